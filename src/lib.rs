@@ -1,0 +1,7 @@
+//! Applies code changes that a language model wrote: atomically, and never silently wrong.
+
+pub mod patch;
+pub mod plan;
+pub mod syntax;
+pub mod text;
+pub mod workspace;

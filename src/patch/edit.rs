@@ -1,0 +1,147 @@
+//! What every format is read into.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::{Fault, Slip};
+use crate::text::LineEnding;
+
+/// Bytes of the text that was read.
+pub type Span = Range<usize>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Format {
+    #[default]
+    Ap,
+    Diff,
+    SearchReplace,
+    /// `*** Begin Patch`
+    Envelope,
+}
+
+/// All the edits of one input, in order.
+#[derive(Debug, Clone, Default)]
+pub struct Patch<'a> {
+    pub format: Format,
+    /// What the author says it does, in one line.
+    pub summary: Option<String>,
+    pub files: Vec<FileBlock<'a>>,
+    /// Whether something (`END`, a closing fence or marker, a hunk's counts) shows that the input is whole.
+    pub closed: bool,
+    /// What the reader forgave. `--strict` refuses these.
+    pub slips: Vec<Slip>,
+    pub faults: Vec<Fault>,
+}
+
+impl<'a> Patch<'a> {
+    /// Every edit with its block. Edits are numbered from 1 across the whole patch.
+    pub fn edits(&self) -> impl Iterator<Item = (usize, &FileBlock<'a>, &Edit<'a>)> {
+        let edits = self.files.iter().flat_map(|file| file.edits.iter().map(move |edit| (file, edit)));
+        edits.zip(1..).map(|((file, edit), number)| (number, file, edit))
+    }
+}
+
+/// A run of edits to one path.
+#[derive(Debug, Clone, Default)]
+pub struct FileBlock<'a> {
+    /// As written; the planner forgives quotes, backslashes and prefixes.
+    pub path: Cow<'a, str>,
+    pub path_span: Span,
+    /// Converts the whole file.
+    pub line_ending: Option<LineEnding>,
+    /// Whether the format asks for edits from the top down, so that going back up is a repair.
+    pub ordered: bool,
+    /// Which of the input's patches this is part of. Each one sees the result of those before it.
+    pub round: usize,
+    pub edits: Vec<Edit<'a>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Edit<'a> {
+    /// From the edit's first line to its last.
+    pub span: Span,
+    pub action: Action<'a>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Action<'a> {
+    Lines(LineEdit<'a>),
+    /// A new file. Other content at the path is a refusal.
+    Create {
+        content: Value<'a>,
+        final_newline: bool,
+    },
+    CreateFolder,
+    /// The file's whole text, whatever it was.
+    Recreate {
+        content: Value<'a>,
+    },
+    /// Later edits of the same block apply at the new path.
+    Rename {
+        to: Cow<'a, str>,
+    },
+    /// Removes a file or folder. A diff also says what the file holds.
+    Remove {
+        expected: Option<Value<'a>>,
+    },
+    SetExecutable(bool),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Verb {
+    #[default]
+    Replace,
+    InsertAfter,
+    InsertBefore,
+    Delete,
+}
+
+/// A change to some lines of a file. A hunk is a `Replace` of its old side by its new side.
+#[derive(Debug, Clone, Default)]
+pub struct LineEdit<'a> {
+    pub verb: Verb,
+    /// Each one narrows the search further.
+    pub anchors: Vec<Value<'a>>,
+    pub snippet: Locator<'a>,
+    pub tail: Option<Locator<'a>>,
+    pub scope_end: bool,
+    pub leading_blank_lines: usize,
+    pub trailing_blank_lines: usize,
+    pub content: Value<'a>,
+    /// Where a diff says the snippet stands. It only chooses between twins, or places a hunk whose
+    /// snippet has no text.
+    pub position: Option<Position>,
+    /// Set where a diff adds or removes the file's final newline.
+    pub final_newline: Option<bool>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Position {
+    /// The row, from 0, of the hunk's first line in the old file and in the new. For an empty side
+    /// it is the row that the hunk stands above.
+    Rows {
+        old: usize,
+        new: usize,
+    },
+    EndOfFile,
+}
+
+#[derive(Debug, Clone, Default)]
+pub enum Locator<'a> {
+    /// `^`
+    #[default]
+    Start,
+    /// `$`
+    End,
+    Text(Value<'a>),
+}
+
+/// The lines of a locator or of content, without endings, quoting or diff marks.
+#[derive(Debug, Clone, Default)]
+pub struct Value<'a> {
+    /// Exactly as written: blank lines at the ends and trailing blanks are still there.
+    pub lines: Vec<Cow<'a, str>>,
+    /// Whether those blanks count, as in a diff. In plain AP they are only layout.
+    pub verbatim: bool,
+    pub span: Span,
+}

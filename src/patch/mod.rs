@@ -1,0 +1,25 @@
+//! The edit model, a reader for each format, and the AP writer.
+
+mod edit;
+mod finding;
+
+pub use edit::{Action, Edit, FileBlock, Format, LineEdit, Locator, Patch, Position, Span, Value, Verb};
+pub use finding::{Fault, FaultKind, Slip, SlipKind};
+
+/// Reads a patch file or a whole chat answer.
+///
+/// As much as can be read is returned even when there are faults, so that an editor can work on a
+/// half-typed patch. A patch with faults must not be applied.
+pub fn read(_text: &str, _format: Option<Format>) -> Patch<'_> {
+    todo!()
+}
+
+/// Whether a line of content is a remark that stands for code it leaves out.
+pub fn is_placeholder(_line: &str) -> bool {
+    false
+}
+
+/// The edits for which `keep` accepts the number, as AP text that reads back to the same edits.
+pub fn write(_patch: &Patch<'_>, _keep: &dyn Fn(usize) -> bool) -> String {
+    todo!()
+}

@@ -1,0 +1,52 @@
+use std::io;
+
+use bytes::Bytes;
+use encoding_rs::Encoding;
+
+use super::RelPath;
+
+/// Larger files can be moved and deleted, not edited.
+pub const MAX_FILE_BYTES: u64 = 1 << 30;
+
+/// The files that a patch is planned against. No path given to it passes through a link.
+pub trait Tree: Sync {
+    /// What stands at the path. A link there is not followed.
+    fn entry(&self, path: &RelPath) -> io::Result<Entry>;
+
+    /// The bytes of a file whose entry had this stamp.
+    fn read(&self, path: &RelPath, stamp: &Stamp) -> io::Result<Bytes>;
+
+    /// The name of the root folder, which models like to put in front of paths.
+    fn name(&self) -> &str;
+
+    /// The encoding that `.editorconfig` states for the file.
+    fn charset(&self, path: &RelPath) -> Option<&'static Encoding>;
+
+    /// A few files with this name anywhere in the tree, to suggest in a refusal.
+    fn namesakes(&self, file_name: &str) -> Vec<RelPath>;
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Entry {
+    Missing,
+    File(Stamp),
+    Folder,
+    /// A link and its target, relative to the link's folder. There is no target if it is absolute
+    /// and outside the root.
+    Link(Option<String>),
+    /// A device, socket or pipe.
+    Special,
+}
+
+/// What shows that a file is still the one that was seen.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Stamp {
+    pub size: u64,
+    /// Permission bits.
+    pub mode: u32,
+    /// User and group.
+    pub owner: (u32, u32),
+    pub inode: u64,
+    /// In nanoseconds since 1970.
+    pub modified: i128,
+}

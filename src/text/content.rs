@@ -1,0 +1,59 @@
+use bytes::Bytes;
+use xxhash_rust::xxh3::Xxh3Default;
+
+/// The bytes of a file, as chunks that mostly point into the text that was read.
+///
+/// An edit of a large file so costs no copy of it.
+#[derive(Debug, Clone, Default)]
+pub struct Content {
+    chunks: Vec<Bytes>,
+}
+
+impl Content {
+    pub fn push(&mut self, chunk: Bytes) {
+        if !chunk.is_empty() {
+            self.chunks.push(chunk);
+        }
+    }
+
+    pub fn chunks(&self) -> &[Bytes] {
+        &self.chunks
+    }
+
+    pub fn len(&self) -> usize {
+        self.chunks.iter().map(Bytes::len).sum()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.chunks.is_empty()
+    }
+
+    /// All chunks in one piece.
+    pub fn to_bytes(&self) -> Bytes {
+        match self.chunks.as_slice() {
+            [only] => only.clone(),
+            chunks => chunks.concat().into(),
+        }
+    }
+
+    /// The XXH3-128 of the bytes, however they are cut into chunks.
+    pub fn digest(&self) -> u128 {
+        let mut hasher = Xxh3Default::new();
+        self.chunks.iter().for_each(|chunk| hasher.update(chunk));
+        hasher.digest128()
+    }
+}
+
+impl From<Bytes> for Content {
+    fn from(bytes: Bytes) -> Self {
+        let mut content = Self::default();
+        content.push(bytes);
+        content
+    }
+}
+
+impl From<Vec<u8>> for Content {
+    fn from(bytes: Vec<u8>) -> Self {
+        Bytes::from(bytes).into()
+    }
+}
