@@ -2,6 +2,7 @@
 
 pub mod patch;
 pub mod plan;
+pub mod report;
 pub mod syntax;
 pub mod text;
 pub mod workspace;

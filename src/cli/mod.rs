@@ -1,0 +1,44 @@
+//! The command line: arguments and printing only, with a file for each command.
+#![allow(dead_code, unreachable_code)]
+
+mod clipboard;
+mod failure;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use failure::Failure;
+
+/// Applies code changes that a language model wrote: atomically, and never silently wrong.
+#[derive(Parser)]
+#[command(name = "ap", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// How a command ended. The numbers are the exit statuses.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Done = 0,
+    Refused = 1,
+    Usage = 2,
+    Environment = 3,
+}
+
+pub fn run() -> ExitCode {
+    let status = match dispatch(Arguments::try_parse().unwrap_or_else(|error| error.exit()).command) {
+        Ok(status) => status,
+        Err(failure) => failure.print(),
+    };
+    ExitCode::from(status as u8)
+}
+
+fn dispatch(command: Command) -> Result<Status, Failure> {
+    match command {}
+}

@@ -1,0 +1,3 @@
+//! Tests of the real binary on real files. They share one test binary, which links once.
+
+mod support;
