@@ -1,5 +1,6 @@
 //! Applies code changes that a language model wrote: atomically, and never silently wrong.
 
+pub mod config;
 pub mod patch;
 pub mod plan;
 pub mod report;

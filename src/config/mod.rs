@@ -1,0 +1,19 @@
+//! Settings: the project's `.ap/config.toml` over the user's own file.
+
+mod layers;
+mod profile;
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+pub use layers::{Config, ConfigError, Layer, PROJECT_FILE, user_folder};
+pub use profile::Profile;
+
+/// What one file sets. A value that the other file may supply is an `Option`.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Settings {
+    /// Named choices of files for `ap context`.
+    pub profiles: BTreeMap<String, Profile>,
+}
