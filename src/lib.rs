@@ -1,6 +1,7 @@
 //! Applies code changes that a language model wrote: atomically, and never silently wrong.
 
 pub mod config;
+pub mod git;
 pub mod patch;
 pub mod plan;
 pub mod report;

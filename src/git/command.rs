@@ -1,0 +1,119 @@
+use std::ffi::OsStr;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+use std::thread;
+
+use bstr::ByteSlice;
+
+use super::GitError;
+
+/// What a git hook or alias inherits, and what would point a child at another repository or index.
+pub const REPOSITORY_VARIABLES: &[&str] = &[
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+const PATHSPEC_VARIABLES: &[&str] =
+    &["GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_LITERAL_PATHSPECS", "GIT_NOGLOB_PATHSPECS"];
+
+/// One run of `git`.
+///
+/// A user's text goes in through [`Git::paths`], [`Git::input`] or [`Repo::resolve`](super::Repo::resolve) only.
+#[must_use]
+pub struct Git {
+    command: Command,
+    name: &'static str,
+    input: Option<Vec<u8>>,
+}
+
+impl Git {
+    /// `git NAME` in `folder`. It leaves the index alone unless that is its job.
+    pub(super) fn new(folder: &Path, name: &'static str) -> Self {
+        let mut command = Command::new("git");
+        command.current_dir(folder).args(["--no-optional-locks", name]);
+        for variable in REPOSITORY_VARIABLES.iter().chain(PATHSPEC_VARIABLES) {
+            command.env_remove(variable);
+        }
+        Self { command, name, input: None }
+    }
+
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.command.arg(arg);
+        self
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    /// Ends the arguments with paths, which are read as neither options nor patterns.
+    pub fn paths(self, paths: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        self.env("GIT_LITERAL_PATHSPECS", "1").arg("--").args(paths)
+    }
+
+    pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
+        self.input = Some(input.into());
+        self
+    }
+
+    /// The standard output of a run that must succeed.
+    pub fn run(self) -> Result<Vec<u8>, GitError> {
+        let name = self.name;
+        let output = self.output()?;
+        if output.status.success() { Ok(output.stdout) } else { Err(failure(name, &output)) }
+    }
+
+    /// The standard output, or nothing for status 1, which is how git answers "no".
+    pub fn ask(self) -> Result<Option<Vec<u8>>, GitError> {
+        let name = self.name;
+        let output = self.output()?;
+        match output.status.code() {
+            Some(0) => Ok(Some(output.stdout)),
+            Some(1) => Ok(None),
+            _ => Err(failure(name, &output)),
+        }
+    }
+
+    pub(super) fn output(mut self) -> Result<Output, GitError> {
+        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = self.command.spawn().map_err(GitError::Start)?;
+        thread::scope(|scope| {
+            if let Some((mut stdin, input)) = child.stdin.take().zip(self.input) {
+                // If git stops reading, its status tells why.
+                scope.spawn(move || stdin.write_all(&input));
+            }
+            child.wait_with_output().map_err(GitError::Start)
+        })
+    }
+}
+
+pub(super) fn failure(name: &str, output: &Output) -> GitError {
+    let said = if output.stderr.trim().is_empty() { &output.stdout } else { &output.stderr };
+    let message = match said.trim() {
+        [] => output.status.to_string(),
+        said => said.to_str_lossy().into_owned(),
+    };
+    GitError::Failed { command: name.into(), message }
+}
+
+/// The records of `-z` output.
+pub fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split_str("\0").filter(|record| !record.is_empty())
+}
