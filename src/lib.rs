@@ -2,6 +2,7 @@
 
 pub mod config;
 pub mod git;
+pub mod model;
 pub mod patch;
 pub mod plan;
 pub mod report;

@@ -1,6 +1,7 @@
 //! Settings: the project's `.ap/config.toml` over the user's own file.
 
 mod layers;
+mod model;
 mod profile;
 
 use std::collections::BTreeMap;
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 pub use layers::{Config, ConfigError, Layer, PROJECT_FILE, user_folder};
+pub use model::ModelSettings;
 pub use profile::Profile;
 
 /// What one file sets. A value that the other file may supply is an `Option`.
@@ -16,4 +18,8 @@ pub use profile::Profile;
 pub struct Settings {
     /// Named choices of files for `ap context`.
     pub profiles: BTreeMap<String, Profile>,
+    /// The agent's model, as `PROVIDER/NAME`.
+    pub model: Option<String>,
+    /// By `PROVIDER/NAME`, or by `PROVIDER` for all of its models.
+    pub models: BTreeMap<String, ModelSettings>,
 }

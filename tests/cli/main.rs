@@ -1,3 +1,5 @@
 //! Tests of the real binary on real files. They share one test binary, which links once.
 
+mod model_client;
+mod model_server;
 mod support;

@@ -1,0 +1,21 @@
+use serde::Deserialize;
+
+/// How to use one model, or all models of a provider.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ModelSettings {
+    /// Heeded in the user's file only, since the key goes there.
+    pub base_url: Option<String>,
+    /// The context window, in tokens.
+    pub context: Option<usize>,
+    /// The most tokens in one reply.
+    pub max_output: Option<usize>,
+    pub effort: Option<String>,
+    pub tools: Option<bool>,
+    pub vision: Option<bool>,
+    pub retries: Option<u32>,
+    /// Seconds without a byte from the server.
+    pub idle_timeout: Option<u64>,
+    /// Further fields for each request. Heeded in the user's file only.
+    pub body: Option<serde_json::Map<String, serde_json::Value>>,
+}

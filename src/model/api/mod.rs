@@ -1,0 +1,137 @@
+//! The three wire formats. Each turns a request into JSON, and a stream's events into a reply.
+//! Fields, events and values that we do not know are passed over, or sent back as they came.
+
+mod chat;
+mod messages;
+mod responses;
+
+use std::ops::ControlFlow;
+
+use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Fault, Model, ModelError, Progress, Reply, Request, Stop};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Api {
+    Chat,
+    Messages,
+    Responses,
+}
+
+impl Api {
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Chat => "/chat/completions",
+            Self::Messages => "/messages",
+            Self::Responses => "/responses",
+        }
+    }
+}
+
+/// Names all that a reply's reasoning is bound to. Claude's signatures cover the prompt and the tools too.
+pub(super) fn origin(model: &Model, request: &Request) -> String {
+    match model.provider.api {
+        Api::Messages => {
+            let preamble = serde_json::json!([request.system, request.tools]).to_string();
+            format!("{} {:x}", model.choice.name, xxh3_64(preamble.as_bytes()))
+        }
+        Api::Chat | Api::Responses => model.choice.name.clone(),
+    }
+}
+
+pub(super) fn body(model: &Model, request: &Request, origin: &str) -> Value {
+    let mut body = match model.provider.api {
+        Api::Chat => chat::body(model, request, origin),
+        Api::Messages => messages::body(model, request, origin),
+        Api::Responses => responses::body(model, request, origin),
+    };
+    body["model"] = model.name.as_str().into();
+    body["stream"] = true.into();
+    if let Some(fields) = body.as_object_mut() {
+        // What is unset or empty is left out: strict servers reject both.
+        fields.retain(|_, value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty()));
+        fields.extend(model.body.clone());
+    }
+    body
+}
+
+/// The state of one API's stream.
+trait Stream {
+    /// Takes an event, and breaks after the last.
+    fn take(&mut self, event: Value, progress: &mut dyn FnMut(Progress)) -> Result<ControlFlow<()>, ModelError>;
+
+    /// Nothing, unless the server gave a reason for stopping.
+    fn into_reply(self: Box<Self>) -> Option<Reply>;
+}
+
+pub(super) struct Decoder(Box<dyn Stream>);
+
+impl Decoder {
+    pub fn new(api: Api) -> Self {
+        Self(match api {
+            Api::Chat => Box::<chat::Chunks>::default(),
+            Api::Messages => Box::<messages::Blocks>::default(),
+            Api::Responses => Box::<responses::Items>::default(),
+        })
+    }
+
+    pub fn feed(&mut self, data: &str, progress: &mut dyn FnMut(Progress)) -> Result<ControlFlow<()>, ModelError> {
+        let event: Value = match data.trim() {
+            "" => return Ok(ControlFlow::Continue(())),
+            "[DONE]" => return Ok(ControlFlow::Break(())),
+            // Skipping it could drop a line from the middle of a patch.
+            data => serde_json::from_str(data)
+                .map_err(|error| ModelError::from_transport("an event is not JSON", &error))?,
+        };
+        if event["type"] == "error" || !event["error"].is_null() {
+            return Err(ModelError::from_event(&event));
+        }
+        self.0.take(event, progress)
+    }
+
+    pub fn finish(self) -> Result<Reply, ModelError> {
+        let mut reply = self
+            .0
+            .into_reply()
+            .ok_or_else(|| ModelError::new(Fault::Transient, "the reply broke off before its end"))?;
+        let empty = reply.text.trim().is_empty() && reply.calls.is_empty();
+        // No call of a broken reply runs, and the APIs reject a call or reasoning with nothing after it.
+        if matches!(reply.stop, Stop::CutOff | Stop::Refused) || (empty && reply.stop == Stop::Done) {
+            reply.calls.clear();
+            reply.native.clear();
+        }
+        Ok(reply)
+    }
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn count(value: &Value) -> u64 {
+    value.as_u64().unwrap_or_default()
+}
+
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Adds a fragment to a text that arrives in pieces.
+fn append(whole: &mut Value, fragment: &str) {
+    match whole {
+        Value::String(whole) => whole.push_str(fragment),
+        _ => *whole = fragment.into(),
+    }
+}
+
+#[cfg(test)]
+fn decode(api: Api, events: Value) -> Result<Reply, ModelError> {
+    let mut decoder = Decoder::new(api);
+    for event in items(&events) {
+        if decoder.feed(&event.to_string(), &mut |_| {})?.is_break() {
+            break;
+        }
+    }
+    decoder.finish()
+}

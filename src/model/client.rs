@@ -1,0 +1,161 @@
+use std::pin::pin;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::future::{Either, select};
+use futures_util::{StreamExt, stream};
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::{Response, redirect};
+use sse_stream::SseByteStream;
+use tokio::runtime::Runtime;
+use tokio::time::sleep;
+
+use super::api::{self, Api};
+use super::{Fault, Model, ModelError, Reply, Request, retry};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const CANCEL_POLL: Duration = Duration::from_millis(25);
+const MAX_ERROR_BYTES: usize = 64 << 10;
+const MAX_STREAM_BYTES: usize = 256 << 20;
+
+/// What happens while a reply arrives.
+#[derive(Debug, Clone, Copy)]
+pub enum Progress<'a> {
+    Text(&'a str),
+    Reasoning(&'a str),
+    /// The text so far is void, and the request will be sent again.
+    Retry {
+        cause: &'a ModelError,
+        wait: Duration,
+    },
+}
+
+/// A connection to one model. Several threads may send through it at once.
+#[derive(Debug)]
+pub struct Client {
+    model: Model,
+    http: reqwest::Client,
+    runtime: Runtime,
+}
+
+impl Client {
+    pub fn new(model: Model) -> Result<Self, ModelError> {
+        let failed =
+            |error: &(dyn std::error::Error + 'static)| ModelError::from_transport("cannot start the client", error);
+        // Fails only if a provider is installed already.
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is small and quick to build")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let mut http = reqwest::Client::builder()
+            .user_agent(concat!("ap/", env!("CARGO_PKG_VERSION")))
+            .default_headers(headers(&model)?)
+            // A redirect would take the conversation to a host that the user did not choose.
+            .redirect(redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .read_timeout(model.idle_timeout);
+        if model.url.scheme() == "http" {
+            // Loading the system's certificates would be most of a short run.
+            http = http.tls_certs_only([]);
+        }
+        if matches!(model.url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+            http = http.no_proxy();
+        }
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| failed(&error))?;
+        Ok(Self { http: http.build().map_err(|error| failed(&error))?, model, runtime })
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// Streams one reply, retrying what may pass. It gives up as soon as `cancelled` says so.
+    pub fn send(
+        &self,
+        request: &Request,
+        cancelled: &dyn Fn() -> bool,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Reply, ModelError> {
+        let watch = async {
+            while !cancelled() {
+                sleep(CANCEL_POLL).await;
+            }
+        };
+        match self.runtime.block_on(select(pin!(watch), pin!(self.with_retries(request, progress)))) {
+            Either::Left(_) => Err(ModelError::new(Fault::Cancelled, "interrupted")),
+            Either::Right((reply, _)) => reply,
+        }
+    }
+
+    async fn with_retries(
+        &self,
+        request: &Request<'_>,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Reply, ModelError> {
+        let origin = api::origin(&self.model, request);
+        let body = Bytes::from(api::body(&self.model, request, &origin).to_string());
+        let mut retries = 0;
+        loop {
+            let cause = match self.attempt(body.clone(), progress).await {
+                Ok(reply) => return Ok(Reply { origin, ..reply }),
+                Err(error) => error,
+            };
+            let Some(wait) = retry::wait(&cause, retries).filter(|_| retries < self.model.retries) else {
+                return Err(cause);
+            };
+            progress(Progress::Retry { cause: &cause, wait });
+            sleep(wait).await;
+            retries += 1;
+        }
+    }
+
+    async fn attempt(&self, body: Bytes, progress: &mut dyn FnMut(Progress)) -> Result<Reply, ModelError> {
+        let response = (self.http.post(self.model.url.clone()).body(body).send().await)
+            .map_err(|error| ModelError::from_transport(&format!("no answer from {}", self.model.url), &error))?;
+        let kind = response.headers().get(CONTENT_TYPE).map_or(&[][..], HeaderValue::as_bytes);
+        if !response.status().is_success() || kind.starts_with(b"application/json") || kind.starts_with(b"text/html") {
+            return Err(rejection(response).await);
+        }
+        let chunks = stream::try_unfold((response, 0), |(mut response, read)| async move {
+            let chunk = response.chunk().await?.filter(|_| read < MAX_STREAM_BYTES);
+            Ok::<_, reqwest::Error>(chunk.map(|chunk| (chunk.clone(), (response, read + chunk.len()))))
+        });
+        let mut events = pin!(SseByteStream::new(chunks));
+        let mut decoder = api::Decoder::new(self.model.provider.api);
+        while let Some(event) = events.next().await {
+            let event = event.map_err(|error| ModelError::from_transport("the reply broke off", &error))?;
+            if decoder.feed(&event.data.unwrap_or_default(), progress)?.is_break() {
+                break;
+            }
+        }
+        decoder.finish()
+    }
+}
+
+fn headers(model: &Model) -> Result<HeaderMap, ModelError> {
+    let mut headers = HeaderMap::new();
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    if model.provider.api == Api::Messages {
+        headers.insert("anthropic-version", HeaderValue::from_static("2026-10-21"));
+    }
+    if let Some(key) = model.key() {
+        let mut value = HeaderValue::try_from(format!("Bearer {key}"))
+            .map_err(|_| ModelError::new(Fault::Unauthorized, "the API key holds a control character"))?;
+        value.set_sensitive(true);
+        headers.insert(AUTHORIZATION, value);
+    }
+    Ok(headers)
+}
+
+async fn rejection(mut response: Response) -> ModelError {
+    let mut body = Vec::new();
+    while body.len() < MAX_ERROR_BYTES
+        && let Ok(Some(chunk)) = response.chunk().await
+    {
+        body.extend_from_slice(&chunk);
+    }
+    let mut error = ModelError::from_status(response.status().as_u16(), &String::from_utf8_lossy(&body));
+    if response.status().is_success() {
+        error.message.insert_str(0, "expected a stream of events, but ");
+    }
+    retry::advised(error, response.headers())
+}

@@ -1,0 +1,14 @@
+//! One message type, and an adapter for each API. Callers are synchronous: the runtime and TLS
+//! start only when a [`Client`] is made.
+
+mod api;
+mod client;
+mod error;
+mod message;
+mod provider;
+mod retry;
+
+pub use client::{Client, Progress};
+pub use error::{Fault, ModelError};
+pub use message::{Call, Image, ImageError, Message, Reply, Request, Stop, ToolSpec, Usage};
+pub use provider::{Choice, ChoiceError, Model, key_variables, without_keys};
