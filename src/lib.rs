@@ -5,6 +5,7 @@ pub mod git;
 pub mod model;
 pub mod patch;
 pub mod plan;
+pub mod process;
 pub mod report;
 pub mod syntax;
 pub mod text;

@@ -1,0 +1,70 @@
+//! Child processes: time limits, bounded output, no API keys, and on Linux confined writes.
+
+mod cancel;
+mod confine;
+mod excerpt;
+mod group;
+mod shell;
+
+use std::ffi::OsStr;
+use std::process::Command;
+use std::{env, io};
+
+pub use cancel::{Cancel, Interrupts};
+pub use confine::Confinement;
+pub use group::Group;
+pub use shell::{End, Finished, Shell};
+
+/// What a git hook or alias inherits, and what would point a child at another repository or index.
+const REPOSITORY_VARIABLES: &[&str] = &[
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+#[derive(Debug, thiserror::Error)]
+pub enum ProcessError {
+    #[error("cannot run {program}: {source}")]
+    Start { program: String, source: io::Error },
+    #[error("cannot confine the command's writes: {0}")]
+    Confine(String),
+    #[error("cannot watch for Ctrl-C: {0}")]
+    Signals(#[source] io::Error),
+}
+
+impl ProcessError {
+    fn starting(command: &Command) -> impl Fn(io::Error) -> Self + use<> {
+        let program = command.get_program().to_string_lossy().into_owned();
+        move |source| Self::Start { program: program.clone(), source }
+    }
+}
+
+/// A command that inherits no API key, and nothing that ties it to the repository `ap` was started in.
+pub fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in env::vars_os() {
+        if name.to_str().is_some_and(|name| is_api_key(name) || REPOSITORY_VARIABLES.contains(&name)) {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
+fn is_api_key(variable: &str) -> bool {
+    let variable = variable.to_ascii_uppercase();
+    variable.ends_with("API_KEY") || variable == "ANTHROPIC_AUTH_TOKEN"
+}
+
+/// Whether a program of this name is on the `PATH`.
+pub fn is_installed(program: &str) -> bool {
+    let file = format!("{program}{}", env::consts::EXE_SUFFIX);
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(&file).is_file())
+}

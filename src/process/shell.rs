@@ -1,0 +1,237 @@
+use std::fmt;
+use std::io::{self, PipeReader, Read};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use bstr::ByteSlice;
+
+use super::excerpt::Excerpt;
+use super::{Cancel, Confinement, Group, ProcessError};
+
+/// How often a silent command is checked for its time limit and for Ctrl-C.
+const TICK: Duration = Duration::from_millis(20);
+/// How long a command has to clean up once asked to end, and its output to run dry.
+const GRACE: Duration = Duration::from_secs(1);
+const CHUNK_BYTES: usize = 64 << 10;
+
+/// A command line for the shell: bash where there is one. It gets no input.
+#[derive(Debug, Clone, Copy)]
+pub struct Shell<'a> {
+    pub script: &'a str,
+    pub folder: &'a Path,
+    pub time_limit: Duration,
+    /// About how many bytes of output are kept.
+    pub output_limit: usize,
+    pub confinement: Option<&'a Confinement>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum End {
+    Exited(ExitStatus),
+    TimedOut(Duration),
+    Cancelled,
+}
+
+#[derive(Debug, Clone)]
+pub struct Finished {
+    pub end: End,
+    /// Both streams in order, without colours. Of too much, the start, the first error and the end.
+    pub output: String,
+    pub elapsed: Duration,
+}
+
+enum Event {
+    Lines(Vec<u8>),
+    Exited(io::Result<ExitStatus>),
+}
+
+impl<'a> Shell<'a> {
+    pub const TIME_LIMIT: Duration = Duration::from_secs(600);
+
+    pub fn new(script: &'a str, folder: &'a Path) -> Self {
+        Self { script, folder, time_limit: Self::TIME_LIMIT, output_limit: 12_000, confinement: None }
+    }
+
+    /// Runs it to its end, and ends whatever it left running. `on_output` gets whole lines as they come.
+    pub fn run(&self, cancel: &Cancel, on_output: &mut dyn FnMut(&str)) -> Result<Finished, ProcessError> {
+        let started = Instant::now();
+        let mut command = self.command();
+        let failed = ProcessError::starting(&command);
+        let (reader, writer) = io::pipe().map_err(&failed)?;
+        command.stdin(Stdio::null()).stdout(writer.try_clone().map_err(&failed)?).stderr(writer);
+        let (group, mut child) = Group::spawn(command, self.confinement)?;
+
+        let (lines, events) = mpsc::sync_channel(4);
+        let exit = lines.clone();
+        // Not scoped: a daemon that left the group can hold the pipe open for ever.
+        thread::spawn(move || forward(reader, &lines));
+        thread::spawn(move || exit.send(Event::Exited(child.wait())).is_ok());
+
+        let mut excerpt = Excerpt::new(self.output_limit);
+        let mut take = |bytes: &[u8]| {
+            let text = anstream::adapter::strip_str(&bytes.to_str_lossy()).to_string().replace("\r\n", "\n");
+            text.split_inclusive('\n').for_each(|line| excerpt.push(line));
+            on_output(&text);
+        };
+        let exited = wait(&events, &mut take, || cancel.is_cancelled() || started.elapsed() >= self.time_limit);
+        let end = match exited {
+            _ if cancel.is_cancelled() => End::Cancelled,
+            Some(status) => End::Exited(status.map_err(failed)?),
+            None => End::TimedOut(self.time_limit),
+        };
+        let mut wait_briefly = || {
+            let since = Instant::now();
+            wait(&events, &mut take, || since.elapsed() >= GRACE)
+        };
+        if !matches!(end, End::Exited(_)) {
+            group.terminate();
+            wait_briefly();
+        }
+        drop(group);
+        while wait_briefly().is_some() {}
+        Ok(Finished { end, output: excerpt.finish(), elapsed: started.elapsed() })
+    }
+
+    fn command(&self) -> Command {
+        let (shell, flags): (_, &[_]) = match () {
+            () if cfg!(windows) => ("cmd", &["/C"]),
+            () if super::is_installed("bash") => ("bash", &["-c", "--"]),
+            () => ("sh", &["-c", "--"]),
+        };
+        let mut command = super::command(shell);
+        command.args(flags).arg(self.script).current_dir(self.folder).env("PWD", self.folder);
+        // Python trusts cached code whose source has the same size and second, as two quick patches can.
+        command.env("PYTHONDONTWRITEBYTECODE", "1");
+        command
+    }
+}
+
+/// Passes output on until the command exits, all is read, or it is time to give up.
+fn wait(
+    events: &Receiver<Event>,
+    take: &mut impl FnMut(&[u8]),
+    give_up: impl Fn() -> bool,
+) -> Option<io::Result<ExitStatus>> {
+    while !give_up() {
+        match events.recv_timeout(TICK) {
+            Ok(Event::Lines(bytes)) => take(&bytes),
+            Ok(Event::Exited(status)) => return Some(status),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => break,
+        }
+    }
+    None
+}
+
+/// Sends whole lines, so that no character, colour code or secret is cut in two. An endless one is cut.
+fn forward(mut reader: PipeReader, events: &SyncSender<Event>) {
+    let (mut chunk, mut pending) = (vec![0; CHUNK_BYTES], Vec::new());
+    loop {
+        match reader.read(&mut chunk) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            Ok(0) | Err(_) => break,
+            Ok(count) => pending.extend_from_slice(&chunk[..count]),
+        }
+        let whole = pending.rfind_byte(b'\n').map(|at| at + 1);
+        if let Some(end) = whole.or((pending.len() >= CHUNK_BYTES).then_some(pending.len()))
+            && events.send(Event::Lines(pending.drain(..end).collect())).is_err()
+        {
+            return;
+        }
+    }
+    if !pending.is_empty() {
+        pending.push(b'\n');
+        let _ = events.send(Event::Lines(pending));
+    }
+}
+
+impl End {
+    pub fn is_success(self) -> bool {
+        matches!(self, Self::Exited(status) if status.success())
+    }
+
+    /// The exit status, if the command gave one.
+    pub fn code(self) -> Option<i32> {
+        if let Self::Exited(status) = self { status.code() } else { None }
+    }
+}
+
+/// Completes "the command …".
+impl fmt::Display for End {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self, self.code()) {
+            (_, Some(code)) => write!(formatter, "exited with status {code}"),
+            (Self::Exited(status), _) => write!(formatter, "was ended by {status}"),
+            (Self::TimedOut(limit), _) => write!(formatter, "timed out after {} s", limit.as_secs_f64()),
+            (Self::Cancelled, _) => write!(formatter, "was interrupted"),
+        }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    fn run(shell: Shell) -> Finished {
+        shell.run(&Cancel::default(), &mut |_| {}).unwrap()
+    }
+
+    #[test]
+    fn both_streams_come_in_order_without_colours() {
+        let mut streamed = String::new();
+        let shell =
+            Shell::new(r"echo a; printf '\033[31mb\033[0m\r\n' >&2; cat; printf 'c\377'; exit 3", Path::new("/"));
+        let finished = shell.run(&Cancel::default(), &mut |text| streamed += text).unwrap();
+        assert_eq!((finished.output.as_str(), finished.end.code()), ("a\nb\nc\u{fffd}\n", Some(3)));
+        assert_eq!(streamed, finished.output);
+    }
+
+    #[test]
+    fn nothing_outlives_the_command_however_it_ends() {
+        for (script, time_limit, end) in [
+            ("true", 600_000, "exited with status 0"),
+            ("trap '' TERM; yes", 500, "timed out after 0.5 s"),
+            ("echo stop; wait", 600_000, "was interrupted"),
+        ] {
+            let folder = tempfile::tempdir().unwrap();
+            let pipe = folder.path().join("pipe");
+            assert!(run(Shell::new("mkfifo pipe", folder.path())).end.is_success());
+            // Reading ends only once every process that holds the pipe has.
+            let reader = thread::spawn(move || fs::read(pipe).unwrap());
+            let script = format!("exec 3>pipe; (trap '' TERM; sleep 20; echo survived >&3) & {script}");
+            let shell = Shell { time_limit: Duration::from_millis(time_limit), ..Shell::new(&script, folder.path()) };
+            let cancel = Cancel::default();
+            let mut stop = |text: &str| {
+                if text == "stop\n" {
+                    cancel.cancel()
+                }
+            };
+            let finished = shell.run(&cancel, &mut stop).unwrap();
+            assert_eq!(finished.end.to_string(), end);
+            assert!(finished.output.len() < 13_000);
+            assert_eq!(reader.join().unwrap(), b"");
+        }
+    }
+
+    #[test]
+    fn a_confined_command_writes_only_where_it_may() {
+        let (inside, project) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        fs::write(project.path().join("file"), "mine").unwrap();
+        std::os::unix::fs::symlink(project.path(), inside.path().join("link")).unwrap();
+        let confinement = Confinement::new(&[inside.path()], &[project.path()]).unwrap();
+        let works = |script| {
+            run(Shell { confinement: Some(&confinement), ..Shell::new(script, inside.path()) }).end.is_success()
+        };
+
+        assert!(works("mkdir a && cat link/file >a/b && mv a/b c && echo >/dev/null && echo >$TMPDIR/d"));
+        for script in ["echo >link/file", "touch link/new", "rm link/file"] {
+            assert_eq!(works(script), !Confinement::is_enforced(), "{script}");
+        }
+        fs::write(project.path().join("file"), "ap itself stays free").unwrap();
+    }
+}
