@@ -8,21 +8,6 @@ use bstr::ByteSlice;
 
 use super::GitError;
 
-/// What a git hook or alias inherits, and what would point a child at another repository or index.
-pub const REPOSITORY_VARIABLES: &[&str] = &[
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_COMMON_DIR",
-    "GIT_DIR",
-    "GIT_GRAFT_FILE",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_NAMESPACE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-    "GIT_SHALLOW_FILE",
-    "GIT_WORK_TREE",
-];
-
 const PATHSPEC_VARIABLES: &[&str] =
     &["GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_LITERAL_PATHSPECS", "GIT_NOGLOB_PATHSPECS"];
 
@@ -39,9 +24,9 @@ pub struct Git {
 impl Git {
     /// `git NAME` in `folder`. It leaves the index alone unless that is its job.
     pub(super) fn new(folder: &Path, name: &'static str) -> Self {
-        let mut command = Command::new("git");
+        let mut command = crate::process::command("git");
         command.current_dir(folder).args(["--no-optional-locks", name]);
-        for variable in REPOSITORY_VARIABLES.iter().chain(PATHSPEC_VARIABLES) {
+        for variable in PATHSPEC_VARIABLES {
             command.env_remove(variable);
         }
         Self { command, name, input: None }
@@ -60,6 +45,14 @@ impl Git {
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
         self
+    }
+
+    /// Overrides the user's git settings for this run.
+    pub(super) fn settings(self, settings: &[(&str, &str)]) -> Self {
+        let counted = self.env("GIT_CONFIG_COUNT", settings.len().to_string());
+        settings.iter().enumerate().fold(counted, |git, (index, (key, value))| {
+            git.env(&format!("GIT_CONFIG_KEY_{index}"), key).env(&format!("GIT_CONFIG_VALUE_{index}"), value)
+        })
     }
 
     /// Ends the arguments with paths, which are read as neither options nor patterns.
@@ -116,4 +109,17 @@ pub(super) fn failure(name: &str, output: &Output) -> GitError {
 /// The records of `-z` output.
 pub fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split_str("\0").filter(|record| !record.is_empty())
+}
+
+/// Paths as `-z` input.
+pub(super) fn path_records(paths: impl IntoIterator<Item: AsRef<Path>>) -> Vec<u8> {
+    let mut input = Vec::new();
+    for path in paths {
+        input.extend(path.as_ref().as_os_str().as_encoded_bytes().iter().map(|&byte| match byte {
+            b'\\' if cfg!(windows) => b'/',
+            byte => byte,
+        }));
+        input.push(0);
+    }
+    input
 }

@@ -2,14 +2,24 @@
 //!
 //! The program, not libgit2: only it knows the user's hooks, signing, filters, sparse checkout and split index.
 
+mod checkpoint;
 mod command;
+mod files;
+mod listing;
+mod manifest;
+mod mirror;
 mod repo;
+#[cfg(all(test, unix))]
+mod tests;
+mod worktree;
 
 use std::io;
 use std::path::PathBuf;
 
-pub use command::{Git, REPOSITORY_VARIABLES, records};
+pub use checkpoint::{Blob, Checkpoint, FileChange};
+pub use command::{Git, records};
 pub use repo::{ObjectId, Repo};
+pub use worktree::{Provided, Worktree, sessions_folder};
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
@@ -21,6 +31,12 @@ pub enum GitError {
     Unreadable { command: &'static str },
     #[error("`{0}` is not a commit of this repository")]
     UnknownRevision(String),
+    #[error("there is no home folder to keep a worktree in")]
+    NoHome,
+    #[error("{} is not a worktree that this version of ap made", .0.display())]
+    NotAWorktree(PathBuf),
+    #[error("`{}` is linked into the worktree, but `{}` needs a copy of its own: list it under `copy`, not `link`", link.display(), path.display())]
+    Linked { link: PathBuf, path: PathBuf },
     #[error("{}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },
 }

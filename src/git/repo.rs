@@ -85,6 +85,13 @@ impl Repo {
         }
     }
 
+    /// The checkout that keeps the files of `root`. One that ignores the whole project does not.
+    pub fn keeping(root: &Path) -> Result<Option<Self>, GitError> {
+        let Some(repo) = Self::discover(root)? else { return Ok(None) };
+        let is_ignored = repo.root != repo.top && repo.git("check-ignore").args(["--quiet", "."]).ask()?.is_some();
+        Ok((!is_ignored).then_some(repo))
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }

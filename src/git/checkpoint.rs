@@ -1,0 +1,176 @@
+//! Commits of a worktree's files, byte for byte. They form one line from its HEAD, which keeps them all alive.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::command::path_records;
+use super::worktree::without_hooks;
+use super::{Git, GitError, ObjectId, Worktree, listing, records};
+use crate::plan::RelPath;
+
+/// Outranks every `.gitattributes`, so that git stores and restores the very bytes.
+const NO_CONVERSION: &str = "* -text -eol -filter -ident -working-tree-encoding\n";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Checkpoint {
+    pub id: ObjectId,
+    pub summary: String,
+}
+
+/// A file that differs between two checkpoints. A rename is a deletion and a creation.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FileChange {
+    /// From the project's root.
+    pub path: PathBuf,
+    pub old: Option<Blob>,
+    pub new: Option<Blob>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Blob {
+    /// Of a link, its target.
+    pub bytes: Vec<u8>,
+    pub is_executable: bool,
+    pub is_link: bool,
+}
+
+impl Worktree {
+    /// Commits the files as they are now, under the name `author`. With no change, gives the last checkpoint.
+    ///
+    /// Ignored files are left out, unless they are in `also` or in an earlier checkpoint.
+    pub fn checkpoint(&self, author: &str, message: &str, also: &[&RelPath]) -> Result<ObjectId, GitError> {
+        let provided = self.provided.clone();
+        let found = listing::walk(self.top(), true, move |path| !provided.iter().any(|provided| provided == path))?;
+        let mut files: Vec<_> = found.into_iter().filter(|found| !found.is_folder).map(|found| found.path).collect();
+        let named = also.iter().map(|path| self.prefix().join(path.as_str()));
+        files.extend(
+            named.filter(|path| fs::symlink_metadata(self.top().join(path)).is_ok_and(|found| !found.is_dir())),
+        );
+
+        // By status, since a path that now lies behind a link cannot be named to `update-index --remove`.
+        let changed = self.store("diff-files").args(["-z", "--name-status"]).run()?;
+        let changed: Vec<_> = records(&changed).collect();
+        let (gone, edited): (Vec<_>, Vec<_>) = changed.chunks_exact(2).partition(|pair| pair[0] == b"D");
+        if !gone.is_empty() {
+            let gone = path_records(gone.iter().map(|pair| pair[1].to_path_lossy()));
+            self.store("update-index").args(["-z", "--force-remove", "--stdin"]).input(gone).run()?;
+        }
+        files.extend(edited.iter().map(|pair| pair[1].to_path_lossy().into_owned()));
+        let (last, last_tree) = self.last()?;
+        let tree = self.write_tree(&files)?;
+        if tree == last_tree { Ok(last) } else { self.advance(&tree, &last, author, message) }
+    }
+
+    /// Brings the files back to a checkpoint, as a new checkpoint. What they were is saved in one before it.
+    pub fn restore(&self, checkpoint: &ObjectId, author: &str) -> Result<ObjectId, GitError> {
+        let last = self.checkpoint(author, "Save the files before a restore", &[])?;
+        self.store("read-tree").args(["--reset", "-u"]).arg(checkpoint).run()?;
+        self.advance(&self.write_tree(&[])?, &last, author, &format!("Restore {}", checkpoint.short()))
+    }
+
+    pub fn last_checkpoint(&self) -> Result<ObjectId, GitError> {
+        Ok(self.last()?.0)
+    }
+
+    /// The checkpoints after `since`, oldest first.
+    pub fn checkpoints(&self, since: &ObjectId) -> Result<Vec<Checkpoint>, GitError> {
+        let range = format!("{since}..{}", self.last_checkpoint()?);
+        let listed = self.git("rev-list").args(["--reverse", "--pretty=oneline", &range]).run()?;
+        let read = |line: &[u8]| {
+            let (id, summary) = line.split_once_str(" ").unwrap_or((line, b""));
+            Ok(Checkpoint { id: ObjectId::read("rev-list", id)?, summary: summary.to_str_lossy().into() })
+        };
+        listed.lines().map(read).collect()
+    }
+
+    /// The files below the project's root that differ, in the order of their paths.
+    pub fn changes(&self, from: &ObjectId, to: &ObjectId) -> Result<Vec<FileChange>, GitError> {
+        let listed = self.store("diff-tree").args(["-r", "-z", "--no-renames"]).args([from, to]).run()?;
+        let listed: Vec<_> = records(&listed).collect();
+        let mut entries = Vec::new();
+        for pair in listed.chunks_exact(2) {
+            let Some(&[old_mode, new_mode, old, new]) = pair[0][1..].fields().collect::<Vec<_>>().first_chunk() else {
+                return Err(GitError::Unreadable { command: "diff-tree" });
+            };
+            if let Ok(path) = pair[1].to_path_lossy().strip_prefix(self.prefix()) {
+                let sides = [(old_mode, old), (new_mode, new)].map(|side| (side.0 != b"000000").then_some(side));
+                entries.push((path.to_owned(), sides));
+            }
+        }
+        let wanted = entries.iter().flat_map(|(_, sides)| sides.iter().flatten()).flat_map(|(_, id)| [id, &b"\n"[..]]);
+        let contents = self.store("cat-file").arg("--batch").input(bstr::concat(wanted)).run()?;
+        let mut rest = contents.as_slice();
+        let mut blob = |side: Option<(&[u8], _)>| {
+            let read = |(mode, _)| next_blob(&mut rest, mode).ok_or(GitError::Unreadable { command: "cat-file" });
+            side.map(read).transpose()
+        };
+        entries
+            .into_iter()
+            .map(|(path, [old, new])| Ok(FileChange { path, old: blob(old)?, new: blob(new)? }))
+            .collect()
+    }
+
+    pub(super) fn first_checkpoint(&self, files: &[PathBuf], author: &str) -> Result<ObjectId, GitError> {
+        let head = ObjectId::read("rev-parse", &self.git("rev-parse").arg("HEAD").run()?)?;
+        let store = self.store_folder();
+        let format = if head.as_str().len() == 64 { "--object-format=sha256" } else { "--object-format=sha1" };
+        Git::new(&self.folder, "init").args(["--bare", "--template=", format]).arg(&store).run()?;
+        let attributes =
+            fs::create_dir(store.join("info")).and_then(|()| fs::write(store.join("info/attributes"), NO_CONVERSION));
+        attributes.map_err(GitError::at(&store))?;
+        self.git("worktree").args(["lock", "--reason=holds work of ap that is not merged"]).arg(self.top()).run()?;
+
+        let is_provided = |file: &Path| self.provided.iter().any(|provided| file.starts_with(provided));
+        let files: Vec<_> = files.iter().filter(|file| !is_provided(file)).cloned().collect();
+        self.advance(&self.write_tree(&files)?, &head, author, "Start from the checkout as it is")
+    }
+
+    fn store_folder(&self) -> PathBuf {
+        self.folder.join("checkpoints")
+    }
+
+    /// Git with the repository's objects, but with an index and attributes that are ours alone.
+    fn store(&self, name: &'static str) -> Git {
+        let git = without_hooks(Git::new(self.top(), name)).env("GIT_DIR", self.store_folder());
+        git.env("GIT_WORK_TREE", self.top()).env("GIT_OBJECT_DIRECTORY", self.common_dir.join("objects"))
+    }
+
+    fn write_tree(&self, files: &[PathBuf]) -> Result<ObjectId, GitError> {
+        let update = self.store("update-index").args(["-z", "--add", "--remove", "--replace", "--stdin"]);
+        update.input(path_records(files)).run()?;
+        ObjectId::read("write-tree", &self.store("write-tree").run()?)
+    }
+
+    /// The last checkpoint and its tree. HEAD is not asked: a command may have moved it.
+    fn last(&self) -> Result<(ObjectId, ObjectId), GitError> {
+        let note = self.store_folder().join("last");
+        serde_json::from_slice(&fs::read(&note).map_err(GitError::at(note))?)
+            .map_err(|_| GitError::NotAWorktree(self.folder.clone()))
+    }
+
+    fn advance(&self, tree: &ObjectId, parent: &ObjectId, author: &str, message: &str) -> Result<ObjectId, GitError> {
+        let id = commit(self.store("commit-tree").arg(tree).arg("-p").arg(parent), author, message)?;
+        self.move_head(&id)?;
+        self.take_index(&self.store_folder())?;
+        let (next, note) = (self.store_folder().join("next"), self.store_folder().join("last"));
+        let noted = fs::write(&next, serde_json::json!([id, tree]).to_string()).and_then(|()| fs::rename(next, &note));
+        noted.map(|()| id).map_err(GitError::at(note))
+    }
+}
+
+pub(super) fn commit(commit_tree: Git, author: &str, message: &str) -> Result<ObjectId, GitError> {
+    let signed = ["AUTHOR", "COMMITTER"].into_iter().fold(commit_tree, |git, role| {
+        git.env(&format!("GIT_{role}_NAME"), author).env(&format!("GIT_{role}_EMAIL"), "ap@localhost")
+    });
+    ObjectId::read("commit-tree", &signed.arg("--no-gpg-sign").input(message.replace('\0', "") + "\n").run()?)
+}
+
+/// Takes one answer of `cat-file --batch` off the front.
+fn next_blob(rest: &mut &[u8], mode: &[u8]) -> Option<Blob> {
+    let (header, body) = rest.split_once_str("\n")?;
+    let (bytes, after) = body.split_at_checked(header.fields().nth(2)?.to_str().ok()?.parse().ok()?)?;
+    *rest = after.get(1..)?;
+    Some(Blob { bytes: bytes.into(), is_executable: mode == b"100755", is_link: mode == b"120000" })
+}

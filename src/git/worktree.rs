@@ -1,0 +1,262 @@
+//! A linked git worktree outside the project that holds the user's files as they are now.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::{io, thread};
+
+use bstr::ByteSlice;
+use etcetera::BaseStrategy;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::files::remove;
+use super::manifest::Seen;
+use super::mirror::Mirror;
+use super::{Git, GitError, ObjectId, Repo};
+use crate::plan::RelPath;
+
+const VERSION: u32 = 1;
+const RECORD: &str = "worktree.json";
+
+/// Ignored paths that commands need, from the project's root. Those that do not exist are passed over.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Provided {
+    /// Shared with the checkout through a link.
+    pub link: Vec<RelPath>,
+    pub copy: Vec<RelPath>,
+}
+
+/// A worktree, in a folder that it shares with its records. Commands in it cannot reach those.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Worktree {
+    version: u32,
+    pub(super) folder: PathBuf,
+    top: PathBuf,
+    root: PathBuf,
+    /// The top of the user's checkout.
+    source: PathBuf,
+    /// The worktree's own folder in the repository. Its `.git` file is not asked: a command can change that.
+    git_dir: PathBuf,
+    pub(super) common_dir: PathBuf,
+    /// What is provided, from the top. Checkpoints leave it out.
+    pub(super) provided: Vec<PathBuf>,
+}
+
+/// Where a project's lasting worktrees belong: below the user's data folder, which no cleaner empties.
+pub fn sessions_folder(root: &Path) -> Result<PathBuf, GitError> {
+    Ok(base_folders()?.data_dir().join("ap/worktrees").join(project_key(root)))
+}
+
+fn base_folders() -> Result<impl BaseStrategy, GitError> {
+    etcetera::choose_base_strategy().map_err(|_| GitError::NoHome)
+}
+
+fn project_key(root: &Path) -> String {
+    format!("{:016x}", xxh3_64(root.as_os_str().as_encoded_bytes()))
+}
+
+impl Worktree {
+    /// A new worktree in `folder` with the project's files, and its first checkpoint, by `author`.
+    ///
+    /// A project without git gets a repository in `folder`.
+    pub fn create(root: &Path, folder: &Path, provided: &Provided, author: &str) -> Result<(Self, ObjectId), GitError> {
+        let root = dunce::canonicalize(root).map_err(GitError::at(root))?;
+        let repo = Repo::keeping(&root)?;
+        if folder.join(RECORD).exists() {
+            return Err(GitError::at(folder)(io::ErrorKind::AlreadyExists.into()));
+        }
+        let mut worktree = Self::register(&root, repo.as_ref(), &private_folder(folder)?)?;
+        let seeded = worktree.sync(repo.is_some(), provided, &[]).and_then(|files| {
+            worktree.save()?;
+            worktree.first_checkpoint(&files, author)
+        });
+        match seeded {
+            Ok(start) => Ok((worktree, start)),
+            Err(error) => worktree.remove().and(Err(error)),
+        }
+    }
+
+    /// The worktree that [`Worktree::create`] made in `folder`.
+    pub fn open(folder: &Path) -> Result<Self, GitError> {
+        let record = fs::read(folder.join(RECORD)).map_err(GitError::at(folder))?;
+        let worktree = serde_json::from_slice::<Self>(&record).ok().filter(|worktree| worktree.version == VERSION);
+        worktree.ok_or_else(|| GitError::NotAWorktree(folder.into()))
+    }
+
+    /// The project's one worktree for trying patches, brought to the state of the checkout, with its HEAD
+    /// and index. `touched` is copied even if ignored. It is ours until the file is dropped.
+    pub fn staging(repo: &Repo, provided: &Provided, touched: &[&RelPath]) -> Result<(Self, File), GitError> {
+        let place = private_folder(&base_folders()?.cache_dir().join("ap/staging"))?;
+        let folder = place.join(project_key(&repo.root));
+        let lock = folder.with_extension("lock");
+        let lock = File::create(&lock).and_then(|file| file.lock().map(|()| file)).map_err(GitError::at(lock))?;
+        let is_sound = |worktree: &Self| {
+            (&worktree.source, &worktree.common_dir) == (&repo.top, &repo.common_dir)
+                && worktree.git_dir.join("HEAD").exists()
+                && worktree.top.join(".git").is_file()
+        };
+        let mut worktree = match Self::open(&folder) {
+            Ok(worktree) if is_sound(&worktree) => worktree,
+            _ => {
+                remove(&folder).map_err(GitError::at(&folder))?;
+                Self::register(&repo.root, Some(repo), &private_folder(&folder)?)?
+            }
+        };
+        let follower = worktree.clone();
+        thread::scope(|scope| {
+            let followed = scope.spawn(|| follower.follow(repo));
+            worktree.sync(true, provided, touched)?;
+            followed.join().expect("following does not panic")
+        })?;
+        Ok((worktree, lock))
+    }
+
+    /// What stands for the project's root. Commands run here.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// What stands for the top of the checkout. Commands may write below it.
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// What commands must not write: the user's checkout, its repository and this worktree's records.
+    pub fn protected(&self) -> [&Path; 3] {
+        [&self.source, &self.common_dir, &self.folder]
+    }
+
+    /// Deletes the worktree with its checkpoints, and its entry in the repository.
+    pub fn remove(self) -> Result<(), GitError> {
+        // The entry's name may have been pruned and given to another worktree.
+        let is_ours = fs::read(self.git_dir.join("gitdir")).is_ok_and(|named| {
+            dunce::canonicalize(self.git_dir.join(named.trim().to_path_lossy()).with_file_name(""))
+                .is_ok_and(|top| top == self.top)
+        });
+        if is_ours {
+            remove(&self.git_dir).map_err(GitError::at(&self.git_dir))?;
+        }
+        remove(&self.folder).map_err(GitError::at(&self.folder))
+    }
+
+    pub(super) fn prefix(&self) -> &Path {
+        self.root.strip_prefix(&self.top).unwrap_or(Path::new(""))
+    }
+
+    /// Git on the worktree's entry in the repository, without the user's hooks.
+    pub(super) fn git(&self, name: &'static str) -> Git {
+        without_hooks(Git::new(&self.folder, name)).env("GIT_DIR", &self.git_dir)
+    }
+
+    pub(super) fn move_head(&self, commit: &ObjectId) -> Result<(), GitError> {
+        self.git("update-ref").args(["--no-deref", "HEAD"]).arg(commit).run().map(drop)
+    }
+
+    /// Gives the worktree a copy of an index, so that git in it knows which files are tracked.
+    pub(super) fn take_index(&self, git_dir: &Path) -> Result<(), GitError> {
+        remove(&self.git_dir.join("index")).map_err(GitError::at(&self.git_dir))?;
+        for entry in fs::read_dir(git_dir).map_err(GitError::at(git_dir))?.flatten() {
+            let name = entry.file_name();
+            if name == "index" || name.as_encoded_bytes().starts_with(b"sharedindex.") {
+                fs::copy(entry.path(), self.git_dir.join(name)).map_err(GitError::at(entry.path()))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn register(root: &Path, repo: Option<&Repo>, folder: &Path) -> Result<Self, GitError> {
+        let source = repo.map_or(root, Repo::top);
+        // Some tools name a package after its folder.
+        let top = folder.join("tree").join(source.file_name().unwrap_or("project".as_ref()));
+        let head = repo.map(Repo::head).transpose()?.flatten();
+        let common_dir = repo.map_or(folder.join("repository"), |repo| repo.common_dir.clone());
+        let git =
+            |name| without_hooks(Git::new(folder, name)).env("GIT_DIR", repo.map_or(&common_dir, |repo| &repo.git_dir));
+        if repo.is_none() {
+            git("init").args(["--bare", "--template="]).run()?;
+        }
+        let start = match head {
+            Some(head) => head,
+            None => {
+                let nothing = ObjectId::read("mktree", &git("mktree").run()?)?;
+                super::checkpoint::commit(git("commit-tree").arg(nothing), "ap", "Start with no files")?
+            }
+        };
+        // Forced, since the repository may still list a worktree here that has been deleted.
+        git("worktree").args(["add", "--force", "--force", "--detach", "--no-checkout"]).arg(&top).arg(start).run()?;
+        let pointer = fs::read(top.join(".git")).map_err(GitError::at(&top))?;
+        let git_dir = pointer.trim().strip_prefix(b"gitdir: ").ok_or(GitError::Unreadable { command: "worktree" })?;
+        let worktree = Self {
+            version: VERSION,
+            folder: folder.into(),
+            root: top.join(repo.map_or(Path::new(""), Repo::prefix)).components().collect(),
+            source: source.into(),
+            git_dir: top.join(git_dir.to_path_lossy()),
+            top,
+            common_dir,
+            provided: Vec::new(),
+        };
+        worktree.save().map(|()| worktree)
+    }
+
+    fn save(&self) -> Result<(), GitError> {
+        let record = serde_json::to_vec(self).map_err(io::Error::other);
+        record.and_then(|record| fs::write(self.folder.join(RECORD), record)).map_err(GitError::at(&self.folder))
+    }
+
+    fn sync(&mut self, in_git: bool, provided: &Provided, touched: &[&RelPath]) -> Result<Vec<PathBuf>, GitError> {
+        let from_top = |path: &RelPath| self.prefix().join(path.as_str());
+        let links: Vec<_> = provided.link.iter().map(from_top).filter(|path| self.source.join(path).exists()).collect();
+        let also: Vec<_> = provided.copy.iter().chain(touched.iter().copied()).map(from_top).collect();
+        let own_folder = self.folder.ancestors().find(|folder| folder.ends_with("ap")).unwrap_or(&self.folder);
+        let own_folder = [own_folder, &self.folder].into_iter().filter_map(|own| own.strip_prefix(&self.source).ok());
+        let files = Mirror {
+            source: &self.source,
+            copy: &self.top,
+            manifest: &self.folder.join("manifest"),
+            in_git,
+            also: &also,
+            links: &links,
+            own_folder: own_folder.into_iter().find(|own| !own.as_os_str().is_empty()),
+        }
+        .sync()?;
+        fs::create_dir_all(&self.root).map_err(GitError::at(&self.root))?;
+        self.provided = provided.copy.iter().map(from_top).chain(links).collect();
+        Ok(files)
+    }
+
+    /// Takes over the checkout's HEAD and index, if they or ours have changed since the last time.
+    fn follow(&self, repo: &Repo) -> Result<(), GitError> {
+        let head = repo.head()?;
+        let state = || {
+            let files = [repo.git_dir.join("index"), self.git_dir.join("index"), self.git_dir.join("HEAD")];
+            format!("{head:?} {:?}", files.map(|file| Seen::at(&file).map(|seen| seen.mark)))
+        };
+        let note = self.folder.join("followed");
+        if fs::read_to_string(&note).is_ok_and(|noted| noted == state()) {
+            return Ok(());
+        }
+        head.iter().try_for_each(|head| self.move_head(head))?;
+        self.take_index(&repo.git_dir)?;
+        fs::write(&note, state()).map_err(GitError::at(note))
+    }
+}
+
+pub(super) fn without_hooks(git: Git) -> Git {
+    git.settings(&[
+        ("core.hooksPath", "/dev/null"),
+        ("core.fsmonitor", "false"),
+        ("core.splitIndex", "false"),
+        ("core.sparseCheckout", "false"),
+        ("core.ignoreStat", "false"),
+    ])
+}
+
+/// Makes a folder that only its owner can enter, and gives its real path.
+fn private_folder(folder: &Path) -> Result<PathBuf, GitError> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).and_then(|()| dunce::canonicalize(folder)).map_err(GitError::at(folder))
+}
