@@ -1,0 +1,163 @@
+//! The block that a line opens.
+
+mod braces;
+mod element;
+mod header;
+mod indented;
+mod keywords;
+mod sections;
+
+use super::Language;
+use super::lexer::Lexer;
+use crate::text::{Rows, indent, is_blank, trim};
+
+pub(super) use sections::headings;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum BlockKind {
+    Function,
+    /// A class, struct, enum, trait, impl, interface, module or namespace.
+    Type,
+    /// A `[section]` or a heading.
+    Section,
+    /// A keyed or assigned value, a call with a callback, an element, a CSS rule, a make target.
+    Data,
+    /// `if`, `for`, `try`, `match`, `case`, a bare brace and the like.
+    Control,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Block {
+    pub kind: BlockKind,
+    /// The first row below the header, which may take several lines and a brace on its own.
+    pub body: usize,
+    /// One past the last row: the closer, or the last line of the body that is not blank.
+    pub end: usize,
+}
+
+/// What starts at a row, be it a block or not.
+pub(super) struct Statement {
+    pub block: Block,
+    /// Whether it has a body. A prototype and a bare decorated line have none.
+    pub has_body: bool,
+    /// False if the rows ran out before its closer.
+    pub is_closed: bool,
+}
+
+impl From<Block> for Statement {
+    fn from(block: Block) -> Self {
+        Self { block, has_body: true, is_closed: true }
+    }
+}
+
+/// The block whose header starts at `row`, or below decorators or attributes that start there.
+/// What starts and ends on that one row opens no block.
+pub fn block_at(language: Language, rows: &dyn Rows, row: usize) -> Option<Block> {
+    let Statement { block, has_body, is_closed } = statement_at(language, rows, row)?;
+    let kind = if has_body { block.kind } else { BlockKind::Data };
+    let spans_rows = block.end > row + 1 || kind == BlockKind::Section;
+    (is_closed && spans_rows).then_some(Block { kind, ..block })
+}
+
+/// What the lines start by declaring, past comments, decorators and attributes: a `Function`, a
+/// `Type` or a `Section`.
+pub fn declaration(language: Language, lines: &dyn Rows) -> Option<BlockKind> {
+    let mut code = Code::new(language, lines, 0);
+    let row = code.next_filled()?;
+    let Statement { block: Block { kind, .. }, has_body, .. } = statement_at(language, lines, row)?;
+    // In C a variable looks just like a prototype or a forward declaration.
+    let is_sure = has_body || !language.has_macros();
+    (is_sure && matches!(kind, BlockKind::Function | BlockKind::Type | BlockKind::Section)).then_some(kind)
+}
+
+pub(super) fn statement_at(language: Language, rows: &dyn Rows, row: usize) -> Option<Statement> {
+    if row >= rows.count() {
+        return None;
+    }
+    let line = trim(rows.line(row));
+    let by_braces = |language| braces::statement(language, rows, row);
+    let block = match language {
+        Language::Python => return indented::python(rows, row),
+        Language::Bash | Language::Lua | Language::Ruby | Language::Sql => {
+            return keywords::statement(language, rows, row);
+        }
+        Language::Yaml => indented::yaml(rows, row),
+        Language::Makefile => indented::make(rows, row),
+        Language::Markdown | Language::Rst => sections::under_heading(language, rows, row).or_else(|| {
+            line.starts_with(b".. ").then(|| indented::deeper(Language::Plain, rows, row, BlockKind::Data))
+        }),
+        Language::Dockerfile => sections::docker(rows, row),
+        Language::Plain | Language::Ini | Language::Toml if sections::is_bracketed(language, line) => {
+            Some(sections::under_brackets(language, rows, row))
+        }
+        Language::Ini => Some(indented::deeper(language, rows, row, BlockKind::Data)),
+        Language::Plain if line.ends_with(b"{") => return by_braces(Language::CLike),
+        Language::Plain => line.ends_with(b":").then(|| indented::deeper(language, rows, row, BlockKind::Data)),
+        Language::Html | Language::Xml | Language::JavaScript | Language::Tsx | Language::Php
+            if element::starts(line) =>
+        {
+            element::block(language, rows, row)
+        }
+        // Any other line of a page that opens something belongs to its script or its style.
+        Language::Html if matches!(line, [.., b'{' | b'(' | b'[']) => return by_braces(Language::JavaScript),
+        Language::Html | Language::Xml => None,
+        _ => return by_braces(language),
+    };
+    block.map(Statement::from)
+}
+
+/// Walks down the rows, and shows each without its comments and with its strings masked.
+pub(super) struct Code<'a> {
+    rows: &'a dyn Rows,
+    lexer: Lexer,
+    next: usize,
+    masked: Vec<u8>,
+    starts_in_text: bool,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(language: Language, rows: &'a dyn Rows, row: usize) -> Self {
+        Self { rows, lexer: Lexer::new(language), next: row, masked: Vec::new(), starts_in_text: false }
+    }
+
+    fn next_row(&mut self) -> Option<usize> {
+        let row = Some(self.next).filter(|&row| row < self.rows.count())?;
+        self.starts_in_text = self.lexer.is_in_text();
+        self.lexer.mask(self.rows.line(row), &mut self.masked);
+        self.next += 1;
+        Some(row)
+    }
+
+    /// Moves to the next row that holds more than comments.
+    pub fn next_filled(&mut self) -> Option<usize> {
+        loop {
+            let row = self.next_row()?;
+            if !is_blank(&self.masked) {
+                return Some(row);
+            }
+        }
+    }
+
+    pub fn text(&self) -> &[u8] {
+        trim(&self.masked)
+    }
+
+    pub fn starts_in_text(&self) -> bool {
+        self.starts_in_text
+    }
+
+    /// Whether a string or a backslash carries the row on to the next.
+    pub fn runs_on(&self) -> bool {
+        self.lexer.is_in_text() || self.text().ends_with(b"\\")
+    }
+}
+
+/// The column that a line starts at.
+pub(super) fn depth(line: &[u8]) -> usize {
+    indent(line).iter().fold(0, |column, &byte| if byte == b'\t' { column / 8 * 8 + 8 } else { column + 1 })
+}
+
+/// Opened less closed brackets in masked code.
+pub(super) fn net_brackets(code: &[u8]) -> isize {
+    code.iter().map(|byte| isize::from(b"([{".contains(byte)) - isize::from(b")]}".contains(byte))).sum()
+}

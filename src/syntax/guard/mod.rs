@@ -1,0 +1,94 @@
+//! Whether an edit broke a file.
+//!
+//! A false alarm blocks a good patch, and no grammar knows all valid code. So an error counts only if
+//! nothing suggests that the grammar is at fault.
+
+mod data;
+mod gaps;
+mod grammar;
+mod pairs;
+mod python;
+
+use foldhash::HashSet;
+
+use super::Language;
+use super::lexer::lines;
+use crate::text::trim;
+use grammar::Fault;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SyntaxError {
+    /// Where in the new text, from 0.
+    pub row: usize,
+    /// Such as "a `}` is missing".
+    pub problem: String,
+}
+
+impl SyntaxError {
+    fn new(row: usize, problem: impl Into<String>) -> Self {
+        Self { row, problem: problem.into() }
+    }
+}
+
+/// An error that `new` has and `old` did not.
+pub fn new_error(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxError> {
+    use Language::{Css, Json, Jsonc, Kotlin, Lua, Php, Python, Swift, Toml};
+    let (old, new) = (&with_line_feeds(old)[..], &with_line_feeds(new)[..]);
+    let unpaired = || pairs::new_error(language, old, new);
+    match language {
+        _ if old == new => None,
+        Json | Jsonc | Toml => match data::error(language, old, new) {
+            Some(error) if old.trim_ascii().is_empty() || data::error(language, old, old).is_none() => Some(error),
+            Some(_) => unpaired(),
+            None => None,
+        },
+        Css | Kotlin | Lua | Php | Swift => unpaired(),
+        Python => by_grammar(language, old, new).or_else(|| python::new_error(old, new)),
+        _ if grammar::exists(language) => by_grammar(language, old, new),
+        _ => None,
+    }
+}
+
+/// The text as parsers expect it: no BOM, and LF after every line.
+fn with_line_feeds(text: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::with_capacity(text.len() + 1);
+    for line in lines(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)) {
+        plain.extend_from_slice(line);
+        plain.push(b'\n');
+    }
+    plain
+}
+
+fn by_grammar(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxError> {
+    // In these two a bracket may stand alone.
+    let unpaired =
+        || pairs::new_error(language, old, new).filter(|_| !matches!(language, Language::Bash | Language::Yaml));
+    let Some(faults) = grammar::faults(language, new) else { return unpaired() };
+    if faults.is_empty() {
+        return None;
+    }
+    unpaired().or_else(|| new_fault(language, &grammar::faults(language, old)?, faults, old, new))
+}
+
+fn new_fault(language: Language, before: &[Fault], faults: Vec<Fault>, old: &[u8], new: &[u8]) -> Option<SyntaxError> {
+    let (old, new): (Vec<_>, Vec<_>) = (lines(old).map(trim).collect(), lines(new).map(trim).collect());
+    let old_places: HashSet<_> = (0..old.len()).map(|row| around(&old, row)).collect();
+    let old_lines: HashSet<_> = before.iter().filter_map(|fault| old.get(fault.row)).collect();
+    let old_shapes: HashSet<_> = before.iter().map(|fault| fault.shape).collect();
+    // Past an error that spans many rows, the parser's findings say little.
+    let was_lost = before.iter().any(|fault| fault.rows.len() > gaps::NEAR);
+    let is_old = |fault: &Fault| {
+        was_lost
+            || old_shapes.contains(&fault.shape)
+            || old_places.contains(around(&new, fault.row))
+            || new.get(fault.row).is_some_and(|line| old_lines.contains(line))
+    };
+    let mut fresh = faults.into_iter().filter(|fault| before.is_empty() || !is_old(fault));
+    // What follows a construct that the grammar lacks may be that construct's doing.
+    let first = fresh.next().filter(|fault| !gaps::explain(language, fault, &new))?;
+    Some(SyntaxError::new(first.row.min(new.len().saturating_sub(1)), first.problem))
+}
+
+fn around<'a>(lines: &'a [&'a [u8]], row: usize) -> &'a [&'a [u8]] {
+    &lines[row.saturating_sub(1).min(lines.len())..lines.len().min(row + 2)]
+}

@@ -1,0 +1,68 @@
+//! Brackets, strings and comments that lack their other end.
+
+use super::SyntaxError;
+use crate::syntax::Language;
+use crate::syntax::block::depth;
+use crate::syntax::brackets::{Branches, closer_of};
+use crate::syntax::lexer::{Lexer, lines};
+
+pub fn new_error(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxError> {
+    let mut after = errors(language, new);
+    let before = errors(language, old);
+    if after.len() <= before.len() {
+        return None;
+    }
+    let is_fresh = |error: &SyntaxError| before.first().is_none_or(|old| old.problem != error.problem);
+    Some(after.swap_remove(after.iter().position(is_fresh).unwrap_or(0)))
+}
+
+struct Opener {
+    bracket: u8,
+    row: usize,
+    depth: usize,
+}
+
+impl Opener {
+    fn unclosed(&self) -> SyntaxError {
+        SyntaxError::new(self.row, format!("a `{}` is missing", char::from(closer_of(self.bracket))))
+    }
+}
+
+fn errors(language: Language, text: &[u8]) -> Vec<SyntaxError> {
+    let (mut lexer, mut branches) = (Lexer::new(language), Branches::default());
+    let (mut code, mut errors, mut open) = (Vec::new(), Vec::new(), Vec::<Opener>::new());
+    // The first opener that took a closer from further left, which is likely the one that lacks its own.
+    let mut suspect = None;
+    let mut last_in_code = 0;
+    for (row, line) in lines(text).enumerate() {
+        last_in_code = if lexer.is_in_code() { row } else { last_in_code };
+        lexer.mask(line, &mut code);
+        if language.has_preprocessor() && !branches.counts(&code) {
+            continue;
+        }
+        let depth = depth(line);
+        for &bracket in code.iter().filter(|byte| matches!(byte, b'(' | b')' | b'[' | b']' | b'{' | b'}')) {
+            if b"([{".contains(&bracket) {
+                open.push(Opener { bracket, row, depth });
+                continue;
+            }
+            // Looking past a few openers finds the pair of a closer that comes too early.
+            match open.iter().rev().take(3).position(|opener| closer_of(opener.bracket) == bracket) {
+                None => errors.push(SyntaxError::new(row, format!("a `{}` closes nothing", char::from(bracket)))),
+                Some(skipped) => {
+                    errors.extend(open.drain(open.len() - skipped..).map(|opener| opener.unclosed()));
+                    let opener = open.pop().filter(|opener| opener.depth > depth && code.trim_ascii() == b"}");
+                    suspect = suspect.or(opener);
+                }
+            }
+        }
+    }
+    if !lexer.is_in_code() && language != Language::Php {
+        errors.insert(0, SyntaxError::new(last_in_code, "a string or a comment is never closed"));
+    }
+    if let (Some(suspect), Some(outermost)) = (suspect, open.first_mut()) {
+        *outermost = if suspect.row > outermost.row { suspect } else { Opener { ..*outermost } };
+    }
+    errors.extend(open.iter().map(Opener::unclosed));
+    errors
+}

@@ -1,0 +1,174 @@
+//! How each language writes its comments and strings.
+
+use super::Language;
+use super::literals::{self, Reader};
+
+/// A comment or a string with fixed marks at its ends.
+#[derive(Debug, Clone, Copy)]
+pub struct Span {
+    pub open: &'static [u8],
+    /// Empty where the end of the line closes it.
+    pub close: &'static [u8],
+    pub is_comment: bool,
+    pub has_escapes: bool,
+    pub is_multiline: bool,
+    pub nests: bool,
+    /// Whether it opens only where no word ends, as `#` in a shell script.
+    pub stands_apart: bool,
+    /// What opens code inside the string. Each ends in a bracket.
+    pub holes: &'static [&'static [u8]],
+}
+
+impl Span {
+    pub const fn string(mark: &'static [u8]) -> Self {
+        Self {
+            open: mark,
+            close: mark,
+            is_comment: false,
+            has_escapes: true,
+            is_multiline: false,
+            nests: false,
+            stands_apart: false,
+            holes: &[],
+        }
+    }
+
+    pub const fn comment(open: &'static [u8], close: &'static [u8]) -> Self {
+        Self { close, is_comment: true, ..Self::string(open).raw().multiline() }
+    }
+
+    pub const fn raw(self) -> Self {
+        Self { has_escapes: false, ..self }
+    }
+
+    pub const fn multiline(self) -> Self {
+        Self { is_multiline: true, ..self }
+    }
+
+    const fn apart(self) -> Self {
+        Self { stands_apart: true, ..self }
+    }
+
+    const fn with_holes(self, holes: &'static [&'static [u8]]) -> Self {
+        Self { holes, ..self.multiline() }
+    }
+}
+
+#[derive(Debug)]
+pub struct Rules {
+    /// The first that fits is taken, so longer marks come first.
+    pub spans: &'static [Span],
+    /// Literals that no fixed mark describes, by the byte that starts them. They are tried first.
+    pub readers: &'static [(u8, Reader)],
+    /// The bytes at which the lexer has to look.
+    pub stops: [bool; 256],
+}
+
+impl Rules {
+    const fn new(spans: &'static [Span], readers: &'static [(u8, Reader)]) -> Self {
+        const ALWAYS: &[u8] = b"()[]{}\\";
+        let mut stops = [false; 256];
+        let mut index = 0;
+        while index < ALWAYS.len() {
+            stops[ALWAYS[index] as usize] = true;
+            if index < spans.len() {
+                stops[spans[index].open[0] as usize] = true;
+            }
+            if index < readers.len() {
+                stops[readers[index].0 as usize] = true;
+            }
+            index += 1;
+        }
+        assert!(spans.len() <= index && readers.len() <= index);
+        Self { spans, readers, stops }
+    }
+}
+
+const SLASHES: Span = Span::comment(b"//", b"");
+const HASH: Span = Span::comment(b"#", b"");
+const DASHES: Span = Span::comment(b"--", b"");
+const STARS: Span = Span::comment(b"/*", b"*/");
+const NESTED_STARS: Span = Span { nests: true, ..STARS };
+const DOUBLE: Span = Span::string(b"\"");
+const SINGLE: Span = Span::string(b"'");
+const BACKTICK: Span = Span::string(b"`").multiline();
+const THREE_DOUBLE: Span = Span::string(b"\"\"\"").multiline();
+const THREE_SINGLE: Span = Span::string(b"'''").multiline();
+const CHARACTER: (u8, Reader) = (b'\'', literals::character);
+const HEREDOC: (u8, Reader) = (b'<', literals::heredoc);
+const REGEX: (u8, Reader) = (b'/', literals::regex);
+
+static NONE: Rules = Rules::new(&[], &[]);
+static BASH: Rules = Rules::new(
+    &[
+        HASH.apart(),
+        DOUBLE.with_holes(&[b"$(", b"${"]),
+        Span { open: b"$'", ..SINGLE.multiline() },
+        SINGLE.raw().multiline(),
+    ],
+    &[(b'<', literals::shell_heredoc)],
+);
+static C: Rules = Rules::new(&[SLASHES, STARS, DOUBLE], &[CHARACTER, (b'"', literals::cpp_raw)]);
+static C_LIKE: Rules = Rules::new(&[SLASHES, STARS, THREE_DOUBLE, THREE_SINGLE, DOUBLE, SINGLE], &[]);
+static C_SHARP: Rules = Rules::new(&[SLASHES, STARS, DOUBLE], &[CHARACTER, (b'"', literals::c_sharp_raw)]);
+static CSS: Rules = Rules::new(&[SLASHES.apart(), STARS, DOUBLE, SINGLE], &[]);
+static GO: Rules = Rules::new(&[SLASHES, STARS, DOUBLE, BACKTICK.raw()], &[CHARACTER]);
+static HASH_LIKE: Rules = Rules::new(&[HASH.apart(), DOUBLE, SINGLE], &[]);
+static INI: Rules = Rules::new(&[HASH.apart(), Span::comment(b";", b"").apart()], &[]);
+static JAVA: Rules = Rules::new(&[SLASHES, STARS, THREE_DOUBLE, DOUBLE], &[CHARACTER]);
+static JSON: Rules = Rules::new(&[SLASHES, STARS, DOUBLE], &[]);
+static KOTLIN: Rules = Rules::new(&[SLASHES, NESTED_STARS, THREE_DOUBLE.raw(), DOUBLE], &[CHARACTER]);
+static LUA: Rules = Rules::new(&[DASHES, DOUBLE, SINGLE], &[(b'-', literals::lua_long), (b'[', literals::lua_long)]);
+static MARKUP: Rules = Rules::new(
+    &[Span::comment(b"<!--", b"-->"), Span { close: b"]]>", ..Span::string(b"<![CDATA[").raw().multiline() }],
+    &[],
+);
+static PHP: Rules = Rules::new(
+    &[SLASHES, STARS, HASH, DOUBLE.multiline(), SINGLE.multiline()],
+    &[HEREDOC, (b'#', literals::php_attribute), (b'?', literals::php_markup)],
+);
+static PYTHON: Rules = Rules::new(&[HASH, THREE_DOUBLE, THREE_SINGLE, DOUBLE, SINGLE], &[]);
+static RUBY: Rules = Rules::new(
+    &[HASH, Span::comment(b"=begin", b"=end").apart(), DOUBLE.with_holes(&[b"#{"]), SINGLE],
+    &[HEREDOC, REGEX],
+);
+static RUST: Rules = Rules::new(&[SLASHES, NESTED_STARS, DOUBLE.multiline()], &[CHARACTER, (b'"', literals::rust_raw)]);
+static SCRIPT: Rules = Rules::new(
+    &[SLASHES, STARS, DOUBLE, SINGLE, BACKTICK.with_holes(&[b"${"])],
+    &[REGEX, (b'\'', literals::apostrophe)],
+);
+static SQL: Rules =
+    Rules::new(&[DASHES, STARS, DOUBLE.raw(), SINGLE.raw().multiline(), Span::string(b"$$").raw().multiline()], &[]);
+static SWIFT: Rules = Rules::new(&[SLASHES, NESTED_STARS, THREE_DOUBLE, DOUBLE], &[]);
+static TOML: Rules = Rules::new(&[HASH, THREE_DOUBLE, THREE_SINGLE.raw(), DOUBLE, SINGLE.raw()], &[]);
+static YAML: Rules = Rules::new(&[HASH.apart(), DOUBLE, SINGLE.raw()], &[(b'\'', literals::apostrophe)]);
+
+impl Language {
+    pub(super) fn rules(self) -> &'static Rules {
+        match self {
+            Self::Plain | Self::Markdown | Self::Rst => &NONE,
+            Self::Bash => &BASH,
+            Self::C | Self::Cpp => &C,
+            Self::CLike => &C_LIKE,
+            Self::CSharp => &C_SHARP,
+            Self::Css => &CSS,
+            Self::Go => &GO,
+            Self::HashLike | Self::Dockerfile | Self::Makefile => &HASH_LIKE,
+            Self::Html | Self::Xml => &MARKUP,
+            Self::Ini => &INI,
+            Self::Java => &JAVA,
+            Self::JavaScript | Self::TypeScript | Self::Tsx => &SCRIPT,
+            Self::Json | Self::Jsonc => &JSON,
+            Self::Kotlin => &KOTLIN,
+            Self::Lua => &LUA,
+            Self::Php => &PHP,
+            Self::Python => &PYTHON,
+            Self::Ruby => &RUBY,
+            Self::Rust => &RUST,
+            Self::Sql => &SQL,
+            Self::Swift => &SWIFT,
+            Self::Toml => &TOML,
+            Self::Yaml => &YAML,
+        }
+    }
+}
