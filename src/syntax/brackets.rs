@@ -60,17 +60,24 @@ pub(super) fn closer_of(opener: u8) -> u8 {
 pub(super) struct Branches {
     /// How many conditionals are open in the branch that is left out, with its own.
     skipped: usize,
+    /// Whether a backslash carries a directive on to the next line.
+    in_directive: bool,
 }
 
 impl Branches {
     pub fn counts(&mut self, code: &[u8]) -> bool {
-        let Some(directive) = code.trim_ascii_start().strip_prefix(b"#") else { return self.skipped == 0 };
+        let code = code.trim_ascii();
+        if std::mem::take(&mut self.in_directive) {
+            self.in_directive = code.ends_with(b"\\");
+            return false;
+        }
+        let Some(directive) = code.strip_prefix(b"#") else { return self.skipped == 0 };
+        self.in_directive = code.ends_with(b"\\");
         match directive.trim_ascii() {
             [b'i', b'f', ..] if self.skipped > 0 => self.skipped += 1,
             b"if 0" => self.skipped = 1,
             [b'e', b'l', ..] if self.skipped == 0 => self.skipped = 1,
             [b'e', b'n', b'd', b'i', b'f', ..] => self.skipped = self.skipped.saturating_sub(1),
-            [b'd', b'e', b'f', ..] => return self.skipped == 0,
             _ => {}
         }
         false

@@ -56,8 +56,8 @@ fn by_keyword(language: Language, code: &[u8]) -> Option<BlockKind> {
             }
         } else if is_among(word, TYPE) && (is_named || matches!(rest, [b'<', ..] | [b' ', b'{' | b'<' | b'"', ..])) {
             // `struct node *first(void)` and `object Find(int id)` only return a type.
-            let returns =
-                language.has_macros() && !code.contains_str("__") || language == Language::CSharp && word == b"object";
+            let returns = language.has_macros() && !code.contains_str("__()")
+                || language == Language::CSharp && word == b"object";
             let is_variable = language.has_macros() && rest.contains_str("[") || rest.contains_str(" := ");
             return (!(is_variable || returns && rest.contains_str("()"))).then_some(BlockKind::Type);
         }
