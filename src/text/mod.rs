@@ -1,9 +1,13 @@
 //! Bytes to lines and back, losing nothing.
 
 mod content;
+mod difference;
 mod encoding;
 mod lines;
+mod merge;
 
 pub use content::Content;
+pub use difference::{Difference, differences, whole_lines};
 pub use encoding::{DecodeError, Form, decode, decode_input};
 pub use lines::{LineEnding, Lines, Rows, indent, is_blank, trim, trim_end};
+pub use merge::{Conflict, merge};
