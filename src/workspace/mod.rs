@@ -1,1 +1,34 @@
 //! The user's files: confined paths, the lock, the journal, commit, recovery and history.
+//!
+//! A [`Workspace`] only reads. All that writes needs the [`Locked`] that [`Workspace::lock`] gives.
+
+mod buffer;
+mod commit;
+mod delta;
+mod disk;
+mod error;
+#[cfg(debug_assertions)]
+mod fault;
+mod history;
+mod lock;
+mod record;
+mod recover;
+mod revert;
+mod root;
+mod stage;
+mod state;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod trail;
+mod transfer;
+mod tree;
+
+pub use commit::Note;
+pub use error::{Clash, Conflict, Error};
+pub use history::{Apply, Touch};
+pub use lock::Locked;
+pub use recover::Recovery;
+pub use revert::Reverted;
+pub use root::Workspace;
+pub use state::State;

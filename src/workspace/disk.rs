@@ -1,0 +1,186 @@
+//! Every file operation that changes something.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, IoSlice, Write};
+use std::path::Path;
+
+#[cfg(debug_assertions)]
+use super::fault::{between, next_operation};
+use super::survey;
+
+#[cfg(not(debug_assertions))]
+fn next_operation() -> io::Result<()> {
+    Ok(())
+}
+
+#[cfg(not(debug_assertions))]
+fn between(_from: &Path, _to: &Path, _needs_flags: bool) -> io::Result<()> {
+    Ok(())
+}
+
+pub const PRIVATE_FILE: u32 = 0o600;
+pub const PRIVATE_FOLDER: u32 = 0o700;
+/// The umask narrows these two.
+pub const USUAL_FILE: u32 = 0o666;
+pub const USUAL_FOLDER: u32 = 0o777;
+
+#[cfg_attr(not(unix), allow(unused))]
+pub fn make_folder(path: &Path, mode: u32) -> io::Result<()> {
+    next_operation()?;
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, mode);
+    builder.create(path)
+}
+
+/// Writes a file at a free path.
+#[cfg_attr(not(unix), allow(unused))]
+pub fn create(path: &Path, mode: u32, chunks: &[impl AsRef<[u8]>]) -> io::Result<File> {
+    next_operation()?;
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode & 0o777);
+    let mut file = options.write(true).create_new(true).open(path)?;
+    let mut slices: Vec<_> = chunks.iter().map(|chunk| IoSlice::new(chunk.as_ref())).collect();
+    let mut rest = slices.as_mut_slice();
+    IoSlice::advance_slices(&mut rest, 0);
+    while !rest.is_empty() {
+        next_operation()?;
+        match file.write_vectored(rest) {
+            Ok(0) => return Err(ErrorKind::WriteZero.into()),
+            Ok(written) => IoSlice::advance_slices(&mut rest, written),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(file)
+}
+
+pub fn overwrite_start(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    next_operation()?;
+    survey::options().write(true).open(path)?.write_all(bytes)
+}
+
+/// Gives a new file its exact mode and, as far as this user may, its owner.
+#[cfg_attr(not(unix), allow(unused))]
+pub fn set_access(file: &File, mode: u32, owner: Option<(u32, u32)>) -> io::Result<()> {
+    next_operation()?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{PermissionsExt, fchown};
+        let now = survey::stamp(&file.metadata()?);
+        if let Some((user, group)) = owner.filter(|&owner| owner != now.owner) {
+            let _ = fchown(file, Some(user), Some(group)).or_else(|_| fchown(file, None, Some(group)));
+        }
+        if now.mode != mode {
+            file.set_permissions(fs::Permissions::from_mode(mode))?;
+        }
+    }
+    Ok(())
+}
+
+/// Replaces a file at `to`, if there is one.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    next_operation()?;
+    between(from, to, false)?;
+    fs::rename(from, to)
+}
+
+/// Fails if `to` is taken.
+pub fn rename_to_free(from: &Path, to: &Path) -> io::Result<()> {
+    match rename_with(from, to, Flag::NoReplace) {
+        Err(error) if is_unsupported(&error) && survey::exists(to)? => Err(ErrorKind::AlreadyExists.into()),
+        Err(error) if is_unsupported(&error) => rename(from, to),
+        done => done,
+    }
+}
+
+/// Swaps two names at once, or answers `false` where that cannot be done.
+pub fn exchange(one: &Path, other: &Path) -> io::Result<bool> {
+    match rename_with(one, other, Flag::Exchange) {
+        Err(error) if is_unsupported(&error) || error.kind() == ErrorKind::CrossesDevices => Ok(false),
+        done => done.map(|()| true),
+    }
+}
+
+enum Flag {
+    NoReplace,
+    Exchange,
+}
+
+#[cfg(any(target_os = "linux", target_vendor = "apple"))]
+fn rename_with(from: &Path, to: &Path, flag: Flag) -> io::Result<()> {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    next_operation()?;
+    between(from, to, true)?;
+    let flags = match flag {
+        Flag::NoReplace => RenameFlags::NOREPLACE,
+        Flag::Exchange => RenameFlags::EXCHANGE,
+    };
+    match renameat_with(CWD, from, CWD, to, flags) {
+        Err(rustix::io::Errno::NOTSUP) => Err(ErrorKind::Unsupported.into()),
+        done => Ok(done?),
+    }
+}
+
+#[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
+fn rename_with(_from: &Path, _to: &Path, _flag: Flag) -> io::Result<()> {
+    Err(ErrorKind::Unsupported.into())
+}
+
+fn is_unsupported(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidInput)
+}
+
+pub fn hard_link(from: &Path, to: &Path) -> io::Result<()> {
+    next_operation()?;
+    between(from, to, false)?;
+    fs::hard_link(from, to)
+}
+
+/// Copies a file, a link or a whole folder to a free path, with modes and owners.
+pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    let found = fs::symlink_metadata(from)?;
+    if found.is_dir() {
+        make_folder(to, PRIVATE_FOLDER)?;
+        for child in survey::children(from)? {
+            copy(&child, &to.join(child.file_name().unwrap_or_default()))?;
+        }
+        #[cfg(unix)]
+        set_access(&File::open(to)?, survey::stamp(&found).mode, Some(survey::stamp(&found).owner))?;
+    } else if found.is_symlink() {
+        next_operation()?;
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(fs::read_link(from)?, to)?;
+        #[cfg(windows)]
+        std::os::windows::fs::symlink_file(fs::read_link(from)?, to)?;
+    } else if found.is_file() {
+        let mut file = create(to, PRIVATE_FILE, &[b""])?;
+        next_operation()?;
+        io::copy(&mut survey::open(from)?, &mut file)?;
+        let stamp = survey::stamp(&found);
+        set_access(&file, stamp.mode, Some(stamp.owner))?;
+    }
+    // A socket or a pipe holds no data.
+    Ok(())
+}
+
+pub fn remove_empty_folder(path: &Path) -> io::Result<()> {
+    next_operation()?;
+    fs::remove_dir(path)
+}
+
+/// Removes whatever stands at a path of ap's own.
+pub fn remove(path: &Path) -> io::Result<()> {
+    let Some(found) = survey::look(path)? else { return Ok(()) };
+    next_operation()?;
+    if !found.is_dir() {
+        return fs::remove_file(path);
+    }
+    #[cfg(unix)]
+    if survey::stamp(&found).mode & PRIVATE_FOLDER != PRIVATE_FOLDER {
+        fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(PRIVATE_FOLDER))?;
+    }
+    survey::children(path)?.iter().try_for_each(|child| remove(child))?;
+    fs::remove_dir(path)
+}

@@ -1,0 +1,245 @@
+//! The list of commits. The names of their folders are its index, so it cannot fall out of step.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use super::error::Doing;
+use super::record::{Operation, Record};
+use super::{Error, Locked, Workspace, disk, state, survey, trail};
+use crate::plan::RelPath;
+
+pub(super) const FOLDER: &str = "history";
+
+const MAX_APPLIES: usize = 500;
+const MAX_BYTES: u64 = 512 << 20;
+const MAX_SECONDS: u64 = 90 * 24 * 60 * 60;
+
+/// An apply, as `ap log` lists it.
+#[derive(Debug, Clone)]
+pub struct Apply {
+    pub number: u64,
+    pub time: SystemTime,
+    pub summary: Option<String>,
+    pub undone: bool,
+    pub touches: Vec<Touch>,
+}
+
+/// What a commit did to one path.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[serde(tag = "change", rename_all = "kebab-case")]
+pub enum Touch {
+    Edited { path: RelPath },
+    Created { path: RelPath },
+    Deleted { path: RelPath },
+    Renamed { from: RelPath, path: RelPath },
+}
+
+impl Touch {
+    pub fn path(&self) -> &RelPath {
+        let (Self::Edited { path } | Self::Created { path } | Self::Deleted { path } | Self::Renamed { path, .. }) =
+            self;
+        path
+    }
+
+    /// A folder that only makes room for something else is left out.
+    pub(super) fn all_of(record: &Record) -> Vec<Self> {
+        let is_parent = |folder: &RelPath| {
+            record.operations.iter().any(|other| other.path().below(folder).is_some_and(|rest| !rest.is_empty()))
+        };
+        let touch = |operation: &Operation| {
+            let path = operation.path().clone();
+            Some(match operation {
+                Operation::Replace { .. } => Self::Edited { path },
+                Operation::MakeFolder { .. } if is_parent(&path) => return None,
+                Operation::Add { .. } | Operation::MakeFolder { .. } => Self::Created { path },
+                Operation::Remove { .. } => Self::Deleted { path },
+                Operation::Move { from, .. } => Self::Renamed { from: from.clone(), path },
+            })
+        };
+        record.operations.iter().filter_map(touch).collect()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Apply,
+    Undo,
+    Redo,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Apply => "apply",
+            Self::Undo => "undo",
+            Self::Redo => "redo",
+        }
+    }
+}
+
+/// One commit: an apply, or an undo or redo of the apply with the same number.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Turn {
+    pub serial: u64,
+    pub kind: Kind,
+    pub number: u64,
+    /// In seconds since 1970.
+    pub time: u64,
+    pub size: u64,
+    pub patch: u128,
+}
+
+impl Turn {
+    fn name(&self) -> String {
+        let Self { serial, kind, number, time, size, patch } = self;
+        format!("{serial}-{}-{number}-{time}-{size}-{patch:x}", kind.name())
+    }
+
+    fn parse(name: &str) -> Option<Self> {
+        let mut fields = name.split('-');
+        // Narrower than the fields, so that no sum of them overflows.
+        let number = |field: Option<&str>| field?.parse().ok().filter(|&number: &u64| number < 1 << 48);
+        let serial = number(fields.next())?;
+        let kind = fields.next()?;
+        let turn = Self {
+            serial,
+            kind: [Kind::Apply, Kind::Undo, Kind::Redo].into_iter().find(|known| known.name() == kind)?,
+            number: number(fields.next())?,
+            time: number(fields.next())?,
+            size: number(fields.next())?,
+            patch: u128::from_str_radix(fields.next()?, 16).ok()?,
+        };
+        fields.next().is_none().then_some(turn)
+    }
+}
+
+pub(super) struct History {
+    folder: PathBuf,
+    /// Oldest first.
+    pub turns: Vec<Turn>,
+}
+
+impl History {
+    pub fn read(workspace: &Workspace) -> Result<Self, Error> {
+        let folder = workspace.state().path().join(FOLDER);
+        let mut turns = Vec::new();
+        if state::is_folder(&folder)? {
+            for entry in fs::read_dir(&folder).doing("list", &folder)? {
+                turns.extend(entry.doing("list", &folder)?.file_name().to_str().and_then(Turn::parse));
+            }
+        }
+        turns.sort_unstable_by_key(|turn| turn.serial);
+        Ok(Self { folder, turns })
+    }
+
+    pub fn folder(&self, turn: &Turn) -> PathBuf {
+        self.folder.join(turn.name())
+    }
+
+    pub fn record(&self, turn: &Turn) -> Result<Record, Error> {
+        Record::read(&self.folder(turn))
+    }
+
+    pub fn last_number(&self) -> u64 {
+        self.turns.iter().map(|turn| turn.number).max().unwrap_or(0)
+    }
+
+    pub fn next(&self, kind: Kind, number: u64, patch: u128) -> Turn {
+        let serial = self.turns.last().map_or(1, |last| last.serial + 1);
+        let time = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs());
+        Turn { serial, kind, number, time, size: 0, patch }
+    }
+
+    /// The last turn of each apply, by its number.
+    pub fn latest(&self) -> BTreeMap<u64, Turn> {
+        let mut latest = BTreeMap::new();
+        for turn in &self.turns {
+            if turn.kind == Kind::Apply || latest.contains_key(&turn.number) {
+                latest.insert(turn.number, *turn);
+            }
+        }
+        latest
+    }
+
+    pub fn describe(&self, turn: &Turn, record: &Record) -> Apply {
+        let last = self.turns.iter().rfind(|last| last.number == turn.number);
+        Apply {
+            number: turn.number,
+            time: UNIX_EPOCH + Duration::from_secs(turn.time),
+            summary: record.summary.clone(),
+            undone: last.is_some_and(|last| last.kind == Kind::Undo),
+            touches: Touch::all_of(record),
+        }
+    }
+
+    /// Drops the oldest applies past the limits, but neither the newest nor the one just committed.
+    pub fn prune(mut self, committed: Turn, scratch: &Path) -> std::io::Result<()> {
+        self.turns.push(committed);
+        let mut applies = BTreeMap::<u64, (u64, u64)>::new();
+        for turn in &self.turns {
+            let (size, last_used) = applies.entry(turn.number).or_default();
+            (*size, *last_used) = (*size + turn.size, turn.time);
+        }
+        let (mut count, mut total) = (applies.len(), applies.values().map(|(size, _)| size).sum::<u64>());
+        applies.pop_last();
+        applies.remove(&committed.number);
+        for (number, (size, last_used)) in applies {
+            if count > MAX_APPLIES || total > MAX_BYTES || committed.time.saturating_sub(last_used) > MAX_SECONDS {
+                for turn in self.turns.iter().filter(|turn| turn.number == number) {
+                    disk::rename(&self.folder(turn), scratch)?;
+                    disk::remove(scratch)?;
+                }
+                (count, total) = (count - 1, total - size);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Locked<'_> {
+    /// The number of the apply of this patch, if it is not undone and the files are as it left them.
+    pub fn applied(&self, patch: u128) -> Result<Option<u64>, Error> {
+        let history = History::read(self.workspace)?;
+        match history.turns.iter().rfind(|turn| turn.patch == patch) {
+            Some(turn) if turn.kind != Kind::Undo => Ok(self.stands(&history.record(turn)?)?.then_some(turn.number)),
+            _ => Ok(None),
+        }
+    }
+
+    /// The newest applies, newest first.
+    pub fn log(&self, limit: usize) -> Result<Vec<Apply>, Error> {
+        let history = History::read(self.workspace)?;
+        let applies = history.turns.iter().rev().filter(|turn| turn.kind == Kind::Apply).take(limit);
+        applies.map(|turn| Ok(history.describe(turn, &history.record(turn)?))).collect()
+    }
+
+    fn stands(&self, record: &Record) -> Result<bool, Error> {
+        for (index, operation) in record.operations.iter().enumerate() {
+            let later = record.after(index);
+            let refilled = |path: &RelPath| later.iter().any(|later| path.below(later.path()).is_some());
+            let is_free = |path: &RelPath| -> Result<bool, Error> {
+                Ok(refilled(path) || !survey::exists(&self.workspace.at(path)).doing("look at", path.as_str())?)
+            };
+            let path = trail::follow(operation.path(), later);
+            let at = self.workspace.confined(&path)?.unwrap_or_default();
+            let found = survey::look(&at).doing("look at", path.as_str())?;
+            let digest = || survey::digest(&at).doing("read", path.as_str());
+            let stands = match operation {
+                Operation::Replace { old, new, .. } => {
+                    let mode = found.map(|found| survey::stamp(&found).mode);
+                    digest()? == Some(new.digest) && (old.mode == new.mode || mode == Some(new.mode))
+                }
+                Operation::Add { new, .. } => digest()? == Some(new.digest),
+                Operation::MakeFolder { .. } => found.is_some(),
+                Operation::Remove { path, .. } => is_free(path)?,
+                Operation::Move { from, .. } => found.is_some() && is_free(from)?,
+            };
+            if !stands {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,176 @@
+//! What a commit does. It is the journal while the commit runs, and its history afterwards.
+//!
+//! A record lies in a folder with a slot for each operation, named by its index. The slot holds the
+//! new file before the operation, and the old one after it.
+
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
+
+use super::delta::Delta;
+use super::error::Doing;
+use super::{Error, disk, survey};
+use crate::plan::RelPath;
+
+const FILE: &str = "record";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub summary: Option<String>,
+    pub operations: Vec<Operation>,
+    /// How many operations may have touched the tree. Of those that run in turn, only the last is in doubt.
+    #[serde(skip)]
+    pub begun: usize,
+    /// The bytes that the commit brought, for each operation.
+    #[serde(skip)]
+    pub fresh: Vec<Vec<u8>>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Operation {
+    Replace {
+        path: RelPath,
+        old: Version,
+        new: Version,
+        delta: Delta,
+    },
+    /// A new file of `length` fresh bytes, or a copy of something that was removed.
+    Add {
+        path: RelPath,
+        new: Version,
+        length: usize,
+    },
+    MakeFolder {
+        path: RelPath,
+    },
+    Remove {
+        path: RelPath,
+        size: Option<u64>,
+    },
+    Move {
+        from: RelPath,
+        to: RelPath,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Version {
+    pub digest: u128,
+    pub mode: u32,
+}
+
+impl Operation {
+    /// The path that it leaves changed.
+    pub fn path(&self) -> &RelPath {
+        match self {
+            Self::Replace { path, .. }
+            | Self::Add { path, .. }
+            | Self::MakeFolder { path }
+            | Self::Remove { path, .. }
+            | Self::Move { to: path, .. } => path,
+        }
+    }
+
+    fn fresh_length(&self) -> usize {
+        match self {
+            Self::Replace { delta, .. } => delta.fresh_length(),
+            Self::Add { length, .. } => *length,
+            _ => 0,
+        }
+    }
+}
+
+pub fn slot(folder: &Path, index: usize) -> PathBuf {
+    folder.join(index.to_string())
+}
+
+/// Where names cannot be exchanged, the old file waits here until its slot is free.
+pub fn spare_slot(folder: &Path, index: usize) -> PathBuf {
+    folder.join(format!("{index}.old"))
+}
+
+/// Notes how many operations have begun. The count has a fixed width and is written in place, so
+/// this works on a full disk.
+pub fn set_begun(folder: &Path, count: usize) -> Result<(), Error> {
+    disk::overwrite_start(&folder.join(FILE), format!("{count:010}").as_bytes()).doing("write the journal in", folder)
+}
+
+impl Record {
+    /// The replacements, which come first and are independent of each other.
+    pub fn replacements(&self) -> Range<usize> {
+        0..self.operations.partition_point(|operation| matches!(operation, Operation::Replace { .. }))
+    }
+
+    /// The operations after the one at `index` that can move or remove what it left.
+    pub fn after(&self, index: usize) -> &[Operation] {
+        &self.operations[self.replacements().end.max(index + 1)..]
+    }
+
+    /// Gives the size of the file.
+    pub fn write(&self, folder: &Path) -> io::Result<u64> {
+        let mut body = serde_json::to_vec(self)?;
+        body.push(b'\n');
+        let mut chunks: Vec<&[u8]> = [&body].into_iter().chain(&self.fresh).map(Vec::as_slice).collect();
+        let mut hasher = Xxh3Default::new();
+        chunks.iter().for_each(|chunk| hasher.update(chunk));
+        let head = format!("{:010} {:032x}\n", self.begun, hasher.digest128());
+        chunks.insert(0, head.as_bytes());
+        disk::create(&folder.join(FILE), disk::PRIVATE_FILE, &chunks)?;
+        Ok(chunks.iter().map(|chunk| chunk.len() as u64).sum())
+    }
+
+    pub fn read(folder: &Path) -> Result<Self, Error> {
+        let path = folder.join(FILE);
+        if !super::state::is_folder(folder)? || !survey::exists(&path).doing("look at", &path)? {
+            return Err(Error::damaged(folder, "its record is missing"));
+        }
+        Self::parse(&survey::read(&path).doing("read", &path)?).map_err(|why| Error::damaged(&path, why))
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, String> {
+        let (head, rest) = bytes.split_once_str("\n").unwrap_or_default();
+        let (begun, checksum) = head.to_str().ok().and_then(|head| head.split_once(' ')).ok_or("it has no heading")?;
+        if u128::from_str_radix(checksum, 16) != Ok(xxh3_128(rest)) {
+            return Err("its checksum is wrong".into());
+        }
+        let (body, mut fresh) = rest.split_once_str("\n").unwrap_or_default();
+        let mut record: Self = serde_json::from_slice(body).map_err(|error| error.to_string())?;
+        record.begun = begun
+            .parse()
+            .ok()
+            .filter(|&begun| begun <= record.operations.len())
+            .ok_or("its count of steps is wrong")?;
+        for operation in &record.operations {
+            record.fresh.push(fresh.split_off(..operation.fresh_length()).ok_or("it is cut short")?.to_vec());
+        }
+        Ok(record)
+    }
+
+    /// The bytes before and after the replacement at `index`, checked against their digests.
+    pub fn both_sides(&self, folder: &Path, index: usize) -> Result<(Vec<u8>, Vec<u8>), Error> {
+        let slot = slot(folder, index);
+        let before = survey::read(&slot).map_err(|error| Error::damaged(&slot, error))?;
+        if let Operation::Replace { old, new, delta, .. } = &self.operations[index]
+            && xxh3_128(&before) == old.digest
+            && let Some(after) = delta.apply(&before, &self.fresh[index])
+            && xxh3_128(&after) == new.digest
+        {
+            return Ok((before, after));
+        }
+        Err(Error::damaged(&slot, format_args!("it is no longer the old {}", self.operations[index].path())))
+    }
+
+    /// Where the thing lies that the operation at `index` removed.
+    pub fn removed(&self, folder: &Path, index: usize) -> Result<PathBuf, Error> {
+        let slot = slot(folder, index);
+        match (&self.operations[index], survey::look(&slot).doing("look at", &slot)?) {
+            (Operation::Remove { size, .. }, Some(found)) if size.is_none_or(|size| size == found.len()) => Ok(slot),
+            (operation, _) => Err(Error::damaged(&slot, format_args!("it is no longer the old {}", operation.path()))),
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! Undo and redo. Each takes back the last turn of an apply, so a redo is the undo of an undo.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+
+use super::error::Doing;
+use super::history::{History, Kind, Turn};
+use super::record::{Operation, Record, Version};
+use super::stage::Job;
+use super::{Clash, Conflict, Error, Locked, Touch, Workspace, survey, trail};
+use crate::plan::{Entry, RelPath, Step, Tree};
+use crate::text;
+
+/// What an undo or a redo did.
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct Reverted {
+    pub number: u64,
+    pub summary: Option<String>,
+    #[serde(rename = "files")]
+    pub touches: Vec<Touch>,
+}
+
+impl Locked<'_> {
+    /// Takes back an apply, by default the last one that stands, and keeps all later work.
+    pub fn undo(&self, number: Option<u64>) -> Result<Reverted, Error> {
+        self.revert(Kind::Undo, number)
+    }
+
+    /// Brings back an apply, by default the last one that was undone.
+    pub fn redo(&self, number: Option<u64>) -> Result<Reverted, Error> {
+        self.revert(Kind::Redo, number)
+    }
+
+    fn revert(&self, kind: Kind, number: Option<u64>) -> Result<Reverted, Error> {
+        let history = History::read(self.workspace)?;
+        let last = choose(&history, kind, number)?;
+        let record = history.record(&last)?;
+        let mut later = Vec::new();
+        for turn in history.turns.iter().filter(|turn| turn.serial > last.serial) {
+            let operations = history.record(turn)?.operations.into_iter();
+            later.extend(operations.filter(|operation| !matches!(operation, Operation::Replace { .. })));
+        }
+        let mut reversal = Reversal::new(self.workspace, &record, history.folder(&last), later);
+        (0..record.operations.len()).rev().try_for_each(|index| reversal.take_back(index))?;
+        let Reversal { mut replacements, jobs, mut conflicts, .. } = reversal;
+        if !conflicts.is_empty() {
+            conflicts.sort_by(|one, other| one.path.cmp(&other.path));
+            return Err(Error::Conflicts { verb: kind.name(), number: last.number, conflicts });
+        }
+        replacements.reverse();
+        replacements.extend(jobs);
+        let turn = history.next(kind, last.number, last.patch);
+        let written = self.write(&replacements, record.summary.as_deref(), history, turn)?;
+        Ok(Reverted { number: last.number, touches: Touch::all_of(&written), summary: written.summary })
+    }
+}
+
+/// The turn to take back.
+fn choose(history: &History, kind: Kind, number: Option<u64>) -> Result<Turn, Error> {
+    let latest = history.latest();
+    let fits = |turn: &Turn| (turn.kind == Kind::Undo) == (kind == Kind::Redo);
+    let Some(number) = number else {
+        return latest.into_values().filter(fits).max_by_key(|turn| turn.serial).ok_or(Error::NothingTo(kind.name()));
+    };
+    match latest.get(&number) {
+        None => Err(Error::NoSuchApply(number)),
+        Some(turn) if fits(turn) => Ok(*turn),
+        Some(_) if kind == Kind::Undo => Err(Error::UndoneAlready(number)),
+        Some(_) => Err(Error::NotUndone(number)),
+    }
+}
+
+/// The jobs that take a record back, planned from its last operation to its first.
+struct Reversal<'a> {
+    workspace: &'a Workspace,
+    record: &'a Record,
+    folder: PathBuf,
+    /// What later commits did to names.
+    later: Vec<Operation>,
+    /// The moves among `jobs`.
+    moves: Vec<Operation>,
+    replacements: Vec<Job>,
+    jobs: Vec<Job>,
+    /// Where the things lie now that `jobs` move or remove.
+    vacated: HashSet<PathBuf>,
+    conflicts: Vec<Conflict>,
+}
+
+/// What a path holds once the jobs so far have run.
+enum Found {
+    Nothing,
+    NewFolder,
+    /// What lies here now.
+    At(PathBuf),
+}
+
+impl<'a> Reversal<'a> {
+    fn new(workspace: &'a Workspace, record: &'a Record, folder: PathBuf, later: Vec<Operation>) -> Self {
+        let (moves, replacements, jobs, vacated, conflicts) = Default::default();
+        Self { workspace, record, folder, later, moves, replacements, jobs, vacated, conflicts }
+    }
+
+    fn take_back(&mut self, index: usize) -> Result<(), Error> {
+        let operation = &self.record.operations[index];
+        let since = || self.record.after(index).iter().chain(&self.later);
+        let thing = |path| trail::follow(path, since().chain(&self.moves));
+        // A free name goes where its folder went.
+        let name = |path: &RelPath| {
+            let parent = path.parent();
+            let moved = |parent| trail::moved(path, parent, &trail::follow(parent, since().chain(&self.moves)));
+            parent.as_ref().and_then(moved).unwrap_or_else(|| path.clone())
+        };
+        match operation {
+            Operation::Replace { path, old, new, .. } => {
+                self.unreplace(trail::follow(path, since()), index, *old, *new)
+            }
+            Operation::Add { path, new, .. } => self.remove(thing(path), new.digest),
+            Operation::MakeFolder { path } => self.remove_if_empty(thing(path)),
+            Operation::Remove { path, .. } => self.restore(name(path), self.record.removed(&self.folder, index)?),
+            Operation::Move { from, to } => self.move_back(thing(to), name(from)),
+        }
+    }
+
+    fn unreplace(&mut self, path: RelPath, index: usize, old: Version, new: Version) -> Result<(), Error> {
+        let entry = self.workspace.confined(&path)?.map(|_| self.workspace.entry(&path));
+        let Some(Entry::File(was)) = entry.transpose().doing("look at", path.as_str())? else {
+            return self.conflict(path, Clash::Gone);
+        };
+        let now = self.workspace.read(&path, &was).doing("read", path.as_str())?;
+        let (before, after) = self.record.both_sides(&self.folder, index)?;
+        // A permission bit goes back unless it was changed since.
+        let mode = was.mode ^ ((old.mode ^ new.mode) & !(was.mode ^ new.mode));
+        match text::merge(&after, &now, &before) {
+            Ok(merged) if merged == now && mode == was.mode => {}
+            Ok(merged) => self.replacements.push(Job::Step(Step::Replace { path, content: merged.into(), was, mode })),
+            Err(clashes) => {
+                let conflict = |clash: text::Conflict| Conflict { path: path.clone(), clash: Clash::Lines(clash.ours) };
+                self.conflicts.extend(clashes.into_iter().map(conflict));
+            }
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, path: RelPath, digest: u128) -> Result<(), Error> {
+        let Found::At(at) = self.find(&path)? else { return Ok(()) };
+        let file = survey::look(&at).doing("look at", &at)?.filter(|found| found.is_file());
+        let now = survey::digest_without(&at, &|child| self.vacated.contains(child)).doing("read", &at)?;
+        if now != Some(digest) || (file.is_none() && self.receives(&path)) {
+            return self.conflict(path, Clash::Edited);
+        }
+        self.vacated.insert(at);
+        self.jobs.push(Job::Step(Step::Remove { path, was: file.as_ref().map(survey::stamp) }));
+        Ok(())
+    }
+
+    fn remove_if_empty(&mut self, path: RelPath) -> Result<(), Error> {
+        if let Found::At(at) = self.find(&path)?
+            && self.is_empty_folder(&at)?
+            && !self.receives(&path)
+        {
+            self.vacated.insert(at);
+            self.jobs.push(Job::Step(Step::Remove { path, was: None }));
+        }
+        Ok(())
+    }
+
+    fn restore(&mut self, path: RelPath, kept: PathBuf) -> Result<(), Error> {
+        let digest = |at: &Path| survey::digest(at).doing("read", at);
+        if self.is_empty_folder(&kept)? {
+            return self.make_folder(Some(path));
+        }
+        match self.find(&path)? {
+            Found::Nothing => {
+                self.make_folder(path.parent())?;
+                self.jobs.push(Job::Restore { path, kept });
+                Ok(())
+            }
+            Found::At(at) if digest(&at)? == digest(&kept)? => Ok(()),
+            _ => self.conflict(path, Clash::Occupied),
+        }
+    }
+
+    fn move_back(&mut self, from: RelPath, to: RelPath) -> Result<(), Error> {
+        match (self.find(&from)?, self.find(&to)?) {
+            _ if from == to => Ok(()),
+            (Found::At(at), Found::Nothing) if to.below(&from).is_none() => {
+                self.make_folder(to.parent())?;
+                self.vacated.insert(at);
+                self.moves.push(Operation::Move { from: from.clone(), to: to.clone() });
+                self.jobs.push(Job::Step(Step::Move { from, to }));
+                Ok(())
+            }
+            (Found::At(_), _) => self.conflict(to, Clash::Occupied),
+            _ => self.conflict(from, Clash::Gone),
+        }
+    }
+
+    fn make_folder(&mut self, path: Option<RelPath>) -> Result<(), Error> {
+        let Some(path) = path else { return Ok(()) };
+        match self.find(&path)? {
+            Found::Nothing => {
+                self.make_folder(path.parent())?;
+                self.jobs.push(Job::Step(Step::MakeFolder { path }));
+                Ok(())
+            }
+            Found::At(at) if !is_folder(&at)? => self.conflict(path, Clash::Occupied),
+            _ => Ok(()),
+        }
+    }
+
+    fn find(&self, path: &RelPath) -> Result<Found, Error> {
+        let mut path = path.clone();
+        let existing = |at: PathBuf| -> Result<Found, Error> {
+            Ok(if survey::exists(&at).doing("look at", &at)? { Found::At(at) } else { Found::Nothing })
+        };
+        for job in self.jobs.iter().rev() {
+            match job {
+                Job::Step(Step::Move { from, to }) if path.below(to).is_some() => {
+                    path = trail::moved(&path, to, from).unwrap_or(path);
+                }
+                Job::Step(Step::MakeFolder { path: folder }) if *folder == path => return Ok(Found::NewFolder),
+                Job::Step(
+                    Step::Move { from: empty, .. }
+                    | Step::Remove { path: empty, .. }
+                    | Step::MakeFolder { path: empty },
+                ) if path.below(empty).is_some() => return Ok(Found::Nothing),
+                Job::Restore { path: restored, kept } => match path.below(restored) {
+                    Some("") => return existing(kept.clone()),
+                    Some(rest) => return existing(kept.join(&rest[1..])),
+                    None => {}
+                },
+                Job::Step(_) => {}
+            }
+        }
+        self.workspace.confined(&path)?.map_or(Ok(Found::Nothing), existing)
+    }
+
+    /// Whether a job puts something into this folder.
+    fn receives(&self, folder: &RelPath) -> bool {
+        self.jobs.iter().any(|job| match job {
+            Job::Restore { path, .. } | Job::Step(Step::MakeFolder { path } | Step::Move { to: path, .. }) => {
+                path.below(folder).is_some_and(|rest| !rest.is_empty())
+            }
+            Job::Step(_) => false,
+        })
+    }
+
+    fn is_empty_folder(&self, at: &Path) -> Result<bool, Error> {
+        Ok(is_folder(at)? && survey::children(at).doing("list", at)?.iter().all(|child| self.vacated.contains(child)))
+    }
+
+    fn conflict(&mut self, path: RelPath, clash: Clash) -> Result<(), Error> {
+        self.conflicts.push(Conflict { path, clash });
+        Ok(())
+    }
+}
+
+fn is_folder(at: &Path) -> Result<bool, Error> {
+    Ok(survey::look(at).doing("look at", at)?.is_some_and(|found| found.is_dir()))
+}

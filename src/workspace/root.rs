@@ -1,0 +1,78 @@
+//! Where the project's root is, and which paths stay below it.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use foldhash::HashSet;
+
+use super::buffer::Loans;
+use super::error::Doing;
+use super::{Error, State, survey};
+use crate::plan::RelPath;
+
+#[derive(Debug)]
+pub struct Workspace {
+    root: PathBuf,
+    pub(super) loans: Loans,
+}
+
+impl Workspace {
+    /// The root is `dir`, else the nearest folder from `current` upward with `.git` or `.ap`, else
+    /// `current`. Nothing is created.
+    pub fn find(dir: Option<&Path>, current: &Path) -> Result<Self, Error> {
+        let start = dir.map_or_else(|| current.into(), |dir| current.join(dir));
+        let no_root = |source| Error::NoRoot { path: dir.unwrap_or(current).into(), source };
+        let start = dunce::canonicalize(start).map_err(no_root)?;
+        let root = match dir {
+            Some(_) if !start.is_dir() => return Err(no_root(io::ErrorKind::NotADirectory.into())),
+            Some(_) => &start,
+            None => start.ancestors().find(|folder| is_marked(folder)).unwrap_or(&start),
+        };
+        Ok(Self { root: root.into(), loans: Loans::default() })
+    }
+
+    /// Absolute, and through no link.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The private files in `.ap/state`.
+    pub fn state(&self) -> State<'_> {
+        State::new(&self.root)
+    }
+
+    pub(super) fn at(&self, path: &RelPath) -> PathBuf {
+        self.root.join(path.as_str())
+    }
+
+    /// Where the path is, if all that leads to it is real folders.
+    pub(super) fn confined(&self, path: &RelPath) -> Result<Option<PathBuf>, Error> {
+        Ok(self.has_real_folders(path, &mut HashSet::default())?.then(|| self.at(path)))
+    }
+
+    /// Folders in `known` are not looked at again.
+    pub(super) fn has_real_folders<'a>(&self, path: &'a RelPath, known: &mut HashSet<&'a str>) -> Result<bool, Error> {
+        for (end, _) in path.as_str().match_indices(std::path::is_separator) {
+            let folder = &path.as_str()[..end];
+            if known.contains(folder) {
+                continue;
+            }
+            if !survey::look(&self.root.join(folder)).doing("look at", folder)?.is_some_and(|found| found.is_dir()) {
+                return Ok(false);
+            }
+            known.insert(folder);
+        }
+        Ok(true)
+    }
+}
+
+fn is_marked(folder: &Path) -> bool {
+    fs::symlink_metadata(folder.join(".git")).is_ok() || (folder.join(".ap").is_dir() && !holds_everything(folder))
+}
+
+/// One run in such a folder leaves an `.ap` there, which must not capture every project below it.
+fn holds_everything(folder: &Path) -> bool {
+    let usual = [env::home_dir(), Some(env::temp_dir()), Some("/tmp".into()), Some("/var/tmp".into())];
+    folder.parent().is_none()
+        || usual.into_iter().flatten().any(|usual| dunce::canonicalize(usual).is_ok_and(|usual| usual == folder))
+}

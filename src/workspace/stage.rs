@@ -1,0 +1,101 @@
+//! The first half of a commit: new files are written into their slots, and the tree is not touched.
+
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::delta::Delta;
+use super::error::Doing;
+use super::record::{self, Operation, Record, Version};
+use super::{Error, Workspace, disk, survey};
+use crate::plan::{RelPath, Stamp, Step, Tree};
+use crate::text::Content;
+
+/// Below these, threads cost more than they save.
+const MANY_STEPS: usize = 32;
+const MANY_BYTES: usize = 4 << 20;
+
+/// What the writer can do: the steps of a change set, and one more for undo.
+#[derive(Debug)]
+pub enum Job {
+    Step(Step),
+    /// A copy of something that the history keeps, at a free path.
+    Restore {
+        path: RelPath,
+        kept: PathBuf,
+    },
+}
+
+pub fn stage(workspace: &Workspace, jobs: &[Job], folder: &Path, summary: Option<&str>) -> Result<Record, Error> {
+    let one = |(index, job)| stage_job(workspace, job, &record::slot(folder, index));
+    let staged: Result<Vec<_>, Error> = if jobs.len() < MANY_STEPS {
+        jobs.iter().enumerate().map(one).collect()
+    } else {
+        jobs.par_iter().enumerate().map(one).collect()
+    };
+    let (operations, fresh) = staged?.into_iter().unzip();
+    let mut record = Record { summary: summary.map(String::from), operations, begun: 0, fresh };
+    record.begun = record.replacements().end;
+    Ok(record)
+}
+
+fn stage_job(workspace: &Workspace, job: &Job, slot: &Path) -> Result<(Operation, Vec<u8>), Error> {
+    let operation = match job {
+        Job::Step(Step::Replace { path, content, was, mode }) => {
+            return stage_replacement(workspace, path, content, was, *mode, slot);
+        }
+        Job::Step(Step::Create { path, content, mode }) => {
+            let file = disk::create(slot, mode.unwrap_or(disk::USUAL_FILE), content.chunks());
+            file.and_then(|file| mode.map_or(Ok(()), |mode| disk::set_access(&file, mode, None)))
+                .doing("write", path.as_str())?;
+            let new = Version { digest: content.digest(), mode: mode.unwrap_or(disk::USUAL_FILE) };
+            return Ok((Operation::Add { path: path.clone(), new, length: content.len() }, content.chunks().concat()));
+        }
+        Job::Restore { path, kept } => {
+            let digest = disk::copy(kept, slot).and_then(|()| survey::digest(slot)).doing("restore", path.as_str())?;
+            let new = Version { digest: digest.unwrap_or_default(), mode: disk::USUAL_FILE };
+            Operation::Add { path: path.clone(), new, length: 0 }
+        }
+        Job::Step(Step::MakeFolder { path }) => Operation::MakeFolder { path: path.clone() },
+        Job::Step(Step::Remove { path, was }) => {
+            Operation::Remove { path: path.clone(), size: was.map(|was| was.size) }
+        }
+        Job::Step(Step::Move { from, to }) => Operation::Move { from: from.clone(), to: to.clone() },
+    };
+    Ok((operation, Vec::new()))
+}
+
+fn stage_replacement(
+    workspace: &Workspace,
+    path: &RelPath,
+    content: &Content,
+    was: &Stamp,
+    mode: u32,
+    slot: &Path,
+) -> Result<(Operation, Vec<u8>), Error> {
+    unchanged(path, &workspace.at(path), was)?;
+    let before: Bytes = match workspace.loans.recall(path, was) {
+        Some(bytes) => bytes,
+        None => workspace.read(path, was).doing("read", path.as_str())?,
+    };
+    let write = || disk::set_access(&disk::create(slot, mode, content.chunks())?, mode, Some(was.owner));
+    let describe = || {
+        let old = Version { digest: xxh3_128(&before), mode: was.mode };
+        let (delta, fresh) = Delta::between(&before, content);
+        (Operation::Replace { path: path.clone(), old, new: Version { digest: content.digest(), mode }, delta }, fresh)
+    };
+    let (written, described) =
+        if before.len() < MANY_BYTES { (write(), describe()) } else { rayon::join(write, describe) };
+    written.doing("write", path.as_str())?;
+    Ok(described)
+}
+
+/// Checks that the file `at` is still the one that was seen at `path`.
+pub fn unchanged(path: &RelPath, at: &Path, was: &Stamp) -> Result<(), Error> {
+    match survey::look(at).doing("look at", path.as_str())? {
+        Some(found) if found.is_file() && survey::stamp(&found) == *was => Ok(()),
+        _ => Err(Error::Changed(path.clone())),
+    }
+}
