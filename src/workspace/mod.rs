@@ -11,6 +11,7 @@ mod error;
 mod fault;
 mod history;
 mod lock;
+mod preview;
 mod record;
 mod recover;
 mod revert;

@@ -193,6 +193,52 @@ fn private_files_are_written_listed_and_removed() {
 }
 
 #[cfg(unix)]
+#[test]
+fn git_applies_the_preview_and_the_history_to_the_same_result() {
+    let files = [
+        ("no newline", "a\nb"),
+        ("crlf", "a\r\nb\r\n"),
+        ("far", &(0..30).map(|row| format!("{row:02}\n")).collect::<String>()),
+        ("qu\"oté", "q\n"),
+        ("binary", "\0\x01 some bytes"),
+        ("gone.bin", &"\0 many bytes".repeat(99)),
+        ("folder/one", "1\n"),
+        ("folder/empty", ""),
+        ("script", "run\n"),
+        ("again", "first\n"),
+    ];
+    let scratch = Scratch::new(&files);
+    let was = scratch.stamp("script");
+    let far = files[2].1.replace("02", "two").replace("09", "nine").replace("25\n", "");
+    let steps = vec![
+        scratch.splice("no newline", 2..3, "c"),
+        scratch.splice("crlf", 0..1, "A"),
+        scratch.splice("far", 0..90, far),
+        scratch.splice("qu\"oté", 0..1, "Q"),
+        scratch.splice("binary", 1..2, [0xff]),
+        Step::Replace { path: path("script"), content: b"run\n".to_vec().into(), was, mode: was.mode | 0o111 },
+        Step::MakeFolder { path: path("new") },
+        rename("qu\"oté", "new/plain name"),
+        rename("folder/one", "new/one"),
+        remove("folder"),
+        remove("gone.bin"),
+        remove("again"),
+        create("again", "second\n"),
+        create("new/empty", ""),
+    ];
+    let preview = scratch.workspace.preview(&ChangeSet { steps: steps.clone() }).unwrap();
+    scratch.commit(1, steps).unwrap();
+    for diffs in [preview, scratch.lock().show(None).unwrap().1] {
+        let other = Scratch::new(&files);
+        other.write(".ap/diff", crate::report::diff::unified(&diffs));
+        let git =
+            crate::process::command("git").args(["apply", ".ap/diff"]).current_dir(other.at("")).output().unwrap();
+        assert!(git.status.success(), "{git:?}");
+        assert!(other.snapshot().values().eq(scratch.snapshot().values()), "{}", other.read(".ap/diff"));
+    }
+}
+
+#[cfg(unix)]
 mod links {
     use std::os::unix::fs::symlink;
 
