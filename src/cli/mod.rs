@@ -3,7 +3,13 @@
 
 mod clipboard;
 mod failure;
+mod log;
 mod output;
+mod pager;
+mod place;
+mod redo;
+mod show;
+mod undo;
 
 use std::process::ExitCode;
 
@@ -20,7 +26,12 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Log(log::Log),
+    Show(show::Show),
+    Undo(undo::Undo),
+    Redo(redo::Redo),
+}
 
 /// How a command ended. The numbers are the exit statuses.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,5 +51,10 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(command: Command) -> Result<Status, Failure> {
-    match command {}
+    match command {
+        Command::Log(command) => command.run(),
+        Command::Show(command) => command.run(),
+        Command::Undo(command) => command.run(),
+        Command::Redo(command) => command.run(),
+    }
 }

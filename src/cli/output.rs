@@ -6,9 +6,15 @@ use super::Failure;
 
 /// Prints a result, dropping its colours unless a terminal wants them.
 pub fn print(text: &str) -> Result<(), Failure> {
-    let mut adapted = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stdout()));
-    written(adapted.write_all(text.as_bytes()))?;
-    print_bytes(&adapted.into_inner())
+    print_bytes(&adapted(text))
+}
+
+/// The text with its colours only if standard output wants them.
+pub fn adapted(text: &str) -> Vec<u8> {
+    match anstream::AutoStream::choice(&io::stdout()) {
+        anstream::ColorChoice::Never => anstream::adapter::strip_bytes(text.as_bytes()).into_vec(),
+        _ => text.into(),
+    }
 }
 
 /// Prints a result that must arrive byte for byte.

@@ -1,0 +1,40 @@
+//! Long output on a terminal goes through the user's pager.
+
+use std::env;
+use std::io::{self, IsTerminal, Write};
+use std::process::{Command, Stdio};
+
+use ap::process::{self, Cancel};
+
+use super::{Failure, output};
+
+/// Prints coloured text, through `$PAGER` or `less` if a person is reading.
+pub fn page(text: &str) -> Result<(), Failure> {
+    let pager = env::var("PAGER").ok().or_else(|| process::is_installed("less").then(|| "less".into()));
+    let Some(pager) = pager.filter(|pager| !pager.trim().is_empty() && io::stdout().is_terminal()) else {
+        return output::print(text);
+    };
+    let mut command = users_command(&pager);
+    // Quit if it fits on one screen, pass colours on, and leave the text on the screen.
+    command.env("LESS", env::var_os("LESS").map_or("FRX".into(), |own| format!("{} -R", own.display())));
+    let Ok(mut child) = command.stdin(Stdio::piped()).spawn() else { return output::print(text) };
+    // Ctrl-C is the pager's to handle.
+    let _interrupts = Cancel::default().on_interrupt();
+    if let Some(mut input) = child.stdin.take() {
+        // The user may quit before the end.
+        let _ = input.write_all(&output::adapted(text));
+    }
+    const NOT_FOUND: i32 = 127;
+    if child.wait().is_ok_and(|status| status.code() == Some(NOT_FOUND)) { output::print(text) } else { Ok(()) }
+}
+
+/// A command line from the user's environment. Arguments added to it are not read by the shell.
+pub fn users_command(line: &str) -> Command {
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    if cfg!(windows) {
+        command.args(["/C", line]);
+    } else {
+        command.args(["-c", &format!("{line} \"$@\""), "sh"]);
+    }
+    command
+}

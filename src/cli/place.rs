@@ -1,0 +1,43 @@
+//! The project that a command works in.
+
+use std::env;
+use std::path::PathBuf;
+
+use ap::report::{Paint, visible};
+use ap::workspace::{self, Locked, Workspace};
+
+use super::{Failure, output};
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct Place {
+    /// The project's root [default: the nearest folder upward with .git or .ap]
+    #[arg(long, value_name = "FOLDER")]
+    pub dir: Option<PathBuf>,
+}
+
+impl Place {
+    pub fn workspace(&self) -> Result<Workspace, Failure> {
+        let current = env::current_dir().map_err(|source| workspace::Error::NoRoot { path: ".".into(), source })?;
+        Ok(Workspace::find(self.dir.as_deref(), &current)?)
+    }
+}
+
+/// Waits for this run's turn, and says so if an interrupted change had to be rolled back.
+pub fn lock(workspace: &Workspace) -> Result<Locked<'_>, Failure> {
+    let locked = workspace.lock()?;
+    if let Some(recovery) = locked.recovery() {
+        output::remark(&format!("{} {}\n", Paint::Warning.on("note:"), visible(&recovery.to_string())));
+    }
+    Ok(locked)
+}
+
+impl From<workspace::Error> for Failure {
+    fn from(error: workspace::Error) -> Self {
+        let failure = match error {
+            workspace::Error::NoRoot { .. } => Self::usage,
+            _ if error.is_refusal() => Self::refused,
+            _ => Self::environment,
+        };
+        failure(error.code(), &error).help(error.help())
+    }
+}

@@ -1,0 +1,17 @@
+use super::{Failure, Status, undo};
+
+/// Bring back an apply that was undone, and keep all later work
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ap redo      the apply that was undone last\n  ap redo 3    apply 3 of `ap log`")]
+pub struct Redo {
+    /// The apply's number in `ap log` [default: the one that was undone last]
+    number: Option<u64>,
+    #[command(flatten)]
+    options: undo::Options,
+}
+
+impl Redo {
+    pub fn run(self) -> Result<Status, Failure> {
+        self.options.revert("Redid", |locked| locked.redo(self.number))
+    }
+}

@@ -1,0 +1,57 @@
+use ap::report::{Paint, visible};
+use ap::workspace::{Error, Locked, Reverted, Touch};
+
+use super::place::{self, Place};
+use super::{Failure, Status, output};
+
+/// Take back an apply, and keep all later work
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ap undo      the last apply that stands\n  ap undo 3    apply 3 of `ap log`")]
+pub struct Undo {
+    /// The apply's number in `ap log` [default: the last one that stands]
+    number: Option<u64>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    place: Place,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Undo {
+    pub fn run(self) -> Result<Status, Failure> {
+        self.options.revert("Undid", |locked| locked.undo(self.number))
+    }
+}
+
+impl Options {
+    pub fn revert(
+        &self,
+        did: &str,
+        revert: impl FnOnce(&Locked<'_>) -> Result<Reverted, Error>,
+    ) -> Result<Status, Failure> {
+        let reverted = revert(&place::lock(&self.place.workspace()?)?)?;
+        if self.json {
+            output::print_json(&serde_json::json!(reverted))?;
+            return Ok(Status::Done);
+        }
+        let mut text = Paint::Strong.on(format_args!("{did} apply {}", reverted.number));
+        text += &reverted.summary.map_or("\n".into(), |summary| format!(": {}\n", visible(&summary)));
+        for touch in &reverted.touches {
+            let line = match touch {
+                Touch::Edited { path } => format!("edited   {path}"),
+                Touch::Created { path } => format!("restored {path}"),
+                Touch::Deleted { path } => format!("deleted  {path}"),
+                Touch::Renamed { from, path } => format!("renamed  {from} → {path}"),
+            };
+            text += &format!("  {}\n", visible(&line));
+        }
+        output::print(&text)?;
+        Ok(Status::Done)
+    }
+}
