@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{Fault, Slip};
-use crate::text::LineEnding;
+use super::{Fault, FaultKind, Slip, SlipKind};
+use crate::text::{LineEnding, is_blank};
 
 /// Bytes of the text that was read.
 pub type Span = Range<usize>;
@@ -31,6 +31,8 @@ pub struct Patch<'a> {
     /// What the reader forgave. `--strict` refuses these.
     pub slips: Vec<Slip>,
     pub faults: Vec<Fault>,
+    /// The `#` remarks and commented-out directives that are no part of a value, in order.
+    pub comments: Vec<Span>,
 }
 
 impl<'a> Patch<'a> {
@@ -38,6 +40,21 @@ impl<'a> Patch<'a> {
     pub fn edits(&self) -> impl Iterator<Item = (usize, &FileBlock<'a>, &Edit<'a>)> {
         let edits = self.files.iter().flat_map(|file| file.edits.iter().map(move |edit| (file, edit)));
         edits.zip(1..).map(|((file, edit), number)| (number, file, edit))
+    }
+
+    pub(super) fn next_round(&self) -> usize {
+        self.files.last().map_or(0, |last| last.round + 1)
+    }
+
+    /// A slip of one kind is recorded once for each run of it.
+    pub(super) fn slip(&mut self, kind: SlipKind, span: Span) {
+        if self.slips.last().is_none_or(|last| last.kind != kind) {
+            self.slips.push(Slip { kind, span });
+        }
+    }
+
+    pub(super) fn fault(&mut self, kind: FaultKind, span: Span) {
+        self.faults.push(Fault { kind, span });
     }
 }
 
@@ -144,4 +161,17 @@ pub struct Value<'a> {
     /// Whether those blanks count, as in a diff. In plain AP they are only layout.
     pub verbatim: bool,
     pub span: Span,
+}
+
+impl Value<'_> {
+    /// The lines from the first that is not blank to the last.
+    pub fn solid_lines(&self) -> &[Cow<'_, str>] {
+        let solid = |line: &Cow<'_, str>| !is_blank(line.as_bytes());
+        let start = self.lines.iter().position(solid).unwrap_or(0);
+        &self.lines[start..self.lines.iter().rposition(solid).map_or(0, |last| last + 1)]
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.solid_lines().is_empty()
+    }
 }

@@ -13,12 +13,60 @@ pub struct Slip {
 pub enum SlipKind {
     #[error("the patch has no header")]
     MissingHeader,
+    #[error("the version is unknown, and was read as 3.2")]
+    UnknownVersion,
+    #[error("the ID is not eight hex digits")]
+    DescriptiveId,
+    #[error("the ID differs a little from the header's")]
+    DriftingId,
+    #[error("a directive has another letter case, a colon or indentation")]
+    DirectiveSpelling,
+    #[error("a comment stands between directives")]
+    Comment,
+    #[error("a value stands on its directive's line")]
+    InlineValue,
+    #[error("a value is wrapped in a code fence, which was dropped")]
+    FencedValue,
+    #[error("a fence that was never opened ends the patch")]
+    UnopenedFence,
+    #[error("an anchor with no snippet was taken as the snippet")]
+    AnchorAsSnippet,
+    #[error("the text below an action was taken as its `{0}`")]
+    MissingKeyword(&'static str),
+    #[error("an edit has no action, and was read as {0}")]
+    MissingAction(&'static str),
+    #[error("the path stands below CREATE, not below FILE")]
+    PathAfterCreate,
+    #[error("of two snippets, the second starts the range")]
+    RepeatedSnippet,
+    #[error("a hunk's counts do not fit its lines")]
+    WrongCounts,
+    #[error("a line of a hunk has no mark, and was read as context")]
+    UnmarkedContext,
+    #[error("the path was taken from the sentence above")]
+    PathFromProse,
 }
 
 impl SlipKind {
     pub fn code(&self) -> &'static str {
         match self {
             Self::MissingHeader => "missing-header",
+            Self::UnknownVersion => "unknown-version",
+            Self::DescriptiveId => "descriptive-id",
+            Self::DriftingId => "drifting-id",
+            Self::DirectiveSpelling => "directive-spelling",
+            Self::Comment => "comment-between-directives",
+            Self::InlineValue => "inline-value",
+            Self::FencedValue => "fenced-value",
+            Self::UnopenedFence => "unopened-fence",
+            Self::AnchorAsSnippet => "anchor-as-snippet",
+            Self::MissingKeyword(_) => "missing-keyword",
+            Self::MissingAction(_) => "implied-action",
+            Self::PathAfterCreate => "path-after-create",
+            Self::RepeatedSnippet => "repeated-snippet",
+            Self::WrongCounts => "wrong-counts",
+            Self::UnmarkedContext => "unmarked-context",
+            Self::PathFromProse => "path-from-prose",
         }
     }
 }
@@ -34,19 +82,105 @@ pub struct Fault {
 pub enum FaultKind {
     #[error("the input holds no edit")]
     NoEdit,
+    #[error("the answer was cut off: {0}")]
+    CutOff(&'static str),
+    #[error("this directive is unknown")]
+    UnknownDirective,
+    #[error("this directive takes {0}")]
+    BadArgument(&'static str),
+    #[error("this text belongs to no directive")]
+    StrayText,
+    #[error("this edit names no file")]
+    MissingPath,
+    #[error("this file has no edit")]
+    EmptyBlock,
+    #[error("this directive belongs to no action")]
+    MissingAction,
+    #[error("this edit has no `{0}`")]
+    MissingValue(&'static str),
+    #[error("this edit has `{0}` twice")]
+    RepeatedValue(&'static str),
+    #[error("this action takes no `{0}`")]
+    UnexpectedValue(&'static str),
+    #[error("this directive belongs to one that is commented out")]
+    HalfCommented,
+    #[error("this directive stands below END")]
+    AfterEnd,
+    #[error("this line may be content, or the end of the patch")]
+    UnclearEnd,
+    #[error("this line is not indented or quoted like the rest of the patch")]
+    UnevenMargin,
+    #[error("too many unclosed patches are interleaved")]
+    Tangled,
+    #[error("this hunk is malformed: {0}")]
+    MalformedHunk(&'static str),
+    #[error("this SEARCH/REPLACE block is malformed: {0}")]
+    MalformedBlock(&'static str),
+    #[error("{0} cannot be applied")]
+    Unsupported(&'static str),
 }
 
 impl FaultKind {
     pub fn code(&self) -> &'static str {
         match self {
             Self::NoEdit => "no-edit",
+            Self::CutOff(_) => "cut-off",
+            Self::UnknownDirective => "unknown-directive",
+            Self::BadArgument(_) => "bad-argument",
+            Self::StrayText => "stray-text",
+            Self::MissingPath => "missing-path",
+            Self::EmptyBlock => "empty-block",
+            Self::MissingAction => "missing-action",
+            Self::MissingValue(_) => "missing-value",
+            Self::RepeatedValue(_) => "repeated-value",
+            Self::UnexpectedValue(_) => "unexpected-value",
+            Self::HalfCommented => "half-commented",
+            Self::AfterEnd => "after-end",
+            Self::UnclearEnd => "unclear-end",
+            Self::UnevenMargin => "uneven-margin",
+            Self::Tangled => "tangled",
+            Self::MalformedHunk(_) => "malformed-hunk",
+            Self::MalformedBlock(_) => "malformed-block",
+            Self::Unsupported(_) => "unsupported-change",
         }
     }
 
     /// What to change.
     pub fn help(&self) -> String {
         match self {
-            Self::NoEdit => "Ask the model for a patch.".into(),
+            Self::NoEdit => "Give an AP patch, a unified diff, SEARCH/REPLACE blocks or a `*** Begin Patch`.",
+            Self::CutOff(_) => "Send the whole patch again. If it is whole, close it: with END, or a closing fence.",
+            Self::UnknownDirective => {
+                "Use FILE, REPLACE, INSERT_AFTER, INSERT_BEFORE, DELETE, CREATE, RECREATE, RENAME or END; within an \
+                 edit anchor, snippet, snippet_tail, content, scope_end, include_leading_blank_lines or \
+                 include_trailing_blank_lines. If the line is text, choose another ID."
+            }
+            Self::BadArgument(_) => "Correct the rest of the line. A value starts on the line below its directive.",
+            Self::StrayText => {
+                "Put it below `snippet` or `content`, or remove it. With no ID, each line of a value starts with `>`."
+            }
+            Self::MissingPath => "Name the file above the edit, by its path from the project's root.",
+            Self::EmptyBlock => "Add the edits to this file, or remove the lines that name it.",
+            Self::MissingAction => "Start each edit with REPLACE, INSERT_AFTER, INSERT_BEFORE or DELETE.",
+            Self::MissingValue("snippet") => {
+                "Add `snippet` with the lines to find. To remove a whole file, DELETE stands alone below its FILE."
+            }
+            Self::MissingValue(name) => return format!("Add the `{name}`."),
+            Self::RepeatedValue(name) => return format!("Keep one `{name}`, or start a new edit with its own action."),
+            Self::UnexpectedValue(name) => return format!("Remove the `{name}`, or use REPLACE."),
+            Self::HalfCommented => "Put `#` before every directive of the edit or file, or before none.",
+            Self::AfterEnd => "Write END once, below the last edit, or start a new patch with a header.",
+            Self::UnclearEnd | Self::Tangled => "Finish each patch with END, and keep it in one code fence.",
+            Self::UnevenMargin => "Start every directive at the beginning of its line.",
+            Self::MalformedHunk(_) => {
+                "Start each hunk with `@@` and each of its lines with a space, `-` or `+`, and include unchanged lines."
+            }
+            Self::MalformedBlock(_) => {
+                "Write `<<<<<<< SEARCH`, the old lines, `=======`, the new lines and `>>>>>>> REPLACE`. Text that \
+                 holds such markers needs an AP patch."
+            }
+            Self::Unsupported(_) => "Take this part out of the patch, and apply it with `git apply`.",
         }
+        .into()
     }
 }

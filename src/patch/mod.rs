@@ -2,17 +2,11 @@
 
 mod edit;
 mod finding;
+mod read;
 
 pub use edit::{Action, Edit, FileBlock, Format, LineEdit, Locator, Patch, Position, Span, Value, Verb};
 pub use finding::{Fault, FaultKind, Slip, SlipKind};
-
-/// Reads a patch file or a whole chat answer.
-///
-/// As much as can be read is returned even when there are faults, so that an editor can work on a
-/// half-typed patch. A patch with faults must not be applied.
-pub fn read(_text: &str, _format: Option<Format>) -> Patch<'_> {
-    todo!()
-}
+pub use read::read;
 
 /// Whether a line of content is a remark that stands for code it leaves out.
 pub fn is_placeholder(_line: &str) -> bool {

@@ -1,0 +1,303 @@
+//! AP with an ID: which lines are directives, and where each value ends.
+
+use foldhash::HashMap;
+
+use super::assemble::Entry;
+use super::cursor::{Cursor, Line, split_margin};
+use super::directive::{Directive, Field, Keyword, has_drifted, is_standard_id, split_id, with_any_id};
+use super::fence::{self, Fence, Sequel, Verdict};
+use super::{Ending, Reader, think};
+use crate::patch::{FaultKind, SlipKind};
+
+/// What is remembered from one piece of a patch to the next, across prose.
+#[derive(Default)]
+pub struct Memory<'a> {
+    id: &'a str,
+    /// The fence, by its offset, in which END stood.
+    ended_in: Option<Option<usize>>,
+    /// Directives may be indented, since one was that could be nothing else.
+    indented: bool,
+    /// Where each ID marks a directive for the last time. Built only if a value holds a header.
+    last_uses: Option<HashMap<&'a str, usize>>,
+    reread: usize,
+}
+
+/// A line that ends a value.
+#[derive(Clone, Copy)]
+enum Mark<'a> {
+    Live { directive: Directive<'a>, drifted: bool },
+    Commented(Option<Keyword>),
+    Unknown,
+}
+
+fn mark<'a>(id: &str, text: &'a str) -> Option<Mark<'a>> {
+    if text.starts_with('#') {
+        let rest = text.trim_start_matches('#');
+        return match mark(id, rest.trim_start().trim_start_matches('#'))? {
+            Mark::Live { directive, .. } => Some(Mark::Commented(Some(directive.keyword))),
+            _ => rest.starts_with(id).then_some(Mark::Commented(None)),
+        };
+    }
+    let Some((word, rest)) = split_id(text) else {
+        return (is_standard_id(id) && text.trim_end() == id).then_some(Mark::Unknown);
+    };
+    if word == id {
+        return Some(
+            Directive::parse(rest).map_or(Mark::Unknown, |directive| Mark::Live { directive, drifted: false }),
+        );
+    }
+    let directive = Directive::parse(rest).filter(|_| has_drifted(id, word))?;
+    Some(Mark::Live { directive, drifted: true })
+}
+
+/// The ID of the patch that starts or goes on at `text`, a line of prose with `below` after it.
+pub fn starts<'a>(memory: &Memory<'a>, text: &'a str, below: &Cursor<'a>) -> Option<&'a str> {
+    let known = memory.id;
+    let Some((id, directive)) = with_any_id(text) else {
+        let is_shouted = |rest: &str| rest.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+        return split_id(text).filter(|(id, rest)| *id == known && is_shouted(rest.trim_end())).map(|_| known);
+    };
+    let ahead = || below.significant().take(3).map(|line| with_any_id(split_margin(line.text).1));
+    let is_own = |(other, _): (&str, _)| other == id || has_drifted(id, other);
+    let plain = directive.argument.is_empty() || directive.keyword == Keyword::File;
+    match directive.keyword {
+        Keyword::Header => match ahead().next().flatten() {
+            Some(next) => is_own(next).then_some(id),
+            None => (is_standard_id(id) || ahead().flatten().any(is_own)).then_some(id),
+        },
+        Keyword::End => None,
+        _ if plain && (id == known || has_drifted(known, id)) => Some(known),
+        _ if plain && is_standard_id(id) => Some(id),
+        Keyword::File if ahead().flatten().any(|next| is_own(next) && next.1.well_spelled) => Some(id),
+        _ => None,
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// Reads from a directive to the end of its patch, or of its fence.
+    pub(super) fn read_ap(&mut self, id: &'a str, first: Line<'a>) -> Ending {
+        self.cursor.next();
+        let Some(mark) = mark(id, first.text) else { return Ending::Open };
+        self.enter(id, first, mark);
+        let (mut current, mut lines, mut kept_a_fence) = ((first, mark), Vec::new(), false);
+        loop {
+            let (line, mark) = current;
+            lines.clear();
+            if let Mark::Live { directive: Directive { keyword: Keyword::End, .. }, .. } = mark {
+                self.accept(line, mark, &lines);
+                self.ap.ended_in = Some(self.fence_offset());
+                return if kept_a_fence { Ending::Closed } else { Ending::Marked };
+            }
+            let next = self.gather(mark, &mut lines, &mut kept_a_fence);
+            self.accept(line, mark, &lines);
+            match next {
+                Ok(next) => current = next,
+                Err(ending) => return self.leave_ap(ending),
+            }
+        }
+    }
+
+    pub(super) fn leave_ap(&mut self, ending: Ending) -> Ending {
+        match ending {
+            Ending::Open => self.assembler.finish_unclosed(&mut self.patch),
+            _ => self.assembler.finish_edit(&mut self.patch),
+        }
+        ending
+    }
+
+    fn enter(&mut self, id: &'a str, line: Line<'a>, mark: Mark<'a>) {
+        let is_header = matches!(mark, Mark::Live { directive, .. } if directive.keyword == Keyword::Header);
+        let ended_in = self.ap.ended_in.take();
+        if !is_header && id != self.ap.id {
+            self.assembler.start_round(&mut self.patch);
+            self.patch.slip(SlipKind::MissingHeader, line.span());
+        } else if !is_header && ended_in == Some(self.fence_offset()) {
+            self.patch.fault(FaultKind::AfterEnd, line.span());
+        }
+        if id != self.ap.id && !is_standard_id(id) {
+            self.patch.slip(SlipKind::DescriptiveId, line.span());
+        }
+        (self.ap.id, self.ap.indented) = (id, false);
+    }
+
+    fn accept(&mut self, line: Line<'a>, mark: Mark<'a>, lines: &[Line<'a>]) {
+        match mark {
+            Mark::Live { directive, drifted } => {
+                if drifted {
+                    self.patch.slip(SlipKind::DriftingId, line.span());
+                }
+                self.assembler.push(&mut self.patch, &Entry { directive, span: line.span(), lines, verbatim: false });
+            }
+            Mark::Commented(keyword) => {
+                let last = lines.iter().rfind(|line| !line.is_blank()).unwrap_or(&line);
+                self.patch.comments.push(line.start..last.end());
+                keyword.into_iter().for_each(|keyword| self.assembler.skip(keyword));
+            }
+            Mark::Unknown if lines.is_empty() && self.cursor.offset() == line.end() => {
+                self.patch.fault(FaultKind::CutOff("it stops within a directive"), line.span());
+            }
+            Mark::Unknown => self.patch.fault(FaultKind::UnknownDirective, line.span()),
+        }
+    }
+
+    /// Collects a directive's value. Gives the next directive, or how this piece of the patch ends.
+    fn gather(
+        &mut self,
+        owner: Mark<'a>,
+        lines: &mut Vec<Line<'a>>,
+        kept_a_fence: &mut bool,
+    ) -> Result<(Line<'a>, Mark<'a>), Ending> {
+        let takes_text =
+            !matches!(owner, Mark::Live { directive, .. } if !matches!(directive.keyword, Keyword::Field(_)));
+        let mut holds_a_patch = false;
+        while let Some(line) = self.cursor.next() {
+            if let Some(mark) = self.mark_of(line, takes_text) {
+                let sequel = match mark {
+                    Mark::Live { directive, .. } => match directive.keyword {
+                        Keyword::Header => Sequel::Header,
+                        Keyword::Field(_) | Keyword::End => Sequel::SameFence,
+                        _ => Sequel::Edit,
+                    },
+                    _ => Sequel::Edit,
+                };
+                if let Some(ending) = self.cut(lines, sequel) {
+                    return Err(ending);
+                }
+                if sequel == Sequel::Header {
+                    self.cut_above_header(lines, line);
+                    return Err(Ending::Closed);
+                }
+                *kept_a_fence |= self.fence().is_some_and(|outer| fence::rivals(lines, outer).len() % 2 == 1);
+                return Ok((line, mark));
+            }
+            if !holds_a_patch && self.may_start_another_patch(line) {
+                if let Some(ending) =
+                    self.cut(lines, Sequel::Header).or_else(|| self.cut_at_foreign_header(lines, line))
+                {
+                    return Err(ending);
+                }
+                holds_a_patch = true;
+            }
+            lines.push(line);
+        }
+        Err(self.cut(lines, Sequel::Nothing).unwrap_or_else(|| self.cut_at_half_an_id(lines)))
+    }
+
+    #[inline]
+    fn mark_of(&mut self, line: Line<'a>, in_text: bool) -> Option<Mark<'a>> {
+        let (id, text) = (self.ap.id, line.text.trim_ascii_start());
+        if text.len() == line.text.len() {
+            return mark(id, text);
+        }
+        let Some(Mark::Live { directive, .. }) = text.starts_with(id).then(|| mark(id, text)).flatten() else {
+            return None;
+        };
+        if in_text && !self.ap.indented {
+            if matches!(directive.keyword, Keyword::Field(Field::Snippet | Field::Content)) {
+                self.patch.fault(FaultKind::UnevenMargin, line.span());
+            }
+            return None;
+        }
+        self.ap.indented = true;
+        Some(Mark::Live { directive: Directive { well_spelled: false, ..directive }, drifted: false })
+    }
+
+    /// A header under another ID is text as long as this patch's ID comes again.
+    #[inline]
+    fn may_start_another_patch(&mut self, line: Line<'a>) -> bool {
+        let is_header = line.text.ends_with(|last: char| last.is_ascii_digit() || last == ' ')
+            && with_any_id(line.text).is_some_and(|(id, directive)| {
+                directive.keyword == Keyword::Header && starts(&self.ap, line.text, &self.cursor) == Some(id)
+            });
+        is_header && {
+            let uses =
+                || self.cursor.clone().filter_map(|line| Some((with_any_id(split_margin(line.text).1)?.0, line.start)));
+            let last_uses = self.ap.last_uses.get_or_insert_with(|| uses().collect());
+            last_uses.get(self.ap.id).is_none_or(|&last| last < line.start)
+        }
+    }
+
+    /// Ends the value at the fence that closes the patch, or at the end of a reasoning block.
+    fn cut(&mut self, lines: &mut Vec<Line<'a>>, sequel: Sequel) -> Option<Ending> {
+        let is_last = matches!(sequel, Sequel::Header | Sequel::Nothing);
+        let verdict = match self.fence() {
+            Some(outer) => fence::find_closer(lines, outer, sequel, fence::is_document(self.assembler.path())),
+            None if is_last => self.unfenced_end(lines, sequel),
+            None => Verdict::AllContent,
+        };
+        let (Verdict::ClosesAt(at) | Verdict::UnclearAt(at)) = verdict else { return None };
+        if verdict == Verdict::UnclearAt(at) {
+            self.patch.fault(FaultKind::UnclearEnd, lines[at].span());
+        }
+        self.ap.reread += self.cursor.offset() - lines[at].start;
+        if self.ap.reread > 16 * self.cursor.input_length() + (1 << 24) {
+            self.patch.fault(FaultKind::Tangled, lines[at].span());
+            self.cursor.by_ref().for_each(drop);
+        } else {
+            self.cursor.rewind_to(lines[at]);
+        }
+        lines.truncate(at);
+        Some(Ending::Closed)
+    }
+
+    /// A selection that starts below the opening fence, or inside a reasoning block, still holds their ends.
+    fn unfenced_end(&mut self, lines: &[Line<'a>], sequel: Sequel) -> Verdict {
+        if let Some(at) = think::unopened_end(lines).filter(|_| sequel == Sequel::Header) {
+            return Verdict::ClosesAt(at);
+        }
+        let unpaired = sequel == Sequel::Nothing && fence::rivals(lines, Fence::PLAIN).len() % 2 == 1;
+        if !unpaired || fence::is_document(self.assembler.path()) {
+            return Verdict::AllContent;
+        }
+        let verdict = fence::find_closer(lines, Fence::PLAIN, sequel, false);
+        if let Verdict::ClosesAt(at) = verdict {
+            self.patch.slip(SlipKind::UnopenedFence, lines[at].span());
+        }
+        verdict
+    }
+
+    /// Patches that were simply joined, the first without END.
+    fn cut_at_foreign_header(&mut self, lines: &mut Vec<Line<'a>>, header: Line<'a>) -> Option<Ending> {
+        let in_a_block = lines.iter().filter_map(Fence::on).count() % 2 == 1;
+        if in_a_block || !lines.iter().any(Line::is_significant) || self.assembler.path().ends_with(".ap") {
+            return None;
+        }
+        let opens_a_string =
+            |line: &Line<'_>| ["\"\"\"", "'''", "`", "<<", "#\""].iter().any(|quote| line.text.contains(quote));
+        if fence::is_document(self.assembler.path()) || lines.iter().any(opens_a_string) {
+            self.patch.fault(FaultKind::UnclearEnd, header.span());
+        }
+        self.cut_above_header(lines, header);
+        Some(Ending::Closed)
+    }
+
+    /// Leaves the next patch its summary and plan, and the fence that it opens.
+    fn cut_above_header(&mut self, lines: &mut Vec<Line<'a>>, header: Line<'a>) {
+        let mut last = lines.iter().rposition(Line::is_significant).map_or(0, |at| at + 1);
+        let is_opened =
+            last > 0 && Fence::on(&lines[last - 1]).is_some() && lines.iter().filter_map(Fence::on).count() % 2 == 1;
+        if is_opened {
+            // Whatever prose introduces that fence cannot be told from content.
+            self.patch.fault(FaultKind::UnclearEnd, lines[last - 1].span());
+            last -= 1;
+        }
+        let is_summary = |line: &Line<'_>| super::summary_of(line.text).is_some();
+        let summary = lines[last..].iter().position(|line| is_opened || is_summary(line));
+        let end = summary.map_or(lines.len(), |at| last + at);
+        self.cursor.rewind_to(*lines.get(end).unwrap_or(&header));
+        lines.truncate(end);
+    }
+
+    fn cut_at_half_an_id(&mut self, lines: &mut Vec<Line<'a>>) -> Ending {
+        if let [.., above, last] = lines[..] {
+            let stub = last.text.trim_end();
+            let stops_mid_line = last.end() == self.cursor.input_length();
+            let is_telling = stub.len() >= 4 || (!stub.is_empty() && stops_mid_line && above.is_blank());
+            if is_telling && self.ap.id.starts_with(stub) {
+                self.patch.fault(FaultKind::CutOff("it stops within a directive"), last.span());
+                lines.pop();
+            }
+        }
+        Ending::Open
+    }
+}

@@ -1,0 +1,139 @@
+//! The input, line by line.
+
+use crate::patch::{Span, Value};
+use crate::text::is_blank;
+
+/// A line without its margin and its ending.
+#[derive(Debug, Clone, Copy)]
+pub struct Line<'a> {
+    pub text: &'a str,
+    pub start: usize,
+}
+
+impl Line<'_> {
+    pub fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
+    pub fn span(&self) -> Span {
+        self.start..self.end()
+    }
+
+    pub fn is_blank(&self) -> bool {
+        is_blank(self.text.as_bytes())
+    }
+
+    pub fn is_comment(&self) -> bool {
+        self.text.trim_ascii_start().starts_with('#')
+    }
+
+    pub fn is_significant(&self) -> bool {
+        !self.is_blank() && !self.is_comment()
+    }
+}
+
+/// `lines` as a value, which stands at `fallback` if there are none.
+pub fn value_of<'a>(lines: &[Line<'a>], verbatim: bool, fallback: usize) -> Value<'a> {
+    let mut solid = lines.iter().filter(|line| !line.is_blank());
+    let span = match solid.next() {
+        Some(first) => first.start..solid.next_back().unwrap_or(first).end(),
+        None => fallback..fallback,
+    };
+    Value { lines: lines.iter().map(|line| line.text.into()).collect(), verbatim, span }
+}
+
+/// A place in the input. Cloning one is the way to look ahead.
+#[derive(Debug, Clone)]
+pub struct Cursor<'a> {
+    text: &'a str,
+    at: usize,
+    newline: u8,
+    /// The indentation or `>` marks that a list or a quotation puts before every line of a patch.
+    pub margin: &'a str,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let newline = if memchr::memchr(b'\n', text.as_bytes()).is_some() { b'\n' } else { b'\r' };
+        let at = Self::first_line(text);
+        Self { text, at, newline, margin: "" }
+    }
+
+    pub fn offset(&self) -> usize {
+        self.at
+    }
+
+    pub fn input_length(&self) -> usize {
+        self.text.len()
+    }
+
+    pub fn peek(&self) -> Option<Line<'a>> {
+        self.clone().next()
+    }
+
+    /// The lines ahead that are neither blank nor comments.
+    pub fn significant(&self) -> impl Iterator<Item = Line<'a>> + use<'a> {
+        self.clone().filter(Line::is_significant)
+    }
+
+    /// Makes `line` the next one.
+    pub fn rewind_to(&mut self, line: Line<'a>) {
+        self.at = self.line_start(line.start);
+    }
+
+    /// Goes on from the middle of a line.
+    pub fn move_to(&mut self, offset: usize) {
+        self.at = offset;
+    }
+
+    pub fn follows_a_blank(&self, line: Line<'a>) -> bool {
+        let above = self.line_start(self.line_start(line.start).saturating_sub(1).max(Self::first_line(self.text)));
+        Self { at: above, ..*self }.next().is_some_and(|line| line.is_blank())
+    }
+
+    /// The first line in `span`, below its first, that has text but lacks the margin.
+    pub fn line_outside_margin(&self, span: Span) -> Option<Line<'a>> {
+        let lines = Self { at: self.line_start(span.start), margin: "", ..*self };
+        lines
+            .skip(1)
+            .take_while(|line| line.start < span.end)
+            .find(|line| !line.text.starts_with(self.margin) && !self.margin.starts_with(line.text.trim_ascii_end()))
+    }
+
+    fn line_start(&self, offset: usize) -> usize {
+        memchr::memrchr(self.newline, &self.text.as_bytes()[..offset]).map_or(Self::first_line(self.text), |at| at + 1)
+    }
+
+    fn first_line(text: &str) -> usize {
+        text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len()
+    }
+}
+
+impl<'a> Iterator for Cursor<'a> {
+    type Item = Line<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Line<'a>> {
+        let bytes = self.text.as_bytes();
+        let rest = bytes.get(self.at..).filter(|rest| !rest.is_empty())?;
+        let mut start = self.at;
+        let mut end = start + memchr::memchr(self.newline, rest).unwrap_or(rest.len());
+        self.at = bytes.len().min(end + 1);
+        while end > start && bytes[end - 1] == b'\r' {
+            end -= 1;
+        }
+        start += self.margin.bytes().zip(&bytes[start..end]).take_while(|(margin, byte)| margin == *byte).count();
+        Some(Line { text: &self.text[start..end], start })
+    }
+}
+
+/// A line's indentation and quotation marks, and the rest.
+pub fn split_margin(line: &str) -> (&str, &str) {
+    let bytes = line.as_bytes();
+    let mut length = 0;
+    // Three in a row are a marker, not a quotation.
+    while matches!(bytes.get(length), Some(b' ' | b'\t' | b'>')) && !bytes[length..].starts_with(b">>>") {
+        length += 1;
+    }
+    line.split_at(length)
+}

@@ -1,0 +1,130 @@
+//! The grammar of one line of AP.
+
+use nom::bytes::complete::take_while1;
+use nom::character::complete::{char, digit1, space0, space1};
+use nom::combinator::{all_consuming, map_opt, opt, recognize, rest, verify};
+use nom::multi::separated_list1;
+use nom::sequence::{preceded, terminated};
+use nom::{IResult, Parser};
+
+use crate::patch::Verb;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Keyword {
+    Header,
+    File,
+    Action(Operation),
+    Field(Field),
+    End,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Operation {
+    Lines(Verb),
+    Create,
+    Recreate,
+    Rename,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Field {
+    Anchor,
+    Snippet,
+    Tail,
+    Content,
+    ScopeEnd,
+    LeadingBlankLines,
+    TrailingBlankLines,
+}
+
+const KEYWORDS: [(&str, Keyword); 20] = [
+    ("snippet", Keyword::Field(Field::Snippet)),
+    ("content", Keyword::Field(Field::Content)),
+    ("REPLACE", Keyword::Action(Operation::Lines(Verb::Replace))),
+    ("anchor", Keyword::Field(Field::Anchor)),
+    ("FILE", Keyword::File),
+    ("INSERT_AFTER", Keyword::Action(Operation::Lines(Verb::InsertAfter))),
+    ("INSERT_BEFORE", Keyword::Action(Operation::Lines(Verb::InsertBefore))),
+    ("DELETE", Keyword::Action(Operation::Lines(Verb::Delete))),
+    ("CREATE", Keyword::Action(Operation::Create)),
+    ("CREATE_FILE", Keyword::Action(Operation::Create)),
+    ("RECREATE", Keyword::Action(Operation::Recreate)),
+    ("RENAME", Keyword::Action(Operation::Rename)),
+    ("snippet_tail", Keyword::Field(Field::Tail)),
+    ("start_snippet", Keyword::Field(Field::Snippet)),
+    ("end_snippet", Keyword::Field(Field::Tail)),
+    ("scope_end", Keyword::Field(Field::ScopeEnd)),
+    ("include_leading_blank_lines", Keyword::Field(Field::LeadingBlankLines)),
+    ("include_trailing_blank_lines", Keyword::Field(Field::TrailingBlankLines)),
+    ("AP", Keyword::Header),
+    ("END", Keyword::End),
+];
+
+/// A directive's line, after the ID.
+#[derive(Debug, Clone, Copy)]
+pub struct Directive<'a> {
+    pub keyword: Keyword,
+    pub argument: &'a str,
+    /// No other letter case, and no colon.
+    pub well_spelled: bool,
+}
+
+type Parsed<'a, T> = IResult<&'a str, T, ()>;
+
+fn keyword(input: &str) -> Parsed<'_, (Keyword, bool)> {
+    let word = take_while1(|letter: char| letter.is_ascii_alphabetic() || letter == '_');
+    map_opt(word, |word: &str| {
+        let (name, keyword) = KEYWORDS.iter().find(|(name, _)| name.eq_ignore_ascii_case(word))?;
+        Some((*keyword, *name == word))
+    })
+    .parse(input)
+}
+
+fn version(input: &str) -> Parsed<'_, &str> {
+    all_consuming(preceded(opt(char('v')), recognize(separated_list1(char('.'), digit1)))).parse(input)
+}
+
+impl<'a> Directive<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let colon = opt(preceded(space0, char(':')));
+        let parts = verify((keyword, colon, rest), |(_, colon, rest): &(_, Option<char>, &str)| {
+            colon.is_some() || rest.is_empty() || rest.starts_with(char::is_whitespace)
+        })
+        .parse(text);
+        let (_, ((keyword, exact), colon, argument)) = parts.ok()?;
+        let mut argument = argument.trim();
+        if keyword == Keyword::Header {
+            argument = version(argument).ok()?.1;
+        }
+        Some(Self { keyword, argument, well_spelled: exact && colon.is_none() })
+    }
+}
+
+/// The word that a line starts with, if it could be an ID, and what follows the blanks after it.
+#[inline]
+pub fn split_id(line: &str) -> Option<(&str, &str)> {
+    let word = take_while1(|letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '_' | '-' | '.'));
+    let gap = take_while1(|letter| matches!(letter, ' ' | '\t' | '\u{a0}'));
+    let parsed: Parsed<'_, &str> = terminated(word, (opt((char(':'), nom::combinator::peek(space1))), gap)).parse(line);
+    parsed.ok().map(|(rest, id)| (id, rest))
+}
+
+/// A line that is a known directive, under whatever ID.
+pub fn with_any_id(line: &str) -> Option<(&str, Directive<'_>)> {
+    let (id, rest) = split_id(line)?;
+    Some((id, Directive::parse(rest)?))
+}
+
+pub fn is_standard_id(id: &str) -> bool {
+    id.len() == 8 && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// Whether `other` is `id` with a character or two mistyped. Plain words never are: `updated` is
+/// text in a patch whose ID is `update`.
+pub fn has_drifted(id: &str, other: &str) -> bool {
+    let coined = |word: &str| is_standard_id(word) || word.contains(|letter: char| !letter.is_ascii_alphabetic());
+    (6..=64).contains(&id.len())
+        && id.len().abs_diff(other.len()) <= 2
+        && coined(other)
+        && (id.eq_ignore_ascii_case(other) || strsim::osa_distance(id, other) <= 2)
+}

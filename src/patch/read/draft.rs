@@ -1,0 +1,208 @@
+//! One edit of an AP patch, while its directives come in.
+
+use super::directive::{Field, Operation};
+use crate::patch::{Action, Edit, FaultKind, FileBlock, LineEdit, Locator, Patch, SlipKind, Span, Value, Verb};
+
+pub struct Draft<'a> {
+    pub operation: Operation,
+    pub span: Span,
+    /// Text right below the action, with no keyword.
+    pub bare: Option<Value<'a>>,
+    /// RENAME's new path. For other actions, a single line that may turn out to be a path.
+    pub path: Option<(&'a str, Span)>,
+    /// Something may be missing, so the action must not be taken as one that stands alone.
+    pub lost_a_field: bool,
+    edit: LineEdit<'a>,
+    snippet: Option<Value<'a>>,
+    tail: Option<Value<'a>>,
+    content: Option<Value<'a>>,
+    /// The directive of a snippet that took an earlier one's place.
+    second_snippet: Option<Span>,
+    /// How many anchors came before the edit was complete, and where it ended then.
+    completed: Option<(usize, usize)>,
+    has_fields: bool,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(operation: Operation, span: Span) -> Self {
+        Self {
+            operation,
+            span,
+            bare: None,
+            path: None,
+            lost_a_field: false,
+            edit: LineEdit::default(),
+            snippet: None,
+            tail: None,
+            content: None,
+            second_snippet: None,
+            completed: None,
+            has_fields: false,
+        }
+    }
+
+    pub fn has_fields(&self) -> bool {
+        self.has_fields || self.bare.is_some() || self.path.is_some()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.completed.is_some()
+    }
+
+    pub fn extend_to(&mut self, end: usize) {
+        self.span.end = self.span.end.max(end);
+    }
+
+    /// The next edit, which starts with the anchors that came after this one was complete.
+    pub fn split_off(&mut self, span: Span) -> Self {
+        let mut next = Self::new(self.operation, span);
+        if let Some((anchors, end)) = self.completed {
+            next.edit.anchors = self.edit.anchors.split_off(anchors);
+            next.span.start = next.edit.anchors.first().map_or(next.span.start, |anchor| anchor.span.start);
+            self.span.end = end;
+        }
+        next
+    }
+
+    pub fn set_text(&mut self, patch: &mut Patch<'a>, field: Field, value: Value<'a>, directive: Span) {
+        self.has_fields = true;
+        self.extend_to(value.span.end);
+        let repeated = match field {
+            Field::Snippet => {
+                self.second_snippet = self.snippet.replace(value).map(|_| directive.clone());
+                None
+            }
+            Field::Tail => self.tail.replace(value).map(|_| "snippet_tail"),
+            Field::Content => self.content.replace(value).map(|_| "content"),
+            _ => {
+                self.edit.anchors.extend((!value.is_blank()).then_some(value));
+                None
+            }
+        };
+        if let Some(name) = repeated {
+            patch.fault(FaultKind::RepeatedValue(name), directive);
+        }
+        if self.completed.is_none() && self.snippet.is_some() && self.content.is_some() {
+            self.completed = Some((self.edit.anchors.len(), self.span.end));
+        }
+    }
+
+    pub fn set_number(&mut self, field: Field, number: usize) {
+        self.has_fields = true;
+        match field {
+            Field::LeadingBlankLines => self.edit.leading_blank_lines = number,
+            Field::TrailingBlankLines => self.edit.trailing_blank_lines = number,
+            _ => self.edit.scope_end = number > 0,
+        }
+    }
+
+    /// The path that CREATE or RECREATE names itself, in place of a FILE.
+    pub fn take_own_path(&mut self, block: Option<&FileBlock<'a>>) -> Option<(&'a str, Span)> {
+        let (path, _) =
+            self.path.as_ref().filter(|_| matches!(self.operation, Operation::Create | Operation::Recreate))?;
+        let is_named_already = block.is_some_and(|block| block.path == *path);
+        let awaits_its_action = block.is_some_and(|block| block.edits.is_empty());
+        let is_no_content = self.bare.is_none() || self.content.is_some() || path.ends_with('/');
+        if !is_named_already && (awaits_its_action || !is_no_content) {
+            return None;
+        }
+        self.bare = None;
+        self.path.take()
+    }
+
+    pub fn looks_cut_off(&self, block: Option<&FileBlock<'a>>) -> bool {
+        let is_empty = |value: &Value<'_>| value.is_blank() && (!value.verbatim || value.lines.is_empty());
+        let names_a_file = block.is_some_and(|block| std::path::Path::new(&*block.path).extension().is_some());
+        match (self.operation, &self.content) {
+            (Operation::Rename, _) => self.path.is_none(),
+            (Operation::Lines(Verb::Delete), _) => [&self.snippet, &self.tail].into_iter().flatten().any(is_empty),
+            (_, Some(content)) => is_empty(content),
+            (Operation::Lines(_), None) => true,
+            (Operation::Recreate, None) => self.bare.is_none(),
+            (Operation::Create, None) => {
+                self.bare.is_none() && names_a_file && block.is_some_and(|block| !block.path.ends_with('/'))
+            }
+        }
+    }
+
+    pub fn into_edit(mut self, patch: &mut Patch<'a>) -> Option<Edit<'a>> {
+        self.extend_to(self.bare.as_ref().map_or(0, |bare| bare.span.end));
+        let span = self.span.clone();
+        let action = match self.operation {
+            Operation::Lines(Verb::Delete) if !self.has_fields() && !self.lost_a_field => {
+                Ok(Action::Remove { expected: None })
+            }
+            Operation::Lines(verb) => self.into_lines(patch, verb).map(Action::Lines),
+            Operation::Rename if self.has_fields => Err(FaultKind::MissingAction),
+            Operation::Rename => {
+                self.path.map(|(to, _)| Action::Rename { to: to.into() }).ok_or(FaultKind::MissingValue("new path"))
+            }
+            Operation::Create | Operation::Recreate => self.into_whole_file(patch),
+        };
+        action.map_err(|kind| patch.fault(kind, span.clone())).ok().map(|action| Edit { span, action })
+    }
+
+    fn into_whole_file(self, patch: &mut Patch<'a>) -> Result<Action<'a>, FaultKind> {
+        let content = match (self.bare, self.content) {
+            (Some(_), Some(_)) => return Err(FaultKind::RepeatedValue("content")),
+            (None, _) if self.path.is_some() => return Err(FaultKind::BadArgument("no other path than its FILE's")),
+            (Some(bare), None) => {
+                patch.slip(SlipKind::MissingKeyword("content"), bare.span.clone());
+                Some(bare)
+            }
+            (None, content) => content,
+        };
+        match (self.operation, content) {
+            // Locators show that only a part of the file may have been meant.
+            (Operation::Recreate, _) if self.snippet.is_some() => Err(FaultKind::UnexpectedValue("snippet")),
+            (Operation::Recreate, Some(content)) => Ok(Action::Recreate { content }),
+            (_, Some(content)) => Ok(Action::Create { content, final_newline: true }),
+            (Operation::Create, None) if !self.lost_a_field && !self.has_fields => Ok(Action::CreateFolder),
+            (_, None) => Err(FaultKind::MissingValue("content")),
+        }
+    }
+
+    fn into_lines(mut self, patch: &mut Patch<'a>, verb: Verb) -> Result<LineEdit<'a>, FaultKind> {
+        let snippet = self.take_snippet(patch)?;
+        let has_text = |value: &Value<'_>| !value.is_blank();
+        if !has_text(&snippet) {
+            return Err(FaultKind::MissingValue("snippet"));
+        }
+        if self.tail.as_ref().is_some_and(Value::is_blank) {
+            return Err(FaultKind::MissingValue("snippet_tail"));
+        }
+        let content = match (verb, self.content) {
+            (Verb::Delete, Some(content)) if has_text(&content) => return Err(FaultKind::UnexpectedValue("content")),
+            (Verb::Delete, _) => Value { span: self.span.end..self.span.end, ..Value::default() },
+            (_, content) => content.ok_or(FaultKind::MissingValue("content"))?,
+        };
+        Ok(LineEdit { verb, snippet: locator(snippet), tail: self.tail.map(locator), content, ..self.edit })
+    }
+
+    fn take_snippet(&mut self, patch: &mut Patch<'a>) -> Result<Value<'a>, FaultKind> {
+        if let Some(second) = self.second_snippet.take() {
+            // Without a tail, two snippets may as well be two edits.
+            self.tail.as_ref().ok_or(FaultKind::RepeatedValue("snippet"))?;
+            patch.slip(SlipKind::RepeatedSnippet, second);
+        }
+        let (value, slip) = match (self.snippet.take(), self.bare.take()) {
+            (Some(snippet), None) => return Ok(snippet),
+            (Some(_), Some(_)) => return Err(FaultKind::RepeatedValue("snippet")),
+            (None, Some(bare)) => (bare, SlipKind::MissingKeyword("snippet")),
+            (None, None) => {
+                let anchor = self.edit.anchors.pop().filter(|_| !self.lost_a_field);
+                (anchor.ok_or(FaultKind::MissingValue("snippet"))?, SlipKind::AnchorAsSnippet)
+            }
+        };
+        patch.slip(slip, value.span.clone());
+        Ok(value)
+    }
+}
+
+fn locator(value: Value<'_>) -> Locator<'_> {
+    match value.solid_lines() {
+        [line] if line.trim() == "^" => Locator::Start,
+        [line] if line.trim() == "$" => Locator::End,
+        _ => Locator::Text(value),
+    }
+}

@@ -1,0 +1,135 @@
+//! Markdown code fences, and which of them closes a patch.
+
+use super::cursor::Line;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Fence<'a> {
+    mark: u8,
+    length: usize,
+    pub label: &'a str,
+}
+
+impl<'a> Fence<'a> {
+    /// The fence that `text` is, from its first byte.
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let mark = *text.as_bytes().first().filter(|mark| matches!(mark, b'`' | b'~'))?;
+        let length = text.bytes().take_while(|&byte| byte == mark).count();
+        let label = text[length..].trim();
+        (length >= 3 && !label.contains(mark as char)).then_some(Self { mark, length, label })
+    }
+
+    /// Markdown lets a fence stand up to three columns in.
+    pub fn on(line: &Line<'a>) -> Option<Self> {
+        let text = line.text.trim_start_matches(' ');
+        Self::parse(text).filter(|_| line.text.len() - text.len() <= 3)
+    }
+
+    pub fn closes(self, opener: Self) -> bool {
+        self.label.is_empty() && self.rivals(opener)
+    }
+
+    /// Whether this fence is of a kind and length that could be mistaken for the end of `opener`.
+    pub fn rivals(self, opener: Self) -> bool {
+        self.mark == opener.mark && self.length >= opener.length
+    }
+
+    pub const PLAIN: Self = Self { mark: b'`', length: 3, label: "" };
+}
+
+/// Whether code fences are ordinary text in this file.
+pub fn is_document(path: &str) -> bool {
+    const KINDS: [&str; 14] =
+        ["md", "markdown", "mdx", "mdc", "qmd", "rmd", "rst", "adoc", "txt", "ap", "prompt", "j2", "jinja", "tmpl"];
+    let name = path.trim_matches(['`', '"', '\'']).rsplit(['/', '\\']).next().unwrap_or(path);
+    name.split('.').skip(1).any(|extension| KINDS.iter().any(|kind| extension.eq_ignore_ascii_case(kind)))
+        || name.eq_ignore_ascii_case("readme")
+}
+
+/// What comes after a value's lines.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sequel {
+    /// END, or more of the same edit: no new fence starts with these.
+    SameFence,
+    /// A file or an edit, perhaps in a new fence.
+    Edit,
+    Header,
+    Nothing,
+}
+
+/// What the fences among a value's lines mean for the patch, by the index of a line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    AllContent,
+    ClosesAt(usize),
+    UnclearAt(usize),
+}
+
+/// The indexes of the lines that could be taken for the end of `outer`.
+pub fn rivals<'a>(lines: &[Line<'a>], outer: Fence<'a>) -> Vec<(usize, Fence<'a>)> {
+    let fences = lines.iter().enumerate().filter_map(|(at, line)| Some((at, Fence::on(line)?)));
+    fences.filter(|(_, fence)| fence.rivals(outer)).collect()
+}
+
+/// Finds the fence that closes `outer`. Models nest fences of equal length, so Markdown's rule, the
+/// first bare one, would cut content short.
+pub fn find_closer(lines: &[Line<'_>], outer: Fence<'_>, sequel: Sequel, in_document: bool) -> Verdict {
+    let reopener = lines.iter().rposition(Line::is_significant).filter(|&at| Fence::on(&lines[at]).is_some());
+    let fences = match (sequel, reopener) {
+        (Sequel::SameFence, _) | (Sequel::Edit, None) => return Verdict::AllContent,
+        (Sequel::Header, Some(reopener)) => rivals(&lines[..reopener], outer),
+        _ => rivals(lines, outer),
+    };
+    let mut rest = &fences[..];
+    while let [(at, fence), later @ ..] = rest {
+        if !fence.label.is_empty() {
+            let partner = later.iter().position(|(_, other)| other.closes(*fence));
+            rest = partner.map_or(&[], |partner| &later[partner + 1..]);
+            continue;
+        }
+        if sequel == Sequel::Edit && reopener == Some(*at) {
+            break;
+        }
+        let opens = match later {
+            _ if lines.get(at + 1).is_none_or(Line::is_blank) => Some(false),
+            [(partner, other), beyond @ ..]
+                if other.closes(*fence) && (sequel == Sequel::Edit || !beyond.is_empty()) =>
+            {
+                opens_a_block(lines, *at, *partner)
+            }
+            // The answer may have been cut off inside a block of the document.
+            [] if in_document && *at > 0 && introduces(&lines[at - 1]) => None,
+            _ => Some(false),
+        };
+        match opens {
+            Some(true) => rest = &later[1..],
+            Some(false) => return Verdict::ClosesAt(*at),
+            None => return Verdict::UnclearAt(*at),
+        }
+    }
+    Verdict::AllContent
+}
+
+fn introduces(line: &Line<'_>) -> bool {
+    line.is_blank() || line.text.trim_end().ends_with(':')
+}
+
+/// Whether the text between two bare fences is code, or else prose between two blocks.
+fn opens_a_block(lines: &[Line<'_>], first: usize, second: usize) -> Option<bool> {
+    let second_is_introduced = introduces(&lines[second - 1]);
+    let second_is_set_off = lines.get(second + 1).is_some_and(|line| line.is_blank() || Fence::on(line).is_some());
+    match (second_is_introduced, second_is_set_off) {
+        (false, true) => Some(true),
+        (true, false) => Some(false),
+        (false, false) if first == 0 || introduces(&lines[first - 1]) => Some(true),
+        _ => None,
+    }
+}
+
+/// The lines inside, if all of `lines` are one fenced block.
+pub fn unwrap<'l, 'a>(lines: &'l [Line<'a>]) -> Option<&'l [Line<'a>]> {
+    let first = lines.iter().position(|line| !line.is_blank())?;
+    let opener = Fence::parse(lines[first].text)?;
+    let inner = &lines[first + 1..];
+    let closer = inner.iter().position(|line| Fence::parse(line.text).is_some_and(|fence| fence.closes(opener)))?;
+    inner[closer + 1..].iter().all(Line::is_blank).then(|| &inner[..closer])
+}

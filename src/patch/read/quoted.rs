@@ -1,0 +1,97 @@
+//! The dialect of AP that has no ID, and `>` before each line of a value.
+
+use super::assemble::Entry;
+use super::cursor::{Cursor, Line, split_margin};
+use super::directive::{Directive, Keyword, Operation};
+use super::fence::Fence;
+use super::{Ending, Reader};
+use crate::patch::{FaultKind, SlipKind};
+
+/// With no ID, only a keyword that stands alone is told from a sentence such as "Replace the file."
+fn directive(text: &str) -> Option<Directive<'_>> {
+    Directive::parse(text).filter(|directive| directive.well_spelled || directive.argument.is_empty())
+}
+
+/// Whether a patch starts at `text`, or one that has `begun` goes on.
+pub fn starts(text: &str, below: &Cursor<'_>, begun: bool) -> bool {
+    let ahead =
+        || below.significant().take(2).map(|line| directive(split_margin(line.text).1).map(|next| next.keyword));
+    match directive(text).filter(|directive| directive.well_spelled) {
+        Some(Directive { keyword: Keyword::Header, .. }) => ahead().next().flatten() == Some(Keyword::File),
+        Some(Directive { keyword: Keyword::File, .. }) => ahead().any(|next| matches!(next, Some(Keyword::Action(_)))),
+        Some(Directive { keyword: Keyword::Action(_) | Keyword::Field(_), argument: "", .. }) => begun,
+        _ => false,
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn read_quoted(&mut self) -> Ending {
+        let mut lines = Vec::new();
+        while let Some(line) = self.cursor.next() {
+            if let Some(directive) = directive(line.text) {
+                if !std::mem::replace(&mut self.has_quoted, true) && directive.keyword != Keyword::Header {
+                    self.assembler.start_round(&mut self.patch);
+                    self.patch.slip(SlipKind::MissingHeader, line.span());
+                }
+                self.gather_quoted(directive, &mut lines);
+                let entry = Entry { directive, span: line.span(), lines: &lines, verbatim: true };
+                self.assembler.push(&mut self.patch, &entry);
+                if directive.keyword == Keyword::End {
+                    return Ending::Marked;
+                }
+            } else if line.is_comment() {
+                self.skip_quoted(line, &mut lines);
+            } else if !line.is_blank() {
+                return self.leave_quoted(line);
+            }
+        }
+        self.leave_ap(Ending::Open)
+    }
+
+    fn gather_quoted(&mut self, owner: Directive<'a>, lines: &mut Vec<Line<'a>>) {
+        lines.clear();
+        let takes_path = matches!(owner.keyword, Keyword::File | Keyword::Action(Operation::Rename));
+        let mut ahead = self.cursor.clone();
+        while let Some(line) = ahead.next().filter(|_| owner.keyword != Keyword::End) {
+            if let Some(text) = line.text.strip_prefix('>') {
+                lines.push(Line { text, start: line.start + 1 });
+            } else if line.is_blank() || line.text.starts_with("#>") {
+                continue;
+            } else if takes_path && lines.is_empty() && is_path(line) {
+                lines.push(line);
+            } else {
+                break;
+            }
+            self.cursor = ahead.clone();
+        }
+    }
+
+    fn skip_quoted(&mut self, line: Line<'a>, lines: &mut Vec<Line<'a>>) {
+        let mut span = line.span();
+        match directive(line.text.trim_start_matches(['#', ' '])).filter(|directive| directive.well_spelled) {
+            Some(directive) => {
+                self.gather_quoted(directive, lines);
+                self.assembler.skip(directive.keyword);
+                span.end = lines.last().map_or(span.end, Line::end);
+            }
+            None => self.patch.slip(SlipKind::Comment, line.span()),
+        }
+        self.patch.comments.push(span);
+    }
+
+    /// Prose ends the patch, but a line that only lost its `>` must not.
+    fn leave_quoted(&mut self, line: Line<'a>) -> Ending {
+        let is_fence = Fence::on(&line).is_some();
+        let touches_a_value =
+            line.text.starts_with('>') || self.cursor.peek().is_some_and(|next| next.text.starts_with('>'));
+        if !is_fence && (self.fence().is_some() || touches_a_value || !self.cursor.follows_a_blank(line)) {
+            self.patch.fault(FaultKind::StrayText, line.span());
+        }
+        self.cursor.rewind_to(line);
+        self.leave_ap(if is_fence { Ending::Closed } else { Ending::Open })
+    }
+}
+
+fn is_path(line: Line<'_>) -> bool {
+    !line.is_comment() && Fence::on(&line).is_none() && directive(line.text).is_none_or(|other| !other.well_spelled)
+}

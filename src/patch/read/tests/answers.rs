@@ -1,0 +1,92 @@
+use super::{check, input};
+use crate::patch::read;
+
+/// `CODE` and `PAGE` stand for the start of a patch that creates a program or a document.
+#[track_caller]
+fn check_answers(cases: &[(&str, &str)]) {
+    let start = |path| format!("§AP 3.2|§FILE|{path}|§CREATE|§content");
+    let other = "e40b7d19 AP 3.2|e40b7d19 FILE|b|e40b7d19 DELETE";
+    let expand =
+        |text: &str| text.replace("CODE", &start("a.py")).replace("PAGE", &start("a.md")).replace("OTHER", other);
+    let texts: Vec<_> = cases.iter().map(|(text, _)| expand(text)).collect();
+    check(&texts.iter().zip(cases).map(|(text, (_, expected))| (text.as_str(), *expected)).collect::<Vec<_>>());
+}
+
+#[test]
+fn fences_and_prose_are_no_content() {
+    let x = "a.py: Create [x]";
+    check_answers(&[
+        ("Using AP 3.2|```py|y|```|Here:|```ap|CODE|x|```||Run:||```sh|make|```", x),
+        ("```|CODE|x||```||Run:||```|make|```", x),
+        ("```|CODE|x|```|Run:|```|make|```", x),
+        ("~~~~|CODE|x|~~~~|Done.", x),
+        ("````md|```ap|CODE|x|```|````", x),
+        ("```|CODE|x|§END", x),
+        ("CODE|x|§END|```|Done.", x),
+        ("CODE|x|```||Done.", "a.py: Create [x]; ~unopened-fence"),
+        ("> ```|> §AP 3.2|>|> §FILE|> a.py|> §CREATE|> §content|> x|> ```||Done.", x),
+        ("1. ```|   §AP 3.2|   §FILE|   a.py|   §CREATE|   §content|   x|   ```|2. Run.", x),
+        ("> §AP 3.2|> §FILE|> a.py|> §CREATE|> §content|> x||Done.", "!uneven-margin"),
+    ]);
+}
+
+#[test]
+fn fences_of_the_content_stay() {
+    check_answers(&[
+        ("````|PAGE|```|x|```|````", "a.md: Create [```|x|```]"),
+        ("```|PAGE|Run:||```sh|x|```|```||Done.", "a.md: Create [Run:||```sh|x|```]"),
+        ("```|PAGE|Run:||```|x|```||More.|```||Done.", "a.md: Create [Run:||```|x|```||More.]"),
+        ("```|PAGE|x|```|§END|```", "a.md: Create [x|```]"),
+        ("```|PAGE|Run:||```|x|```||§FILE|b|§DELETE|```", "a.md: Create [Run:||```|x|```]; b: Remove"),
+        ("PAGE|```|x|```", "a.md: Create [```|x|```]"),
+        (
+            "```|PAGE|Like:||```|OTHER|```|```",
+            "a.md: Create [Like:||```|e40b7d19 AP 3.2|e40b7d19 FILE|b|e40b7d19 DELETE|```]",
+        ),
+    ]);
+}
+
+#[test]
+fn an_open_fence_is_cut_off() {
+    check_answers(&[
+        ("```|CODE|x", "!cut-off"),
+        ("```|PAGE|Run:||```sh|x|```", "!cut-off"),
+        ("```|PAGE|Run:||```|x|```", "!cut-off"),
+        ("```|PAGE|Run:||```|x", "!unclear-end"),
+        ("```|CODE|x|§END|```|Then:|```ap|e40b7d", "!cut-off"),
+        ("```|CODE|x|```||Prose.||§FILE|b|§DELETE|§END", "!cut-off"),
+    ]);
+}
+
+#[test]
+fn every_patch_of_an_answer_is_read() {
+    let both = "a.py: Create [x]; b: Remove";
+    check_answers(&[
+        ("CODE|x|§END|And:|OTHER", both),
+        ("CODE|x||# Summary: more.||OTHER", both),
+        ("CODE|x||# Summary: more.||§AP 3.2|§FILE|b|§DELETE", both),
+        ("```|CODE|x|```||And:||```|# Summary: more.|OTHER|```", both),
+        ("```|CODE|x|```||And:||```|§FILE|b|§DELETE|```", both),
+        ("```|CODE|x|```|And so|````ap|§FILE|b|§DELETE|````", both),
+        ("```|CODE|x|§END|```||```|§FILE|b|§DELETE|§END|```", both),
+        ("PAGE|x||OTHER", "!unclear-end"),
+    ]);
+    let text = input("§AP 3.0|§FILE|a|§DELETE|§FILE|b|§DELETE|§END|§AP 3.2|§FILE|c|§DELETE");
+    let patch = read(&text, None);
+    let rounds: Vec<_> = patch.files.iter().map(|file| (file.round, file.ordered)).collect();
+    assert_eq!((rounds, patch.closed), (vec![(0, false), (0, false), (1, true)], false));
+}
+
+#[test]
+fn reasoning_is_no_part_of_the_answer() {
+    let x = "a.py: Create [x]";
+    check_answers(&[
+        ("<think>|```|OTHER|</think>||CODE|x", x),
+        ("<think>Easy.</think>```|CODE|x|```|Done.", x),
+        ("Perhaps|```|OTHER|```|No.|</think>|CODE|x", x),
+        ("CODE|draft|</think>|CODE|x", x),
+        ("CODE|<think>|</think>|§END", "a.py: Create [<think>|</think>]"),
+        ("<think>|OTHER", "!cut-off"),
+        ("<think>|OTHER|</think>|No change is needed.", "!no-edit"),
+    ]);
+}
