@@ -65,14 +65,12 @@ pub(super) struct Branches {
 }
 
 impl Branches {
-    pub fn counts(&mut self, code: &[u8]) -> bool {
-        let code = code.trim_ascii();
-        if std::mem::take(&mut self.in_directive) {
-            self.in_directive = code.ends_with(b"\\");
-            return false;
-        }
-        let Some(directive) = code.strip_prefix(b"#") else { return self.skipped == 0 };
-        self.in_directive = code.ends_with(b"\\");
+    pub fn counts(&mut self, line: &[u8], code: &[u8]) -> bool {
+        let directive = code.trim_ascii_start().strip_prefix(b"#");
+        let is_directive = self.in_directive || directive.is_some();
+        self.in_directive = is_directive
+            && (line.ends_with(b"\\") || self.in_directive && !line.is_empty() && code.trim_ascii().is_empty());
+        let Some(directive) = directive else { return !is_directive && self.skipped == 0 };
         match directive.trim_ascii() {
             [b'i', b'f', ..] if self.skipped > 0 => self.skipped += 1,
             b"if 0" => self.skipped = 1,

@@ -67,7 +67,7 @@ pub fn statement(language: Language, rows: &dyn Rows, row: usize) -> Option<Stat
 fn next_counted(language: Language, code: &mut Code, branches: &mut Branches) -> Option<usize> {
     loop {
         let row = code.next_filled()?;
-        if !language.has_preprocessor() || branches.counts(code.text()) {
+        if !language.has_preprocessor() || branches.counts(code.rows.line(row), code.text()) {
             return Some(row);
         }
     }
@@ -120,7 +120,7 @@ impl Walk {
             b')' | b']' | b'}' => false,
             b'{' => is_deeper || may_take_brace && header[0] != b'{',
             b'>' => header.contains(&b'<'),
-            _ if is_deeper => true,
+            _ if is_deeper || matches!(next, [b'-', b'>', ..] | [b':', b' ', ..]) => true,
             _ if is_among(first_word(next), "where throws extends implements requires") => may_take_brace,
             _ => language.has_macros() && header::is_return_type(header),
         }

@@ -22,7 +22,10 @@ pub fn kind(language: Language, header: &[u8], is_top_level: bool) -> BlockKind 
     let first = first_word(outer);
     let after_first = outer[first.len()..].trim_ascii_start();
     let is_modifier = is_among(first, "default synchronized") && !first_word(after_first).is_empty();
-    if is_among(first, CONTROL) && !is_modifier && !matches!(after_first, [b'.' | b'=', ..]) {
+    // In a script these are names of methods.
+    let is_method = matches!(language, Language::JavaScript | Language::TypeScript | Language::Tsx)
+        && is_among(first, "match select lock guard defer go begin loop repeat when until");
+    if is_among(first, CONTROL) && !is_modifier && !is_method && !matches!(after_first, [b'.' | b'=', ..]) {
         return BlockKind::Control;
     }
     if let Some(kind) = by_keyword(language, target).filter(|_| value.is_none() || !language.has_macros()) {
@@ -88,7 +91,7 @@ fn is_signature(language: Language, code: &[u8]) -> bool {
         Swift => words(name).last().is_some_and(|word| word == b"init"),
         _ => matches!(language, Bash | C | CLike | CSharp | Cpp | HashLike | Java | JavaScript | Tsx | TypeScript),
     };
-    is_known && words(name).next().is_some() && !is_call && !rest.starts_with(b".") && (has_body || is_prototype)
+    is_known && !name.trim_ascii().is_empty() && !is_call && !rest.starts_with(b".") && (has_body || is_prototype)
 }
 
 fn is_closure(value: &[u8]) -> bool {

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{Block, BlockKind, Code, Statement, depth, header, indented, net_brackets};
+use super::{Block, BlockKind, Code, Statement, braces, depth, header, indented, net_brackets};
 use crate::syntax::Language;
 use crate::syntax::literals::{first_word, is_among, is_word_byte, last_word, words};
 use crate::text::Rows;
@@ -17,6 +17,9 @@ pub fn statement(language: Language, rows: &dyn Rows, row: usize) -> Option<Stat
         return Some(indented::deeper(language, rows, row, BlockKind::Control).into());
     }
     let (mut open, mut parens) = (nesting(language, &header), net_brackets(&header));
+    if language == Language::Bash && open == 0 && parens > 0 {
+        return braces::statement(language, rows, row);
+    }
     let (mut last, mut body) = (row, row + 1);
     let is_closed = loop {
         let is_open = open > 0 || code.runs_on() || language == Language::Sql && !code.text().ends_with(b";");
@@ -28,10 +31,10 @@ pub fn statement(language: Language, rows: &dyn Rows, row: usize) -> Option<Stat
         // Parameters on lines of their own, and a brace or a `do` on its own, are still the header.
         let in_parameters =
             parens > 0 && header.contains(&b'(') && !header.ends_with(b"{") && is_function(language, &header);
-        if next == body && (in_parameters || matches!(code.text(), b"{" | b"do" | b"then")) {
+        if last + 1 == body && (in_parameters || matches!(code.text(), b"{" | b"do" | b"then")) {
             header.extend_from_slice(code.text());
             parens += net_brackets(code.text());
-            body += 1;
+            body = next + 1;
         }
         open += nesting(language, code.text());
         last = next;
@@ -59,16 +62,12 @@ fn sql_kind(header: &[u8]) -> BlockKind {
 }
 
 /// Blocks opened less blocks closed in a line of masked code.
-fn nesting(language: Language, code: &[u8]) -> isize {
-    let mut net = net_brackets(code);
-    if language == Language::Bash {
-        // The `)` of a case pattern closes nothing.
-        let is_pattern = |at: usize| {
-            at > 0 && !code[..at].contains(&b'(') && !code[..at].trim_ascii().contains(&b' ')
-                || code[..at].contains(&b'|') && !code[..at].contains(&b'(')
-        };
-        net += isize::from(code.find_byte(b')').is_some_and(is_pattern));
-    }
+pub fn nesting(language: Language, code: &[u8]) -> isize {
+    let mut net = match language {
+        // Nothing pairs with the `)` of a case pattern.
+        Language::Bash => code.iter().map(|&byte| isize::from(byte == b'{') - isize::from(byte == b'}')).sum(),
+        _ => net_brackets(code),
+    };
     let mut at = 0;
     while let Some(skipped) = code[at..].iter().position(|&byte| is_word_byte(byte)) {
         let (before, rest) = code.split_at(at + skipped);

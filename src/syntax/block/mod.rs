@@ -11,6 +11,7 @@ use super::Language;
 use super::lexer::Lexer;
 use crate::text::{Rows, indent, is_blank, trim};
 
+pub(super) use keywords::nesting;
 pub(super) use sections::headings;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,7 +55,7 @@ impl From<Block> for Statement {
 /// What starts and ends on that one row opens no block.
 pub fn block_at(language: Language, rows: &dyn Rows, row: usize) -> Option<Block> {
     let Statement { block, has_body, is_closed } = statement_at(language, rows, row)?;
-    let kind = if has_body { block.kind } else { BlockKind::Data };
+    let kind = if has_body || block.kind == BlockKind::Type { block.kind } else { BlockKind::Data };
     let spans_rows = block.end > row + 1 || kind == BlockKind::Section;
     (is_closed && spans_rows).then_some(Block { kind, ..block })
 }

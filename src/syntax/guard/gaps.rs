@@ -14,18 +14,68 @@ pub fn explain(language: Language, fault: &Fault, lines: &[&[u8]]) -> bool {
     let near = |margin| {
         lines[fault.rows.start.saturating_sub(margin).min(lines.len())..lines.len().min(fault.rows.end + margin)].iter()
     };
-    let marks = marks(language);
-    near(1).any(|line| marks.iter().any(|mark| line.contains_str(mark)))
+    !fault.is_judged
+        || near(1).any(|line| is_beyond(language, line))
         || language.has_preprocessor() && near(8).any(|line| line.starts_with(b"#"))
-        // Outside a function, any word may be a macro.
-        || language.has_macros() && (!fault.in_body || near(1).any(|line| may_hold_macro(line)))
+        || language == Language::Bash && fault.rows.len() > 3
 }
 
-fn marks(language: Language) -> &'static [&'static str] {
-    match language {
-        Language::Yaml => &["{{", "{%", "<%"],
-        _ => &[],
-    }
+fn is_beyond(language: Language, line: &[u8]) -> bool {
+    let holds = |marks: &[&str]| marks.iter().any(|mark| line.contains_str(mark));
+    let is_template = holds(&["{%", "<%"]);
+    is_template
+        || match language {
+            Language::Bash => holds(&["$", "(", "{", "<", "["]),
+            Language::C => may_hold_macro(line),
+            Language::Cpp => may_hold_macro(line) || holds(&["operator", "<", "::", "[["]) || line == b"};",
+            Language::CSharp => holds(&["extension", "?[", "allows ref"]),
+            Language::Go => holds(&["new("]),
+            Language::Java => holds(&["import module", "case ", "super(", "this("]),
+            Language::JavaScript | Language::TypeScript | Language::Tsx => {
+                matches!(line, [b'[' | b'(' | b'<', ..]) && !line.ends_with(b">")
+                    || line.starts_with(b"import")
+                        && holds(&["{ type ", "import type", " assert ", " defer ", " source "])
+                    || line.starts_with(b"export") && holds(&["type *", " with ", " assert "])
+                    || holds(&[
+                        "import(",
+                        "accessor ",
+                        "using ",
+                        "<in ",
+                        "<out ",
+                        ", in ",
+                        ", out ",
+                        "abstract ",
+                        "global {",
+                    ])
+                    || language != Language::TypeScript && line.contains(&b'&') && !holds(&["&&"])
+            }
+            Language::Python => holds(&["[*", ": *", " t\"", " t'", "(t\"", "(t'"]) || has_type_default(line),
+            Language::Rust => {
+                holds(&[
+                    "$",
+                    "try!",
+                    "str!",
+                    "safe fn",
+                    "safe static",
+                    "<-",
+                    "():",
+                    "macro ",
+                    "const trait",
+                    "impl const",
+                ]) || line.starts_with(b"#[") && !holds(&["derive", "test"])
+                    || line == b"where"
+                    || holds(&[" as "]) && holds(&[" <= "])
+                    || holds(&["type "]) && !holds(&["="])
+            }
+            Language::Yaml => holds(&["{{"]) && !holds(&["${{"]),
+            _ => false,
+        }
+}
+
+/// As in `class Box[T = int]:`.
+fn has_type_default(line: &[u8]) -> bool {
+    let parameters = line.split(|byte| b"(]".contains(byte)).next().and_then(|head| head.split_once_str("["));
+    is_among(first_word(line), "class def async type") && parameters.is_some_and(|(_, inside)| inside.contains(&b'='))
 }
 
 fn may_hold_macro(line: &[u8]) -> bool {

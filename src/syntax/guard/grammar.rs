@@ -21,8 +21,9 @@ pub struct Fault {
     pub rows: Range<usize>,
     /// The kinds of the token at fault and of the node around it, which the same slip has anywhere.
     pub shape: (u16, u16),
-    /// Whether it lies among the statements of a C function.
-    pub in_body: bool,
+    /// Whether the grammar is a fair judge there: not in a Rust macro, nor outside a C function, where
+    /// any word may be a macro.
+    pub is_judged: bool,
     pub problem: String,
 }
 
@@ -78,20 +79,24 @@ pub fn faults(language: Language, text: &[u8]) -> Option<Vec<Fault>> {
     let tree = parser.parse_with_options(&mut |at, _| text.get(at..).unwrap_or_default(), None, Some(options))?;
 
     let (mut faults, mut cursor) = (Vec::new(), tree.walk());
-    let mut pending = vec![(tree.root_node(), 0, false)];
-    while let Some((node, parent, in_body)) = pending.pop().filter(|_| faults.len() < MOST_FAULTS) {
+    let mut pending = vec![(tree.root_node(), 0, !language.has_macros())];
+    while let Some((node, parent, is_judged)) = pending.pop().filter(|_| faults.len() < MOST_FAULTS) {
         let inner: Vec<_> = node.children(&mut cursor).filter(Node::has_error).collect();
         if node.is_error() || node.has_error() && inner.is_empty() {
-            faults.push(fault(node, parent, in_body, text));
+            faults.push(fault(node, parent, is_judged, text));
         } else {
-            let in_body = in_body || node.kind() == "compound_statement";
-            pending.extend(inner.into_iter().rev().map(|child| (child, node.kind_id(), in_body)));
+            let is_judged = match node.kind() {
+                "compound_statement" => true,
+                "macro_definition" | "token_tree" => false,
+                _ => is_judged,
+            };
+            pending.extend(inner.into_iter().rev().map(|child| (child, node.kind_id(), is_judged)));
         }
     }
     Some(faults)
 }
 
-fn fault(node: Node, parent: u16, in_body: bool, text: &[u8]) -> Fault {
+fn fault(node: Node, parent: u16, is_judged: bool, text: &[u8]) -> Fault {
     let rows = node.start_position().row..node.end_position().row + 1;
     // An error holds the finished nodes that came before it, and then the tokens that led nowhere.
     let loose = node.children(&mut node.walk()).find(|child| child.child_count() == 0 && !child.is_extra());
@@ -102,5 +107,5 @@ fn fault(node: Node, parent: u16, in_body: bool, text: &[u8]) -> Fault {
         kind if node.is_missing() => format!("a `{kind}` is missing"),
         _ => format!("the code does not parse at `{}`", excerpt.trim()),
     };
-    Fault { row: token.start_position().row, rows, shape: (token.kind_id(), parent), in_body, problem }
+    Fault { row: token.start_position().row, rows, shape: (token.kind_id(), parent), is_judged, problem }
 }

@@ -60,10 +60,13 @@ fn with_line_feeds(text: &[u8]) -> Vec<u8> {
 }
 
 fn by_grammar(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxError> {
-    // In these two a bracket may stand alone.
-    let unpaired =
-        || pairs::new_error(language, old, new).filter(|_| !matches!(language, Language::Bash | Language::Yaml));
-    let Some(faults) = grammar::faults(language, new) else { return unpaired() };
+    let unpaired = || match language {
+        // In these two a bracket may stand alone.
+        Language::Bash => pairs::new_in_shell(old, new),
+        Language::Yaml => None,
+        _ => pairs::new_error(language, old, new),
+    };
+    let Some(faults) = grammar::faults(language, new) else { return unpaired().filter(|_| language != Language::Bash) };
     if faults.is_empty() {
         return None;
     }

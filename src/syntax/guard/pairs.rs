@@ -2,7 +2,7 @@
 
 use super::SyntaxError;
 use crate::syntax::Language;
-use crate::syntax::block::depth;
+use crate::syntax::block::{Code, depth, nesting};
 use crate::syntax::brackets::{Branches, closer_of};
 use crate::syntax::lexer::{Lexer, lines};
 
@@ -14,6 +14,23 @@ pub fn new_error(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxErr
     }
     let is_fresh = |error: &SyntaxError| before.first().is_none_or(|old| old.problem != error.problem);
     Some(after.swap_remove(after.iter().position(is_fresh).unwrap_or(0)))
+}
+
+/// An `if`, a loop, a `case` or a brace that lacks its other end.
+pub fn new_in_shell(old: &[u8], new: &[u8]) -> Option<SyntaxError> {
+    let unpaired = |text| {
+        let rows: Vec<_> = lines(text).collect();
+        let (mut code, mut open) = (Code::new(Language::Bash, &rows, 0), Vec::new());
+        while let Some(row) = code.next_filled() {
+            let Some(count) = open.len().checked_add_signed(nesting(Language::Bash, code.text())) else {
+                return Some(SyntaxError::new(row, "the line closes a block that is not open"));
+            };
+            open.resize(count, row);
+        }
+        let string = code.runs_on().then(|| SyntaxError::new(rows.len() - 1, "a string is never closed"));
+        string.or(open.pop().map(|row| SyntaxError::new(row, "a block is never closed")))
+    };
+    unpaired(new).filter(|_| unpaired(old).is_none())
 }
 
 struct Opener {
@@ -37,7 +54,7 @@ fn errors(language: Language, text: &[u8]) -> Vec<SyntaxError> {
     for (row, line) in lines(text).enumerate() {
         last_in_code = if lexer.is_in_code() { row } else { last_in_code };
         lexer.mask(line, &mut code);
-        if language.has_preprocessor() && !branches.counts(&code) {
+        if language.has_preprocessor() && !branches.counts(line, &code) {
             continue;
         }
         let depth = depth(line);

@@ -78,6 +78,8 @@ fn by_closing_words() {
         ("a.lua", Function, "local function a()\nfor i = 1, 2 do b('end') end\nend¦\nc()"),
         ("a.sh", Function, "a()\n{\n↓  case $1 in\n    b|c) echo done ;;\n  esac\n}¦\nd"),
         ("a.sh", Control, "for a in b; do\n  if c; then d; fi\ndone¦\ne"),
+        ("a.sh", Function, "a() {\n  b=(c\n  )\n}¦\nd"),
+        ("a.sh", Data, "b=(\n  c)¦\nd"),
         ("a.sql", Type, "CREATE TABLE a (\n  b int\n);¦\nSELECT 1;"),
         ("a.sql", Function, "CREATE TRIGGER a\nBEGIN\n  IF b THEN c; END IF;\nEND;¦\nSELECT 1;"),
         ("a.html", Data, "<div\n  title=\"a>\">\n↓<div><br></div><!-- </div> -->\n</div>¦\n<div></div>"),

@@ -66,6 +66,18 @@ fn code_that_a_grammar_lacks_raises_no_alarm() {
     for (path, text) in [
         ("a.c", "API int CALL f(void) {\n  list_each(a, b) {\n    g(a);\n  }\n}"),
         ("a.h", "#ifdef __cplusplus\nextern \"C\" {\n#endif\nint new;\n#ifdef __cplusplus\n}\n#endif"),
+        ("a.c", "#define A(b) { \\\n/* c\n */ \\\n}\nvoid f(void) {\n  d = va_arg(e, char *);\n}"),
+        ("a.rs", "unsafe extern \"C\" {\n    pub type A;\n\n\n    pub safe fn b();\n}"),
+        ("a.rs", "fn a(b: C<-1>) {}"),
+        ("a.rs", "macro_rules! a {\n    (~) => {};\n}"),
+        ("a.rs", "fn a() -> impl B + use<> {\n    if let C = d && e { &raw const f } else { async || c\"g\" }\n}"),
+        ("a.py", "class A[T = int]:\n    pass"),
+        ("a.py", "a = t'{b}'\ntry:\n    pass\nexcept B, C:\n    d = f\"{e[\"f\"]}\""),
+        ("a.ts", "export type * from 'a';"),
+        ("a.ts", "interface A<in out T> {}"),
+        ("a.ts", "type A = import('b').C<D>[];"),
+        ("a.tsx", "const a = <b c=\"?d&e=1\">F & G</b>;"),
+        ("a.sh", "a=($(b \\\n  2>/dev/null))"),
         ("a.yaml", "a:\n  {{- if .b }}\n  c: 1\n  {{- end }}"),
     ] {
         assert_eq!(error(path, "", text), None, "{path}");
