@@ -1,5 +1,6 @@
 //! Applies code changes that a language model wrote: atomically, and never silently wrong.
 
+pub mod agent;
 pub mod config;
 pub mod git;
 pub mod model;

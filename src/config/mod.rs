@@ -1,5 +1,7 @@
 //! Settings: the project's `.ap/config.toml` over the user's own file.
 
+mod commands;
+mod decisions;
 mod layers;
 mod model;
 mod profile;
@@ -8,6 +10,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+pub use commands::{CheckSettings, PermissionSettings, Rule};
+pub use decisions::{Decisions, DecisionsError, ProjectDecisions};
 pub use layers::{Config, ConfigError, Layer, PROJECT_FILE, user_folder};
 pub use model::ModelSettings;
 pub use profile::Profile;
@@ -16,6 +20,9 @@ pub use profile::Profile;
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Settings {
+    pub checks: CheckSettings,
+    pub worktree: crate::git::Provided,
+    pub permissions: PermissionSettings,
     /// Named choices of files for `ap context`.
     pub profiles: BTreeMap<String, Profile>,
     /// The agent's model, as `PROVIDER/NAME`.

@@ -1,0 +1,3 @@
+//! The conversation, tools, modes and permissions.
+
+pub mod permissions;
