@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod config;
+pub mod context;
 pub mod git;
 pub mod model;
 pub mod patch;

@@ -1,0 +1,46 @@
+//! Ignore files, matched as git matches them.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use gix_glob::pattern::Case;
+use gix_glob::wildmatch::Mode;
+
+use crate::text::decode_input;
+
+/// The ignore files in force in a folder, the nearest first.
+#[derive(Clone, Default)]
+pub struct Ignores(Option<Arc<Level>>);
+
+struct Level {
+    patterns: Vec<gix_glob::Pattern>,
+    /// How much of a path leads to the folder that the patterns start in.
+    folder: usize,
+    above: Ignores,
+}
+
+impl Ignores {
+    /// These, overruled by `file`, whose patterns start in `folder` (empty, or ending in `/`).
+    pub fn with(&self, file: &Path, folder: &str) -> Self {
+        // As in git, a file that cannot be read ignores nothing.
+        let Some(bytes) = file.is_file().then(|| fs::read(file).ok()).flatten() else { return self.clone() };
+        let text = decode_input(&bytes);
+        let lines = gix_ignore::parse(text.as_ref().map_or(&bytes, |text| text.as_bytes()), false);
+        let patterns = lines.map(|(pattern, ..)| pattern).collect();
+        Self(Some(Arc::new(Level { patterns, folder: folder.len(), above: self.clone() })))
+    }
+
+    pub fn ignores(&self, path: &str, is_folder: bool, case: Case) -> bool {
+        let mut levels = std::iter::successors(self.0.as_deref(), |level| level.above.0.as_deref());
+        let decisive = levels.find_map(|level| {
+            let path = path.as_bytes()[level.folder..].as_bstr();
+            let name = path.rfind_byte(b'/').map(|slash| slash + 1);
+            level.patterns.iter().rfind(|pattern| {
+                pattern.matches_repo_relative_path(path, name, Some(is_folder), case, Mode::NO_MATCH_SLASH_LITERAL)
+            })
+        });
+        decisive.is_some_and(|pattern| !pattern.is_negative())
+    }
+}

@@ -1,0 +1,97 @@
+//! From a selection to the paths that it means.
+
+mod globs;
+mod ignores;
+mod selection;
+mod walk;
+
+use std::path::Path;
+
+use foldhash::HashSet;
+
+pub use globs::Globs;
+pub use selection::{Selection, glob_from_root};
+
+use super::history::Checkout;
+use super::{ContextError, Reason};
+
+/// A path that the selection means. Whether it can be shown is decided when it is read.
+#[derive(Debug)]
+pub struct Chosen {
+    pub path: String,
+    pub kind: Kind,
+    pub is_named: bool,
+    pub is_rule: bool,
+    /// Not so for rules that only come along.
+    pub is_selected: bool,
+}
+
+#[derive(Debug)]
+pub enum Kind {
+    File,
+    Link,
+    Unfit(Reason),
+}
+
+/// What was passed over by a rule. A folder ends in `/` and stands for all in it.
+#[derive(Debug, Default)]
+pub struct PassedOver {
+    pub ignored: Vec<String>,
+    pub apignored: Vec<String>,
+    pub excluded: Vec<String>,
+}
+
+pub struct Chooser<'a> {
+    named: HashSet<&'a str>,
+    /// The folders on the way to what is named.
+    leads: HashSet<&'a str>,
+    globs: Globs,
+    exclude: Globs,
+    with_rules: bool,
+}
+
+/// The folders above a path, from the root's empty name down.
+pub fn folders_of(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    [""].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[..slash]))
+}
+
+impl<'a> Chooser<'a> {
+    pub fn new(selection: &'a Selection, with_rules: bool) -> Result<Self, ContextError> {
+        let mut named: HashSet<&str> = selection.paths.iter().map(String::as_str).collect();
+        if named.is_empty() && selection.globs.is_empty() {
+            named.insert("");
+        }
+        let leads = named.iter().flat_map(|path| folders_of(path)).collect();
+        Ok(Self {
+            named,
+            leads,
+            globs: Globs::new(&selection.globs)?,
+            exclude: Globs::new(&selection.exclude)?,
+            with_rules,
+        })
+    }
+
+    /// Whether the selection would take a file at this path.
+    pub fn selects(&self, path: &str) -> bool {
+        let is_named = folders_of(path).chain([path]).any(|path| self.named.contains(path));
+        (is_named || self.globs.matches(path)) && !self.exclude.matches(path)
+    }
+
+    /// The paths in no set order, and what was passed over.
+    pub fn choose(&self, root: &Path, checkout: Option<&Checkout>) -> (Vec<Chosen>, PassedOver) {
+        let (mut chosen, mut passed) = walk::walk(self, root, checkout);
+        let missing =
+            self.named.iter().filter(|path| root.join(path).symlink_metadata().is_err() && self.selects(path));
+        chosen.extend(missing.map(|path| Chosen::unfit((*path).into(), Reason::Missing)));
+        for paths in [&mut passed.ignored, &mut passed.apignored, &mut passed.excluded] {
+            paths.sort_unstable();
+        }
+        (chosen, passed)
+    }
+}
+
+impl Chosen {
+    pub fn unfit(path: String, reason: Reason) -> Self {
+        Self { path, kind: Kind::Unfit(reason), is_named: false, is_rule: false, is_selected: true }
+    }
+}

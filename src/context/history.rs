@@ -1,0 +1,128 @@
+//! Git's view of the project: what is tracked, what changed, and the log.
+
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::secrets::{Source, mask_as};
+use crate::git::{Git, GitError, ObjectId, Repo, records};
+
+/// Keeps a command line within every system's limit.
+const PATHS_AT_ONCE: usize = 100;
+
+pub struct Checkout {
+    pub repo: Repo,
+    pub ignores_case: bool,
+    /// From the root, sorted.
+    tracked: Vec<String>,
+    excludes_file: Option<PathBuf>,
+}
+
+/// How the files differ from a revision.
+pub struct Changes {
+    base: ObjectId,
+    /// Sorted, with those that are deleted.
+    pub paths: Vec<String>,
+}
+
+fn paths(git: Git) -> Result<Vec<String>, GitError> {
+    let mut paths: Vec<String> = records(&git.run()?).map(|path| path.to_str_lossy().into_owned()).collect();
+    paths.sort_unstable();
+    Ok(paths)
+}
+
+impl Checkout {
+    /// There is none outside a repository, or without git.
+    pub fn open(root: &Path) -> Result<Option<Self>, GitError> {
+        let repo = match Repo::discover(root) {
+            Ok(Some(repo)) => repo,
+            Ok(None) | Err(GitError::Start(_)) => return Ok(None),
+            Err(error) => return Err(error),
+        };
+        let setting = |kind: &str, name: &str| repo.git("config").args([kind, "--get", name]).ask();
+        let (tracked, (excludes_file, ignores_case)) = rayon::join(
+            || paths(repo.git("ls-files").arg("-z")),
+            || (setting("--type=path", "core.excludesFile"), setting("--type=bool", "core.ignoreCase")),
+        );
+        Ok(Some(Self {
+            tracked: tracked?,
+            ignores_case: ignores_case?.is_some_and(|value| value.starts_with(b"true")),
+            excludes_file: excludes_file?.map(|path| repo.top().join(path.trim_end().to_path_lossy())),
+            repo,
+        }))
+    }
+
+    /// The ignore files that lie outside the tree, the weakest first.
+    pub fn excludes(&self) -> Vec<PathBuf> {
+        let users = self.excludes_file.clone().or_else(ignore::gitignore::gitconfig_excludes_path);
+        users.into_iter().chain([self.repo.common_dir().join("info/exclude")]).collect()
+    }
+
+    pub fn tracks(&self, path: &str) -> bool {
+        self.first_from(path) == Some(path)
+    }
+
+    /// `folder` ends in `/`.
+    pub fn tracks_in(&self, folder: &str) -> bool {
+        self.first_from(folder).is_some_and(|path| path.starts_with(folder))
+    }
+
+    pub fn is_gone(&self, path: &str) -> bool {
+        self.repo.root().join(path).symlink_metadata().is_err()
+    }
+
+    fn first_from(&self, path: &str) -> Option<&str> {
+        self.tracked.get(self.tracked.partition_point(|tracked| tracked.as_str() < path)).map(String::as_str)
+    }
+
+    pub fn changes(&self, revision: &str) -> Result<Changes, GitError> {
+        let base = match self.repo.resolve(revision) {
+            Err(GitError::UnknownRevision(_)) if revision == "HEAD" => self.repo.empty_tree()?,
+            resolved => resolved?,
+        };
+        // Unlike `--name-only`, this leaves out a file that was only touched.
+        let counted = paths(self.diff(&base).args(["--numstat", "-z", "--"]))?;
+        let mut paths: Vec<String> =
+            counted.iter().filter_map(|line| Some(line.splitn(3, '\t').nth(2)?.into())).collect();
+        paths.sort_unstable();
+        Ok(Changes { base, paths })
+    }
+
+    /// The diff of these paths. A deleted file is only named.
+    pub fn diff_text(&self, changes: &Changes, paths: &[&str], masks: bool) -> Result<String, GitError> {
+        let mut text = String::new();
+        for some in paths.chunks(PATHS_AT_ONCE) {
+            let options = ["--irreversible-delete", "--submodule=short", "--src-prefix=a/", "--dst-prefix=b/"];
+            text += &self.diff(&changes.base).args(options).paths(some).run()?.to_str_lossy();
+        }
+        if !masks {
+            return Ok(text);
+        }
+        let masked = text.split_inclusive("\ndiff --git ").map(|file| {
+            let header = file.lines().next().unwrap_or_default().trim_end_matches('"');
+            mask_as(file, &[Source::of(header), Source::Excerpt]).0
+        });
+        Ok(masked.collect())
+    }
+
+    fn diff(&self, base: &ObjectId) -> Git {
+        self.repo
+            .git("diff")
+            .args(["--relative", "--no-renames", "--no-color", "--no-ext-diff", "--no-textconv"])
+            .arg(base)
+    }
+
+    /// The latest commits, one to a line.
+    pub fn log(&self, count: usize) -> Result<String, GitError> {
+        let Some(head) = self.repo.head()? else { return Ok(String::new()) };
+        let options = ["--no-color", "--no-show-signature", "--encoding=UTF-8", "--format=%h %as %s"];
+        let limit = format!("--max-count={}", count.min(i32::MAX as usize));
+        Ok(self.repo.git("log").args(options).arg(limit).arg(head).arg("--").run()?.to_str_lossy().into_owned())
+    }
+}
+
+impl Changes {
+    pub fn has(&self, path: &str) -> bool {
+        self.paths.binary_search_by(|changed| changed.as_str().cmp(path)).is_ok()
+    }
+}

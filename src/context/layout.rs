@@ -1,0 +1,80 @@
+//! The order of a prompt, and its fixed words.
+
+use bstr::ByteSlice;
+
+use super::block::Block;
+use super::secrets::PREFIX;
+use super::tree::tree;
+use super::{File, Request, Shown};
+
+/// The AP format, for a model.
+pub const GUIDE: &str = include_str!("guide.md");
+
+/// Ends the first line of a prompt and of each part, so that a saved one is not packed into the next.
+pub const SIGNATURE: &str = ", packed by ap";
+
+pub fn is_prompt(text: &[u8]) -> bool {
+    text.starts_with(b"# ") && text.lines().next().is_some_and(|line| line.ends_with(SIGNATURE.as_bytes()))
+}
+
+/// A block of the prompt.
+#[derive(Debug)]
+pub enum Place {
+    Own(Block),
+    File(usize),
+}
+
+impl Place {
+    pub fn block<'a>(&'a self, files: &'a [File]) -> &'a Block {
+        match self {
+            Self::Own(block) => block,
+            Self::File(index) => &files[*index].block,
+        }
+    }
+}
+
+pub struct Layout<'a> {
+    pub request: &'a Request<'a>,
+    /// Git's diff and log.
+    pub history: Vec<Block>,
+}
+
+impl Layout<'_> {
+    /// The tree, the files, git's view, the guide, the rules, and last the task, where a model heeds it most.
+    pub fn places(&self, files: &[File], depth: usize) -> Vec<Place> {
+        let request = self.request;
+        let own = |block: Block| Place::Own(block.counted(request.counts()));
+        let section = |head: &str, is_rule: bool| {
+            let shown =
+                (0..files.len()).filter(move |&index| files[index].is_shown() && files[index].is_rule == is_rule);
+            let head = shown.clone().next().map(|_| own(Block::prose(head, "")));
+            head.into_iter().chain(shown.map(Place::File))
+        };
+        let mut places = vec![own(self.opening(files)), own(tree(files, depth))];
+        places.extend(section("## Files\n", false));
+        places.extend(self.history.iter().cloned().map(Place::Own));
+        places.extend(request.guide.then(|| own(Block::prose("## How to answer\n\n", GUIDE))));
+        places.extend(section("## Rules of this project\n", true));
+        places.extend(request.task.map(|task| own(Block::prose("## Task\n\n", task))));
+        places
+    }
+
+    pub fn tokens(&self, files: &[File], depth: usize) -> usize {
+        self.places(files, depth).iter().map(|place| place.block(files).tokens).sum()
+    }
+
+    fn opening(&self, files: &[File]) -> Block {
+        let mut notes = String::new();
+        if files.iter().any(|file| file.masks > 0) {
+            notes += &format!(
+                "A word that starts with {PREFIX} hides a secret. Copy it as it is; the real value is kept.\n"
+            );
+        }
+        if files.iter().any(|file| file.shown != Shown::Whole && file.digest != 0) && self.request.seen.is_none() {
+            notes += "Patch only files that are shown whole. If you need another, ask for it.\n";
+        }
+        let title =
+            if self.request.seen.is_some() { "What changed since you last saw the project" } else { "Project files" };
+        Block::prose(&format!("# {title}{SIGNATURE}\n"), &notes)
+    }
+}

@@ -1,0 +1,64 @@
+//! Choosing, masking, counting and laying out files for a model.
+
+mod block;
+mod budget;
+mod choose;
+mod file;
+mod followup;
+mod history;
+mod layout;
+mod memory;
+mod pack;
+mod read;
+mod relevance;
+mod secrets;
+mod split;
+mod tokens;
+mod tree;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+pub use choose::{PassedOver, Selection, glob_from_root};
+pub use file::{File, Reason, Shown};
+pub use followup::{Followup, Skipped, Waiting};
+pub use layout::{GUIDE, is_prompt};
+pub use memory::{Known, Memory, Sight, Version};
+pub use pack::{Pack, Request, pack};
+pub use secrets::{is_secret_file, mask, mask_file, masks_in, secrets_of};
+pub use split::Part;
+pub use tokens::count_tokens;
+
+use crate::git::GitError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ContextError {
+    #[error("there is no file or folder `{0}`")]
+    NoSuchPath(String),
+    #[error("`{path}` leads outside the project at {}", root.display())]
+    Outside { path: String, root: PathBuf },
+    #[error("`{0}` lies in `.git` or `.ap/state`, which are never packed")]
+    Private(String),
+    #[error("`{pattern}` is not a valid pattern: {problem}")]
+    Pattern { pattern: String, problem: String },
+    #[error("git's view was asked for, and the project is not in a git repository")]
+    NoRepository,
+    #[error(transparent)]
+    Git(#[from] GitError),
+    #[error(
+        "the named files, the rules, git's view, the guide and the task take {needed} tokens, and the budget is {budget}"
+    )]
+    OverBudget { budget: usize, needed: usize },
+    #[error("a part of {0} tokens has no room for text beside its headings")]
+    SplitTooSmall(usize),
+}
+
+impl ContextError {
+    fn outside(root: &Path, path: &str) -> Self {
+        Self::Outside { path: path.into(), root: root.into() }
+    }
+
+    fn pattern(pattern: &str, problem: impl Display) -> Self {
+        Self::Pattern { pattern: pattern.into(), problem: problem.to_string() }
+    }
+}

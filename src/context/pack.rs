@@ -1,0 +1,199 @@
+//! From a request to a prompt.
+
+use std::borrow::Cow;
+
+use encoding_rs::Encoding;
+use foldhash::HashSet;
+use rayon::prelude::*;
+use regex::bytes::RegexBuilder;
+
+use super::block::Block;
+use super::choose::{Chooser, Chosen, Globs, Kind, folders_of};
+use super::history::Checkout;
+use super::layout::{Layout, Place};
+use super::read::Reader;
+use super::{ContextError, File, Memory, Part, PassedOver, Reason, Selection, Shown, budget, mask, split};
+use crate::workspace::Workspace;
+
+/// What to pack. The default is the whole project, masked and counted, with the guide and the rules.
+#[derive(Debug, Clone)]
+pub struct Request<'a> {
+    pub selection: Selection,
+    /// Globs for files to show as signatures. Named files stay whole, unless only they match.
+    pub outline: Vec<String>,
+    /// Goes last, and decides what a budget keeps.
+    pub task: Option<&'a str>,
+    /// Adds the diff against this revision.
+    pub diff: Option<&'a str>,
+    /// Adds this many commits.
+    pub log: Option<usize>,
+    /// The most tokens that the prompt may have.
+    pub budget: Option<usize>,
+    pub guide: bool,
+    pub rules: bool,
+    pub masks: bool,
+    /// Whether to count tokens even without a budget.
+    pub count: bool,
+    /// For files that are not UTF-8.
+    pub encoding: Option<&'static Encoding>,
+    /// Leaves out what the chat has seen.
+    pub seen: Option<&'a Memory>,
+    /// The file that the prompt goes to, which is not packed.
+    pub output: Option<&'a same_file::Handle>,
+}
+
+impl Default for Request<'_> {
+    fn default() -> Self {
+        Self {
+            selection: Selection::default(),
+            outline: Vec::new(),
+            task: None,
+            diff: None,
+            log: None,
+            budget: None,
+            guide: true,
+            rules: true,
+            masks: true,
+            count: true,
+            encoding: None,
+            seen: None,
+            output: None,
+        }
+    }
+}
+
+impl Request<'_> {
+    pub(super) fn counts(&self) -> bool {
+        self.count || self.budget.is_some()
+    }
+}
+
+#[derive(Debug)]
+pub struct Pack {
+    /// All that the selection means, shown or not, sorted by path.
+    pub files: Vec<File>,
+    pub passed_over: PassedOver,
+    places: Vec<Place>,
+}
+
+impl Pack {
+    /// The prompt as one message.
+    pub fn whole(&self) -> Part<'_> {
+        Part(self.places.iter().map(|place| Cow::Borrowed(place.block(&self.files))).collect())
+    }
+
+    /// The prompt as messages of at most `limit` tokens. The pack must have been counted.
+    pub fn split(&self, limit: usize) -> Result<Vec<Part<'_>>, ContextError> {
+        split::split(self.whole(), limit)
+    }
+}
+
+pub fn pack(workspace: &Workspace, request: &Request) -> Result<Pack, ContextError> {
+    let (root, selection) = (workspace.root(), &request.selection);
+    let chooser = Chooser::new(selection, request.rules)?;
+    let outlined = Globs::new(&request.outline)?;
+    let grep = selection.grep.as_deref().map(|pattern| {
+        RegexBuilder::new(pattern)
+            .multi_line(true)
+            .crlf(true)
+            .build()
+            .map_err(|error| ContextError::pattern(pattern, error))
+    });
+    let reader = Reader { workspace, request, grep: grep.transpose()? };
+    let checkout = Checkout::open(root)?;
+    let git = || checkout.as_ref().ok_or(ContextError::NoRepository);
+
+    let (mut chosen, passed_over) = chooser.choose(root, checkout.as_ref());
+    if let Some(revision) = &selection.changed {
+        keep_changed(&mut chosen, &chooser, git()?, revision)?;
+    }
+    if let Some(seen) = request.seen {
+        let is_gone = |path: &&String| chooser.selects(path) && root.join(path).symlink_metadata().is_err();
+        chosen.retain(|chosen| !matches!(chosen.kind, Kind::Unfit(Reason::Missing | Reason::Deleted)));
+        chosen.extend(seen.paths().filter(is_gone).map(|path| Chosen::unfit(path.clone(), Reason::Deleted)));
+    }
+    chosen.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+    let mut files: Vec<File> = chosen.into_par_iter().filter_map(|chosen| reader.read(chosen)).collect();
+    drop_idle_rules(&mut files);
+    outline(&mut files, &outlined, request.counts());
+
+    let mut history = Vec::new();
+    if let Some(revision) = request.diff {
+        history.push(diff(&files, &chooser, git()?, revision, request)?);
+    }
+    if let Some(count) = request.log {
+        let log = git()?.log(count)?;
+        history.push(Block::fenced(
+            "## Latest commits\n",
+            "",
+            &if request.masks { mask(&log) } else { Cow::from(&log) },
+        ));
+    }
+    let seen = files.iter_mut().filter(|file| request.seen.is_some_and(|seen| seen.has_seen(file)));
+    seen.for_each(|file| file.leave_out(Reason::Seen));
+    let layout =
+        Layout { request, history: history.into_iter().map(|block| block.counted(request.counts())).collect() };
+    let depth = request.budget.map_or(Ok(usize::MAX), |budget| budget::fit(&mut files, &layout, budget))?;
+    Ok(Pack { places: layout.places(&files, depth), files, passed_over })
+}
+
+fn keep_changed(
+    chosen: &mut Vec<Chosen>,
+    chooser: &Chooser,
+    git: &Checkout,
+    revision: &str,
+) -> Result<(), ContextError> {
+    let changes = git.changes(revision)?;
+    chosen.retain_mut(|chosen| {
+        let path = chosen.path.trim_end_matches('/');
+        chosen.is_selected &= changes.has(path) || !git.tracks(path);
+        (chosen.is_selected || chosen.is_rule) && !git.is_gone(path)
+    });
+    let deleted = changes.paths.iter().filter(|path| chooser.selects(path) && git.is_gone(path));
+    chosen.extend(deleted.map(|path| Chosen::unfit(path.clone(), Reason::Deleted)));
+    Ok(())
+}
+
+/// In `ap context main.rs src --outline '*.rs'` the named file is the one to work on, so it stays whole.
+fn outline(files: &mut [File], globs: &Globs, counts: bool) {
+    let mut matching: Vec<&mut File> =
+        files.iter_mut().filter(|file| file.is_shown() && !file.is_rule && globs.matches(&file.path)).collect();
+    if matching.iter().any(|file| !file.is_named) {
+        matching.retain(|file| !file.is_named);
+    }
+    matching.into_par_iter().for_each(|file| match file.outline(counts) {
+        Some(outline) => file.show_outline(outline),
+        None => file.leave_out(Reason::NoOutline),
+    });
+}
+
+/// An `AGENTS.md` below the root comes along only with a file in its folder.
+fn drop_idle_rules(files: &mut Vec<File>) {
+    let nested = |file: &File| file.path.strip_suffix("/AGENTS.md").filter(|_| !file.is_selected).map(str::to_owned);
+    if files.iter().any(|file| nested(file).is_some()) {
+        let selected = files.iter().filter(|file| file.is_selected);
+        let folders: HashSet<String> = selected.flat_map(|file| folders_of(&file.path)).map(String::from).collect();
+        files.retain(|file| nested(file).is_none_or(|folder| folder == ".ap/rules" || folders.contains(&folder)));
+    }
+}
+
+/// A file that may not be shown is not shown through its diff either.
+fn diff(
+    files: &[File],
+    chooser: &Chooser,
+    git: &Checkout,
+    revision: &str,
+    request: &Request,
+) -> Result<Block, ContextError> {
+    let changes = git.changes(revision)?;
+    let may_show = |path: &&str| match files.binary_search_by(|file| file.path.as_str().cmp(path)).map(|at| &files[at])
+    {
+        _ if git.is_gone(path) => chooser.selects(path),
+        Ok(file) => matches!(file.shown, Shown::Whole | Shown::Outline | Shown::No(Reason::NoOutline)),
+        Err(_) => false,
+    };
+    let paths: Vec<&str> = changes.paths.iter().map(String::as_str).filter(may_show).collect();
+    let head =
+        format!("## Changes since {}\n(already made: the files above hold them)\n", crate::report::visible(revision));
+    Ok(Block::fenced(&head, "diff", &git.diff_text(&changes, &paths, request.masks)?))
+}

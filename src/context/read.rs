@@ -1,0 +1,166 @@
+//! Turns a chosen path into what a prompt shows of it.
+
+use std::borrow::Cow;
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use bytes::Bytes;
+use encoding_rs::{Encoding, UTF_8};
+use regex::bytes::Regex;
+use same_file::Handle;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::block::Block;
+use super::choose::{Chosen, Kind};
+use super::layout::is_prompt;
+use super::secrets::{Source, is_secret_file, mask_as};
+use super::{File, Reason, Request, Shown};
+use crate::plan::{RelPath, Tree};
+use crate::text::{DecodeError, decode};
+use crate::workspace::Workspace;
+
+const MAX_MIB: u64 = 8;
+const MAX_NAMED_MIB: u64 = 256;
+/// A large binary file shows itself in this much.
+const HEAD_BYTES: u64 = 64 << 10;
+
+const LOCK_ENDINGS: &[&str] =
+    &[".lock", ".lockb", ".lockfile", "-lock.json", "-lock.yaml", ".lock.json", ".lock.hcl", "-shrinkwrap.json"];
+const LOCK_NAMES: &[&str] = &["go.sum", "go.work.sum", "Package.resolved"];
+const MINIFIED_ENDINGS: &[&str] = &[".min.js", ".min.mjs", ".min.css", ".js.map", ".mjs.map", ".ts.map", ".css.map"];
+const MINIFIABLE: &[&str] = &["cjs", "css", "html", "js", "json", "mjs", "svg", "xml"];
+
+pub struct Reader<'a> {
+    pub workspace: &'a Workspace,
+    pub request: &'a Request<'a>,
+    pub grep: Option<Regex>,
+}
+
+impl Reader<'_> {
+    /// The file, shown whole or left out. There is none if it does not match `grep`.
+    pub fn read(&self, chosen: Chosen) -> Option<File> {
+        let text = self.text(&chosen);
+        let matches = self.grep.as_ref().is_none_or(|grep| text.as_ref().is_ok_and(|text| grep.is_match(text)));
+        let Chosen { path, is_named, is_rule, is_selected, .. } = chosen;
+        let is_selected = is_selected && matches;
+        let mut file = File {
+            path,
+            shown: Shown::Whole,
+            masks: 0,
+            is_lossy: false,
+            is_named,
+            is_rule,
+            is_selected,
+            digest: 0,
+            block: Block::default(),
+        };
+        if !is_selected && !is_rule {
+            return None;
+        }
+        match text {
+            Ok(text) if !is_named && is_minified(&file.path, &text) => file.leave_out(Reason::Minified),
+            Ok(text) if !is_named && is_prompt(&text) => file.leave_out(Reason::Prompt),
+            Ok(text) => self.show(&mut file, &text),
+            Err(reason) => file.leave_out(reason),
+        }
+        Some(file)
+    }
+
+    fn show(&self, file: &mut File, text: &[u8]) {
+        file.digest = xxh3_64(text);
+        let (text, is_lossy) = UTF_8.decode_without_bom_handling(text);
+        let (text, masks) =
+            if self.request.masks { mask_as(&text, &[Source::of(&file.path)]) } else { (Cow::from(&*text), 0) };
+        let note = if is_lossy { "(not UTF-8: do not quote or rewrite a line that has \u{fffd})\n" } else { "" };
+        let label = extension(&file.path).filter(|it| it.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+        let block = Block::fenced(&["### ", &file.path, "\n", note].concat(), label.unwrap_or_default(), &text);
+        (file.block, file.masks, file.is_lossy) = (block.counted(self.request.counts()), masks, is_lossy);
+    }
+
+    fn text(&self, chosen: &Chosen) -> Result<Bytes, Reason> {
+        let real = match &chosen.kind {
+            Kind::Unfit(reason) => return Err(reason.clone()),
+            Kind::File => self.workspace.root().join(&chosen.path),
+            Kind::Link => self.follow(&chosen.path)?,
+        };
+        let name = chosen.path.rsplit('/').next().unwrap_or_default();
+        let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+        if self.request.masks && is_secret_file(&chosen.path) {
+            return Err(Reason::Secret);
+        } else if !chosen.is_named && (ends_in(LOCK_ENDINGS) || LOCK_NAMES.contains(&name)) {
+            return Err(Reason::Lock);
+        } else if !chosen.is_named && ends_in(MINIFIED_ENDINGS) {
+            return Err(Reason::Minified);
+        }
+        let bytes = self.bytes(&real, if chosen.is_named { MAX_NAMED_MIB } else { MAX_MIB })?;
+        // A stated encoding cannot change how UTF-8 reads, and looking it up takes time.
+        match decode(bytes.clone(), None) {
+            Ok((text, _)) if Encoding::utf8_valid_up_to(&text) == text.len() => Ok(text),
+            _ => {
+                let stated =
+                    self.request.encoding.or_else(|| self.workspace.charset(&RelPath::new(&chosen.path).ok()?));
+                Ok(decode(bytes, stated)?.0)
+            }
+        }
+    }
+
+    fn bytes(&self, real: &Path, max_mib: u64) -> Result<Bytes, Reason> {
+        let mut file = fs::File::open(real)?;
+        let size = file.metadata()?.len();
+        let is_output = |output: &Handle| Handle::from_path(real).is_ok_and(|it| it == *output);
+        // Any other prompt shows by its first line, but the shell empties that of `> prompt.md` before ap starts.
+        if size == 0 && self.request.output.is_some_and(is_output) {
+            return Err(Reason::Prompt);
+        }
+        let mut bytes = vec![0; size.min(HEAD_BYTES) as usize];
+        file.read_exact(&mut bytes)?;
+        // Not even UTF-16 has three NULs in a row.
+        if memchr::memchr(0, &bytes).is_some() && bytes.contains_str([0; 3]) {
+            return Err(Reason::Binary);
+        } else if size > max_mib << 20 {
+            return Err(Reason::TooLarge(max_mib));
+        } else if size > HEAD_BYTES {
+            bytes.reserve_exact((size - HEAD_BYTES) as usize);
+            file.take(size - HEAD_BYTES).read_to_end(&mut bytes)?;
+        }
+        Ok(bytes.into())
+    }
+
+    fn follow(&self, link: &str) -> Result<PathBuf, Reason> {
+        let real = dunce::canonicalize(self.workspace.root().join(link)).map_err(|_| Reason::BrokenLink)?;
+        let target = real.strip_prefix(self.workspace.root()).map_err(|_| Reason::LinkLeaves)?.to_string_lossy();
+        match () {
+            () if real.is_dir() => Err(Reason::LinkToFolder),
+            () if RelPath::new(&target).is_err() => Err(Reason::LinkLeaves),
+            () if self.request.masks && is_secret_file(&target) => Err(Reason::Secret),
+            () if real.is_file() => Ok(real),
+            () => Err(Reason::Special),
+        }
+    }
+}
+
+fn extension(path: &str) -> Option<&str> {
+    Path::new(path).extension()?.to_str()
+}
+
+fn is_minified(path: &str, text: &[u8]) -> bool {
+    let has_long_lines = || text.len() > 500 * (1 + memchr::memchr2_iter(b'\n', b'\r', text).count());
+    text.len() > 4000 && extension(path).is_some_and(|it| MINIFIABLE.contains(&it)) && has_long_lines()
+}
+
+impl From<io::Error> for Reason {
+    fn from(error: io::Error) -> Self {
+        Self::Unreadable(error.kind().to_string())
+    }
+}
+
+impl From<DecodeError> for Reason {
+    fn from(error: DecodeError) -> Self {
+        match error {
+            DecodeError::Binary => Self::Binary,
+            DecodeError::Malformed(encoding) => Self::Malformed(encoding),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! What a file's name says about secrets in it.
+
+const NAMES: &[&str] = &[
+    ".dev.vars",
+    ".dockercfg",
+    ".envrc",
+    ".git-credentials",
+    ".htpasswd",
+    ".netrc",
+    ".pgpass",
+    ".pypirc",
+    ".s3cfg",
+    ".vault-token",
+    "_netrc",
+    "kubeconfig",
+];
+const PATHS: &[&str] = &["/.docker/config.json", "/.kube/config"];
+const EXTENSIONS: &[&str] =
+    &["env", "jks", "kdbx", "key", "keystore", "keytab", "p12", "p8", "pem", "pfx", "ppk", "secret", "tfstate"];
+/// Secret as data, though not as code: `secrets.yaml`, but not `secrets.py`.
+const DATA_STEMS: &[&str] =
+    &["credentials", "secret", "secrets", "service-account", "service_account", "serviceaccountkey"];
+const DATA_EXTENSIONS: &[&str] = &["", "csv", "ini", "json", "properties", "toml", "txt", "xml", "yaml", "yml"];
+const SAMPLES: &[&str] = &["dist", "example", "sample", "template"];
+const SOURCE_EXTENSIONS: &[&str] = &[
+    "c", "cc", "cjs", "cpp", "cs", "cxx", "dart", "ex", "exs", "go", "h", "hpp", "hs", "java", "js", "jsx", "kt",
+    "lua", "m", "mjs", "php", "pl", "py", "pyi", "rb", "rs", "scala", "svelte", "swift", "ts", "tsx", "vue", "zig",
+];
+
+/// Whether a file exists to hold secrets, so that none of it is shown to a model.
+pub fn is_secret_file(path: &str) -> bool {
+    let path = format!("/{path}").replace('\\', "/").to_ascii_lowercase();
+    let mut name = path.rsplit('/').next().unwrap_or_default();
+    while let Some(original) = ["~", ".bak", ".backup", ".old", ".orig"].iter().find_map(|it| name.strip_suffix(it)) {
+        name = original;
+    }
+    let (stem, extension) = name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""));
+    if is_source(name) || extension == "pub" || name.split(['.', '-', '_']).any(|part| SAMPLES.contains(&part)) {
+        return false;
+    }
+    let topic = stem.trim_start_matches('.').split('.').next().unwrap_or_default();
+    NAMES.contains(&name)
+        || EXTENSIONS.contains(&extension)
+        || PATHS.iter().any(|known| path.ends_with(known))
+        || name.strip_prefix(".env").is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '-', '_']))
+        || ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"].iter().any(|key| name.starts_with(key))
+        || (DATA_EXTENSIONS.contains(&extension) && (DATA_STEMS.contains(&topic) || topic.starts_with("client_secret")))
+}
+
+/// Whether the file is a program, in which a word without quotes is a name and not a value.
+pub(super) fn is_source(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, extension)| SOURCE_EXTENSIONS.contains(&extension))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secret_files_are_told_from_code_and_samples() {
+        let secret = ".env app/.ENV.local prod.env .env.bak tls/server.key id_ed25519 .aws/credentials \
+                      credentials.json config/secrets.prod.yml .kube/config terraform.tfstate.backup";
+        let plain = ".env.example env.py .env.d.ts secrets.py id_rsa.pub credentials.sample.json secrets.md .environment \
+                     config keys.json";
+        secret.split(' ').for_each(|path| assert!(is_secret_file(path), "{path}"));
+        plain.split(' ').for_each(|path| assert!(!is_secret_file(path), "{path}"));
+    }
+}

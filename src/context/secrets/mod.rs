@@ -1,0 +1,152 @@
+//! Finds secrets, and puts masks in their place.
+//!
+//! A mask is a keyed hash of its secret. So a file and the user's key are enough to turn it back, and the
+//! model's provider cannot test guesses against it.
+
+mod files;
+mod key;
+mod named;
+mod shapes;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use memchr::memmem;
+
+pub use files::is_secret_file;
+use named::HINTS;
+use shapes::{ISSUED, run};
+
+/// How every mask starts.
+pub const PREFIX: &str = "AP_MASKED_";
+
+const KEY_HEADERS: [&str; 2] = ["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"];
+
+/// What a text is, which decides what counts as a value in it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    /// A whole file of a program.
+    Code,
+    /// Any other whole file.
+    Settings,
+    /// Anything else: a command's output, search results, a part of a diff.
+    Excerpt,
+}
+
+impl Source {
+    pub fn of(path: &str) -> Self {
+        if files::is_source(path) { Self::Code } else { Self::Settings }
+    }
+}
+
+/// Any text, such as a command's output, with its secrets masked. Lines keep their numbers.
+pub fn mask(text: &str) -> Cow<'_, str> {
+    mask_as(text, &[Source::Excerpt]).0
+}
+
+/// The whole text of the file at `path` with its secrets masked, as a pack shows it. Lines keep their numbers.
+pub fn mask_file<'a>(path: &str, text: &'a str) -> Cow<'a, str> {
+    mask_as(text, &[Source::of(path)]).0
+}
+
+/// The text with whatever is a secret in one of these sources masked, and the number of masks.
+pub(super) fn mask_as<'a>(text: &'a str, sources: &[Source]) -> (Cow<'a, str>, usize) {
+    let secrets = apart(sources.iter().flat_map(|&source| find(text.as_bytes(), source)).collect());
+    if secrets.is_empty() {
+        return (text.into(), 0);
+    }
+    let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
+    for secret in &secrets {
+        masked.extend([&text[done..secret.start], &key::mask_of(&text[secret.clone()])]);
+        done = secret.end;
+    }
+    ((masked + &text[done..]).into(), secrets.len())
+}
+
+/// Every mask that a model may have been shown for this file, with its secret.
+pub fn secrets_of<'a>(path: &str, text: &'a str) -> impl Iterator<Item = (String, &'a str)> {
+    let found = [Source::of(path), Source::Excerpt].into_iter().flat_map(|source| find(text.as_bytes(), source));
+    found.map(|secret| (key::mask_of(&text[secret.clone()]), &text[secret]))
+}
+
+/// Where masks stand in a text, also those that a model garbled or made up.
+pub fn masks_in(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    memmem::find_iter(text, PREFIX).filter_map(|start| {
+        let digits = start + PREFIX.len();
+        let end = run(&text[..text.len().min(digits + key::DIGITS)], digits, |byte| byte.is_ascii_alphanumeric()).end;
+        (end > digits).then_some(start..end)
+    })
+}
+
+/// Where the secrets stand, in order. None spans lines.
+fn find(text: &[u8], source: Source) -> Vec<Range<usize>> {
+    static SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let issued = ISSUED.iter().map(|(prefix, _)| prefix);
+        searcher(issued.chain(HINTS).chain(&KEY_HEADERS).chain(&["://", "Bearer "]))
+    });
+    let mut found: Vec<Range<usize>> = Vec::new();
+    let mut name_end = 0;
+    for sign in SIGNS.find_iter(text) {
+        let number = sign.pattern().as_usize();
+        if found.last().is_some_and(|last| last.contains(&sign.start())) {
+            continue;
+        }
+        match &text[sign.range()] {
+            _ if number < ISSUED.len() => found.extend(shapes::issued(text, sign.range(), ISSUED[number].1)),
+            b"://" => found.extend(shapes::url_password(text, sign.end())),
+            b"Bearer " => {
+                let token = run(text, sign.end(), |byte| byte.is_ascii_alphanumeric() || b"-._~+/=".contains(&byte));
+                found.extend(Some(token).filter(|it| it.len() >= 16 && named::looks_random(&text[it.clone()])));
+            }
+            [.., b'-'] => found.extend(shapes::key_lines(text, sign.end())),
+            _ if sign.start() < name_end => {}
+            _ => {
+                let before = text[..sign.start()].iter().rev().take_while(|&&byte| named::is_name_byte(byte)).count();
+                name_end = run(text, sign.end(), named::is_name_byte).end;
+                found.extend(named::assigned(text, sign.start() - before..name_end, source));
+            }
+        }
+    }
+    if source == Source::Excerpt {
+        found.extend(shapes::stray_key_lines(text));
+    }
+    // A scan that stopped at its bound may have stopped inside a character.
+    for secret in &mut found {
+        secret.end = run(text, secret.end, |byte| byte & 0xC0 == 0x80).end;
+    }
+    found.extend(echoes(text, &found));
+    apart(found)
+}
+
+/// The other places where the secrets stand. One that could be an ordinary word is not looked for.
+fn echoes(text: &[u8], secrets: &[Range<usize>]) -> Vec<Range<usize>> {
+    let is_distinct = |secret: &&[u8]| {
+        secret.len() >= 8 && secret.iter().any(u8::is_ascii_digit) && secret.iter().any(u8::is_ascii_alphabetic)
+    };
+    let distinct: Vec<&[u8]> = secrets.iter().map(|secret| &text[secret.clone()]).filter(is_distinct).collect();
+    if distinct.is_empty() {
+        return Vec::new();
+    }
+    searcher(distinct).find_iter(text).map(|echo| echo.range()).collect()
+}
+
+fn searcher(patterns: impl IntoIterator<Item: AsRef<[u8]>>) -> AhoCorasick {
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns).expect("the patterns are under 2 GiB")
+}
+
+/// In order, with overlapping ones made one.
+fn apart(mut secrets: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    secrets.sort_unstable_by_key(|secret| secret.start);
+    secrets.dedup_by(|next, kept| {
+        let overlaps = next.start < kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
+    secrets
+}

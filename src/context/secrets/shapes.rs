@@ -1,0 +1,141 @@
+//! Secrets that show by their own shape: issued tokens, private keys, and passwords in URLs.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use super::named::{is_placeholder, looks_random};
+
+/// How issuers start their tokens, and the least that follows.
+pub const ISSUED: &[(&str, usize)] = &[
+    ("AGE-SECRET-KEY-", 40),
+    ("AIza", 30),
+    ("AKIA", 16),
+    ("ASIA", 16),
+    ("GOCSPX-", 20),
+    ("SG.", 40),
+    ("api/webhooks/", 40),
+    ("dckr_pat_", 20),
+    ("dop_v1_", 40),
+    ("eyJ", 30),
+    ("gho_", 20),
+    ("ghp_", 20),
+    ("ghr_", 20),
+    ("ghs_", 20),
+    ("ghu_", 20),
+    ("github_pat_", 20),
+    ("glpat-", 16),
+    ("gsk_", 40),
+    ("hf_", 30),
+    ("hvs.", 24),
+    ("npm_", 30),
+    ("pypi-AgE", 30),
+    ("rk_live_", 10),
+    ("shpat_", 24),
+    ("sk-", 20),
+    ("sk_live_", 10),
+    ("sk_test_", 16),
+    ("slack.com/services/", 20),
+    ("whsec_", 20),
+    ("xai-", 40),
+    ("xapp-", 20),
+    ("xox", 20),
+    ("ya29.", 20),
+];
+
+pub fn run(text: &[u8], from: usize, fits: impl Fn(u8) -> bool) -> Range<usize> {
+    from..from + text[from..].iter().take_while(|&&byte| fits(byte)).count()
+}
+
+/// The token that starts with the prefix at `found`.
+pub fn issued(text: &[u8], found: Range<usize>, least: usize) -> Option<Range<usize>> {
+    if !matches!(text[..found.start], [] | [.., b'\\', b'n' | b't'] | [.., b'%', _, _])
+        && (text[found.start - 1].is_ascii_alphanumeric() || text[found.start - 1] == b'+')
+    {
+        return None;
+    }
+    let prefix = &text[found.clone()];
+    let in_url = prefix.ends_with(b"/");
+    let dotted = prefix.ends_with(b".") || prefix == b"eyJ";
+    let fits = |byte: u8| {
+        byte.is_ascii_alphanumeric()
+            || matches!(byte, b'-' | b'_')
+            || (dotted && byte == b'.')
+            || (in_url && byte == b'/')
+    };
+    // The bound keeps a text made of prefixes from costing its square.
+    let body = text[run(&text[..text.len().min(found.end + 4096)], found.end, fits)].trim_end_with(|it| it == '.');
+    let longest_word = body.split(|byte| !byte.is_ascii_alphanumeric()).map(<[u8]>::len).max().unwrap_or(0);
+    let genuine = match prefix {
+        b"AKIA" | b"ASIA" => body.len() <= 24 && body.iter().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit()),
+        b"eyJ" => body.split_str(".").count() >= 3,
+        b"xox" => body.get(1) == Some(&b'-'),
+        // Ordinary names start with these too.
+        _ => longest_word >= least.min(20) || looks_random(body),
+    };
+    let start = if in_url { found.end } else { found.start };
+    (genuine && body.len() >= least).then_some(start..found.end + body.len())
+}
+
+/// The password in `scheme://user:password@host`, where `from` follows the slashes.
+pub fn url_password(text: &[u8], from: usize) -> Option<Range<usize>> {
+    let text = &text[..text.len().min(from + 512)];
+    let in_url = |byte: u8| !byte.is_ascii_whitespace() && !b"\"'`<>\\".contains(&byte);
+    let user = run(text, from, |byte| in_url(byte) && !b":/[,".contains(&byte));
+    if text.get(user.end) != Some(&b':') {
+        return None;
+    }
+    let rest = &text[run(text, user.end + 1, in_url)];
+    let first = rest.find_byte(b'@')?;
+    // A password may hold an unescaped `@` or `/`, but what starts as a port and a path is none.
+    let host = run(rest, first, |byte| !b"/?,;".contains(&byte));
+    let is_host = rest[host.clone()].find_byteset(".:").is_some();
+    let reach = if is_host { host } else { run(rest, first, |byte| !b"?,;".contains(&byte)) };
+    let password = &rest[..rest[..reach.end].rfind_byte(b'@')?];
+    let is_port = password.find_byteset("/?,").is_some_and(|end| password[..end].iter().all(u8::is_ascii_digit));
+    (!is_port && !is_placeholder(password)).then_some(user.end + 1..user.end + 1 + password.len())
+}
+
+fn is_base64(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
+}
+
+/// The lines of a private key whose `BEGIN` line ends at `from`. Each is a secret of its own, so that masking keeps
+/// the number of lines, and the quotes or escapes around them.
+pub fn key_lines(text: &[u8], from: usize) -> Vec<Range<usize>> {
+    let mut lines: Vec<Range<usize>> = Vec::new();
+    let mut at = from;
+    // Headers may stand above the first line.
+    while at < text.len().min(lines.last().map_or(from + 200, |last| last.end + 80))
+        && !text[at..].starts_with(b"-----")
+    {
+        let word = run(text, at, is_base64);
+        let ends_line = matches!(text.get(word.end), None | Some(b'\r' | b'\n' | b'\\' | b'"' | b'\'' | b'-' | b' '));
+        let follows = lines.last().is_some_and(|last| last.len() >= 16) && word.len() >= 4 && ends_line;
+        let is_name = word.len() < 40 && !text[word.clone()].iter().any(u8::is_ascii_uppercase);
+        at = word.end.max(at + if text[at] == b'\\' { 2 } else { 1 });
+        if !is_name && (follows || (word.len() >= 16 && ends_line && is_mixed(&text[word.clone()]))) {
+            lines.push(word);
+        }
+    }
+    let is_closed = text.get(at..).is_some_and(|rest| rest.starts_with(b"-----END"));
+    if is_closed || lines.first().is_some_and(|first| first.len() >= 40) { lines } else { Vec::new() }
+}
+
+fn is_mixed(word: &[u8]) -> bool {
+    word.iter().any(u8::is_ascii_uppercase)
+        && word.iter().any(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+}
+
+/// Lines as wide as a key's, for an excerpt that lacks the `BEGIN` line.
+pub fn stray_key_lines(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    memchr::memchr_iter(b'\n', text).chain([text.len()]).filter_map(|end| {
+        let end = end - usize::from(text[..end].ends_with(b"\r"));
+        let start = end - text[..end].iter().rev().take_while(|&&byte| is_base64(byte)).count();
+        // A diff puts its `+` in front.
+        let start = start + usize::from(matches!(end - start, 65 | 71) && text[start] == b'+');
+        let line = &text[start..end];
+        let is_key = matches!(line.len(), 64 | 70) && is_mixed(line) && !line.iter().all(u8::is_ascii_hexdigit);
+        (is_key && looks_random(line)).then_some(start..end)
+    })
+}

@@ -1,0 +1,108 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+/// Made here, so that no scanner takes this file for a leak.
+fn random(length: usize) -> String {
+    "q7Zk2Lm9Xw4Rt8Bn3Vc6Hj5".chars().cycle().take(length).collect()
+}
+
+#[track_caller]
+fn assert_masked(path: &str, template: &str, secret: &str) {
+    let text = template.replace('§', secret);
+    assert_eq!(mask_file(path, &text), template.replace('§', &key::mask_of(secret)));
+    assert!(secrets_of(path, &text).any(|(_, found)| found == secret));
+}
+
+#[test]
+fn issued_tokens_are_masked_wherever_they_stand() {
+    let prefixes = ["ghp_", "github_pat_", "glpat-", "sk-ant-api03-", "sk_live_", "xoxb-12-", "AIza", "npm_", "hf_"];
+    for prefix in prefixes {
+        assert_masked("a.py", "connect('§')  # ok\n", &format!("{prefix}{}", random(36)));
+    }
+    assert_masked("a.md", "Use §.", &format!("AKIA{}", random(16).to_uppercase()));
+    assert_masked("a.md", "Use §.", &format!("eyJ{0}.eyJ{0}.{0}", random(20)));
+    assert_masked("a.js", "post('https://hooks.slack.com/services/§')", &format!("T01/B02/{}", random(24)));
+    assert_masked("a.sh", "curl -H 'X: Bearer §' host", &random(20));
+}
+
+#[test]
+fn passwords_in_urls_are_masked() {
+    for password in ["hunter", "p@ss/w0rd#1", "123456", "пароль"] {
+        assert_masked("a.rs", "open(\"postgres://admin:§@db:5432/app?user=a@b\")", password);
+        assert_masked("a.yml", "cache: redis://:§@cache\n", password);
+    }
+}
+
+#[test]
+fn assigned_values_are_masked() {
+    for (path, template) in [
+        ("a.py", "DB_PASSWORD = \"§\"\n"),
+        ("a.py", "password: str = '§'\n"),
+        ("a.py", "os.environ[\"API_KEY\"] = \"§\"\n"),
+        ("a.rs", "const CLIENT_SECRET: &'static str = \"§\";\n"),
+        ("a.go", "dbPassword := `§`\n"),
+        ("a.php", "define('DB_PASSWORD', '§');\n"),
+        ("a.c", "#define WIFI_PASS \"§\"\n"),
+        ("a.json", "{\"password\":\"§\",\"user\":\"me\"}"),
+        ("a.yml", "db:\r\n  password: § # old\r\n"),
+        ("a.xml", "<password>§</password>"),
+        ("a.config", "<add key=\"DbPassword\" value=\"§\" />"),
+        ("Dockerfile", "ENV DB_PASSWORD §\n"),
+        (".npmrc", "//host/:_authToken=§\n"),
+        ("run.sh", "export PGPASSWORD=§ && psql\n"),
+    ] {
+        for secret in ["swordfish", "Tr0ub4dor&3", "pässwört", &random(40)] {
+            assert_masked(path, template, secret);
+        }
+    }
+    assert_masked("a.cs", "Open(\"Server=db;Password=§;\")", "hunter2");
+    assert_masked("a.py", "passphrase = '§'", "correct horse battery staple");
+    assert_masked("a.py", "token = '§'\nlogin('§')\n", &random(24));
+    assert_eq!(mask("3:DB_PASSWORD=swordfish\n"), format!("3:DB_PASSWORD={}\n", key::mask_of("swordfish")));
+}
+
+#[test]
+fn a_private_key_is_masked_line_by_line() {
+    let lines = [random(64), random(65)[1..].into(), "Zm9v+A==".into()];
+    let key = |between: &str, lines: &[String]| {
+        format!("-----BEGIN RSA {0}{between}{1}{between}-----END RSA {0}", KEY_HEADERS[0], lines.join(between))
+    };
+    for between in ["\n", "\r\n    ", "\\n", "\\n\" +\n  \""] {
+        let masks = lines.clone().map(|line| key::mask_of(&line));
+        assert_eq!(mask_file("a.js", &key(between, &lines)), key(between, &masks));
+    }
+    assert_eq!(mask(&format!("+{}\n", lines[0])), format!("+{}\n", key::mask_of(&lines[0])));
+}
+
+#[test]
+fn ordinary_code_is_left_alone() {
+    let code = r#"
+        password = request.POST["password"]; check(password=password1, secret=self.secret)
+        password: String, token = next_token(); PASSWORD_FIELD = "new_password2"; api_key = "STRIPE_API_KEY"
+        url = "http://localhost:8000/@me", "ftp://user:${PASSWORD}@host", "http://user:password@host"
+        {"password": "Enter your password", "key": "0a1b2c3d4e5f6a7b8c9d", "author": "a1b2c3d4e5f6a7b8c9"}
+        if password == "": task-list-item-with-a-long-name; npm_package_config_some_long_setting_name
+        if line == "-----BEGIN PRIVATE KEY-----" { parseThePrivateKeyBlock (line) }
+    "#;
+    assert_eq!(mask_file("a.py", code), code);
+    let settings = "password: ${DB_PASSWORD}\nsecret: true\ntoken: ${{ secrets.TOKEN }}\npassword:\n  from: vault\n";
+    assert_eq!(mask_file("a.yml", settings), settings);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn masks_turn_back_into_the_text_and_keep_its_lines(
+        text in "(password|API_KEY|://|sk-|eyJ|Bearer |PRIVATE KEY-----|-----END|[=:@\"'\\\\ \n\r.,<>é語]|[a-zA-Z0-9]{1,24}){0,24}"
+    ) {
+        for path in ["a.py", "a.yml"] {
+            let masked = mask_file(path, &text).into_owned();
+            prop_assert_eq!(masked.matches(['\r', '\n']).count(), text.matches(['\r', '\n']).count());
+            let restored = secrets_of(path, &text).fold(masked, |text, (mask, secret)| text.replace(&mask, secret));
+            prop_assert_eq!(&restored, &text);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Messages for a model, about what became of its patch.
+
+use std::fmt::Write;
+
+/// Of a check's output, the start holds a compiler's first error and the end a test runner's summary.
+const FIRST_LINES: usize = 30;
+const LAST_LINES: usize = 50;
+const LINE_CHARACTERS: usize = 300;
+
+/// An edit that the user chose not to apply.
+#[derive(Debug, Clone)]
+pub struct Skipped {
+    /// Such as `edit 2 (src/a.py)`.
+    pub what: String,
+    pub reason: Option<String>,
+}
+
+/// A fence that nothing in the text can close.
+pub fn fence_for(text: &str) -> String {
+    let runs = memchr::memchr_iter(b'`', text.as_bytes()).scan((0, 0), |(next, length), at| {
+        *length = if at == *next { *length + 1 } else { 1 };
+        *next = at + 1;
+        Some(*length)
+    });
+    "`".repeat(runs.max().unwrap_or(0).max(2) + 1)
+}
+
+/// The lines in a fence, with the long ones cut.
+pub(super) fn quoted<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
+    let mut text = String::new();
+    for line in lines {
+        match line.char_indices().nth(LINE_CHARACTERS) {
+            Some((end, _)) => text.extend([&line[..end], " [cut]\n"]),
+            None => text.extend([line, "\n"]),
+        }
+    }
+    let fence = fence_for(&text);
+    format!("{fence}\n{text}{fence}\n")
+}
+
+/// What a check printed, without colours, and without its middle if it is long.
+pub fn check_output(output: &str) -> String {
+    let plain = anstream::adapter::strip_str(output).to_string();
+    let mut lines: Vec<&str> = plain.trim_end().lines().collect();
+    let middle = FIRST_LINES..lines.len().saturating_sub(LAST_LINES);
+    let gap = format!("[{} lines left out]", middle.len());
+    if middle.len() > 1 {
+        lines.splice(middle, [gap.as_str()]);
+    }
+    if lines.is_empty() { "It printed nothing.\n".into() } else { quoted(lines) }
+}
+
+/// `ending` finishes "the check …", such as `exited with status 1`.
+pub fn failed_check(command: &str, ending: &str, output: &str) -> String {
+    format!(
+        "Nothing was applied. With your patch in place, the check `{command}` {ending}:\n\n{}\n\
+         The files are as they were before the patch. Send the whole patch again, corrected.\n",
+        check_output(output)
+    )
+}
+
+pub fn skipped(edits: &[Skipped], others_applied: bool) -> String {
+    let opening =
+        if others_applied { "I applied your patch, except for:" } else { "Nothing was applied. I turned down:" };
+    let mut text = format!("{opening}\n\n");
+    for Skipped { what, reason } in edits {
+        let _ = writeln!(text, "- {what}{}", reason.as_ref().map_or(String::new(), |reason| format!(": {reason}")));
+    }
+    text + "\nIf these need another try, send a new patch for them alone, against the files as they are now.\n"
+}
