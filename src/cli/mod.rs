@@ -2,7 +2,10 @@
 #![allow(dead_code, unreachable_code)]
 
 mod clipboard;
+mod context;
 mod failure;
+mod followup;
+mod guide;
 mod log;
 mod output;
 mod pager;
@@ -31,6 +34,12 @@ enum Command {
     Show(show::Show),
     Undo(undo::Undo),
     Redo(redo::Redo),
+    Context(Box<context::Context>),
+    Guide(guide::Guide),
+    Followup(followup::Followup),
+    #[cfg(all(unix, not(target_os = "macos")))]
+    #[command(hide = true)]
+    HoldClipboard,
 }
 
 /// How a command ended. The numbers are the exit statuses.
@@ -56,5 +65,10 @@ fn dispatch(command: Command) -> Result<Status, Failure> {
         Command::Show(command) => command.run(),
         Command::Undo(command) => command.run(),
         Command::Redo(command) => command.run(),
+        Command::Context(command) => command.run(),
+        Command::Guide(command) => command.run(),
+        Command::Followup(command) => command.run(),
+        #[cfg(all(unix, not(target_os = "macos")))]
+        Command::HoldClipboard => Ok(clipboard::hold()),
     }
 }

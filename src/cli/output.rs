@@ -1,8 +1,12 @@
 //! Results go to standard output, and all else to standard error.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
+
+use ap::report::visible;
 
 use super::Failure;
+
+pub const BUFFER_BYTES: usize = 128 << 10;
 
 /// Prints a result, dropping its colours unless a terminal wants them.
 pub fn print(text: &str) -> Result<(), Failure> {
@@ -21,6 +25,14 @@ pub fn adapted(text: &str) -> Vec<u8> {
 pub fn print_bytes(bytes: &[u8]) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
     written(stdout.write_all(bytes).and_then(|()| stdout.flush()))
+}
+
+/// Prints users' texts: byte for byte, except that they cannot steer a terminal.
+pub fn print_texts<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<(), Failure> {
+    let is_terminal = io::stdout().is_terminal();
+    let mut stdout = BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock());
+    let mut texts = texts.into_iter().map(|text| if is_terminal { visible(text) } else { text.into() });
+    written(texts.try_for_each(|text| stdout.write_all(text.as_bytes())).and_then(|()| stdout.flush()))
 }
 
 pub fn print_json(value: &serde_json::Value) -> Result<(), Failure> {

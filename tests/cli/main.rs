@@ -1,5 +1,6 @@
 //! Tests of the real binary on real files. They share one test binary, which links once.
 
+mod context;
 mod model_client;
 mod model_server;
 mod support;

@@ -1,0 +1,196 @@
+//! The arguments of `ap context`, and the request that they make.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use ap::config::{Config, Profile};
+use ap::context::{ContextError, Request, Selection, glob_from_root};
+use ap::git::Repo;
+use ap::text::decode_input;
+use encoding_rs::Encoding;
+
+use crate::cli::Failure;
+use crate::cli::place::Place;
+
+const EXAMPLES: &str = "Examples:
+  ap context src/ -m \"Add logging along the login path\" --copy
+  ap context --changed main --diff main -m \"Review this\" -o prompt.md
+  ap context src/auth.py . --budget 60k -m \"Expire sessions\" --list
+  git grep -l login | ap context -";
+
+/// Pack files, the patch format and a task into one prompt for a chat
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Context {
+    /// Files, folders or globs; `-` reads paths from standard input [default: the current folder]
+    pub paths: Vec<String>,
+    /// The task, which ends the prompt
+    #[arg(short, long, value_name = "TASK", allow_hyphen_values = true)]
+    pub message: Option<String>,
+    #[command(flatten)]
+    pub place: Place,
+
+    /// Leave out what matches
+    #[arg(short = 'x', long, value_name = "GLOB", help_heading = "Choosing")]
+    exclude: Vec<String>,
+    /// Only files that differ from a revision or are new [default: HEAD]
+    #[arg(long, value_name = "REV", num_args = 0..=1, default_missing_value = "HEAD", help_heading = "Choosing")]
+    changed: Option<String>,
+    /// Only files that match a regular expression
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true, help_heading = "Choosing")]
+    grep: Option<String>,
+    /// Start from a profile in the settings
+    #[arg(short, long, value_name = "NAME", help_heading = "Choosing")]
+    profile: Option<String>,
+    /// Only what the chat has not seen since the last pack
+    #[arg(long, help_heading = "Choosing")]
+    pub since_last: bool,
+    /// Add git's diff against a revision [default: HEAD]
+    #[arg(long, value_name = "REV", num_args = 0..=1, default_missing_value = "HEAD", help_heading = "Choosing")]
+    diff: Option<String>,
+    /// Add the latest commits
+    #[arg(long, value_name = "N", help_heading = "Choosing")]
+    log: Option<usize>,
+    /// The encoding of files that are not UTF-8, such as windows-1252
+    #[arg(long, value_name = "LABEL", value_parser = encoding, help_heading = "Choosing")]
+    encoding: Option<&'static Encoding>,
+    /// Show secrets and secret files as they are
+    #[arg(long, help_heading = "Choosing")]
+    no_mask: bool,
+
+    /// Show only the signatures of what matches
+    #[arg(long, value_name = "GLOB", help_heading = "Fitting")]
+    outline: Vec<String>,
+    /// Use at most N tokens (8000, 120k, 1m): outline or only list the files furthest from the task
+    #[arg(long, value_name = "N", value_parser = tokens, help_heading = "Fitting")]
+    budget: Option<usize>,
+    /// Write numbered parts of at most N tokens
+    #[arg(long, value_name = "N", value_parser = tokens, help_heading = "Fitting")]
+    pub split: Option<usize>,
+    /// Write only this one of the parts
+    #[arg(long, value_name = "K", help_heading = "Fitting")]
+    pub part: Option<usize>,
+    /// Leave out the patch format
+    #[arg(long, help_heading = "Fitting")]
+    no_guide: bool,
+
+    /// Write the prompt to a file
+    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
+    pub output: Option<PathBuf>,
+    /// Put the prompt on the clipboard
+    #[arg(short, long, help_heading = "Output")]
+    pub copy: bool,
+    /// Show the choice, with tokens for each file, and write no prompt
+    #[arg(short, long, conflicts_with_all = ["output", "copy"], help_heading = "Output")]
+    pub list: bool,
+    /// Do not count tokens
+    #[arg(long, conflicts_with_all = ["budget", "split"], help_heading = "Output")]
+    no_count: bool,
+    /// Print the summary as JSON, with the prompt if it goes nowhere else
+    #[arg(long, help_heading = "Output")]
+    pub json: bool,
+    /// Print no summary
+    #[arg(short, long, help_heading = "Output")]
+    pub quiet: bool,
+}
+
+fn tokens(text: &str) -> Result<usize, &'static str> {
+    let text = text.to_ascii_lowercase().replace([',', '_'], "");
+    let units = [("k", 1e3), ("m", 1e6), ("", 1.0)];
+    let number = units.iter().find_map(|(unit, size)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * size));
+    number
+        .filter(|&it| it >= 1.0)
+        .map(|it| it.round() as usize)
+        .ok_or("expected a number of tokens, such as 8000 or 120k")
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or("not a WHATWG encoding label")
+}
+
+impl Context {
+    /// In `--changed src/`, clap takes the path for the revision.
+    pub fn tell_paths_from_revisions(&mut self, root: &Path, folder: &Path) {
+        let is_revision =
+            |name: &str| Repo::discover(root).is_ok_and(|repo| repo.is_some_and(|it| it.resolve(name).is_ok()));
+        for revision in [&mut self.changed, &mut self.diff].into_iter().flatten() {
+            if revision != "HEAD" && folder.join(&*revision).exists() && !is_revision(revision) {
+                self.paths.push(std::mem::replace(revision, "HEAD".into()));
+            }
+        }
+    }
+
+    /// Takes over what a profile sets and the command line does not, and returns the profile.
+    pub fn load_profile(&mut self, root: &Path) -> Result<Profile, Failure> {
+        let Some(name) = &self.profile else { return Ok(Profile::default()) };
+        let config = Config::load(root)?;
+        let Some((profile, _)) = config.get(|settings| settings.profiles.get(name)) else {
+            let known: Vec<&str> =
+                config.layers().iter().flat_map(|(it, _)| it.profiles.keys()).map(String::as_str).collect();
+            let help = match known.as_slice() {
+                [] => format!("Add a [profiles.{name}] table to .ap/config.toml."),
+                known => format!("The profiles are: {}.", known.join(", ")),
+            };
+            return Err(Failure::usage("unknown-profile", format_args!("there is no profile `{name}`")).help(help));
+        };
+        self.split = self.split.or(profile.split);
+        Ok(profile.clone())
+    }
+
+    /// `last` stands in where the arguments choose nothing.
+    pub fn request(
+        &self,
+        root: &Path,
+        folder: &Path,
+        profile: Profile,
+        last: Option<Selection>,
+    ) -> Result<Request<'_>, Failure> {
+        let mut selection = Selection { exclude: profile.exclude, grep: profile.grep, ..Selection::default() };
+        profile.paths.iter().try_for_each(|path| selection.add(root, root, path))?;
+        for path in &self.paths {
+            match path.as_str() {
+                "-" => listed_paths()?.iter().try_for_each(|path| selection.add_path(root, folder, path))?,
+                path => selection.add(root, folder, path)?,
+            }
+        }
+        if selection.paths.is_empty() && selection.globs.is_empty() {
+            match last.filter(|_| self.profile.is_none()) {
+                Some(last) => selection = last,
+                None => selection.add_path(root, if self.profile.is_some() { root } else { folder }, ".")?,
+            }
+        }
+        let from_root = |globs: &[String]| -> Result<Vec<String>, ContextError> {
+            globs.iter().map(|glob| glob_from_root(root, folder, glob)).collect()
+        };
+        selection.exclude.extend(from_root(&self.exclude)?);
+        selection.grep = self.grep.clone().or(selection.grep);
+        selection.changed = self.changed.clone().or(selection.changed);
+        Ok(Request {
+            selection,
+            outline: [profile.outline, from_root(&self.outline)?].concat(),
+            task: self.message.as_deref(),
+            diff: self.diff.as_deref(),
+            log: self.log,
+            budget: self.budget.or(profile.budget),
+            guide: !self.no_guide && !self.since_last,
+            masks: !self.no_mask,
+            count: !self.no_count || self.split.is_some(),
+            encoding: self.encoding,
+            ..Request::default()
+        })
+    }
+}
+
+/// One to a line, or each ended by a NUL.
+fn listed_paths() -> Result<Vec<String>, Failure> {
+    let unreadable = |error: &dyn std::fmt::Display| format!("cannot read the list on standard input: {error}");
+    let mut bytes = Vec::new();
+    io::stdin().read_to_end(&mut bytes).map_err(|error| Failure::environment("input", unreadable(&error)))?;
+    let list = decode_input(&bytes).map_err(|error| Failure::usage("input", unreadable(&error)))?;
+    let ends: &[char] = if list.contains('\0') { &['\0'] } else { &['\r', '\n'] };
+    let paths: Vec<String> = list.split(ends).filter(|path| !path.is_empty()).map(String::from).collect();
+    if paths.is_empty() {
+        return Err(Failure::refused("nothing-to-pack", "the list on standard input is empty"));
+    }
+    Ok(paths)
+}

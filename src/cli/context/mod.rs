@@ -1,0 +1,172 @@
+//! `ap context`
+
+mod arguments;
+mod deliver;
+mod summary;
+
+use std::env;
+use std::path::Path;
+
+use ap::config::ConfigError;
+use ap::context::{ContextError, Memory, Pack, Part, Reason, Request, pack};
+use ap::git::GitError;
+use ap::report::{Paint, visible};
+use ap::workspace::Workspace;
+
+pub use arguments::Context;
+
+use super::{Failure, Status, output};
+
+impl Context {
+    pub fn run(mut self) -> Result<Status, Failure> {
+        let current = env::current_dir().and_then(dunce::canonicalize);
+        let current = current
+            .map_err(|error| Failure::environment("no-folder", format_args!("there is no current folder: {error}")))?;
+        let workspace = find(&self, &current)?;
+        let root = workspace.root();
+        let folder = if self.place.dir.is_some() { root } else { &current };
+        self.tell_paths_from_revisions(root, folder);
+        let profile = self.load_profile(root)?;
+
+        let no_pack =
+            || Failure::refused("no-pack", "there is no earlier pack").help("Run `ap context` without --since-last.");
+        let seen = if self.since_last { Some(Memory::load(workspace.state())?.ok_or_else(no_pack)?) } else { None };
+        let request = self.request(root, folder, profile, seen.as_ref().and_then(Memory::selection).cloned())?;
+        let output = same_file::Handle::stdout();
+        let request = Request { seen: seen.as_ref(), output: output.as_ref().ok(), ..request };
+        let pack = pack(&workspace, &request)?;
+        let parts = self.split.map_or_else(|| Ok(vec![pack.whole()]), |limit| pack.split(limit))?;
+
+        if self.list {
+            return list(&self, &pack, &parts);
+        } else if !has_news(&pack, &request) {
+            return nothing(&self, &pack);
+        }
+        let chosen = chosen_parts(&parts, self.part)?;
+        let places = deliver::deliver(&self, &chosen, parts.len())?;
+        // Earlier parts must come out the same until the last has gone.
+        if self.part.is_none_or(|part| part == parts.len() || !self.since_last) {
+            remember(&workspace, &pack, &request);
+        }
+        report(&self, &pack, &parts, &chosen, &places)?;
+        Ok(Status::Done)
+    }
+}
+
+/// The project that the current folder is in, else the one that the first path is in.
+fn find(arguments: &Context, current: &Path) -> Result<Workspace, Failure> {
+    let here = arguments.place.workspace()?;
+    let is_spelled_outside =
+        |path: &&String| Path::new(path).starts_with("..") || !current.join(path).starts_with(here.root());
+    let first = arguments.paths.first().filter(|_| arguments.place.dir.is_none()).filter(is_spelled_outside);
+    let elsewhere = first.and_then(|path| dunce::canonicalize(path).ok()).filter(|path| !path.starts_with(here.root()));
+    match elsewhere.as_deref().and_then(|path| path.ancestors().find(|folder| folder.is_dir())) {
+        Some(folder) => Ok(Workspace::find(None, folder)?),
+        None => Ok(here),
+    }
+}
+
+fn has_news(pack: &Pack, request: &Request) -> bool {
+    let is_news = |file: &ap::context::File| {
+        (file.is_shown() && (file.is_selected || request.seen.is_some()))
+            || matches!(file.reason(), Some(Reason::Deleted | Reason::Budget))
+    };
+    pack.files.iter().any(is_news) || request.log.is_some() || (request.seen.is_some() && request.task.is_some())
+}
+
+fn nothing(arguments: &Context, pack: &Pack) -> Result<Status, Failure> {
+    if arguments.since_last {
+        if arguments.json {
+            output::print_json(&summary::json(pack, &[]))?;
+        }
+        output::remark("Nothing changed since the last pack.\n");
+        return Ok(Status::Done);
+    }
+    let status = Failure::refused("nothing-to-pack", "no file that can be packed was chosen").print();
+    output::remark(&summary::details(pack));
+    Ok(status)
+}
+
+fn list(arguments: &Context, pack: &Pack, parts: &[Part]) -> Result<Status, Failure> {
+    if arguments.json {
+        output::print_json(&summary::json(pack, parts))?;
+    } else {
+        output::print(&summary::list(pack))?;
+        output::remark(&format!("{} {}\n", Paint::Strong.on("Would pack"), summary::totals(pack, parts)));
+    }
+    Ok(Status::Done)
+}
+
+fn chosen_parts<'a>(parts: &'a [Part<'a>], only: Option<usize>) -> Result<Vec<(usize, &'a Part<'a>)>, Failure> {
+    let chosen: Vec<_> = (1..).zip(parts).filter(|(number, _)| only.is_none_or(|only| only == *number)).collect();
+    if chosen.is_empty() {
+        return Err(Failure::usage("no-such-part", format_args!("--part must be from 1 to {}", parts.len())));
+    }
+    Ok(chosen)
+}
+
+/// A project that cannot be written to can still be packed.
+fn remember(workspace: &Workspace, pack: &Pack, request: &Request) {
+    let saved = Memory::load(workspace.state()).and_then(|memory| {
+        let mut memory = memory.unwrap_or_default();
+        memory.add_pack(pack, &request.selection, request.seen.is_none());
+        memory.save(workspace.state())
+    });
+    if let Err(error) = saved {
+        let error = error.to_string();
+        output::remark(&format!(
+            "{} this pack will not be remembered: {}\n",
+            Paint::Warning.on("warning:"),
+            visible(&error)
+        ));
+    }
+}
+
+fn report(
+    arguments: &Context,
+    pack: &Pack,
+    parts: &[Part],
+    chosen: &[(usize, &Part)],
+    places: &[String],
+) -> Result<(), Failure> {
+    if arguments.json {
+        let mut json = summary::json(pack, parts);
+        for (number, part) in chosen.iter().filter(|_| places.is_empty()) {
+            json["parts"][number - 1]["text"] = part.text().into();
+        }
+        return output::print_json(&json);
+    }
+    if !arguments.quiet {
+        let places: String = places.iter().map(|place| format!(", {}", visible(place))).collect();
+        let (totals, details) = (summary::totals(pack, parts), summary::details(pack));
+        output::remark(&format!("{} {totals}{places}\n{details}", Paint::Good.on("Packed")));
+    }
+    Ok(())
+}
+
+impl From<ContextError> for Failure {
+    fn from(error: ContextError) -> Self {
+        match &error {
+            ContextError::NoSuchPath(_) => Self::usage("no-such-path", error),
+            ContextError::Outside { .. } => Self::usage("outside-root", error).help("Choose another root with --dir."),
+            ContextError::Private(_) => Self::usage("protected-path", error),
+            ContextError::Pattern { .. } => Self::usage("bad-pattern", error),
+            ContextError::NoRepository => Self::usage("no-repository", error),
+            ContextError::Git(GitError::UnknownRevision(_)) => Self::usage("unknown-revision", error),
+            ContextError::Git(_) => Self::environment("git", error),
+            ContextError::OverBudget { .. } => {
+                Self::refused("over-budget", error).help("Raise --budget, or name folders in place of files.")
+            }
+            ContextError::SplitTooSmall(_) => Self::usage("split-too-small", error).help("Raise --split."),
+        }
+    }
+}
+
+impl From<ConfigError> for Failure {
+    fn from(error: ConfigError) -> Self {
+        match error {
+            ConfigError::Unreadable { .. } => Self::environment("settings", error),
+            _ => Self::usage("settings", error),
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! `ap followup`
+
+use ap::context::{Waiting, count_tokens};
+use serde_json::json;
+
+use super::place::Place;
+use super::{Failure, Status, clipboard, output};
+
+/// Print the message for the chat about the last refusal, failed check or skipped edits
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ap apply --paste || ap followup --copy")]
+pub struct Followup {
+    /// Put it on the clipboard instead
+    #[arg(short, long)]
+    copy: bool,
+    #[command(flatten)]
+    place: Place,
+    /// Print it as JSON, with its kind and tokens
+    #[arg(long, conflicts_with = "copy")]
+    json: bool,
+}
+
+impl Followup {
+    pub fn run(self) -> Result<Status, Failure> {
+        let workspace = self.place.workspace()?;
+        let Some(Waiting { version, kind, message }) = Waiting::load(workspace.state())? else {
+            return Err(Failure::refused(
+                "no-followup",
+                "there is nothing to tell the chat: no patch has failed since the last was applied",
+            ));
+        };
+        if self.json {
+            output::print_json(
+                &json!({"version": version, "kind": kind, "tokens": count_tokens(&message), "message": message}),
+            )?;
+        } else if self.copy {
+            output::remark(&format!(
+                "The message ({} tokens) is {}.\n",
+                count_tokens(&message),
+                clipboard::copy(&message)?
+            ));
+        } else {
+            output::print_texts([message.as_str()])?;
+        }
+        Ok(Status::Done)
+    }
+}

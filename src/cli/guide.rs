@@ -1,0 +1,25 @@
+//! `ap guide`
+
+use ap::context::GUIDE;
+
+use super::{Failure, Status, clipboard, output};
+
+/// Print the patch format, as short instructions for a model
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ap guide >> AGENTS.md")]
+pub struct Guide {
+    /// Put it on the clipboard instead
+    #[arg(short, long)]
+    copy: bool,
+}
+
+impl Guide {
+    pub fn run(self) -> Result<Status, Failure> {
+        if self.copy {
+            output::remark(&format!("The guide is {}.\n", clipboard::copy(GUIDE)?));
+        } else {
+            output::print_bytes(GUIDE.as_bytes())?;
+        }
+        Ok(Status::Done)
+    }
+}
