@@ -32,7 +32,9 @@ pub struct Patch<'a> {
     pub slips: Vec<Slip>,
     pub faults: Vec<Fault>,
     /// The `#` remarks and commented-out directives that are no part of a value, in order.
-    pub comments: Vec<Span>,
+    pub comments: Vec<Comment>,
+    /// The ID of the first AP patch, if it is eight hex digits.
+    pub id: Option<&'a str>,
 }
 
 impl<'a> Patch<'a> {
@@ -53,9 +55,20 @@ impl<'a> Patch<'a> {
         }
     }
 
+    pub(super) fn remark(&mut self, span: Span) {
+        self.comments.push(Comment { span, keyword_start: None });
+    }
+
     pub(super) fn fault(&mut self, kind: FaultKind, span: Span) {
         self.faults.push(Fault { kind, span });
     }
+}
+
+#[derive(Debug, Clone)]
+pub struct Comment {
+    pub span: Span,
+    /// Set if it is a directive under an ID, with its value: where the keyword starts.
+    pub keyword_start: Option<usize>,
 }
 
 /// A run of edits to one path.

@@ -2,18 +2,12 @@
 
 mod edit;
 mod finding;
+mod placeholder;
 mod read;
+mod write;
 
-pub use edit::{Action, Edit, FileBlock, Format, LineEdit, Locator, Patch, Position, Span, Value, Verb};
+pub use edit::{Action, Comment, Edit, FileBlock, Format, LineEdit, Locator, Patch, Position, Span, Value, Verb};
 pub use finding::{Fault, FaultKind, Slip, SlipKind};
+pub use placeholder::is_placeholder;
 pub use read::read;
-
-/// Whether a line of content is a remark that stands for code it leaves out.
-pub fn is_placeholder(_line: &str) -> bool {
-    false
-}
-
-/// The edits for which `keep` accepts the number, as AP text that reads back to the same edits.
-pub fn write(_patch: &Patch<'_>, _keep: &dyn Fn(usize) -> bool) -> String {
-    todo!()
-}
+pub use write::{Loss, Written, write, write_with_comments};

@@ -7,7 +7,7 @@ use super::cursor::{Cursor, Line, split_margin};
 use super::directive::{Directive, Field, Keyword, has_drifted, is_standard_id, split_id, with_any_id};
 use super::fence::{self, Fence, Sequel, Verdict};
 use super::{Ending, Reader, think};
-use crate::patch::{FaultKind, SlipKind};
+use crate::patch::{Comment, FaultKind, SlipKind};
 
 /// What is remembered from one piece of a patch to the next, across prose.
 #[derive(Default)]
@@ -19,7 +19,6 @@ pub struct Memory<'a> {
     indented: bool,
     /// Where each ID marks a directive for the last time. Built only if a value holds a header.
     last_uses: Option<HashMap<&'a str, usize>>,
-    reread: usize,
 }
 
 /// A line that ends a value.
@@ -33,7 +32,7 @@ enum Mark<'a> {
 fn mark<'a>(id: &str, text: &'a str) -> Option<Mark<'a>> {
     if text.starts_with('#') {
         let rest = text.trim_start_matches('#');
-        return match mark(id, rest.trim_start().trim_start_matches('#'))? {
+        return match mark(id, rest.trim_start_matches(|mark: char| mark == '#' || mark.is_whitespace()))? {
             Mark::Live { directive, .. } => Some(Mark::Commented(Some(directive.keyword))),
             _ => rest.starts_with(id).then_some(Mark::Commented(None)),
         };
@@ -48,6 +47,10 @@ fn mark<'a>(id: &str, text: &'a str) -> Option<Mark<'a>> {
     }
     let directive = Directive::parse(rest).filter(|_| has_drifted(id, word))?;
     Some(Mark::Live { directive, drifted: true })
+}
+
+pub fn is_taken_for_a_directive(id: &str, line: &str) -> bool {
+    mark(id, line.trim_ascii_start()).is_some()
 }
 
 /// The ID of the patch that starts or goes on at `text`, a line of prose with `below` after it.
@@ -117,6 +120,7 @@ impl<'a> Reader<'a> {
         if id != self.ap.id && !is_standard_id(id) {
             self.patch.slip(SlipKind::DescriptiveId, line.span());
         }
+        self.patch.id = self.patch.id.or(Some(id).filter(|id| is_standard_id(id)));
         (self.ap.id, self.ap.indented) = (id, false);
     }
 
@@ -130,7 +134,10 @@ impl<'a> Reader<'a> {
             }
             Mark::Commented(keyword) => {
                 let last = lines.iter().rfind(|line| !line.is_blank()).unwrap_or(&line);
-                self.patch.comments.push(line.start..last.end());
+                let after_id =
+                    line.text.trim_start_matches(['#', ' ', '\t']).split_once([' ', '\t']).unwrap_or_default().1;
+                let keyword_start = Some(line.end() - after_id.len());
+                self.patch.comments.push(Comment { span: line.start..last.end(), keyword_start });
                 keyword.into_iter().for_each(|keyword| self.assembler.skip(keyword));
             }
             Mark::Unknown if lines.is_empty() && self.cursor.offset() == line.end() => {
@@ -229,13 +236,7 @@ impl<'a> Reader<'a> {
         if verdict == Verdict::UnclearAt(at) {
             self.patch.fault(FaultKind::UnclearEnd, lines[at].span());
         }
-        self.ap.reread += self.cursor.offset() - lines[at].start;
-        if self.ap.reread > 16 * self.cursor.input_length() + (1 << 24) {
-            self.patch.fault(FaultKind::Tangled, lines[at].span());
-            self.cursor.by_ref().for_each(drop);
-        } else {
-            self.cursor.rewind_to(lines[at]);
-        }
+        self.back_up(lines[at]);
         lines.truncate(at);
         Some(Ending::Closed)
     }

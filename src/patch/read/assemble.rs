@@ -301,6 +301,6 @@ fn expect_only_comments(patch: &mut Patch<'_>, lines: &[Line<'_>]) {
             return patch.fault(FaultKind::StrayText, line.span());
         }
         patch.slip(SlipKind::Comment, line.span());
-        patch.comments.push(line.span());
+        patch.remark(line.span());
     }
 }

@@ -50,13 +50,15 @@ pub struct Cursor<'a> {
     newline: u8,
     /// The indentation or `>` marks that a list or a quotation puts before every line of a patch.
     pub margin: &'a str,
+    /// Blanks were added to the ends of lines, as a terminal does to text copied from it.
+    pub padded: bool,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
         let newline = if memchr::memchr(b'\n', text.as_bytes()).is_some() { b'\n' } else { b'\r' };
         let at = Self::first_line(text);
-        Self { text, at, newline, margin: "" }
+        Self { text, at, newline, margin: "", padded: false }
     }
 
     pub fn offset(&self) -> usize {
@@ -91,6 +93,10 @@ impl<'a> Cursor<'a> {
         Self { at: above, ..*self }.next().is_some_and(|line| line.is_blank())
     }
 
+    pub fn ends_with_crlf(&self, line_end: usize) -> bool {
+        self.text[line_end..].starts_with("\r\n")
+    }
+
     /// The first line in `span`, below its first, that has text but lacks the margin.
     pub fn line_outside_margin(&self, span: Span) -> Option<Line<'a>> {
         let lines = Self { at: self.line_start(span.start), margin: "", ..*self };
@@ -119,7 +125,7 @@ impl<'a> Iterator for Cursor<'a> {
         let mut start = self.at;
         let mut end = start + memchr::memchr(self.newline, rest).unwrap_or(rest.len());
         self.at = bytes.len().min(end + 1);
-        while end > start && bytes[end - 1] == b'\r' {
+        while end > start && (bytes[end - 1] == b'\r' || self.padded && matches!(bytes[end - 1], b' ' | b'\t')) {
             end -= 1;
         }
         start += self.margin.bytes().zip(&bytes[start..end]).take_while(|(margin, byte)| margin == *byte).count();

@@ -1,6 +1,7 @@
 //! Markdown code fences, and which of them closes a patch.
 
 use super::cursor::Line;
+use crate::patch::Value;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Fence<'a> {
@@ -123,6 +124,14 @@ fn opens_a_block(lines: &[Line<'_>], first: usize, second: usize) -> Option<bool
         (false, false) if first == 0 || introduces(&lines[first - 1]) => Some(true),
         _ => None,
     }
+}
+
+/// Whether plain AP would drop the value's first and last line as a fence around it.
+pub fn is_fenced_block(path: &str, value: &Value<'_>) -> bool {
+    let lines = || value.lines.iter().map(|text| Line { text, start: 0 }).collect::<Vec<_>>();
+    value.solid_lines().first().is_some_and(|first| Fence::parse(first).is_some())
+        && !is_document(path)
+        && unwrap(&lines()).is_some()
 }
 
 /// The lines inside, if all of `lines` are one fenced block.

@@ -3,19 +3,32 @@
 mod ap;
 mod assemble;
 mod cursor;
+mod diff;
+mod diff_header;
 mod directive;
 mod draft;
+mod envelope;
 mod fence;
+mod hunk;
+mod hunk_extent;
+mod named_path;
 mod quoted;
+mod search_replace;
 #[cfg(test)]
 pub(super) mod tests;
 mod think;
 
+use std::borrow::Cow;
+
+pub(super) use ap::is_taken_for_a_directive;
 use assemble::Assembler;
 use cursor::{Cursor, Line, split_margin};
 use fence::Fence;
+pub(super) use fence::is_fenced_block;
+use foldhash::HashSet;
+use named_path::{Mentions, Named};
 
-use super::{FaultKind, Format, Patch, Span};
+use super::{FaultKind, FileBlock, Format, Patch, SlipKind, Span};
 
 /// Reads a patch file or a whole chat answer. With a `format`, text in any other is prose.
 ///
@@ -43,6 +56,10 @@ enum Ending {
 enum Start<'a> {
     Ap(&'a str),
     Quoted,
+    Diff,
+    Hunk,
+    SearchReplace,
+    Envelope,
 }
 
 struct OpenFence<'a> {
@@ -61,7 +78,17 @@ struct Reader<'a> {
     inner_fence: Option<OpenFence<'a>>,
     /// No prose has come since a patch that stood in no fence.
     below_bare_patch: bool,
-    has_started: bool,
+    mentions: Mentions<'a>,
+    /// The first marked line in a fence labelled `diff` that holds no patch.
+    unread_change: Option<Span>,
+    fence_was_read: bool,
+    /// The format of the piece being read, and of the one before it.
+    formats: [Option<Format>; 2],
+    /// The files that this round's diff or envelope has named.
+    named: HashSet<Cow<'a, str>>,
+    /// A hunk's counts were wrong, so the next one's prove nothing.
+    miscounts: bool,
+    reread: usize,
     has_quoted: bool,
     assembler: Assembler<'a>,
     ap: ap::Memory<'a>,
@@ -76,7 +103,13 @@ impl<'a> Reader<'a> {
             fences: Vec::new(),
             inner_fence: None,
             below_bare_patch: false,
-            has_started: false,
+            mentions: Mentions::default(),
+            unread_change: None,
+            fence_was_read: false,
+            formats: [None; 2],
+            named: HashSet::default(),
+            miscounts: false,
+            reread: 0,
             has_quoted: false,
             assembler: Assembler::default(),
             ap: ap::Memory::default(),
@@ -99,6 +132,10 @@ impl<'a> Reader<'a> {
         }
         let below_bare_patch = std::mem::take(&mut self.below_bare_patch);
         if let Some(fence) = Fence::parse(without_list_mark(text)) {
+            if !fence.label.is_empty() {
+                let start = line.start + text.trim_end().len() - fence.label.len();
+                self.mentions.note_fence_label(Line { text: fence.label, start });
+            }
             let excused = below_bare_patch && fence.label.is_empty();
             return self.pass_fence(OpenFence { fence, span: line.span(), excused });
         }
@@ -111,11 +148,18 @@ impl<'a> Reader<'a> {
         if think::closes(text) && self.fences.is_empty() {
             *self = Self::new(self.cursor.clone(), self.only);
         }
+        self.mentions.note(line);
+        if self.fence().is_some_and(|fence| fence.label == "diff")
+            && text.starts_with(['+', '-'])
+            && !self.fence_was_read
+        {
+            self.unread_change.get_or_insert(line.span());
+        }
         if self.patch.summary.is_none() {
             self.patch.summary = summary_of(text).map(str::to_owned);
         }
         if line.is_comment() {
-            self.patch.comments.push(line.span());
+            self.patch.remark(line.span());
         } else {
             self.inner_fence = None;
         }
@@ -128,7 +172,10 @@ impl<'a> Reader<'a> {
                 self.inner_fence = None;
             }
             Some(_) => self.inner_fence = self.inner_fence.is_none().then_some(new),
-            None => self.fences.push(new),
+            None => {
+                self.fences.push(new);
+                self.fence_was_read = false;
+            }
         }
     }
 
@@ -142,32 +189,107 @@ impl<'a> Reader<'a> {
                 return Some((Format::Ap, Start::Quoted));
             }
         }
-        None
+        let start = match text.as_bytes().first()? {
+            b'*' if envelope::starts(text) => (Format::Envelope, Start::Envelope),
+            _ if search_replace::opens(text).is_some() || search_replace::closes(text) => {
+                (Format::SearchReplace, Start::SearchReplace)
+            }
+            b'@' if diff::starts_hunk(text, &self.cursor) => (Format::Diff, Start::Hunk),
+            _ if diff_header::starts(text, &self.cursor) => (Format::Diff, Start::Diff),
+            _ => return None,
+        };
+        wanted(start.0).then_some(start)
     }
 
     fn read_patch(&mut self, format: Format, start: Start<'a>, margin: &'a str, first: Line<'a>) {
-        if !std::mem::replace(&mut self.has_started, true) {
+        self.formats = [Some(format), self.formats[0]];
+        if self.formats[1].is_none() {
             self.patch.format = format;
         }
+        if self.formats[0] != self.formats[1] {
+            self.assembler.start_round(&mut self.patch);
+        }
+        let fence_start = self.fence_offset();
+        self.unread_change.take_if(|change| fence_start.is_some_and(|start| start < change.start));
+        self.fence_was_read = true;
         self.fences.extend(self.inner_fence.take());
         // A selection often starts with a stray blank, which is no margin.
         let next = self.cursor.clone().find(|line| !split_margin(line.text).1.is_empty());
         let is_margin = next.is_none_or(|next| next.text.starts_with(margin));
         self.cursor.margin = if is_margin { margin } else { "" };
         self.cursor.move_to(first.start);
+        self.cursor.padded = first.text.ends_with(' ') || (format != Format::Diff && first.text.ends_with('\t'));
         let ending = match start {
             Start::Ap(id) => self.read_ap(id, first),
             Start::Quoted => self.read_quoted(),
+            Start::Diff => self.read_diff(),
+            Start::Hunk => self.read_bare_hunks(first),
+            Start::SearchReplace => self.read_search_replace(first),
+            Start::Envelope => self.read_envelope(first),
         };
+        (self.cursor.padded, self.mentions) = (false, Mentions::default());
         if !self.cursor.margin.is_empty() {
             if let Some(line) = self.cursor.line_outside_margin(first.end()..self.cursor.offset()) {
                 self.patch.fault(FaultKind::UnevenMargin, line.span());
             }
             self.cursor.margin = "";
         }
-        self.patch.closed = ending != Ending::Open;
+        self.patch.closed = ending != Ending::Open || !self.fences.is_empty();
         self.below_bare_patch = self.fences.is_empty();
         self.fences.iter_mut().for_each(|open| open.excused = ending == Ending::Marked);
+    }
+
+    /// Goes back to a line that proved to lie past the end of a patch. Reading stays linear because
+    /// there is a limit to that, which no real answer comes near.
+    fn back_up(&mut self, line: Line<'a>) {
+        self.reread += self.cursor.offset() - line.start;
+        if self.reread > 16 * self.cursor.input_length() + (1 << 20) {
+            self.patch.fault(FaultKind::Tangled, line.span());
+            self.cursor.move_to(self.cursor.input_length());
+        } else {
+            self.cursor.rewind_to(line);
+        }
+    }
+
+    /// The path for a block that does not name its own.
+    fn take_named_path(&mut self, block: Span) -> Option<(Cow<'a, str>, Span)> {
+        let above = self.patch.files.last().filter(|_| self.formats[0] == self.formats[1]);
+        match (self.mentions.path(above.map(|file| &*file.path)), above) {
+            (Named::Plainly(path), _) => Some((path.text.into(), path.span())),
+            (Named::InASentence(path), _) => {
+                self.patch.slip(SlipKind::PathFromProse, path.span());
+                Some((path.text.into(), path.span()))
+            }
+            (Named::Nothing, Some(above)) => Some((above.path.clone(), above.path_span.clone())),
+            (Named::Nothing | Named::Several, _) => {
+                self.patch.fault(FaultKind::MissingPath, block);
+                None
+            }
+        }
+    }
+
+    /// Adds the edits of a format that has no header to start a round. In diffs and envelopes, a file
+    /// that comes again starts one.
+    fn add_block(&mut self, mut block: FileBlock<'a>) {
+        let goes_on = self.formats[0] == self.formats[1];
+        self.formats[1] = self.formats[0];
+        match self.patch.files.last_mut() {
+            _ if block.edits.is_empty() => return,
+            Some(last)
+                if goes_on && last.path == block.path && (!block.ordered || last.path_span == block.path_span) =>
+            {
+                return last.edits.append(&mut block.edits);
+            }
+            Some(last) if goes_on && !self.named.contains(&block.path) => block.round = last.round,
+            _ => {
+                block.round = self.patch.next_round();
+                self.named = HashSet::default();
+            }
+        }
+        if block.ordered {
+            self.named.insert(block.path.clone());
+        }
+        self.patch.files.push(block);
     }
 
     fn skip_reasoning(&mut self, opener: Line<'a>, closer: &str) {
@@ -185,8 +307,14 @@ impl<'a> Reader<'a> {
         let mut patch = self.patch;
         let is_cut_off =
             patch.faults.iter().any(|fault| matches!(fault.kind, FaultKind::CutOff(_) | FaultKind::UnclearEnd));
-        if let Some(open) = self.fences.iter().rfind(|open| !open.excused).filter(|_| self.has_started && !is_cut_off) {
+        if let Some(open) =
+            self.fences.iter().rfind(|open| !open.excused).filter(|_| self.formats[0].is_some() && !is_cut_off)
+        {
             patch.fault(FaultKind::CutOff("this code fence is never closed"), open.span.clone());
+        }
+        // Beside a patch in another format, such lines only show what it does.
+        if let Some(change) = self.unread_change.filter(|_| patch.format == Format::Diff) {
+            patch.fault(FaultKind::MalformedHunk("it has no `---`, `+++` and `@@` lines above it"), change);
         }
         if patch.files.is_empty() && patch.faults.is_empty() {
             patch.fault(FaultKind::NoEdit, 0..0);

@@ -76,7 +76,7 @@ impl<'a> Reader<'a> {
             }
             None => self.patch.slip(SlipKind::Comment, line.span()),
         }
-        self.patch.comments.push(span);
+        self.patch.remark(span);
     }
 
     /// Prose ends the patch, but a line that only lost its `>` must not.

@@ -2,6 +2,7 @@
 
 mod answers;
 mod ap;
+mod foreign;
 
 use crate::patch::{Action, LineEdit, Locator, Patch, Value, read};
 

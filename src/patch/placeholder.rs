@@ -1,0 +1,142 @@
+//! Remarks that stand for code which the model did not write out.
+
+const COMMENTS: [(&str, &str); 11] = [
+    ("{/*", "*/}"),
+    ("<!--", "-->"),
+    ("/*", "*/"),
+    ("{#", "#}"),
+    ("(*", "*)"),
+    ("//", ""),
+    ("#", ""),
+    ("--", ""),
+    (";", ""),
+    ("%", ""),
+    ("REM ", ""),
+];
+
+/// Words that point at code which exists already.
+const OLD: &str = "existing rest remaining remainder other previous original unchanged everything";
+const CODE: &str = "code file function functions method methods class classes implementation logic imports content contents \
+                    body lines fields properties tests routes handlers cases config configuration settings styles component \
+                    module script definitions helpers props members entries sections steps";
+const FILLER: &str = "the of your my this all else and keep";
+/// What is said of such code.
+const KEPT: [&str; 14] = [
+    "unchanged",
+    "unmodified",
+    "untouched",
+    "the same",
+    "same as before",
+    "as before",
+    "as is",
+    "as it was",
+    "omitted",
+    "for brevity",
+    "goes here",
+    "go here",
+    "not shown",
+    "no changes",
+];
+
+/// Whether a line of content is a remark that stands for code it leaves out.
+pub fn is_placeholder(line: &str) -> bool {
+    let Some((remark, is_comment)) = remark(line.trim()) else { return false };
+    let text = remark.trim_matches(['.', '…', ' ', '(', ')', '[', ']', '<', '>']);
+    let has_ellipsis = ["...", "…"].iter().any(|dots| remark.trim_start_matches(['(', '[', '<']).starts_with(dots));
+    if text.is_empty() {
+        return is_comment && has_ellipsis;
+    }
+    if text.len() > 90 {
+        return false;
+    }
+    let text = text.to_lowercase().replace('-', " ");
+    let words: Vec<_> = text.split([' ', ',', '(', ')']).filter(|word| !word.is_empty()).collect();
+    let is_in = |list: &str, word: &str| list.split(' ').any(|known| known == word);
+    let subject: Vec<_> = words.iter().copied().filter(|word| !is_in(FILLER, word)).collect();
+    let Some(first) = subject.first() else { return false };
+    let is_about_old = is_in(OLD, first);
+    let is_about_code = subject.iter().any(|word| is_in(CODE, word));
+    let is_kept = KEPT.iter().any(|phrase| text.ends_with(phrase));
+    let is_only_named =
+        is_about_code && subject.iter().all(|word| is_in(OLD, word) || is_in(CODE, word) || *word == "here");
+    match (is_comment, has_ellipsis) {
+        // `...existing` and `...rest` are code.
+        (false, _) => {
+            words.len() > 1 && ((is_about_old && is_about_code) || (is_kept && (is_about_old || is_about_code)))
+        }
+        (true, true) => {
+            is_kept || is_only_named || (is_about_old && (words.len() <= 4 || is_about_code && words.len() <= 7))
+        }
+        (true, false) => {
+            let trails_off = ["...", "…"].iter().any(|dots| remark.ends_with(dots));
+            let is_terse = words.len() <= 3 || is_about_code && words.len() <= 9;
+            let names_what_exists = ["existing", "rest", "remainder", "unchanged"].contains(first) || trails_off;
+            text.ends_with("for brevity")
+                || (is_kept && is_terse && (is_about_old || is_in(CODE, first)))
+                || (is_about_old && is_only_named && names_what_exists)
+                || (is_about_old && is_about_code && trails_off && words.len() <= 5)
+        }
+    }
+}
+
+/// The text of a comment, or a line that opens with dots or a bracket and holds only words.
+fn remark(line: &str) -> Option<(&str, bool)> {
+    if let Some((opener, closer)) = COMMENTS.iter().find(|(opener, _)| line.starts_with(opener)) {
+        let text = &line[opener.len()..];
+        return Some((text.strip_suffix(closer).unwrap_or(text).trim(), true));
+    }
+    let is_aside = line.starts_with("...")
+        || line.starts_with('…')
+        || (line.starts_with(['[', '(']) && line.ends_with([']', ')']));
+    let is_words = || line.chars().all(|letter| letter.is_alphabetic() || " .…[]()".contains(letter));
+    (is_aside && is_words()).then_some((line, false))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_placeholder;
+
+    #[test]
+    fn remarks_for_left_out_code_are_found() {
+        for line in [
+            "  // ... existing code ...",
+            "// ...",
+            "# rest unchanged",
+            "// ... rest of the steps unchanged ...",
+            "# Rest of the file remains the same",
+            "/* … other methods … */",
+            "{/* ...existing JSX... */}",
+            "<!-- existing content -->",
+            "-- rest of the code",
+            "// (keep existing implementation)",
+            "# ... (same as before)",
+            "// Previous imports...",
+            "// Error handling omitted for brevity",
+            "// existing code goes here",
+            "... existing code ...",
+            "[rest of the file unchanged]",
+        ] {
+            assert!(is_placeholder(line), "{line}");
+        }
+    }
+
+    #[test]
+    fn code_and_real_comments_are_not() {
+        for line in [
+            "...",
+            "...existing,",
+            "...rest",
+            "[...rest]",
+            "print('... existing code ...')",
+            "// Existing code relies on this order.",
+            "# Leave the value unchanged",
+            "// ... and then free the buffer.",
+            "# Other settings",
+            "/// ...",
+            "// The rest of the line is a comment.",
+            "#[cfg(test)]",
+        ] {
+            assert!(!is_placeholder(line), "{line}");
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! `*** Begin Patch`.
+
+use super::cursor::Line;
+use super::fence::Fence;
+use super::hunk::{Header, Hunk, Mark};
+use super::{Ending, Reader};
+use crate::patch::{Action, Edit, FaultKind, FileBlock, Position, SlipKind};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Marker<'a> {
+    Begin,
+    End,
+    Add(&'a str),
+    Update(&'a str),
+    Delete(&'a str),
+    MoveTo(&'a str),
+    EndOfFile,
+    Unknown,
+}
+
+fn marker(text: &str) -> Option<Marker<'_>> {
+    let text = text.strip_prefix("*** ")?.trim_end_matches(['*', ' ', '\t']);
+    let (name, path) = text.split_once(':').map_or((text, ""), |(name, path)| (name, path.trim()));
+    // A quote may close a shell argument on the last line.
+    Some(match name.trim_end_matches(['"', '\'']).to_ascii_lowercase().as_str() {
+        "begin patch" => Marker::Begin,
+        "end patch" => Marker::End,
+        "add file" => Marker::Add(path),
+        "update file" => Marker::Update(path),
+        "delete file" => Marker::Delete(path),
+        "move to" => Marker::MoveTo(path),
+        "end of file" => Marker::EndOfFile,
+        _ => Marker::Unknown,
+    })
+}
+
+pub fn starts(text: &str) -> bool {
+    matches!(marker(text), Some(Marker::Begin | Marker::Add(_) | Marker::Update(_) | Marker::Delete(_)))
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn read_envelope(&mut self, first: Line<'a>) -> Ending {
+        let has_begun = marker(first.text) == Some(Marker::Begin);
+        if has_begun {
+            self.cursor.next();
+        } else {
+            self.patch.slip(SlipKind::MissingHeader, first.span());
+        }
+        while let Some(line) = self.cursor.find(|line| !line.is_blank()) {
+            match marker(line.text) {
+                Some(Marker::End) => return Ending::Marked,
+                Some(kind @ (Marker::Add(path) | Marker::Update(path) | Marker::Delete(path))) => {
+                    self.read_envelope_file(kind, path, line);
+                }
+                kind if kind == Some(Marker::Begin) || Fence::parse(line.text).is_some() => {
+                    self.cursor.rewind_to(line);
+                    if !has_begun && kind.is_none() {
+                        return Ending::Closed;
+                    }
+                    break;
+                }
+                _ => {
+                    self.patch.fault(FaultKind::MalformedHunk("this line has no place here"), line.span());
+                    self.take_envelope_lines(true);
+                }
+            }
+        }
+        self.patch.fault(FaultKind::CutOff("`*** End Patch` is missing"), first.span());
+        Ending::Marked
+    }
+
+    fn read_envelope_file(&mut self, kind: Marker<'a>, path: &'a str, line: Line<'a>) {
+        let faults = self.patch.faults.len();
+        let mut edits = Vec::new();
+        if let Marker::Update(_) = kind {
+            edits.extend(self.take_marker(|marker| match marker {
+                (Marker::MoveTo(to), line) => {
+                    Some(Edit { span: line.span(), action: Action::Rename { to: to.into() } })
+                }
+                _ => None,
+            }));
+            let hunks = self.take_envelope_hunks();
+            edits.extend(self.line_edits(hunks, !edits.is_empty()));
+        } else {
+            let mut lines = self.take_envelope_lines(true);
+            lines.retain(|line| !line.text.starts_with("@@"));
+            self.take_marker(|(marker, _)| (marker == Marker::EndOfFile).then_some(()));
+            let mut hunk = Hunk::new(&mut self.patch, line.end(), &lines);
+            hunk.span.start = line.start;
+            let edit = if let Marker::Add(_) = kind { hunk.into_creation() } else { hunk.into_removal() };
+            edits.extend(edit.map_err(|kind| self.patch.fault(kind, line.span())).ok());
+        }
+        if path.is_empty() {
+            self.patch.fault(FaultKind::MissingPath, line.span());
+        } else if edits.is_empty() && self.patch.faults.len() == faults {
+            self.patch.fault(FaultKind::EmptyBlock, line.span());
+        }
+        self.add_block(FileBlock {
+            path: path.into(),
+            path_span: line.span(),
+            ordered: true,
+            edits,
+            ..FileBlock::default()
+        });
+    }
+
+    fn take_envelope_hunks(&mut self) -> Vec<(Header<'a>, Hunk<'a>)> {
+        let mut hunks = Vec::new();
+        loop {
+            let start = self.cursor.offset();
+            let header = self.cursor.peek().and_then(Header::parse).inspect(|_| _ = self.cursor.next());
+            let lines = self.take_envelope_lines(false);
+            if self.cursor.offset() == start {
+                return hunks;
+            }
+            let mut header = header.unwrap_or_default();
+            let at_end = self.take_marker(|(marker, _)| (marker == Marker::EndOfFile).then_some(Position::EndOfFile));
+            header.position = at_end.or(header.position);
+            if !lines.is_empty() || header.anchor.is_some() {
+                hunks.push((header, Hunk::new(&mut self.patch, start, &lines)));
+            }
+        }
+    }
+
+    /// The lines up to the next marker, without the empty ones that only set it apart.
+    fn take_envelope_lines(&mut self, across_hunks: bool) -> Vec<Line<'a>> {
+        let mut lines = Vec::new();
+        while let Some(line) = self.cursor.next() {
+            let ends = |text: &str| {
+                marker(text).is_some() || Fence::parse(text).is_some() || (!across_hunks && text.starts_with("@@"))
+            };
+            if Mark::of(&line) == Mark::Unmarked && ends(line.text) {
+                self.cursor.rewind_to(line);
+                break;
+            }
+            lines.push(line);
+        }
+        lines.truncate(lines.iter().rposition(|line| !line.text.is_empty()).map_or(0, |last| last + 1));
+        lines
+    }
+
+    fn take_marker<T>(&mut self, wanted: impl Fn((Marker<'a>, Line<'a>)) -> Option<T>) -> Option<T> {
+        let line = self.cursor.peek()?;
+        let found = wanted((marker(line.text)?, line))?;
+        self.cursor.next();
+        Some(found)
+    }
+}

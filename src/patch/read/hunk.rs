@@ -1,0 +1,166 @@
+//! A hunk's header and its marked lines, for unified diffs and for `*** Begin Patch`.
+
+use nom::bytes::complete::tag;
+use nom::character::complete::{char, space0, u32};
+use nom::combinator::opt;
+use nom::sequence::preceded;
+use nom::{IResult, Parser};
+
+use super::cursor::Line;
+use crate::patch::{Action, Edit, FaultKind, LineEdit, Locator, Patch, Position, SlipKind, Span, Value};
+
+/// A first line, counted from 1, and a number of lines.
+#[derive(Debug, Clone, Copy)]
+pub struct Range {
+    start: usize,
+    pub count: usize,
+}
+
+impl Range {
+    /// An empty range is numbered by the line above it.
+    fn row(self) -> usize {
+        if self.count == 0 { self.start } else { self.start.saturating_sub(1) }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Header<'a> {
+    pub ranges: Option<(Range, Range)>,
+    pub position: Option<Position>,
+    pub anchor: Option<Line<'a>>,
+}
+
+fn range<'a>(sign: char) -> impl Parser<&'a str, Output = Range, Error = ()> {
+    preceded((space0, char(sign)), (u32, opt(preceded(char(','), u32))))
+        .map(|(start, count)| Range { start: start as usize, count: count.unwrap_or(1) as usize })
+}
+
+impl<'a> Header<'a> {
+    pub fn parse(line: Line<'a>) -> Option<Self> {
+        let rest = line.text.strip_prefix("@@")?;
+        let numbered: IResult<_, _, ()> = preceded(tag("@@"), (range('-'), range('+'))).parse(line.text);
+        if let Ok((_, (old, new))) = numbered {
+            let position = Some(Position::Rows { old: old.row(), new: new.row() });
+            // The heading that git adds is only the nearest one above, and the hunk may lie outside it.
+            return Some(Self { ranges: Some((old, new)), position, anchor: None });
+        }
+        let text = rest.strip_prefix(' ').unwrap_or(rest);
+        let is_anchor = !rest.contains("@@") && !matches!(text.trim(), "" | "..." | "…");
+        let anchor = is_anchor.then_some(Line { text, start: line.end() - text.len() });
+        Some(Self { anchor, ..Self::default() })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mark {
+    Context,
+    Removed,
+    Added,
+    /// A context line that lost its space.
+    Empty,
+    NoNewline,
+    Unmarked,
+}
+
+impl Mark {
+    #[inline]
+    pub fn of(line: &Line<'_>) -> Self {
+        match line.text.as_bytes() {
+            [] => Self::Empty,
+            [b' ', ..] => Self::Context,
+            [b'-', ..] => Self::Removed,
+            [b'+', ..] => Self::Added,
+            [b'\\', b' ', ..] => Self::NoNewline,
+            _ => Self::Unmarked,
+        }
+    }
+
+    pub fn is_change(self) -> bool {
+        matches!(self, Self::Removed | Self::Added)
+    }
+
+    /// Whether the line is on the old side, and on the new.
+    pub fn sides(self) -> [bool; 2] {
+        [!matches!(self, Self::Added | Self::NoNewline), !matches!(self, Self::Removed | Self::NoNewline)]
+    }
+}
+
+pub struct Hunk<'a> {
+    pub span: Span,
+    pub old: Value<'a>,
+    pub new: Value<'a>,
+    /// Whether the file ends with a newline, before and after.
+    pub final_newline: [bool; 2],
+    pub has_changes: bool,
+}
+
+impl<'a> Hunk<'a> {
+    /// An unmarked line is context: it then has to match the file, so a wrong guess is a refusal.
+    pub fn new(patch: &mut Patch<'a>, start: usize, lines: &[Line<'a>]) -> Self {
+        let end = lines.last().map_or(start, Line::end);
+        let span = lines.first().map_or(start, |line| line.start)..end;
+        let side = || Value { lines: Vec::with_capacity(lines.len()), verbatim: true, span: span.clone() };
+        let (mut sides, mut final_newline, mut above) = ([side(), side()], [true; 2], [false; 2]);
+        let mut has_changes = false;
+        for line in lines {
+            let mark = Mark::of(line);
+            let text = match mark {
+                Mark::NoNewline => {
+                    final_newline = [final_newline[0] && !above[0], final_newline[1] && !above[1]];
+                    continue;
+                }
+                Mark::Unmarked => {
+                    patch.slip(SlipKind::UnmarkedContext, line.span());
+                    line.text
+                }
+                Mark::Empty => line.text,
+                _ => &line.text[1..],
+            };
+            has_changes |= mark.is_change();
+            above = mark.sides();
+            for (side, _) in sides.iter_mut().zip(above).filter(|(_, is_on)| *is_on) {
+                side.lines.push(text.into());
+            }
+        }
+        let [old, new] = sides;
+        Self { span: start..end, old, new, final_newline, has_changes }
+    }
+
+    /// Moves the lines of the hunk below into this one.
+    pub fn append(&mut self, below: &mut Self) {
+        for (side, more) in [(&mut self.old, &mut below.old), (&mut self.new, &mut below.new)] {
+            side.lines.append(&mut more.lines);
+            side.span.end = more.span.end;
+        }
+        (self.span.end, self.final_newline) = (below.span.end, below.final_newline);
+    }
+
+    pub fn into_edit(self, anchors: Vec<Value<'a>>, position: Option<Position>) -> Result<Edit<'a>, FaultKind> {
+        if self.old.is_blank() && position.is_none() {
+            return Err(FaultKind::MalformedHunk("nothing in it says where it goes"));
+        }
+        let [before, after] = self.final_newline;
+        let edit = LineEdit {
+            anchors,
+            snippet: Locator::Text(self.old),
+            content: self.new,
+            position,
+            final_newline: (before != after).then_some(after),
+            ..LineEdit::default()
+        };
+        Ok(Edit { span: self.span, action: Action::Lines(edit) })
+    }
+
+    pub fn into_creation(self) -> Result<Edit<'a>, FaultKind> {
+        let blanks_only = self.old.is_blank() && self.old.lines.len() <= self.new.lines.len();
+        let action = Action::Create { content: self.new, final_newline: self.final_newline[1] };
+        let fault = FaultKind::MalformedHunk("each line of a new file starts with `+`");
+        blanks_only.then_some(Edit { span: self.span, action }).ok_or(fault)
+    }
+
+    pub fn into_removal(self) -> Result<Edit<'a>, FaultKind> {
+        let action = Action::Remove { expected: (!self.old.lines.is_empty()).then_some(self.old) };
+        let fault = FaultKind::MalformedHunk("each line of a deleted file starts with `-`");
+        self.new.is_blank().then_some(Edit { span: self.span, action }).ok_or(fault)
+    }
+}

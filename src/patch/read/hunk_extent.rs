@@ -1,0 +1,151 @@
+//! Where a hunk of a unified diff ends. Models miscount, so its counts are evidence and no more.
+
+use super::cursor::{Cursor, Line};
+use super::diff_header::{names_agree, starts_plain};
+use super::fence::Fence;
+use super::hunk::{Header, Mark};
+use super::{Reader, think};
+
+/// How a hunk's lines compare with its counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fit {
+    Exact,
+    NoCounts,
+    Wrong,
+    /// The input ends before the counts are met.
+    Short,
+}
+
+/// What the counts still ask for on each side, while the lines come in.
+struct Tally {
+    left: Option<[isize; 2]>,
+    /// How many lines meet the counts exactly.
+    met_after: Option<usize>,
+}
+
+impl Tally {
+    fn count(&mut self, mark: Mark, lines: usize) {
+        let Some(left) = &mut self.left else { return };
+        let [old, new] = mark.sides();
+        *left = [left[0] - isize::from(old), left[1] - isize::from(new)];
+        if *left == [0, 0] {
+            self.met_after = Some(lines);
+        }
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// Moves a hunk's lines from the input into `lines`.
+    pub(super) fn take_hunk(&mut self, header: &Header<'a>, lines: &mut Vec<Line<'a>>) -> Fit {
+        lines.clear();
+        let counts = header.ranges.map(|(old, new)| [old.count as isize, new.count as isize]);
+        let mut tally = Tally { left: counts, met_after: None };
+        let boundary = loop {
+            let Some(line) = self.cursor.next() else { break None };
+            if self.is_boundary(line, tally.left) {
+                break Some(line);
+            }
+            lines.push(line);
+            tally.count(Mark::of(&line), lines.len());
+        };
+        let mut end = extent(lines, tally.met_after, self.fence().is_some());
+        let fit = match counts {
+            None => Fit::NoCounts,
+            Some(_) if tally.met_after == Some(end) => Fit::Exact,
+            Some(counts) => {
+                compare(&lines[..end], counts, boundary.is_none() && lines[end..].iter().all(Line::is_blank))
+            }
+        };
+        // An empty last line may only set the next file apart.
+        let is_placed = lines[..end].iter().any(|line| Mark::of(line).sides()[0] && line.text.len() > 1);
+        while is_placed && !boundary.is_some_and(|line| line.text.starts_with("@@")) && lines[end - 1].text.is_empty() {
+            end -= 1;
+        }
+        if let Some(next) = lines.get(end).copied().or(boundary) {
+            self.back_up(next);
+        }
+        lines.truncate(end);
+        fit
+    }
+
+    #[inline]
+    fn is_boundary(&self, line: Line<'a>, left: Option<[isize; 2]>) -> bool {
+        const OPENERS: [&str; 6] = ["@@", "diff -", "Index: ", "Only in ", "Binary files ", "# HG changeset"];
+        match Mark::of(&line) {
+            Mark::Removed if matches!(line.text, "-- " | "--") => left == Some([0, 0]),
+            Mark::Removed => starts_plain(line.text, &self.cursor) && is_next_file(line, &self.cursor, left),
+            Mark::Unmarked => {
+                OPENERS.iter().any(|opener| line.text.starts_with(opener))
+                    || starts_a_commit(line.text)
+                    || Fence::parse(line.text).is_some()
+                    || think::closes(line.text)
+                    || self.recognise(line.text).is_some()
+            }
+            _ => false,
+        }
+    }
+}
+
+/// A removed `-- ` line above an added `++ ` line looks like a file's header.
+fn is_next_file(old: Line<'_>, below: &Cursor<'_>, left: Option<[isize; 2]>) -> bool {
+    let mut below = below.clone();
+    let agree = below.next().is_some_and(|new| names_agree(old.text, new.text));
+    let hunk_follows = below.next().is_some_and(|line| line.text.starts_with("@@"));
+    match left {
+        Some([1, 1]) => hunk_follows && agree,
+        Some([0, 0]) => hunk_follows || agree,
+        Some(_) => hunk_follows,
+        None => hunk_follows || agree,
+    }
+}
+
+fn starts_a_commit(text: &str) -> bool {
+    let hash = text.strip_prefix("From ").or_else(|| text.strip_prefix("commit "));
+    hash.is_some_and(|hash| hash.bytes().take_while(u8::is_ascii_hexdigit).count() >= 7)
+}
+
+/// How many of the lines up to the next boundary are the hunk's. No change may be left behind.
+fn extent(lines: &[Line<'_>], met_after: Option<usize>, fenced: bool) -> usize {
+    let (mut changes_end, mut in_prose) = (0, false);
+    for (at, line) in lines.iter().enumerate() {
+        let mark = Mark::of(line);
+        if !fenced && at > 0 && lines[at - 1].text.is_empty() {
+            in_prose |= mark == Mark::Unmarked || met_after.is_some_and(|met| at > met && !line.text.starts_with('+'));
+        }
+        if mark.is_change() && !(in_prose && is_markdown(line.text)) {
+            changes_end = at + 1;
+        }
+    }
+    let met = met_after.filter(|&met| met >= changes_end);
+    let mut end = met.unwrap_or(changes_end);
+    for (at, line) in lines.iter().enumerate().skip(end) {
+        let closes_heredoc = line.text.bytes().all(|byte| byte.is_ascii_uppercase());
+        match Mark::of(line) {
+            Mark::Context if line.is_blank() => {}
+            Mark::Context | Mark::NoNewline => end = at + 1,
+            Mark::Unmarked if fenced && met.is_none() && !closes_heredoc => end = at + 1,
+            Mark::Empty if met.is_none() => {}
+            _ => break,
+        }
+    }
+    end + lines[end..].iter().take_while(|line| met.is_none() && line.text == " ").count()
+}
+
+/// A list item or a rule.
+fn is_markdown(text: &str) -> bool {
+    let item = text.get(1..).and_then(|rest| rest.strip_prefix(' ')).unwrap_or_default();
+    item.starts_with(|first: char| first.is_alphanumeric() || first == '`')
+        || item.starts_with("**")
+        || text.trim_end() == "---"
+}
+
+fn compare(lines: &[Line<'_>], counts: [isize; 2], ends_input: bool) -> Fit {
+    let mut tally = Tally { left: Some(counts), met_after: None };
+    lines.iter().for_each(|line| tally.count(Mark::of(line), 0));
+    let [old, new] = tally.left.unwrap_or_default();
+    let context = lines.iter().rev().take_while(|line| !Mark::of(line).is_change()).count() as isize;
+    let ends_on_removal = lines.last().is_none_or(|line| Mark::of(line) == Mark::Removed);
+    // What is missing then can only be some of the usual three lines of context.
+    let lacks_only_context = old == new && context + old <= 3 && !ends_on_removal;
+    if ends_input && old >= 0 && new >= 0 && old + new > 0 && !lacks_only_context { Fit::Short } else { Fit::Wrong }
+}

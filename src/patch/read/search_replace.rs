@@ -1,0 +1,99 @@
+//! SEARCH/REPLACE blocks.
+
+use super::cursor::{Line, value_of};
+use super::{Ending, Reader};
+use crate::patch::{Action, Edit, FaultKind, FileBlock, LineEdit, Locator};
+
+/// The length of the run of one of `marks` that the line starts with, if only `word` follows it.
+#[inline]
+fn marker(text: &str, marks: &[u8], word: &str) -> Option<usize> {
+    let mark = text.bytes().next().filter(|mark| marks.contains(mark))?;
+    let length = text.bytes().take_while(|&byte| byte == mark).count();
+    let rest = text[length..].trim();
+    (length >= 3 && (rest == word || (!word.is_empty() && rest.strip_suffix('>') == Some(word)))).then_some(length)
+}
+
+/// The length of the marker, if the line opens a block.
+pub fn opens(text: &str) -> Option<usize> {
+    marker(text, b"<-", "SEARCH")
+}
+
+pub fn closes(text: &str) -> bool {
+    marker(text, b">+", "REPLACE").is_some()
+}
+
+/// Where the old lines end. The markers of a merge conflict, and underlines of other lengths, are text.
+fn divider(lines: &[Line<'_>], opener_length: usize) -> Result<usize, &'static str> {
+    let (mut candidates, mut conflict) = (Vec::new(), None);
+    for (at, line) in lines.iter().enumerate() {
+        if line.text.starts_with("<<<<<<< ") {
+            conflict = Some(candidates.len());
+        } else if line.text.starts_with(">>>>>>> ") {
+            if conflict.take().is_some_and(|before| candidates.len() == before + 1) {
+                candidates.pop();
+            }
+        } else if let Some(length) = marker(line.text, b"=", "") {
+            candidates.push((at, length));
+        }
+    }
+    let is_usual = |length: usize| length == opener_length || length == 7;
+    if candidates.iter().any(|(_, length)| is_usual(*length)) {
+        candidates.retain(|(_, length)| is_usual(*length));
+    } else {
+        candidates.retain(|(_, length)| (5..=9).contains(length));
+    }
+    match candidates[..] {
+        [(at, _)] => Ok(at),
+        [] => Err("it has no `=======` line"),
+        _ => Err("more than one line could be its `=======`"),
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn read_search_replace(&mut self, first: Line<'a>) -> Ending {
+        self.cursor.next();
+        let Some(opener_length) = opens(first.text) else {
+            self.patch.fault(FaultKind::MalformedBlock("it has no `<<<<<<< SEARCH` line"), first.span());
+            return Ending::Closed;
+        };
+        let named = self.take_named_path(first.span());
+        let mut lines = Vec::new();
+        let closer = loop {
+            match self.cursor.next() {
+                Some(line) if closes(line.text) => break line,
+                Some(line) if opens(line.text).is_some() => {
+                    self.cursor.rewind_to(line);
+                    self.patch.fault(FaultKind::MalformedBlock("it has no `>>>>>>> REPLACE` line"), first.span());
+                    return Ending::Closed;
+                }
+                Some(line) => lines.push(line),
+                None => {
+                    self.patch.fault(FaultKind::CutOff("its last block has no `>>>>>>> REPLACE` line"), first.span());
+                    return Ending::Open;
+                }
+            }
+        };
+        let span = first.start..closer.end();
+        match (divider(&lines, opener_length), named) {
+            (Err(flaw), _) => self.patch.fault(FaultKind::MalformedBlock(flaw), span),
+            (Ok(at), Some((path, path_span))) => {
+                let (old, content) =
+                    (value_of(&lines[..at], true, first.end()), value_of(&lines[at + 1..], true, closer.start));
+                let action = if old.is_blank() {
+                    Action::Create { content, final_newline: true }
+                } else {
+                    Action::Lines(LineEdit { snippet: Locator::Text(old), content, ..LineEdit::default() })
+                };
+                self.add_block(FileBlock {
+                    path,
+                    path_span,
+                    edits: vec![Edit { span, action }],
+                    ..FileBlock::default()
+                });
+            }
+            (Ok(_), None) => {}
+        }
+        // Its fence must still be closed: another block may have been on its way.
+        Ending::Closed
+    }
+}

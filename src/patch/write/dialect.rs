@@ -1,0 +1,86 @@
+//! Which form of AP says exactly what a patch means.
+
+use std::borrow::Cow;
+
+use crate::patch::read::{is_fenced_block, is_taken_for_a_directive};
+use crate::patch::{Action, FileBlock, Locator, Patch, Value, Verb};
+use crate::text::is_blank;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    /// With an ID. Other patchers read it too.
+    Plain,
+    Quoted,
+}
+
+fn values<'v, 'a>(file: &'v FileBlock<'a>) -> impl Iterator<Item = &'v Value<'a>> {
+    file.edits.iter().flat_map(|edit| {
+        let text = |locator: &'v Locator<'a>| if let Locator::Text(text) = locator { Some(text) } else { None };
+        let (anchors, others) = match &edit.action {
+            Action::Lines(edit) => {
+                (&edit.anchors[..], [text(&edit.snippet), edit.tail.as_ref().and_then(text), Some(&edit.content)])
+            }
+            Action::Create { content, .. } | Action::Recreate { content } => (&[][..], [Some(content), None, None]),
+            _ => (&[][..], [None; 3]),
+        };
+        anchors.iter().chain(others.into_iter().flatten())
+    })
+}
+
+impl Dialect {
+    /// Plain wherever that loses nothing, unless a patch that was quoted should stay so.
+    pub fn of(files: &[FileBlock<'_>], stays_quoted: bool) -> Self {
+        let needs_quotes = |file: &FileBlock<'_>| {
+            values(file).any(|value| {
+                (value.verbatim && (stays_quoted || has_edges(value))) || is_fenced_block(&file.path, value)
+            })
+        };
+        if files.iter().any(needs_quotes) { Self::Quoted } else { Self::Plain }
+    }
+
+    /// Of the blank lines around a plain value, only those that set an insertion apart may count.
+    pub fn lines_of<'v>(self, value: &'v Value<'_>, verb: Verb) -> &'v [Cow<'v, str>] {
+        let blanks_above = value.lines.iter().take_while(|line| is_blank(line.as_bytes())).count();
+        match verb {
+            _ if value.verbatim => &value.lines,
+            Verb::InsertAfter if !value.is_blank() => &value.lines[..blanks_above + value.solid_lines().len()],
+            Verb::InsertBefore if self == Self::Plain => &value.lines[blanks_above..],
+            _ => value.solid_lines(),
+        }
+    }
+}
+
+/// Whether the value has what plain AP takes for layout: blanks at its ends, or a closing remark.
+fn has_edges(value: &Value<'_>) -> bool {
+    let remarks = value.lines.iter().rev().take_while(|line| line.trim_start().starts_with('#')).count();
+    let above_remarks = value.lines.iter().rev().nth(remarks);
+    value.solid_lines().len() != value.lines.len()
+        || value.lines.iter().any(|line| line.ends_with([' ', '\t']))
+        || above_remarks.is_some_and(|line| is_blank(line.as_bytes()))
+}
+
+/// Whether the quoted dialect could take this path for a directive, a value or a comment.
+pub fn needs_quoting(path: &str) -> bool {
+    let first_word = path.split([' ', ':']).next().unwrap_or_default();
+    path.starts_with(['>', '#', '`', '~']) || !first_word.contains(['.', '/'])
+}
+
+/// The patch's own ID if it can stay, else one made from its text, so that the output is reproducible.
+pub fn free_id(patch: &Patch<'_>) -> String {
+    let lines = || {
+        let paths = patch.files.iter().map(|file| &file.path);
+        paths.chain(patch.files.iter().flat_map(values).flat_map(|value| &value.lines))
+    };
+    let is_free = |id: &str| !lines().any(|line| is_taken_for_a_directive(id, line));
+    if let Some(id) = patch.id.filter(|id| is_free(id)) {
+        return id.into();
+    }
+    let mut hash = lines().fold(0, |hash, line| xxhash_rust::xxh3::xxh3_64_with_seed(line.as_bytes(), hash));
+    loop {
+        let id = format!("{:08x}", hash as u32);
+        if is_free(&id) {
+            return id;
+        }
+        hash = xxhash_rust::xxh3::xxh3_64(&hash.to_le_bytes());
+    }
+}

@@ -1,0 +1,312 @@
+//! Any patch as clean AP.
+
+mod dialect;
+#[cfg(test)]
+mod tests;
+
+use std::fmt::Write;
+
+use dialect::Dialect;
+
+use super::{Action, Comment, Edit, FileBlock, LineEdit, Locator, Patch, Position, Value, Verb};
+use crate::text::LineEnding;
+
+#[derive(Debug, Clone, Default)]
+pub struct Written {
+    pub text: String,
+    /// What the text does not say, by the number of the edit.
+    pub losses: Vec<(usize, Loss)>,
+}
+
+/// What AP cannot express.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Loss {
+    #[error("a line number")]
+    Position,
+    #[error("what a deleted file is expected to hold")]
+    ExpectedContent,
+    #[error("a change of a file's mode")]
+    Mode,
+    #[error("a change to the newline at the end of a file")]
+    FinalNewline,
+    #[error("an edit whose only locator is a line number, blank lines, `^` or `$`")]
+    Locator,
+    #[error("a path with a line break, or with blanks at its ends")]
+    Path,
+}
+
+impl Loss {
+    /// Whether the written patch would give other files. Otherwise it only lost a check or a hint.
+    pub fn changes_the_result(self) -> bool {
+        !matches!(self, Self::Position | Self::ExpectedContent)
+    }
+}
+
+/// The edits for which `keep` accepts the number, as AP text that reads back to the same edits.
+///
+/// Edits that are left out count as applied: those after a RENAME keep its new path.
+pub fn write(patch: &Patch<'_>, keep: &dyn Fn(usize) -> bool) -> Written {
+    Writer::new(patch, "", &[]).write(patch, keep)
+}
+
+/// A whole patch as clean AP, with the comments of `source`, which it was read from.
+pub fn write_with_comments(patch: &Patch<'_>, source: &str) -> Written {
+    Writer::new(patch, source, &patch.comments).write(patch, &|_| true)
+}
+
+struct Writer<'w> {
+    out: Written,
+    id: String,
+    dialect: Dialect,
+    source: &'w str,
+    /// Those not yet written.
+    comments: &'w [Comment],
+    /// A `#` line written now would be read as part of a value.
+    in_value: bool,
+    /// A blank line written now would count.
+    is_tight: bool,
+    number: usize,
+}
+
+impl<'w> Writer<'w> {
+    fn new(patch: &Patch<'_>, source: &'w str, comments: &'w [Comment]) -> Self {
+        let id = dialect::free_id(patch);
+        Self {
+            out: Written::default(),
+            id,
+            dialect: Dialect::Plain,
+            source,
+            comments,
+            in_value: false,
+            is_tight: false,
+            number: 0,
+        }
+    }
+
+    fn write(mut self, patch: &Patch<'_>, keep: &dyn Fn(usize) -> bool) -> Written {
+        let is_commented =
+            |summary| self.comments.iter().any(|comment| self.source[comment.span.clone()].contains(summary));
+        if let Some(summary) = patch.summary.as_deref().filter(|summary| !is_commented(*summary)) {
+            self.line(format_args!("# Summary: {}", summary.replace(['\n', '\r'], " ")));
+        }
+        let keeps_dialect = !self.comments.is_empty() && patch.format == super::Format::Ap;
+        let mut rounds = patch.files.chunk_by(|above, below| above.round == below.round).peekable();
+        while let Some(round) = rounds.next() {
+            let count: usize = round.iter().map(|file| file.edits.len()).sum();
+            if (self.number + 1..=self.number + count).any(keep) {
+                self.round(
+                    round,
+                    keep,
+                    keeps_dialect,
+                    rounds.peek().map_or(usize::MAX, |next| next[0].path_span.start),
+                );
+            } else {
+                self.number += count;
+            }
+        }
+        self.comments_before(usize::MAX);
+        self.out
+    }
+
+    fn round(&mut self, files: &[FileBlock<'_>], keep: &dyn Fn(usize) -> bool, keeps_dialect: bool, next_round: usize) {
+        self.dialect = Dialect::of(files, keeps_dialect);
+        self.remarks_before(files[0].path_span.start);
+        self.gap();
+        self.directive(if files[0].ordered { "AP 3.2" } else { "AP 3.0" });
+        for file in files {
+            let (mut path, mut is_open) = (&file.path, false);
+            for edit in &file.edits {
+                self.number += 1;
+                let is_kept = keep(self.number);
+                if is_kept && self.can_express(path, edit) {
+                    if !std::mem::replace(&mut is_open, true) {
+                        self.file(file, path);
+                    }
+                    self.edit(edit);
+                }
+                if let Action::Rename { to } = &edit.action {
+                    (path, is_open) = (to, is_open && is_kept);
+                }
+            }
+        }
+        self.gap();
+        self.comments_before(next_round);
+        self.directive("END");
+    }
+
+    /// Records what is lost of an edit. Gives whether anything is left to write.
+    fn can_express(&mut self, path: &str, edit: &Edit<'_>) -> bool {
+        let is_odd = |path: &str| path.contains(['\n', '\r']) || path.trim() != path || path.starts_with("# ");
+        let (fatal, partial) = match &edit.action {
+            _ if is_odd(path) => (Some(Loss::Path), None),
+            Action::Rename { to } if is_odd(to) => (Some(Loss::Path), None),
+            Action::SetExecutable(_) => (Some(Loss::Mode), None),
+            Action::Create { final_newline: false, .. } => (None, Some(Loss::FinalNewline)),
+            Action::Remove { expected: Some(_) } => (None, Some(Loss::ExpectedContent)),
+            Action::Lines(lines) if edge_of(lines).is_none() && !has_usable_snippet(lines) => {
+                (Some(Loss::Locator), None)
+            }
+            Action::Lines(lines) if lines.final_newline.is_some() => (None, Some(Loss::FinalNewline)),
+            Action::Lines(lines) if edge_of(lines).is_none() => (None, lines.position.map(|_| Loss::Position)),
+            _ => (None, None),
+        };
+        self.out.losses.extend(fatal.or(partial).map(|loss| (self.number, loss)));
+        fatal.is_none()
+    }
+
+    fn file(&mut self, file: &FileBlock<'_>, path: &str) {
+        self.gap();
+        self.comments_before(file.path_span.start);
+        self.directive(match file.line_ending {
+            None => "FILE",
+            Some(LineEnding::Lf) => "FILE LF",
+            Some(LineEnding::CrLf) => "FILE CRLF",
+            Some(LineEnding::Cr) => "FILE CR",
+        });
+        self.path(path);
+    }
+
+    fn edit(&mut self, edit: &Edit<'_>) {
+        self.gap();
+        self.comments_before(edit.span.start);
+        let verb = |lines: &LineEdit<'_>| edge_of(lines).map_or(lines.verb, |(verb, _)| verb);
+        self.directive(match &edit.action {
+            Action::Lines(lines) => match verb(lines) {
+                Verb::Replace => "REPLACE",
+                Verb::InsertAfter => "INSERT_AFTER",
+                Verb::InsertBefore => "INSERT_BEFORE",
+                Verb::Delete => "DELETE",
+            },
+            Action::Create { .. } | Action::CreateFolder => "CREATE",
+            Action::Recreate { .. } => "RECREATE",
+            Action::Rename { .. } => "RENAME",
+            Action::Remove { .. } | Action::SetExecutable(_) => "DELETE",
+        });
+        match &edit.action {
+            Action::Lines(lines) => {
+                self.remarks_before(edit.span.end);
+                self.line_edit(lines);
+            }
+            Action::Create { content, .. } | Action::Recreate { content } => {
+                self.remarks_before(edit.span.end);
+                self.value("content", content, Verb::Replace);
+            }
+            Action::Rename { to } => self.path(to),
+            _ => {}
+        }
+    }
+
+    fn line_edit(&mut self, edit: &LineEdit<'_>) {
+        for anchor in &edit.anchors {
+            self.value("anchor", anchor, Verb::Replace);
+        }
+        self.locator("snippet", edge_of(edit).as_ref().map_or(&edit.snippet, |(_, edge)| edge));
+        if let Some(tail) = &edit.tail {
+            self.locator("snippet_tail", tail);
+        }
+        if edit.scope_end {
+            self.directive("scope_end 1");
+        }
+        for (side, count) in [("leading", edit.leading_blank_lines), ("trailing", edit.trailing_blank_lines)] {
+            if count > 0 {
+                self.directive(&format!("include_{side}_blank_lines {count}"));
+            }
+        }
+        if edit.verb != Verb::Delete {
+            self.value("content", &edit.content, edit.verb);
+        }
+    }
+
+    fn locator(&mut self, keyword: &str, locator: &Locator<'_>) {
+        let edge = |mark: &'static str| Value { lines: vec![mark.into()], ..Value::default() };
+        match locator {
+            Locator::Start => self.value(keyword, &edge("^"), Verb::Replace),
+            Locator::End => self.value(keyword, &edge("$"), Verb::Replace),
+            Locator::Text(text) => self.value(keyword, text, Verb::Replace),
+        }
+    }
+
+    fn value(&mut self, keyword: &str, value: &Value<'_>, verb: Verb) {
+        self.directive(keyword);
+        let mark = if self.dialect == Dialect::Quoted { ">" } else { "" };
+        for line in self.dialect.lines_of(value, verb) {
+            let line = if value.verbatim { line } else { line.trim_end_matches([' ', '\t']) };
+            self.out.text.extend([mark, line, "\n"]);
+        }
+        self.in_value = self.dialect == Dialect::Plain;
+        self.is_tight = self.in_value && verb == Verb::InsertBefore;
+    }
+
+    fn path(&mut self, path: &str) {
+        let mark = if self.dialect == Dialect::Quoted && dialect::needs_quoting(path) { ">" } else { "" };
+        self.line(format_args!("{mark}{path}"));
+    }
+
+    fn directive(&mut self, directive: &str) {
+        if self.dialect == Dialect::Plain {
+            self.out.text.extend([&self.id, " "]);
+        }
+        self.line(format_args!("{directive}"));
+        (self.in_value, self.is_tight) = (false, false);
+    }
+
+    fn line(&mut self, line: std::fmt::Arguments<'_>) {
+        _ = writeln!(self.out.text, "{line}");
+    }
+
+    fn gap(&mut self) {
+        if !self.is_tight && !self.out.text.is_empty() && !self.out.text.ends_with("\n\n") {
+            self.out.text.push('\n');
+        }
+    }
+
+    /// Writes comments and commented-out directives, up to one that would turn into content here.
+    fn comments_before(&mut self, offset: usize) {
+        self.write_comments(offset, true);
+    }
+
+    /// Writes plain comments only: a commented-out directive would take the next lines with it.
+    fn remarks_before(&mut self, offset: usize) {
+        self.write_comments(offset, false);
+    }
+
+    fn write_comments(&mut self, offset: usize, with_directives: bool) {
+        while let [Comment { span, keyword_start }, later @ ..] = self.comments {
+            let fits = if keyword_start.is_some() { with_directives } else { !self.in_value };
+            if span.start >= offset || !fits {
+                return;
+            }
+            if keyword_start.is_some() {
+                self.out.text.extend(["#", &self.id, " "]);
+                self.in_value = false;
+            }
+            for line in self.source[keyword_start.unwrap_or(span.start)..span.end].trim().split('\n') {
+                let line = line.trim_end();
+                self.line(format_args!("{line}"));
+            }
+            if self.source[span.clone()].contains('\n') {
+                self.out.text.push('\n');
+            }
+            self.comments = later;
+        }
+    }
+}
+
+/// A hunk that only adds lines at one end of the file needs no number.
+fn edge_of(edit: &LineEdit<'_>) -> Option<(Verb, Locator<'static>)> {
+    match (&edit.snippet, edit.position?) {
+        (Locator::Text(text), _) if !text.lines.is_empty() => None,
+        (_, Position::EndOfFile) => Some((Verb::InsertAfter, Locator::End)),
+        (_, Position::Rows { old: 0, .. }) => Some((Verb::InsertBefore, Locator::Start)),
+        _ => None,
+    }
+}
+
+fn has_usable_snippet(edit: &LineEdit<'_>) -> bool {
+    match &edit.snippet {
+        Locator::Text(text) => {
+            !matches!(text.solid_lines(), [line] if matches!(line.trim(), "^" | "$")) && !text.is_blank()
+        }
+        _ => true,
+    }
+}
