@@ -9,9 +9,11 @@ mod guide;
 mod log;
 mod output;
 mod pager;
+mod permissions;
 mod place;
 mod redo;
 mod show;
+mod trust;
 mod undo;
 
 use std::process::ExitCode;
@@ -34,6 +36,8 @@ enum Command {
     Show(show::Show),
     Undo(undo::Undo),
     Redo(redo::Redo),
+    Permissions(permissions::Permissions),
+    Trust(trust::Trust),
     Context(Box<context::Context>),
     Guide(guide::Guide),
     Followup(followup::Followup),
@@ -65,6 +69,8 @@ fn dispatch(command: Command) -> Result<Status, Failure> {
         Command::Show(command) => command.run(),
         Command::Undo(command) => command.run(),
         Command::Redo(command) => command.run(),
+        Command::Permissions(command) => command.run(),
+        Command::Trust(command) => command.run(),
         Command::Context(command) => command.run(),
         Command::Guide(command) => command.run(),
         Command::Followup(command) => command.run(),

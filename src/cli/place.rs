@@ -11,7 +11,7 @@ use super::{Failure, output};
 #[derive(Debug, Clone, clap::Args)]
 pub struct Place {
     /// The project's root [default: the nearest folder upward with .git or .ap]
-    #[arg(long, value_name = "FOLDER")]
+    #[arg(long, value_name = "FOLDER", global = true)]
     pub dir: Option<PathBuf>,
 }
 

@@ -1,8 +1,10 @@
 //! The settings that run commands, or let the agent run them. A project's need the user's trust.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 use super::Settings;
 
@@ -22,6 +24,42 @@ pub struct CheckSettings {
 pub struct PermissionSettings {
     pub allow: Vec<Rule>,
     pub deny: Vec<Rule>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "a server has `command` (with `args` and `env`), or `url` (with `headers`)"
+)]
+pub enum McpServer {
+    Program {
+        command: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        args: Vec<String>,
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        env: BTreeMap<String, String>,
+    },
+    Remote {
+        url: String,
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        headers: BTreeMap<String, String>,
+    },
+}
+
+/// A program that speaks the Debug Adapter Protocol on its standard streams.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Debugger {
+    pub command: String,
+    #[serde(default)]
+    pub args: Vec<String>,
+    /// Of the programs that it is for. With none, it is for those that no other debugger takes.
+    #[serde(default)]
+    pub extensions: Vec<String>,
+    /// More arguments for the `launch` request.
+    #[serde(default)]
+    pub launch: Map<String, Value>,
 }
 
 /// The words that a command starts with. In each, `*` stands for any text.
@@ -51,6 +89,8 @@ impl Settings {
         let checks = self.checks.commands.iter().flatten().map(|command| format!("check: {command}"));
         let linters = self.checks.linters.iter().flatten().map(|command| format!("linter: {command}"));
         let allowed = self.permissions.allow.iter().map(|rule| format!("allow: {}", rule.text));
-        checks.chain(linters).chain(allowed).collect()
+        let servers = self.mcp.iter().map(|(name, server)| format!("MCP server {name}: {}", json!(server)));
+        let debuggers = self.debuggers.iter().map(|(name, debugger)| format!("debugger {name}: {}", json!(debugger)));
+        checks.chain(linters).chain(allowed).chain(servers).chain(debuggers).collect()
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Config, user_folder};
+use super::{Config, Settings, user_folder};
 
 const VERSION: u32 = 1;
 
@@ -30,7 +30,7 @@ pub struct Decisions {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ProjectDecisions {
-    /// The project's [powers](super::Settings::powers) as they were when the user trusted them.
+    /// The project's [powers](Settings::powers) as they were when the user trusted them.
     pub trusted: Vec<String>,
     pub grants: BTreeSet<String>,
 }
@@ -71,6 +71,11 @@ impl Config {
     pub fn is_trusted(&self, root: &Path) -> Result<bool, DecisionsError> {
         let powers = self.project.powers();
         Ok(powers.is_empty() || Decisions::load()?.project(root).trusted == powers)
+    }
+
+    /// The settings that may run commands, those that win first.
+    pub fn trusted_layers(&self, root: &Path) -> Result<Vec<&Settings>, DecisionsError> {
+        Ok(self.is_trusted(root)?.then_some(&self.project).into_iter().chain([&self.user]).collect())
     }
 
     pub fn trust(&self, root: &Path) -> Result<(), DecisionsError> {

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-pub use commands::{CheckSettings, PermissionSettings, Rule};
+pub use commands::{CheckSettings, Debugger, McpServer, PermissionSettings, Rule};
 pub use decisions::{Decisions, DecisionsError, ProjectDecisions};
 pub use layers::{Config, ConfigError, Layer, PROJECT_FILE, user_folder};
 pub use model::ModelSettings;
@@ -23,6 +23,9 @@ pub struct Settings {
     pub checks: CheckSettings,
     pub worktree: crate::git::Provided,
     pub permissions: PermissionSettings,
+    /// Servers that give the agent further tools, by name.
+    pub mcp: BTreeMap<String, McpServer>,
+    pub debuggers: BTreeMap<String, Debugger>,
     /// Named choices of files for `ap context`.
     pub profiles: BTreeMap<String, Profile>,
     /// The agent's model, as `PROVIDER/NAME`.

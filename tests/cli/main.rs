@@ -3,4 +3,5 @@
 mod context;
 mod model_client;
 mod model_server;
+mod permissions;
 mod support;

@@ -58,12 +58,14 @@ pub struct Permissions {
 impl Permissions {
     /// For the project at `root`, not for its worktree. The project's allow list counts only once trusted.
     pub fn new(root: &Path, config: &Config, allow_all: bool) -> Result<Self, DecisionsError> {
-        let (project, user) = (&config.project.permissions, &config.user.permissions);
-        let trusted: &[Rule] = if config.is_trusted(root)? { &project.allow } else { &[] };
         Ok(Self {
             root: root.into(),
-            allow: [trusted, &user.allow].concat(),
-            deny: [&project.deny[..], &user.deny].concat(),
+            allow: config
+                .trusted_layers(root)?
+                .iter()
+                .flat_map(|settings| settings.permissions.allow.clone())
+                .collect(),
+            deny: config.layers().iter().flat_map(|(settings, _)| settings.permissions.deny.clone()).collect(),
             allow_all,
             session: Mutex::default(),
         })

@@ -1,0 +1,53 @@
+use ap::config::{Config, Decisions, DecisionsError, PROJECT_FILE};
+use ap::report::visible;
+
+use super::place::Place;
+use super::{Failure, Status, output};
+
+/// Let the project's settings run and allow commands, until those change
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ap trust --show    read what they would run\n  ap trust")]
+pub struct Trust {
+    /// Only show what the settings run and allow, and whether they are trusted
+    #[arg(long)]
+    show: bool,
+    /// Take the trust back
+    #[arg(long, conflicts_with = "show")]
+    revoke: bool,
+    #[command(flatten)]
+    place: Place,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Trust {
+    pub fn run(self) -> Result<Status, Failure> {
+        let workspace = self.place.workspace()?;
+        let root = workspace.root();
+        if self.revoke {
+            Decisions::update(|decisions| decisions.project(root).trusted.clear())?;
+        }
+        let config = Config::load(root)?;
+        if !self.revoke && !self.show {
+            config.trust(root)?;
+        }
+        let (is_trusted, powers) = (config.is_trusted(root)?, config.project.powers());
+        if self.json {
+            output::print_json(&serde_json::json!({ "trusted": is_trusted, "settings": powers }))?;
+        } else if powers.is_empty() {
+            output::print(&format!("{PROJECT_FILE} runs and allows no commands, so it needs no trust.\n"))?;
+        } else {
+            let state = if is_trusted { "trusted" } else { "not trusted" };
+            output::print(&visible(&format!("{PROJECT_FILE} is {state}:\n  {}\n", powers.join("\n  "))))?;
+        }
+        Ok(Status::Done)
+    }
+}
+
+impl From<DecisionsError> for Failure {
+    fn from(error: DecisionsError) -> Self {
+        Self::environment("decisions", error)
+            .help("it holds your grants and trusted projects; deleting it forgets them")
+    }
+}
