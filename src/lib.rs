@@ -11,4 +11,5 @@ pub mod process;
 pub mod report;
 pub mod syntax;
 pub mod text;
+pub mod validate;
 pub mod workspace;

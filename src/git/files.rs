@@ -14,6 +14,15 @@ pub fn make_folder(path: &Path) -> io::Result<bool> {
     }
 }
 
+/// Makes real folders of `path` and all above it, up to `top`.
+pub fn make_folders(top: &Path, path: &Path) -> io::Result<()> {
+    let mut folder = top.to_owned();
+    path.components().try_for_each(|name| {
+        folder.push(name);
+        make_folder(&folder).map(drop)
+    })
+}
+
 pub fn make_link(target: &Path, path: &Path) -> io::Result<()> {
     if fs::read_link(path).is_ok_and(|present| present == target) {
         return Ok(());

@@ -4,6 +4,7 @@
 
 mod checkpoint;
 mod command;
+mod commit;
 mod files;
 mod listing;
 mod manifest;
@@ -18,6 +19,8 @@ use std::path::PathBuf;
 
 pub use checkpoint::{Blob, Checkpoint, FileChange};
 pub use command::{Git, records};
+pub use commit::{CommitError, PendingCommit};
+pub(crate) use files::{make_folders, remove};
 pub use repo::{ObjectId, Repo};
 pub use worktree::{Provided, Worktree, sessions_folder};
 

@@ -22,3 +22,25 @@ pub enum Step {
     /// Moves a file, link or folder to a free path, in a folder that exists.
     Move { from: RelPath, to: RelPath },
 }
+
+impl ChangeSet {
+    /// Every path that a step names.
+    pub fn paths(&self) -> Vec<&RelPath> {
+        let sources =
+            self.steps.iter().filter_map(|step| if let Step::Move { from, .. } = step { Some(from) } else { None });
+        self.steps.iter().map(Step::path).chain(sources).collect()
+    }
+}
+
+impl Step {
+    /// The path that it leaves changed.
+    pub fn path(&self) -> &RelPath {
+        match self {
+            Self::Replace { path, .. }
+            | Self::Create { path, .. }
+            | Self::MakeFolder { path }
+            | Self::Remove { path, .. }
+            | Self::Move { to: path, .. } => path,
+        }
+    }
+}
