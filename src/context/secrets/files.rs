@@ -1,18 +1,9 @@
 //! What a file's name says about secrets in it.
 
+#[rustfmt::skip]
 const NAMES: &[&str] = &[
-    ".dev.vars",
-    ".dockercfg",
-    ".envrc",
-    ".git-credentials",
-    ".htpasswd",
-    ".netrc",
-    ".pgpass",
-    ".pypirc",
-    ".s3cfg",
-    ".vault-token",
-    "_netrc",
-    "kubeconfig",
+    ".dev.vars", ".dockercfg", ".envrc", ".git-credentials", ".htpasswd", ".netrc", ".pgpass", ".pypirc", ".s3cfg",
+    ".vault-token", "_netrc", "kubeconfig",
 ];
 const PATHS: &[&str] = &["/.docker/config.json", "/.kube/config"];
 const EXTENSIONS: &[&str] =

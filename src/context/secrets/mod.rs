@@ -125,7 +125,8 @@ fn find(text: &[u8], source: Source) -> Vec<Range<usize>> {
 /// The other places where the secrets stand. One that could be an ordinary word is not looked for.
 fn echoes(text: &[u8], secrets: &[Range<usize>]) -> Vec<Range<usize>> {
     let is_distinct = |secret: &&[u8]| {
-        secret.len() >= 8 && secret.iter().any(u8::is_ascii_digit) && secret.iter().any(u8::is_ascii_alphabetic)
+        let is_mixed = secret.iter().any(u8::is_ascii_digit) && secret.iter().any(u8::is_ascii_alphabetic);
+        secret.len() >= 8 && is_mixed && !named::repeats(secret)
     };
     let distinct: Vec<&[u8]> = secrets.iter().map(|secret| &text[secret.clone()]).filter(is_distinct).collect();
     if distinct.is_empty() {

@@ -8,81 +8,24 @@ use super::Source;
 use super::shapes::run;
 
 /// What a telling name holds. The first letter is left off where that saves a spelling.
+#[rustfmt::skip]
 pub const HINTS: &[&str] = &[
-    "pass",
-    "Pass",
-    "PASS",
-    "pwd",
-    "Pwd",
-    "PWD",
-    "ecret",
-    "ECRET",
-    "oken",
-    "OKEN",
-    "key",
-    "Key",
-    "KEY",
-    "auth",
-    "Auth",
-    "AUTH",
-    "redential",
-    "REDENTIAL",
+    "pass", "Pass", "PASS", "pwd", "Pwd", "PWD", "ecret", "ECRET", "oken", "OKEN", "key", "Key", "KEY", "auth", "Auth",
+    "AUTH", "redential", "REDENTIAL",
 ];
 
 /// Whatever is assigned to a name with this ending is secret.
+#[rustfmt::skip]
 const SURE_ENDINGS: &[&str] = &[
-    "password",
-    "passwd",
-    "passphrase",
-    "pwd",
-    "secret",
-    "secretkey",
-    "secretkeybase",
-    "apikey",
-    "accesskey",
-    "privatekey",
-    "accountkey",
-    "signingkey",
-    "encryptionkey",
-    "masterkey",
-    "authtoken",
-    "accesstoken",
-    "apitoken",
+    "password", "passwd", "passphrase", "pwd", "secret", "secretkey", "secretkeybase", "apikey", "accesskey",
+    "privatekey", "accountkey", "signingkey", "encryptionkey", "masterkey", "authtoken", "accesstoken", "apitoken",
     "refreshtoken",
 ];
+#[rustfmt::skip]
 const STAND_INS: &[&str] = &[
-    "bool",
-    "boolean",
-    "changeme",
-    "empty",
-    "example",
-    "false",
-    "hidden",
-    "include",
-    "inherit",
-    "key",
-    "nil",
-    "none",
-    "null",
-    "omit",
-    "optional",
-    "pass",
-    "passwd",
-    "password",
-    "placeholder",
-    "pwd",
-    "redacted",
-    "required",
-    "secret",
-    "str",
-    "string",
-    "test",
-    "text",
-    "todo",
-    "token",
-    "true",
-    "undefined",
-    "value",
+    "bool", "boolean", "changeme", "empty", "example", "false", "hidden", "include", "inherit", "key", "nil", "none",
+    "null", "omit", "optional", "pass", "passwd", "password", "placeholder", "pwd", "redacted", "required", "secret",
+    "str", "string", "test", "text", "todo", "token", "true", "undefined", "value",
 ];
 /// Bounds every scan, which keeps one long line from costing its square.
 const REACH: usize = 4096;
@@ -103,18 +46,13 @@ pub fn assigned(text: &[u8], name: Range<usize>, source: Source) -> Option<Range
     let letters = letters(&text[name.clone()]);
     let is_pass = letters.ends_with("pass") && matches!(text[name.clone()], [.., b'_' | b'-', _, _, _, _]);
     let is_sure = is_assignment && (is_pass || SURE_ENDINGS.iter().any(|ending| letters.ends_with(ending)));
-    let is_secret = if is_quoted {
-        let is_phrase = written.contains(&b' ');
-        let is_prose = is_phrase && (!letters.contains("pass") || !written[0].is_ascii_lowercase() || repeats(written));
-        is_sure && !is_prose && !is_label(written, &letters)
-    } else {
-        let is_variable =
-            text[name.end] == b'=' && start == name.end + 1 && !text[name.clone()].iter().any(u8::is_ascii_lowercase);
-        is_sure && is_bare_value(text, &value, source, is_variable) && !is_label(written, &letters)
-    };
-    let is_random = || written.len() >= 16 && !written.contains(&b' ') && looks_random(written) && hints(&letters);
-    let is_expression = !is_quoted && source != Source::Settings && written.find_byteset("([").is_some();
-    (!is_expression && (is_secret || is_random())).then_some(value)
+    let is_phrase = letters.contains("pass") && written[0].is_ascii_lowercase() && !repeats(written);
+    let is_prose = written.contains(&b' ') && !is_phrase;
+    let is_variable = start == name.end + 1 && text[name.end] == b'=' && !text[name].iter().any(u8::is_ascii_lowercase);
+    let is_literal = is_quoted || is_bare_value(text, &value, source, is_variable);
+    let is_random = written.len() >= 16 && written.find_byteset(" \\").is_none() && looks_random(written);
+    (is_literal && ((is_sure && !is_prose && !is_label(written, &letters)) || (is_random && hints(&letters))))
+        .then_some(value)
 }
 
 /// Whether the name's hint is a word that can mean a secret, unlike a plain `key` or that in `author`.
@@ -193,7 +131,8 @@ fn is_bare_value(text: &[u8], value: &Range<usize>, source: Source, is_variable:
     let is_tight = text[value.start - 1] == b'=' && text[value.start - 2] != b' ';
     let ends = matches!(rest[run(rest, 0, |byte| byte == b' ').end..], [] | [b'\r' | b'\n' | b'#' | b'<' | b'\\', ..]);
     let is_name = written.iter().all(|&byte| byte.is_ascii_alphanumeric() || b"_.->:*&?!".contains(&byte));
-    let has_digit = written.iter().any(u8::is_ascii_digit) && !repeats(written) && !written.contains(&b'.');
+    let has_digit =
+        written.iter().any(u8::is_ascii_digit) && !repeats(written) && !(is_name && written.contains(&b'.'));
     match source {
         _ if written.find_byteset("([").is_some() && (source != Source::Settings || !has_digit) => false,
         Source::Settings => ends || is_tight || has_digit,
@@ -203,7 +142,8 @@ fn is_bare_value(text: &[u8], value: &Range<usize>, source: Source, is_variable:
     }
 }
 
-fn repeats(value: &[u8]) -> bool {
+/// Whether the value speaks of a secret, as a name or a prompt does.
+pub fn repeats(value: &[u8]) -> bool {
     let letters = letters(value);
     ["password", "secret", "token"].iter().any(|word| letters.contains(word))
 }
@@ -223,14 +163,15 @@ pub fn is_placeholder(value: &[u8]) -> bool {
         let all = |case: fn(&u8) -> bool| name.iter().all(|byte| case(byte) || *byte == b'_');
         all(u8::is_ascii_uppercase) || all(u8::is_ascii_lowercase)
     };
+    let holds = |marks: &[&str]| marks.iter().any(|mark| value.contains_str(mark));
     match value {
         [] | [b'<', .., b'>'] | [b'{', .., b'}'] | [b'[', .., b']'] | [b'%', .., b'%'] | [b'%', b's' | b'v'] => true,
         [b'$', name @ ..] if is_variable(name) => true,
         [first, rest @ ..] => {
             (b"*xX.-#0".contains(first) && rest.iter().all(|byte| byte == first))
-                || ["${", "$(", "{{", "#{", "%(", "{%", "<%", "...", super::PREFIX]
-                    .iter()
-                    .any(|it| value.contains_str(it))
+                || holds(&["${", "{{", "#{", "{%", "<%", "...", super::PREFIX])
+                // A generated key can hold these by chance.
+                || (holds(&["$(", "%(", "%s"]) && !looks_random(value))
                 || STAND_INS.iter().any(|word| value.eq_ignore_ascii_case(word.as_bytes()))
                 || value
                     .get(..5)

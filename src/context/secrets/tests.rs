@@ -58,6 +58,8 @@ fn assigned_values_are_masked() {
         }
     }
     assert_masked("a.cs", "Open(\"Server=db;Password=§;\")", "hunter2");
+    assert_masked("a.py", "SECRET_KEY = '§'", &format!("insecure-$(%({}", random(40)));
+    assert_masked("a.yml", "github_token: §\n", &format!("v1.{}", random(24)));
     assert_masked("a.py", "passphrase = '§'", "correct horse battery staple");
     assert_masked("a.py", "token = '§'\nlogin('§')\n", &random(24));
     assert_eq!(mask("3:DB_PASSWORD=swordfish\n"), format!("3:DB_PASSWORD={}\n", key::mask_of("swordfish")));
@@ -84,6 +86,7 @@ fn ordinary_code_is_left_alone() {
         url = "http://localhost:8000/@me", "ftp://user:${PASSWORD}@host", "http://user:password@host"
         {"password": "Enter your password", "key": "0a1b2c3d4e5f6a7b8c9d", "author": "a1b2c3d4e5f6a7b8c9"}
         if password == "": task-list-item-with-a-long-name; npm_package_config_some_long_setting_name
+        RegEnumKey = win32api.RegEnumKey; private_key: PKCS7PrivateKeyTypes, USER_PASSWD = "%s:%s" % pair
         if line == "-----BEGIN PRIVATE KEY-----" { parseThePrivateKeyBlock (line) }
     "#;
     assert_eq!(mask_file("a.py", code), code);
