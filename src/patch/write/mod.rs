@@ -284,7 +284,7 @@ impl<'w> Writer<'w> {
                 let line = line.trim_end();
                 self.line(format_args!("{line}"));
             }
-            if self.source[span.clone()].contains('\n') {
+            if self.source[span.clone()].rsplit_once('\n').is_some_and(|(_, last)| !last.starts_with('#')) {
                 self.out.text.push('\n');
             }
             self.comments = later;
