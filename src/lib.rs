@@ -7,6 +7,7 @@ pub mod git;
 pub mod model;
 pub mod patch;
 pub mod plan;
+pub mod preview;
 pub mod process;
 pub mod report;
 pub mod syntax;

@@ -11,6 +11,7 @@ mod output;
 mod pager;
 mod permissions;
 mod place;
+mod preview;
 mod redo;
 mod show;
 mod trust;
@@ -36,6 +37,7 @@ enum Command {
     Show(show::Show),
     Undo(undo::Undo),
     Redo(redo::Redo),
+    Preview(preview::Preview),
     Permissions(permissions::Permissions),
     Trust(trust::Trust),
     Context(Box<context::Context>),
@@ -69,6 +71,7 @@ fn dispatch(command: Command) -> Result<Status, Failure> {
         Command::Show(command) => command.run(),
         Command::Undo(command) => command.run(),
         Command::Redo(command) => command.run(),
+        Command::Preview(command) => command.run(),
         Command::Permissions(command) => command.run(),
         Command::Trust(command) => command.run(),
         Command::Context(command) => command.run(),

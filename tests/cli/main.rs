@@ -4,4 +4,5 @@ mod context;
 mod model_client;
 mod model_server;
 mod permissions;
+mod preview;
 mod support;
