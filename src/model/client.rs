@@ -38,27 +38,31 @@ pub struct Client {
     runtime: Runtime,
 }
 
+/// The start of an HTTP client that talks to this address alone.
+pub fn http_client(url: &reqwest::Url) -> reqwest::ClientBuilder {
+    // Fails only if a provider is installed already.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is small and quick to build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let mut http = reqwest::Client::builder()
+        .user_agent(concat!("ap/", env!("CARGO_PKG_VERSION")))
+        // A redirect would take the conversation to a host that the user did not choose.
+        .redirect(redirect::Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT);
+    if url.scheme() == "http" {
+        // Loading the system's certificates would be most of a short run.
+        http = http.tls_certs_only([]);
+    }
+    if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+        http = http.no_proxy();
+    }
+    http
+}
+
 impl Client {
     pub fn new(model: Model) -> Result<Self, ModelError> {
         let failed =
             |error: &(dyn std::error::Error + 'static)| ModelError::from_transport("cannot start the client", error);
-        // Fails only if a provider is installed already.
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is small and quick to build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut http = reqwest::Client::builder()
-            .user_agent(concat!("ap/", env!("CARGO_PKG_VERSION")))
-            .default_headers(headers(&model)?)
-            // A redirect would take the conversation to a host that the user did not choose.
-            .redirect(redirect::Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT)
-            .read_timeout(model.idle_timeout);
-        if model.url.scheme() == "http" {
-            // Loading the system's certificates would be most of a short run.
-            http = http.tls_certs_only([]);
-        }
-        if matches!(model.url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            http = http.no_proxy();
-        }
+        let http = http_client(&model.url).default_headers(headers(&model)?).read_timeout(model.idle_timeout);
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| failed(&error))?;
         Ok(Self { http: http.build().map_err(|error| failed(&error))?, model, runtime })

@@ -41,7 +41,11 @@ impl Excerpt {
         Self { limit, kept, room: limit / 8, has_error: false, omitted: 0, tail, tail_bytes: 0 }
     }
 
-    pub fn push(&mut self, line: &str) {
+    pub fn push(&mut self, lines: &str) {
+        lines.split_inclusive('\n').for_each(|line| self.push_line(line));
+    }
+
+    fn push_line(&mut self, line: &str) {
         let line = shortened(line, self.limit / 8);
         self.tail_bytes += line.len();
         self.tail.push_back(line);

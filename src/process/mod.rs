@@ -4,6 +4,7 @@ mod cancel;
 mod confine;
 mod excerpt;
 mod group;
+mod server;
 mod shell;
 
 use std::ffi::OsStr;
@@ -12,7 +13,9 @@ use std::{env, io};
 
 pub use cancel::{Cancel, Interrupts};
 pub use confine::Confinement;
+pub use excerpt::Excerpt;
 pub use group::Group;
+pub use server::Server;
 pub use shell::{End, Finished, Shell};
 
 /// What a git hook or alias inherits, and what would point a child at another repository or index.

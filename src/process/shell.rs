@@ -73,7 +73,7 @@ impl<'a> Shell<'a> {
         let mut excerpt = Excerpt::new(self.output_limit);
         let mut take = |bytes: &[u8]| {
             let text = anstream::adapter::strip_str(&bytes.to_str_lossy()).to_string().replace("\r\n", "\n");
-            text.split_inclusive('\n').for_each(|line| excerpt.push(line));
+            excerpt.push(&text);
             on_output(&text);
         };
         let exited = wait(&events, &mut take, || cancel.is_cancelled() || started.elapsed() >= self.time_limit);

@@ -1,0 +1,166 @@
+//! The MCP servers of the settings, and the tools that they add.
+
+use std::collections::{BTreeMap, HashMap};
+use std::error::Error;
+use std::path::Path;
+use std::pin::pin;
+use std::time::Duration;
+
+use futures_util::future::{Either, join_all, select};
+use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, EmbeddedResource, ResourceContents, Tool};
+use rmcp::service::RunningService;
+use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::{RoleClient, ServiceExt};
+use serde_json::{Map, Value};
+use tokio::process::{ChildStdin, ChildStdout};
+use tokio::runtime::{Builder, Runtime};
+
+use crate::config::McpServer;
+use crate::model::ToolSpec;
+use crate::process::{self, Cancel, Confinement, Server};
+
+const START_TIME: Duration = Duration::from_secs(60);
+const CALL_TIME: Duration = Duration::from_secs(600);
+/// What the model APIs allow.
+const MAX_NAME_BYTES: usize = 64;
+
+type Failure = Box<dyn Error + Send + Sync>;
+
+pub struct ServerTool {
+    pub server: String,
+    /// As its server names it.
+    pub name: String,
+    /// As the model sees it, named `mcp__SERVER__TOOL`.
+    pub spec: ToolSpec,
+}
+
+#[derive(Default)]
+pub struct Servers {
+    pub tools: Vec<ServerTool>,
+    connections: HashMap<String, Connection>,
+    /// None without servers. It is dropped after them.
+    runtime: Option<Runtime>,
+}
+
+struct Connection {
+    service: RunningService<RoleClient, ()>,
+    _process: Option<Server>,
+}
+
+impl Servers {
+    /// Starts all at once, in `folder`. One that fails is left out, with a message that says why.
+    pub fn start(
+        settings: &BTreeMap<&String, &McpServer>,
+        folder: &Path,
+        confinement: Option<&Confinement>,
+        cancel: &Cancel,
+    ) -> (Self, Vec<String>) {
+        let (mut servers, mut problems) = (Self::default(), Vec::new());
+        if settings.is_empty() {
+            return (servers, problems);
+        }
+        // With a thread of its own, so that a server's pings are answered between calls.
+        let runtime = match Builder::new_multi_thread().worker_threads(1).enable_all().build() {
+            Ok(runtime) => runtime,
+            Err(error) => return (servers, vec![format!("cannot start MCP servers: {error}")]),
+        };
+        let starts = settings.values().map(|server| within(START_TIME, cancel, connect(server, folder, confinement)));
+        for (&name, started) in settings.keys().zip(runtime.block_on(join_all(starts))) {
+            match started {
+                Ok((connection, tools)) => {
+                    tools.into_iter().for_each(|tool| servers.add(name, tool));
+                    servers.connections.insert(name.clone(), connection);
+                }
+                Err(error) => problems.push(format!("the MCP server {name} did not start: {error}")),
+            }
+        }
+        servers.runtime = Some(runtime);
+        (servers, problems)
+    }
+
+    /// The tool's result as text, or its failure.
+    pub fn call(&self, tool: &ServerTool, arguments: Map<String, Value>, cancel: &Cancel) -> Result<String, String> {
+        let (runtime, connection) =
+            self.runtime.as_ref().zip(self.connections.get(&tool.server)).ok_or("no such server")?;
+        let request = CallToolRequestParams::new(tool.name.clone()).with_arguments(arguments);
+        let call = async { Ok(connection.service.call_tool(request).await?) };
+        let result = runtime.block_on(within(CALL_TIME, cancel, call));
+        let result = result.map_err(|error| format!("the MCP server {} failed: {error}", tool.server))?;
+        if result.is_error == Some(true) { Err(text_of(&result)) } else { Ok(text_of(&result)) }
+    }
+
+    fn add(&mut self, server: &str, tool: Tool) {
+        let is_foreign = |character: char| !character.is_ascii_alphanumeric() && character != '-';
+        let wanted = format!("mcp__{server}__{}", tool.name).replace(is_foreign, "_");
+        let is_free = |name: &String| self.tools.iter().all(|other| other.spec.name != *name);
+        let endings = [String::new()].into_iter().chain((2..).map(|number| format!("_{number}")));
+        let mut names = endings.map(|ending| format!("{:.*}{ending}", MAX_NAME_BYTES - ending.len(), wanted));
+        let mut parameters = Map::clone(&tool.input_schema);
+        parameters.entry("properties").or_insert_with(|| Map::new().into());
+        let spec = ToolSpec {
+            name: names.find(is_free).expect("there are endless names"),
+            description: tool.description.unwrap_or_default().into(),
+            parameters: parameters.into(),
+        };
+        self.tools.push(ServerTool { server: server.into(), name: tool.name.into(), spec });
+    }
+}
+
+async fn connect(
+    server: &McpServer,
+    folder: &Path,
+    confinement: Option<&Confinement>,
+) -> Result<(Connection, Vec<Tool>), Failure> {
+    let (service, process) = match server {
+        McpServer::Program { command, args, env } => {
+            let mut command = process::command(command);
+            command.args(args).envs(env).current_dir(folder);
+            let (process, input, output) = Server::start(command, confinement)?;
+            let service = ().serve((ChildStdout::from_std(output)?, ChildStdin::from_std(input)?)).await;
+            (service.map_err(|error| format!("{error}. {}", process.last_words()))?, Some(process))
+        }
+        McpServer::Remote { url, headers } => {
+            let headers = headers.iter().map(|(name, value)| Ok((name.parse()?, value.parse()?)));
+            let config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
+            let config = config.custom_headers(headers.collect::<Result<_, Failure>>()?);
+            let client = crate::model::http_client(&url.parse()?).build()?;
+            (().serve(StreamableHttpClientTransport::with_client(client, config)).await?, None)
+        }
+    };
+    let tools = service.list_all_tools().await?;
+    Ok((Connection { service, _process: process }, tools))
+}
+
+async fn within<T>(
+    limit: Duration,
+    cancel: &Cancel,
+    work: impl Future<Output = Result<T, Failure>>,
+) -> Result<T, Failure> {
+    let cancelled = async {
+        while !cancel.is_cancelled() {
+            tokio::time::sleep(Duration::from_millis(25)).await;
+        }
+    };
+    match select(pin!(tokio::time::timeout(limit, work)), pin!(cancelled)).await {
+        Either::Left((outcome, _)) => outcome.map_err(|_| format!("it did not answer in {} s", limit.as_secs()))?,
+        Either::Right(_) => Err("interrupted".into()),
+    }
+}
+
+fn text_of(result: &CallToolResult) -> String {
+    let part = |block: &ContentBlock| match block {
+        ContentBlock::Text(content) => content.text.clone(),
+        ContentBlock::ResourceLink(link) => link.uri.clone(),
+        ContentBlock::Resource(EmbeddedResource {
+            resource: ResourceContents::TextResourceContents { text, .. },
+            ..
+        }) => text.clone(),
+        _ => "[content that is not text is left out]".into(),
+    };
+    let mut parts: Vec<_> = result.content.iter().map(part).collect();
+    if parts.is_empty() {
+        parts.extend(result.structured_content.as_ref().map(Value::to_string));
+    }
+    parts.join("\n")
+}
