@@ -52,8 +52,9 @@ mod holder {
     use std::io::{self, BufRead, BufReader, Write};
     use std::os::unix::process::CommandExt;
     use std::process::{Command, Stdio};
+    use std::time::Duration;
 
-    use arboard::{Clipboard, SetExtLinux};
+    use arboard::Clipboard;
 
     use crate::cli::Status;
 
@@ -73,10 +74,13 @@ mod holder {
     pub fn hold() -> Status {
         let held = io::read_to_string(io::stdin()).and_then(|text| {
             let mut clipboard = Clipboard::new().map_err(io::Error::other)?;
-            // Waiting never returns on success, so a first copy shows that it works.
             clipboard.set_text(&text).map_err(io::Error::other)?;
             io::stdout().write_all(READY.as_bytes())?;
-            clipboard.set().wait().text(text).map_err(io::Error::other)
+            // Arboard can wait by itself, but would wait for ever once the display is gone.
+            while clipboard.get_text().is_ok_and(|held| held == text) {
+                std::thread::sleep(Duration::from_secs(3));
+            }
+            Ok(())
         });
         let Err(error) = held else { return Status::Done };
         let _ = writeln!(io::stdout(), "{error}");
