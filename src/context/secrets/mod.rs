@@ -89,14 +89,16 @@ fn find(text: &[u8], source: Source) -> Vec<Range<usize>> {
         searcher(issued.chain(HINTS).chain(&KEY_HEADERS).chain(&["://", "Bearer "]))
     });
     let mut found: Vec<Range<usize>> = Vec::new();
-    let mut name_end = 0;
+    let (mut token_end, mut name_end) = (0, 0);
     for sign in SIGNS.find_iter(text) {
         let number = sign.pattern().as_usize();
         if found.last().is_some_and(|last| last.contains(&sign.start())) {
             continue;
         }
         match &text[sign.range()] {
-            _ if number < ISSUED.len() => found.extend(shapes::issued(text, sign.range(), ISSUED[number].1)),
+            _ if number < ISSUED.len() => {
+                found.extend(shapes::issued(text, sign.range(), ISSUED[number].1, &mut token_end))
+            }
             b"://" => found.extend(shapes::url_password(text, sign.end())),
             b"Bearer " => {
                 let token = run(text, sign.end(), |byte| byte.is_ascii_alphanumeric() || b"-._~+/=".contains(&byte));

@@ -47,9 +47,11 @@ pub fn run(text: &[u8], from: usize, fits: impl Fn(u8) -> bool) -> Range<usize> 
     from..from + text[from..].iter().take_while(|&&byte| fits(byte)).count()
 }
 
-/// The token that starts with the prefix at `found`.
-pub fn issued(text: &[u8], found: Range<usize>, least: usize) -> Option<Range<usize>> {
-    if !matches!(text[..found.start], [] | [.., b'\\', b'n' | b't'] | [.., b'%', _, _])
+/// The token that starts with the prefix at `found`. No byte before `scanned` is looked at again.
+pub fn issued(text: &[u8], found: Range<usize>, least: usize, scanned: &mut usize) -> Option<Range<usize>> {
+    if found.start < *scanned {
+        return None;
+    } else if !matches!(text[..found.start], [] | [.., b'\\', b'n' | b't'] | [.., b'%', _, _])
         && (text[found.start - 1].is_ascii_alphanumeric() || text[found.start - 1] == b'+')
     {
         return None;
@@ -63,8 +65,9 @@ pub fn issued(text: &[u8], found: Range<usize>, least: usize) -> Option<Range<us
             || (dotted && byte == b'.')
             || (in_url && byte == b'/')
     };
-    // The bound keeps a text made of prefixes from costing its square.
-    let body = text[run(&text[..text.len().min(found.end + 4096)], found.end, fits)].trim_end_with(|it| it == '.');
+    let rest = run(text, found.end, fits);
+    *scanned = rest.end;
+    let body = text[rest].trim_end_with(|it| it == '.');
     let longest_word = body.split(|byte| !byte.is_ascii_alphanumeric()).map(<[u8]>::len).max().unwrap_or(0);
     let genuine = match prefix {
         b"AKIA" | b"ASIA" => body.len() <= 24 && body.iter().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit()),
