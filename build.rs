@@ -8,13 +8,14 @@ mod layout;
 use std::path::PathBuf;
 use std::{env, fs, io};
 
-use layout::{LETTER, LOWER, NUMBER, SLOTS, SPACE, Slot, UPPER};
+use layout::{LETTER, LOWER, NO_TOKEN, NUMBER, SLOTS, SPACE, Slot, UPPER};
 use regex_syntax::hir::{Class, HirKind};
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let (slots, spellings) = vocabulary();
+    let [slots, spellings, couples] = vocabulary();
+    fs::write(folder.join("couples"), couples)?;
     fs::write(folder.join("slots"), slots)?;
     fs::write(folder.join("spellings"), spellings)?;
     let (page_numbers, pages) = classes();
@@ -23,21 +24,29 @@ fn main() -> io::Result<()> {
 }
 
 /// Tokens go in by rank, so the common ones get their first slot and lie close together.
-fn vocabulary() -> (Vec<u8>, Vec<u8>) {
+fn vocabulary() -> [Vec<u8>; 3] {
     let o200k = tiktoken::get_encoding("o200k_base").expect("its feature is on");
-    let (mut slots, mut spellings) = (vec![0; SLOTS], Vec::new());
+    let (mut slots, mut spellings, mut couples) = (vec![0; SLOTS + 256], Vec::new(), vec![NO_TOKEN; 1 << 16]);
     for rank in 0..o200k.vocab_size() as u32 {
         let spelling = o200k.decode(&[rank]);
         let hash = layout::hash(&spelling);
-        let free = layout::probes(hash).find(|&slot| slots[slot] == 0).expect("there are more slots than tokens");
+        let free =
+            (layout::first_slot(hash)..).find(|&slot| slots[slot] == 0).expect("there are more slots than tokens");
         slots[free] = Slot::new(hash, spelling.len(), spellings.len(), rank).0;
         assert_eq!(
             (Slot(slots[free]).rank(), Slot(slots[free]).start(hash, spelling.len())),
             (rank, Some(spellings.len()))
         );
+        if let [first, second] = spelling[..] {
+            couples[layout::couple(first, second)] = rank;
+        }
         spellings.extend(spelling);
     }
-    (slots.into_iter().flat_map(u64::to_le_bytes).collect(), spellings)
+    [
+        slots.into_iter().flat_map(u64::to_le_bytes).collect(),
+        spellings,
+        couples.into_iter().flat_map(u32::to_le_bytes).collect(),
+    ]
 }
 
 /// The class of every character, in pages of 256 of which equal ones are stored once.

@@ -1,6 +1,8 @@
 //! The tables that `build.rs` writes and the counter reads.
 
-pub const SLOTS: usize = 360_000;
+/// Where a search can start. A few more slots follow, so that none has to wrap around.
+pub const SLOTS: usize = 400_000;
+pub const NO_TOKEN: u32 = u32::MAX;
 
 // A character's class. Caseless letters and marks are both `UPPER` and `LOWER`.
 pub const UPPER: u8 = 1;
@@ -14,11 +16,16 @@ pub fn hash(spelling: &[u8]) -> u64 {
     xxhash_rust::xxh3::xxh3_64(spelling)
 }
 
-/// The slots where a token may be, in order. An empty one ends the search.
+/// A token is in this slot, or in a later one with no empty slot between.
 #[inline]
-pub fn probes(hash: u64) -> impl Iterator<Item = usize> {
-    let first = (((hash >> 32) * SLOTS as u64) >> 32) as usize;
-    (first..SLOTS).chain(0..first)
+pub fn first_slot(hash: u64) -> usize {
+    (((hash >> 32) * SLOTS as u64) >> 32) as usize
+}
+
+/// Where the rank of a token of two bytes stands in a table of its own. Every join starts with these.
+#[inline]
+pub fn couple(first: u8, second: u8) -> usize {
+    usize::from(first) << 8 | usize::from(second)
 }
 
 /// From the top: 17 bits of the token's hash, 8 of its length, 21 of where its spelling starts, and 18 of its rank.

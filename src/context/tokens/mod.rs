@@ -9,11 +9,12 @@ use layout::Slot;
 use words::Words;
 
 static SLOTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/slots"));
+static COUPLES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/couples"));
 static SPELLINGS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/spellings"));
 
 /// The rank of two parts that make no token. It sorts last.
 const APART: u64 = u64::MAX;
-const RECENT_WORDS: usize = 1 << 15;
+const RECENT_WORDS: usize = 1 << 16;
 
 /// The number of o200k tokens in the text. Special tokens count as plain text.
 ///
@@ -67,7 +68,11 @@ impl Counter {
         self.links.extend((0..=length as u32).map(|at| (at.saturating_sub(1), at + 1)));
         self.pairs.clear();
         self.pairs.resize(length, APART);
-        self.pairs.extend((0..length).map(|at| pair(at, at + 2)));
+        self.pairs.extend(word.windows(2).zip(0..).map(|(bytes, start)| {
+            let rank = u32::from_le_bytes(COUPLES.as_chunks().0[layout::couple(bytes[0], bytes[1])]);
+            if rank == layout::NO_TOKEN { APART } else { u64::from(rank) << 32 | start }
+        }));
+        self.pairs.push(APART);
         for node in (1..length).rev() {
             self.pairs[node] = self.pairs[2 * node].min(self.pairs[2 * node + 1]);
         }
@@ -100,10 +105,15 @@ impl Counter {
 
 #[inline]
 fn rank(spelling: &[u8], hash: u64) -> Option<u32> {
-    let slots = SLOTS.as_chunks().0;
-    let spells = |slot: &Slot| slot.start(hash, spelling.len()).is_some_and(|at| SPELLINGS[at..].starts_with(spelling));
-    let probed = layout::probes(hash).map(|index| Slot(u64::from_le_bytes(slots[index])));
-    probed.take_while(|slot| slot.0 != 0).find(spells).map(Slot::rank)
+    for slot in &SLOTS.as_chunks().0[layout::first_slot(hash)..] {
+        let slot = Slot(u64::from_le_bytes(*slot));
+        if slot.0 == 0 {
+            break;
+        } else if slot.start(hash, spelling.len()).is_some_and(|at| SPELLINGS[at..].starts_with(spelling)) {
+            return Some(slot.rank());
+        }
+    }
+    None
 }
 
 #[cfg(test)]
