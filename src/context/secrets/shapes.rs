@@ -49,11 +49,11 @@ pub fn run(text: &[u8], from: usize, fits: impl Fn(u8) -> bool) -> Range<usize> 
 
 /// The token that starts with the prefix at `found`. No byte before `scanned` is looked at again.
 pub fn issued(text: &[u8], found: Range<usize>, least: usize, scanned: &mut usize) -> Option<Range<usize>> {
-    if found.start < *scanned {
-        return None;
-    } else if !matches!(text[..found.start], [] | [.., b'\\', b'n' | b't'] | [.., b'%', _, _])
-        && (text[found.start - 1].is_ascii_alphanumeric() || text[found.start - 1] == b'+')
-    {
+    let is_inside_word = match text[..found.start] {
+        [] | [.., b'\\', b'n' | b't'] | [.., b'%', _, _] => false,
+        [.., before] => before.is_ascii_alphanumeric() || before == b'+',
+    };
+    if is_inside_word || found.start < *scanned {
         return None;
     }
     let prefix = &text[found.clone()];
