@@ -44,6 +44,7 @@ pub fn to_json(apply: &Apply) -> Value {
         "time": apply.time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs(),
         "summary": apply.summary,
         "undone": apply.undone,
+        "damaged": apply.damaged,
         "files": apply.touches,
     })
 }
@@ -58,6 +59,7 @@ pub fn line(apply: &Apply, width: usize) -> String {
     }
     let what = match &apply.summary {
         Some(summary) => format!("{} {}", visible(summary), Paint::Faint.on(format_args!("({files})"))),
+        None if apply.damaged => Paint::Bad.on("its record is damaged"),
         None => files,
     };
     let undone = if apply.undone { Paint::Warning.on("[undone] ") } else { String::new() };

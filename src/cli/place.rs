@@ -16,9 +16,14 @@ pub struct Place {
 }
 
 impl Place {
+    /// No command sees the tree half changed by a run that was killed.
     pub fn workspace(&self) -> Result<Workspace, Failure> {
         let current = env::current_dir().map_err(|source| workspace::Error::NoRoot { path: ".".into(), source })?;
-        Ok(Workspace::find(self.dir.as_deref(), &current)?)
+        let workspace = Workspace::find(self.dir.as_deref(), &current)?;
+        if workspace.is_unsettled() {
+            lock(&workspace)?;
+        }
+        Ok(workspace)
     }
 }
 

@@ -13,6 +13,7 @@ use super::error::Doing;
 use super::history::{self, History, Kind, Turn};
 use super::record::{self, Record};
 use super::stage::{self, Job, unchanged};
+use super::state::is_holder;
 use super::{Error, Locked, Workspace, disk, recover, survey, transfer};
 use crate::plan::{ChangeSet, RelPath, Stamp, Step};
 
@@ -32,7 +33,18 @@ impl Locked<'_> {
     pub fn commit(&self, changes: &ChangeSet, note: Note<'_>) -> Result<u64, Error> {
         let history = History::read(self.workspace)?;
         let turn = history.next(Kind::Apply, history.last_number() + 1, note.patch);
-        let jobs: Vec<_> = changes.steps.iter().cloned().map(Job::Step).collect();
+        let mut jobs = Vec::with_capacity(changes.steps.len());
+        for step in &changes.steps {
+            match step {
+                // It is made with the state.
+                Step::MakeFolder { path } if is_holder(path) => {}
+                Step::Create { path, .. } | Step::Remove { path, .. } if is_holder(path) => {
+                    return Err(Error::HoldsState);
+                }
+                Step::Move { from, to } if is_holder(from) || is_holder(to) => return Err(Error::HoldsState),
+                step => jobs.push(Job::Step(step.clone())),
+            }
+        }
         self.write(&jobs, note.summary, history, turn)?;
         Ok(turn.number)
     }

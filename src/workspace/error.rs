@@ -12,6 +12,8 @@ pub enum Error {
     Io { action: &'static str, path: PathBuf, source: io::Error },
     #[error("{0} changed while ap was working, so nothing was written")]
     Changed(RelPath),
+    #[error("`.ap` holds ap's own state, so a patch cannot move, delete or replace it")]
+    HoldsState,
     #[error("{} is a link or a file, where ap keeps a folder of its own", .0.display())]
     NotAFolder(PathBuf),
     #[error("{} is damaged: {why}", path.display())]
@@ -71,6 +73,7 @@ impl Error {
             Self::NoRoot { .. } => "no-root",
             Self::Io { .. } => "io",
             Self::Changed(_) => "changed-meanwhile",
+            Self::HoldsState => "holds-state",
             Self::NotAFolder(_) => "state-not-a-folder",
             Self::Damaged { .. } => "state-damaged",
             Self::Newer { .. } => "state-newer",
@@ -89,6 +92,7 @@ impl Error {
             Self::NoRoot { .. } => "Name a folder that exists.",
             Self::Io { .. } => "Check the permissions and the free space, then run the command again.",
             Self::Changed(_) => "Run the command again.",
+            Self::HoldsState => "Name the files in it instead.",
             Self::NotAFolder(_) => "Move it away, or put a real folder in its place.",
             Self::Damaged { .. } => {
                 "Nothing was deleted. To go on without the history, move `.ap/state` away; it holds the old files."
@@ -110,6 +114,7 @@ impl Error {
         matches!(
             self,
             Self::Changed(_)
+                | Self::HoldsState
                 | Self::NoSuchApply(_)
                 | Self::NothingTo(_)
                 | Self::UndoneAlready(_)

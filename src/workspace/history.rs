@@ -23,6 +23,8 @@ pub struct Apply {
     pub time: SystemTime,
     pub summary: Option<String>,
     pub undone: bool,
+    /// Its record cannot be read, so only its number and time are known.
+    pub damaged: bool,
     pub touches: Vec<Touch>,
 }
 
@@ -142,6 +144,14 @@ impl History {
         Record::read(&self.folder(turn))
     }
 
+    /// None if it is damaged, which must not put the rest of the history out of reach.
+    pub fn sound_record(&self, turn: &Turn) -> Result<Option<Record>, Error> {
+        match self.record(turn) {
+            Err(Error::Damaged { .. }) => Ok(None),
+            record => record.map(Some),
+        }
+    }
+
     pub fn last_number(&self) -> u64 {
         self.turns.iter().map(|turn| turn.number).max().unwrap_or(0)
     }
@@ -163,14 +173,15 @@ impl History {
         latest
     }
 
-    pub fn describe(&self, turn: &Turn, record: &Record) -> Apply {
+    pub fn describe(&self, turn: &Turn, record: Option<&Record>) -> Apply {
         let last = self.turns.iter().rfind(|last| last.number == turn.number);
         Apply {
             number: turn.number,
             time: UNIX_EPOCH + Duration::from_secs(turn.time),
-            summary: record.summary.clone(),
+            summary: record.and_then(|record| record.summary.clone()),
+            damaged: record.is_none(),
             undone: last.is_some_and(|last| last.kind == Kind::Undo),
-            touches: Touch::all_of(record),
+            touches: record.map(Touch::all_of).unwrap_or_default(),
         }
     }
 
@@ -212,7 +223,7 @@ impl Locked<'_> {
     pub fn log(&self, limit: usize) -> Result<Vec<Apply>, Error> {
         let history = History::read(self.workspace)?;
         let applies = history.turns.iter().rev().filter(|turn| turn.kind == Kind::Apply).take(limit);
-        applies.map(|turn| Ok(history.describe(turn, &history.record(turn)?))).collect()
+        applies.map(|turn| Ok(history.describe(turn, history.sound_record(turn)?.as_ref()))).collect()
     }
 
     fn stands(&self, record: &Record) -> Result<bool, Error> {

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 
+use super::commit::PENDING;
 use super::error::Doing;
 use super::{Error, Recovery, Workspace, recover, survey};
 
@@ -14,6 +15,11 @@ pub struct Locked<'a> {
 }
 
 impl Workspace {
+    /// Whether a commit is under way or was cut short, so that even a reader should take the lock once.
+    pub fn is_unsettled(&self) -> bool {
+        self.state().path().join(PENDING).exists()
+    }
+
     /// Waits for other runs, then rolls back a commit that was cut short.
     pub fn lock(&self) -> Result<Locked<'_>, Error> {
         // The lock is on the root itself, so that a run that changes nothing creates nothing.

@@ -70,7 +70,7 @@ impl Locked<'_> {
                 }
             }
         }
-        Ok((history.describe(turn, &record), sketch.finish()?))
+        Ok((history.describe(turn, Some(&record)), sketch.finish()?))
     }
 }
 

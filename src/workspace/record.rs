@@ -13,12 +13,13 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 use super::delta::Delta;
 use super::error::Doing;
+use super::state::{is_folder, is_holder};
 use super::{Error, disk, survey};
 use crate::plan::RelPath;
 
 const FILE: &str = "record";
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Record {
     pub summary: Option<String>,
     pub operations: Vec<Operation>,
@@ -126,7 +127,7 @@ impl Record {
 
     pub fn read(folder: &Path) -> Result<Self, Error> {
         let path = folder.join(FILE);
-        if !super::state::is_folder(folder)? || !survey::exists(&path).doing("look at", &path)? {
+        if !is_folder(folder)? || !survey::exists(&path).doing("look at", &path)? {
             return Err(Error::damaged(folder, "its record is missing"));
         }
         Self::parse(&survey::read(&path).doing("read", &path)?).map_err(|why| Error::damaged(&path, why))
@@ -145,7 +146,13 @@ impl Record {
             .ok()
             .filter(|&begun| begun <= record.operations.len())
             .ok_or("its count of steps is wrong")?;
+        if !record.operations.is_sorted_by_key(|operation| !matches!(operation, Operation::Replace { .. })) {
+            return Err("its steps are out of order".into());
+        }
         for operation in &record.operations {
+            if is_holder(operation.path()) || matches!(operation, Operation::Move { from, .. } if is_holder(from)) {
+                return Err("it moves the state itself".into());
+            }
             record.fresh.push(fresh.split_off(..operation.fresh_length()).ok_or("it is cut short")?.to_vec());
         }
         Ok(record)

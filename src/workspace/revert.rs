@@ -38,7 +38,7 @@ impl Locked<'_> {
         let record = history.record(&last)?;
         let mut later = Vec::new();
         for turn in history.turns.iter().filter(|turn| turn.serial > last.serial) {
-            let operations = history.record(turn)?.operations.into_iter();
+            let operations = history.sound_record(turn)?.unwrap_or_default().operations.into_iter();
             later.extend(operations.filter(|operation| !matches!(operation, Operation::Replace { .. })));
         }
         let mut reversal = Reversal::new(self.workspace, &record, history.folder(&last), later);

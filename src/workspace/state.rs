@@ -119,6 +119,11 @@ impl<'a> State<'a> {
     }
 }
 
+/// Whether this is `.ap`, which cannot move or go while a commit lies in it.
+pub(super) fn is_holder(path: &RelPath) -> bool {
+    path.as_str().trim_end_matches(['.', ' ']).eq_ignore_ascii_case(".ap")
+}
+
 fn checked(name: &str) -> Result<RelPath, Error> {
     RelPath::new(name).map_err(io::Error::other).doing("keep a file named", name)
 }

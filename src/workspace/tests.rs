@@ -179,6 +179,29 @@ fn old_and_large_applies_are_pruned_and_numbers_go_on() {
 }
 
 #[test]
+fn a_patch_can_fill_the_settings_folder_but_not_move_it() {
+    let scratch = Scratch::new(&[]);
+    scratch.commit(1, vec![Step::MakeFolder { path: path(".ap") }, create(".ap/config.toml", "# new")]).unwrap();
+    assert_eq!(scratch.read(".ap/config.toml"), "# new");
+    for step in [remove(".ap"), rename(".ap", "elsewhere")] {
+        assert!(matches!(scratch.commit(2, vec![step]), Err(Error::HoldsState)));
+    }
+    scratch.lock().undo(None).unwrap();
+    assert!(!scratch.at(".ap/config.toml").exists());
+}
+
+#[test]
+fn one_damaged_record_leaves_the_others_in_reach() {
+    let scratch = Scratch::new(&[]);
+    scratch.commit(1, vec![create("a", "")]).unwrap();
+    scratch.commit(2, vec![create("b", "")]).unwrap();
+    fs::write(scratch.history()[1].join("record"), "").unwrap();
+    assert_eq!(scratch.lock().log(9).unwrap().iter().map(|apply| apply.damaged).collect::<Vec<_>>(), [true, false]);
+    scratch.lock().undo(Some(1)).unwrap();
+    assert!(!scratch.at("a").exists());
+}
+
+#[test]
 fn private_files_are_written_listed_and_removed() {
     let scratch = Scratch::new(&[]);
     let state = scratch.workspace.state();
