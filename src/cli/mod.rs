@@ -1,6 +1,7 @@
 //! The command line: arguments and printing only, with a file for each command.
-#![allow(dead_code, unreachable_code)]
 
+mod apply;
+mod check;
 mod clipboard;
 mod context;
 mod failure;
@@ -14,9 +15,14 @@ mod place;
 mod preview;
 mod redo;
 mod show;
+mod source;
+mod telling;
 mod trust;
 mod undo;
 
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -33,6 +39,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Apply(Box<apply::Apply>),
+    Check(check::Check),
     Log(log::Log),
     Show(show::Show),
     Undo(undo::Undo),
@@ -58,15 +66,36 @@ enum Status {
 }
 
 pub fn run() -> ExitCode {
-    let status = match dispatch(Arguments::try_parse().unwrap_or_else(|error| error.exit()).command) {
+    let status = match dispatch(parse(env::args_os().collect()).unwrap_or_else(|error| error.exit())) {
         Ok(status) => status,
         Err(failure) => failure.print(),
     };
     ExitCode::from(status as u8)
 }
 
+fn parse(arguments: Vec<OsString>) -> Result<Command, clap::Error> {
+    let apply = |rest: &[OsString]| {
+        let arguments = std::iter::once("ap apply".into()).chain(rest.iter().cloned());
+        apply::Apply::try_parse_from::<_, OsString>(arguments).map(|apply| Command::Apply(Box::new(apply)))
+    };
+    match &arguments[..] {
+        // The hot path builds no other command's flags.
+        [_, name, rest @ ..] if name == "apply" => apply(rest),
+        [_, rest @ ..] => Arguments::try_parse_from(&arguments).map(|parsed| parsed.command).or_else(|error| {
+            // `ap afix.ap` is how the published patcher is called.
+            let names_command = rest.first().and_then(|it| it.to_str()).is_some_and(Command::has_subcommand);
+            let names_patch =
+                rest.iter().any(|it| it == "-" || Path::new(it).is_file() || Path::new(it).extension().is_some());
+            if error.use_stderr() && names_patch && !names_command { apply(rest) } else { Err(error) }
+        }),
+        [] => Arguments::try_parse_from(["ap"]).map(|parsed| parsed.command),
+    }
+}
+
 fn dispatch(command: Command) -> Result<Status, Failure> {
     match command {
+        Command::Apply(command) => command.run(),
+        Command::Check(command) => command.run(),
         Command::Log(command) => command.run(),
         Command::Show(command) => command.run(),
         Command::Undo(command) => command.run(),

@@ -1,9 +1,45 @@
 //! Edits and file contents to a change set, or to every refusal.
 
+mod assemble;
 mod change;
+mod document;
+mod guard;
+mod layout;
+mod lines;
+mod memory;
+mod outcome;
+mod overlay;
 mod path;
+mod refusal;
+mod repair;
+mod spelling;
 mod tree;
 
+use std::collections::BTreeSet;
+
+use encoding_rs::Encoding;
+
+pub use assemble::plan;
 pub use change::{ChangeSet, Step};
+pub use memory::MemoryTree;
+pub use outcome::{FileChange, Outcome, Plan, Rewrite, Status};
 pub use path::{PathError, RelPath};
-pub use tree::{Entry, MAX_FILE_BYTES, Stamp, Tree};
+pub use refusal::{Cause, Excerpt, Part, Refusal, Veto};
+pub use repair::Repair;
+pub use tree::{Entry, MAX_FILE_BYTES, ReadError, Reading, Stamp, Tree};
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// Refuses every slip and repair.
+    pub strict: bool,
+    /// Writes a result that does not parse, and content that looks like a placeholder.
+    pub force: bool,
+    /// Parses every changed file, and not only those with a sign of a misplaced edit.
+    pub parse_all: bool,
+    /// For files that are neither UTF-8 nor marked by a BOM.
+    pub encoding: Option<&'static Encoding>,
+    /// Edits, by number, to place and then leave out. The others land where they would in the whole.
+    pub skip: BTreeSet<usize>,
+    /// Where the paths may start if the root has none of the edited files.
+    pub folders: Vec<RelPath>,
+}

@@ -50,3 +50,25 @@ pub struct Stamp {
     /// In nanoseconds since 1970.
     pub modified: i128,
 }
+
+impl Stamp {
+    pub fn is_read_only(&self) -> bool {
+        self.mode & 0o222 == 0
+    }
+}
+
+/// The tree failed, which says nothing about the patch.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read {path}: {source}")]
+pub struct ReadError {
+    pub path: RelPath,
+    pub source: io::Error,
+}
+
+pub type Reading<T> = Result<T, ReadError>;
+
+impl ReadError {
+    pub fn of(path: &RelPath) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self { path: path.clone(), source }
+    }
+}

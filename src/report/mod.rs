@@ -1,7 +1,12 @@
 //! One set of findings as terminal text, JSON, or a message for a model.
 
+mod diagnostic;
 pub mod diff;
+mod findings;
 pub mod followup;
+mod json;
+mod summary;
 mod terminal;
 
+pub use findings::{Ending, Findings};
 pub use terminal::{Paint, visible};

@@ -2,7 +2,7 @@ use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use crate::plan::RelPath;
+use crate::plan::{ReadError, RelPath};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -125,6 +125,12 @@ impl Error {
 
     pub(super) fn damaged(path: &Path, why: impl ToString) -> Self {
         Self::Damaged { path: path.into(), why: why.to_string() }
+    }
+}
+
+impl From<ReadError> for Error {
+    fn from(ReadError { path, source }: ReadError) -> Self {
+        Self::Io { action: "read", path: path.as_str().into(), source }
     }
 }
 

@@ -1,0 +1,48 @@
+use ap::ops::Job;
+use ap::patch;
+use ap::report::Findings;
+
+use super::source::Source;
+use super::telling::Telling;
+use super::{Failure, Status, place};
+
+/// Apply a patch or a whole chat answer: all of it, or nothing
+#[derive(clap::Parser)]
+#[command(after_help = "Examples:
+  ap apply answer.md     a patch in AP, diff, SEARCH/REPLACE or *** Begin Patch form
+  ap apply --paste       the answer on the clipboard
+  git diff | ap apply --dir ../copy")]
+pub struct Apply {
+    #[command(flatten)]
+    source: Source,
+    /// Say what would happen, and write nothing
+    #[arg(short = 'n', long)]
+    dry_run: bool,
+    /// Apply the edits that have a place, and write the others to afailed.ap
+    #[arg(long)]
+    partial: bool,
+    #[command(flatten)]
+    telling: Telling,
+}
+
+impl Apply {
+    pub fn run(self) -> Result<Status, Failure> {
+        self.telling.finish(self.apply())
+    }
+
+    fn apply(&self) -> Result<Status, Failure> {
+        let workspace = self.source.place.workspace()?;
+        let (input, options) = (self.source.input()?, self.source.options(&workspace));
+        let patch = patch::read(&input.text, self.source.format());
+        let job = Job { text: &input.text, patch: &patch, options: &options, partial: self.partial };
+        let locked = place::lock(&workspace)?;
+        let prepared = job.prepare(&workspace, &locked)?;
+        let ending = if self.dry_run { prepared.ending() } else { prepared.commit(&workspace, &locked)? };
+        drop(locked);
+        let status = self.telling.tell(&Findings::new(&input.name, &input.text, &patch, &prepared.plan, ending));
+        // The process is about to end, and freeing a large plan piece by piece takes longer than that.
+        std::mem::forget(prepared);
+        std::mem::forget(patch);
+        status
+    }
+}

@@ -1,0 +1,33 @@
+use ap::ops::Job;
+use ap::patch;
+use ap::plan::Options;
+use ap::report::Findings;
+
+use super::source::Source;
+use super::telling::Telling;
+use super::{Failure, Status, place};
+
+/// Place every edit and parse every result, and write nothing
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ap check answer.md && ap apply answer.md")]
+pub struct Check {
+    #[command(flatten)]
+    source: Source,
+    #[command(flatten)]
+    telling: Telling,
+}
+
+impl Check {
+    pub fn run(self) -> Result<Status, Failure> {
+        self.telling.finish(self.check())
+    }
+
+    fn check(&self) -> Result<Status, Failure> {
+        let workspace = self.source.place.workspace()?;
+        let (input, options) = (self.source.input()?, Options { parse_all: true, ..self.source.options(&workspace) });
+        let patch = patch::read(&input.text, self.source.format());
+        let job = Job { text: &input.text, patch: &patch, options: &options, partial: false };
+        let prepared = job.prepare(&workspace, &place::lock(&workspace)?)?;
+        self.telling.tell(&Findings::new(&input.name, &input.text, &patch, &prepared.plan, prepared.ending()))
+    }
+}

@@ -1,0 +1,117 @@
+//! Where a command's patch comes from, and how it is read and planned.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use ap::ops::{Input, InputError};
+use ap::patch::Format;
+use ap::plan::{Options, RelPath};
+use ap::workspace::Workspace;
+use encoding_rs::Encoding;
+
+use super::place::Place;
+use super::{Failure, clipboard};
+
+/// The name that the published patcher's users save a patch under.
+const USUAL_FILE: &str = "afix.ap";
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct Source {
+    /// A patch or a whole chat answer, or - for standard input [default: piped input, else afix.ap]
+    #[arg(value_name = "PATCH")]
+    pub patch: Option<PathBuf>,
+    /// Read the clipboard
+    #[arg(long, conflicts_with = "patch")]
+    pub paste: bool,
+    /// The format of the edits [default: as the text shows]
+    #[arg(long, value_enum)]
+    format: Option<FormatName>,
+    #[command(flatten)]
+    pub place: Place,
+    /// Refuse every slip, instead of repairing those with one clear meaning
+    #[arg(short, long)]
+    strict: bool,
+    /// Accept a result that does not parse, and content that looks like a placeholder
+    #[arg(short, long)]
+    force: bool,
+    /// The encoding of files that are not UTF-8, such as windows-1251
+    #[arg(long, value_name = "LABEL", value_parser = encoding)]
+    encoding: Option<&'static Encoding>,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum FormatName {
+    Ap,
+    /// A unified diff
+    #[value(aliases = ["unified", "udiff"])]
+    Diff,
+    /// SEARCH/REPLACE blocks
+    #[value(alias = "sr")]
+    SearchReplace,
+    /// *** Begin Patch
+    #[value(alias = "begin-patch")]
+    Envelope,
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or("it is no label of the WHATWG Encoding Standard")
+}
+
+impl Source {
+    pub fn input(&self) -> Result<Input, Failure> {
+        let piped = || Input::read("standard input", io::stdin().lock());
+        Ok(match self.patch.as_deref() {
+            _ if self.paste => Input::read("the clipboard", clipboard::paste()?.as_bytes())?,
+            Some(path) if path == Path::new("-") => piped()?,
+            Some(path) => Input::open(path)?,
+            None => match (!io::stdin().is_terminal()).then(piped).transpose()? {
+                Some(input) if !input.text.is_empty() => input,
+                _ if Path::new(USUAL_FILE).exists() => Input::open(Path::new(USUAL_FILE))?,
+                _ => {
+                    let failure =
+                        Failure::usage("no-patch", format_args!("no patch was given, and there is no {USUAL_FILE}"));
+                    return Err(failure.help("Name a file, pipe the text in, or read the clipboard with --paste."));
+                }
+            },
+        })
+    }
+
+    pub fn format(&self) -> Option<Format> {
+        self.format.map(|name| match name {
+            FormatName::Ap => Format::Ap,
+            FormatName::Diff => Format::Diff,
+            FormatName::SearchReplace => Format::SearchReplace,
+            FormatName::Envelope => Format::Envelope,
+        })
+    }
+
+    pub fn options(&self, workspace: &Workspace) -> Options {
+        let below_root = |folder: &Path| {
+            let folder = dunce::canonicalize(folder).ok()?;
+            let names: Option<Vec<&str>> =
+                folder.strip_prefix(workspace.root()).ok()?.iter().map(|it| it.to_str()).collect();
+            RelPath::new(&names?.join("/")).ok()
+        };
+        let current = Some(Path::new(".")).filter(|_| self.place.dir.is_none());
+        let beside = self.patch.as_deref().and_then(Path::parent).filter(|folder| !folder.as_os_str().is_empty());
+        let folders = current.into_iter().chain(beside).filter_map(below_root).collect();
+        Options { strict: self.strict, force: self.force, encoding: self.encoding, folders, ..Options::default() }
+    }
+}
+
+impl From<InputError> for Failure {
+    fn from(error: InputError) -> Self {
+        match &error {
+            InputError::Unreadable { cause, .. }
+                if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::IsADirectory) =>
+            {
+                Self::usage("no-patch", error)
+            }
+            InputError::Unreadable { .. } => Self::environment("unreadable-patch", error),
+            InputError::TooLarge { .. } => {
+                Self::refused("patch-too-large", error).help("Split it into several patches.")
+            }
+            InputError::Undecodable { .. } => Self::refused("patch-encoding", error).help("Save the patch as UTF-8."),
+        }
+    }
+}

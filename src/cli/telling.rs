@@ -1,0 +1,51 @@
+//! How a command tells what became of a patch.
+
+use ap::report::{Ending, Findings};
+use serde_json::json;
+
+use super::{Failure, Status, output};
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct Telling {
+    /// Print the result as JSON
+    #[arg(long, alias = "json-report")]
+    pub json: bool,
+    /// Also list each edit with its line
+    #[arg(short, long, conflicts_with = "quiet")]
+    verbose: bool,
+    /// Print nothing but refusals and errors
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+impl Telling {
+    pub fn tell(&self, findings: &Findings<'_>) -> Result<Status, Failure> {
+        if self.json {
+            output::print_json(&findings.json())?;
+        } else if findings.ending == Ending::Refused {
+            output::remark(&(findings.diagnostics() + &findings.last_line()));
+        } else {
+            if !findings.plan.refusals.is_empty() {
+                output::remark(&findings.diagnostics());
+            }
+            if !self.quiet {
+                output::print(&findings.summary(self.verbose))?;
+            }
+        }
+        Ok(if findings.ending.is_success() { Status::Done } else { Status::Refused })
+    }
+
+    /// With `--json`, an error too is a result that a script can read.
+    pub fn finish(&self, result: Result<Status, Failure>) -> Result<Status, Failure> {
+        match result {
+            Err(Failure { status, code, message, help }) if self.json => {
+                let name = if status == Status::Refused { "refused" } else { "failed" };
+                output::print_json(
+                    &json!({ "status": name, "errors": [{ "code": code, "message": message, "help": help }] }),
+                )?;
+                Ok(status)
+            }
+            result => result,
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Matches that differ only in how the text was typed: spacing, typography and normalisation.
+
+use bstr::ByteSlice;
+use unicode_normalization::UnicodeNormalization;
+
+use super::fragment::{is_operator, is_word_byte};
+use super::{Finder, Pattern, RowRange};
+
+/// The line with plain marks, and with a space only where it parts two names or two operators.
+fn fold(line: &[u8]) -> Vec<u8> {
+    let plain = plain_marks(line);
+    let mut folded: Vec<u8> = Vec::with_capacity(plain.len());
+    for word in plain.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()) {
+        if folded.last().is_some_and(|&last| would_fuse(last, word[0])) {
+            folded.push(b' ');
+        }
+        folded.extend_from_slice(word);
+    }
+    folded
+}
+
+fn would_fuse(left: u8, right: u8) -> bool {
+    (is_word_byte(left) && is_word_byte(right)) || (is_operator(left) && (right == left || right == b'='))
+}
+
+fn plain_marks(line: &[u8]) -> Vec<u8> {
+    // Bytes of an unknown encoding are no marks.
+    let Some(text) = line.to_str().ok().filter(|text| !text.is_ascii()) else { return line.to_vec() };
+    let mut plain = String::with_capacity(text.len());
+    for character in text.nfd() {
+        match plain_mark(character) {
+            Some(mark) => plain.push_str(mark),
+            None => plain.push(character),
+        }
+    }
+    plain.into_bytes()
+}
+
+/// What a keyboard has for a typographic or invisible mark.
+pub fn plain_mark(character: char) -> Option<&'static str> {
+    match character {
+        '‘' | '’' | '‚' | '‛' | '′' => Some("'"),
+        '“' | '”' | '„' | '‟' | '″' | '«' | '»' => Some("\""),
+        '\u{2010}'..='\u{2015}' | '−' => Some("-"),
+        '…' => Some("..."),
+        '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{fe0f}' | '\u{feff}' => Some(""),
+        _ => (character.is_whitespace() && !character.is_ascii()).then_some(" "),
+    }
+}
+
+/// Equal for lines that fold to the same text. It fills the upper half, and leaves room for a row.
+fn folded_hash(line: &[u8]) -> u64 {
+    let hash = |plain: &[u8]| {
+        let mix = |hash: u32, &byte: &u8| if byte <= b' ' { hash } else { hash.rotate_left(5) ^ u32::from(byte) };
+        u64::from(plain.iter().fold(0, mix)) << 32
+    };
+    if line.is_ascii() { hash(line) } else { hash(&plain_marks(line)) }
+}
+
+impl Finder<'_> {
+    /// The matches once both sides are folded.
+    pub fn folded(&self, pattern: Pattern<'_>) -> Vec<RowRange> {
+        let hashes = self.folded.get_or_init(|| {
+            let mut hashes: Vec<u64> = self.text().iter().zip(0..).map(|(line, row)| folded_hash(line) | row).collect();
+            hashes.sort_unstable();
+            hashes
+        });
+        let (offset, pivot) = pattern.pivot();
+        let wanted = folded_hash(pivot);
+        let alike = hashes[hashes.partition_point(|&hash| hash < wanted)..].iter();
+        let rows = alike.map_while(|hash| u32::try_from(hash ^ wanted).ok());
+        let agree = |_, key: &[u8], line: &[u8]| key == line || fold(key) == fold(line);
+        rows.filter_map(|row| pattern.through_by(self.text(), row as usize, offset, agree)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn same(left: &str, right: &str) -> bool {
+        let same = fold(left.as_bytes()) == fold(right.as_bytes());
+        assert!(!same || folded_hash(left.as_bytes()) == folded_hash(right.as_bytes()));
+        same
+    }
+
+    #[test]
+    fn typing_is_forgiven() {
+        assert!(same("x = -1", "x=-1"));
+        assert!(same("say(“it’s”) – now…", "say(\"it's\") - now..."));
+        assert!(same("let\u{a0}café\u{200b}", "let  cafe\u{301}"));
+    }
+
+    #[test]
+    fn names_and_operators_are_not() {
+        assert!(!same("in t", "int"));
+        assert!(!same("a - -b", "a--b"));
+        assert!(!same("a > = b", "a >= b"));
+        assert!(!same("café", "cafe"));
+    }
+}

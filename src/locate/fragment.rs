@@ -1,0 +1,122 @@
+//! Matches where the locator's first line is not the whole of the file's line.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use memchr::memmem;
+
+use super::{Finder, Pattern, RowRange};
+use crate::syntax::Language;
+use crate::text::{Rows, indent, trim};
+
+/// Bytes past ASCII count as letters, so that no match starts inside a character.
+pub fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+pub(super) fn is_operator(byte: u8) -> bool {
+    b"+-*/%&|^<>=!".contains(&byte)
+}
+
+/// Whether the text is words for people, and not code that may have been commented out.
+pub fn reads_as_prose(text: &[u8]) -> bool {
+    text.find_byteset(b"(=;{[").is_none()
+}
+
+/// A trimmed line, cut after its comment opener and its bullet or list number.
+#[derive(Debug, Clone, Copy)]
+pub struct Lead<'a> {
+    /// All that stands before the text.
+    pub marks: &'a [u8],
+    pub is_comment: bool,
+    pub text: &'a [u8],
+}
+
+impl<'a> Lead<'a> {
+    pub fn of(line: &'a [u8], language: Language) -> Self {
+        let line = trim(line);
+        let (mut text, mut is_comment) = (line, false);
+        while let Some((word, rest)) = text.split_once_str(" ") {
+            let is_run_of = |mark: u8| word.iter().all(|&byte| byte == mark);
+            let opens_comment = text.len() == line.len()
+                && !language.is_prose()
+                && (is_run_of(b'#') || is_run_of(b';') || matches!(word, b"//" | b"///" | b"//!" | b"--" | b"*"));
+            let is_bullet = match word {
+                [b'-' | b'*' | b'+' | b'>'] | b"\xE2\x80\xA2" => true,
+                [number @ .., b'.' | b')'] => !number.is_empty() && number.iter().all(u8::is_ascii_digit),
+                _ => language.is_prose() && is_run_of(b'#'),
+            };
+            // In code, a leading `-` or `+` is an operator.
+            let may_be_listed = is_comment || language.is_prose() || reads_as_prose(rest) && rest.contains(&b' ');
+            if !(opens_comment || is_bullet && may_be_listed) {
+                break;
+            }
+            (text, is_comment) = (trim(rest), is_comment || opens_comment);
+        }
+        Self { marks: &line[..line.len() - text.len()], is_comment, text }
+    }
+}
+
+impl Finder<'_> {
+    /// The matches if the first line may lack or gain a bullet, or lack a comment opener.
+    pub fn with_other_lead(&self, pattern: Pattern<'_>, language: Language) -> Vec<RowRange> {
+        let own = Lead::of(pattern.first(), language);
+        let agree = |number: usize, key: &[u8], line: &[u8]| match number {
+            0 => {
+                Some(Lead::of(line, language)).is_some_and(|it| it.text == own.text && it.is_comment >= own.is_comment)
+            }
+            _ => key == line,
+        };
+        self.rows_holding(own.text).filter_map(|row| pattern.through_by(self.text(), row, 0, agree)).collect()
+    }
+
+    /// Each row and place in it where a one-line pattern stands as whole words, outside comments.
+    pub fn within_lines(&self, pattern: Pattern<'_>, language: Language) -> Vec<(usize, Range<usize>)> {
+        let part = trim(pattern.first());
+        if pattern.lines().len() > 1 || !part.iter().any(|&byte| is_word_byte(byte)) {
+            return Vec::new();
+        }
+        let mut found = Vec::new();
+        for row in self.rows_holding(part) {
+            let line = self.text().line(row);
+            let places = memmem::find_iter(line, part).map(|at| at..at + part.len());
+            let whole = places.filter(|place| !splits_token(line, place.start) && !splits_token(line, place.end));
+            // Two already show that the line is no single place, however long it is.
+            let live = whole
+                .take(2)
+                .filter(|place| place.start == indent(line).len() || !language.ends_in_comment(&line[..place.start]));
+            found.extend(live.map(|place| (row, place)));
+        }
+        found
+    }
+}
+
+/// Whether a cut at `at` parts a name, a number, a qualified name or an operator.
+fn splits_token(line: &[u8], at: usize) -> bool {
+    let (before, after) = line.split_at(at);
+    let (Some(&left), Some(&right)) = (before.last(), after.first()) else { return false };
+    let is_letter =
+        |character: Option<char>| character.is_some_and(|it| it.is_alphanumeric() || it == '_' || it == '\u{fffd}');
+    let qualifies = ["::", "->", ".", "-", "$", "@", "#", "!", "\\"].iter().any(|mark| before.ends_with_str(mark));
+    let goes_on = ["::", "->", ".", "-"].iter().filter_map(|mark| after.strip_prefix(mark.as_bytes()));
+    let (letter_left, letter_right) = (is_letter(before.chars().next_back()), is_letter(after.chars().next()));
+    (letter_right && (letter_left || qualifies))
+        || (letter_left && goes_on.into_iter().any(|rest| is_letter(rest.chars().next())))
+        || (is_operator(left) && is_operator(right))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_inside_a_token_is_seen() {
+        for cut in ["self.|count", "retries=3|0", "rate = 3|.5", "a >|= b", "max-|width", "$|name", "gr|öße", "!|ready"]
+        {
+            assert!(splits_token(cut.replace('|', "").as_bytes(), cut.find('|').unwrap()), "{cut}");
+        }
+        for cut in ["f(|x)", "a, |b", "ends here|.", "“|quoted”", "x=|1"] {
+            assert!(!splits_token(cut.replace('|', "").as_bytes(), cut.find('|').unwrap()), "{cut}");
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! Every candidate for a locator. Choosing among them is the planner's job.
+
+mod finder;
+mod fold;
+mod fragment;
+mod loose;
+mod marks;
+mod nearest;
+mod pattern;
+
+pub use finder::{Finder, Matches};
+pub use fold::plain_mark;
+pub use fragment::{Lead, is_word_byte, reads_as_prose};
+pub use loose::{Loose, Way};
+pub use marks::{Marks, Unmarked, closing_remark};
+pub use nearest::{Near, likeness, resemblance};
+pub use pattern::{Line, Pattern, RowRange, blanks_above, blanks_below, solid};

@@ -1,0 +1,135 @@
+//! The lines that most resemble a locator that matches nothing. They are shown or weighed, never edited.
+
+use foldhash::HashSet;
+
+use super::{Finder, Pattern, RowRange};
+use crate::text::{Rows, trim};
+
+/// Past this many bytes read for one file, a search looks only at the rows around its hint.
+const BUDGET: usize = 64 << 20;
+const AROUND_HINT: usize = 200;
+const ROWS_FOR_EACH_PROBE: usize = 12;
+
+#[derive(Debug, Clone)]
+pub struct Near {
+    pub rows: RowRange,
+    /// From 0 to 1.
+    pub likeness: f32,
+}
+
+/// The pairs of adjacent bytes in a line.
+struct Probe<'a> {
+    key: &'a [u8],
+    pairs: [u64; 64],
+}
+
+impl<'a> Probe<'a> {
+    fn new(key: &'a [u8]) -> Self {
+        let mut pairs = [0; 64];
+        key.windows(2).map(bit).for_each(|(word, mask)| pairs[word] |= mask);
+        Self { key, pairs }
+    }
+
+    /// Dice's coefficient of the pairs.
+    fn likeness(&self, key: &[u8]) -> f32 {
+        if key == self.key {
+            return 1.0;
+        }
+        let (own, other) = (self.key.len().saturating_sub(1), key.len().saturating_sub(1));
+        let shared = key.windows(2).map(bit).filter(|&(word, mask)| self.pairs[word] & mask != 0).count();
+        (2.0 * shared.min(own) as f32 / (own + other).max(1) as f32).min(0.99)
+    }
+}
+
+#[inline]
+fn bit(pair: &[u8]) -> (usize, u64) {
+    let code = |byte: u8| (byte ^ (byte >> 1 & 0x20) ^ (byte >> 6)) & 63;
+    (usize::from(code(pair[0])), 1 << code(pair[1]))
+}
+
+/// How alike two lines are, from 0 to 1.
+pub fn likeness(left: &[u8], right: &[u8]) -> f32 {
+    Probe::new(trim(left)).likeness(trim(right))
+}
+
+/// How much of `pattern` is to be seen in `other`, in any order: on the scale of [`Near::likeness`].
+pub fn resemblance(pattern: Pattern<'_>, other: Pattern<'_>) -> f32 {
+    let others: Vec<&[u8]> = other.keys().collect();
+    let known: HashSet<&[u8]> = others.iter().copied().collect();
+    let count = pattern.keys().count();
+    weighed(pattern.keys().enumerate().map(|(number, key)| {
+        if known.contains(key) {
+            return (key, 1.0);
+        }
+        let (probe, level) = (Probe::new(key), number * others.len() / count);
+        let nearby = others.iter().skip(level.saturating_sub(50)).take(100);
+        (key, nearby.map(|other| probe.likeness(other)).fold(0.0, f32::max))
+    }))
+}
+
+/// The mean over lines, where a lone brace counts for little.
+fn weighed<'a>(scores: impl Iterator<Item = (&'a [u8], f32)>) -> f32 {
+    let (sum, total) = scores.fold((0.0, 0.0), |(sum, total), (key, score)| {
+        let weight = key.len().min(40) as f32;
+        (sum + weight * score, total + weight)
+    });
+    sum / total
+}
+
+impl Finder<'_> {
+    /// Places that start in `within`, the most alike first. `hint` is where one would be expected.
+    pub fn nearest(&self, pattern: Pattern<'_>, within: RowRange, hint: usize) -> Vec<Near> {
+        let text = self.text();
+        let keys: Vec<&[u8]> = pattern.keys().collect();
+        let mut probes: Vec<usize> = (0..keys.len()).collect();
+        probes.sort_by_key(|&number| std::cmp::Reverse(keys[number].len()));
+        probes.truncate(3);
+
+        let mut rows = within.clone();
+        if self.compared.get() > BUDGET {
+            rows = rows.start.max(hint.saturating_sub(AROUND_HINT)).min(rows.end)..rows.end.min(hint + AROUND_HINT);
+            rows.end = rows.end.max(rows.start);
+        }
+        self.compared.set(self.compared.get() + text.span(rows.clone()).len() * probes.len());
+
+        let mut places: Vec<RowRange> = Vec::new();
+        for offset in probes {
+            for row in self.best_rows(&Probe::new(keys[offset]), rows.clone()) {
+                // At the file's ends the pattern may stick out, and then the one line has to do.
+                places.push(pattern.through_by(text, row, offset, |_, _, _| true).unwrap_or(row..row + 1));
+            }
+        }
+        places.sort_by_key(|rows| rows.start);
+        places.dedup();
+        let mut found: Vec<Near> = places.into_iter().map(|rows| self.weigh(pattern, rows)).collect();
+        found.sort_by(|left, right| right.likeness.total_cmp(&left.likeness));
+        found
+    }
+
+    fn best_rows(&self, probe: &Probe<'_>, rows: RowRange) -> impl Iterator<Item = usize> + use<> {
+        let mut best: Vec<(f32, usize)> = Vec::new();
+        let mut bar = 0.0;
+        for row in rows {
+            let key = trim(self.text().line(row));
+            let (short, long) = (key.len().min(probe.key.len()), key.len().max(probe.key.len()));
+            if (2 * short) as f32 <= bar * (short + long) as f32 {
+                continue;
+            }
+            let likeness = probe.likeness(key);
+            if likeness > bar {
+                best.insert(best.partition_point(|other| other.0 >= likeness), (likeness, row));
+                if best.len() > ROWS_FOR_EACH_PROBE {
+                    bar = best.pop().map_or(bar, |dropped| dropped.0);
+                }
+            }
+        }
+        best.into_iter().map(|(_, row)| row)
+    }
+
+    fn weigh(&self, pattern: Pattern<'_>, rows: RowRange) -> Near {
+        let mut lines = rows.clone().map(|row| trim(self.text().line(row))).filter(|line| !line.is_empty());
+        let score = |key| (key, lines.next().map_or(0.0, |line| Probe::new(key).likeness(line)));
+        let likeness = weighed(pattern.keys().map(score));
+        Near { rows, likeness }
+    }
+}

@@ -1,0 +1,132 @@
+//! Applying a patch: ask the history, plan, and commit.
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::patch::{self, Patch};
+use crate::plan::{self, ChangeSet, Entry, Options, Plan, ReadError, RelPath, Status, Step, Tree};
+use crate::report::Ending;
+use crate::workspace::{Error, Locked, Note, Workspace};
+
+/// Where a partial apply leaves the edits that were refused.
+pub const FAILED_FILE: &str = "afailed.ap";
+
+/// A patch, and how to apply it.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    /// What the patch was read from.
+    pub text: &'a str,
+    pub patch: &'a Patch<'a>,
+    pub options: &'a Options,
+    /// Applies the edits that have a place, and leaves the rest in [`FAILED_FILE`].
+    pub partial: bool,
+}
+
+/// A job that is planned, and not yet written.
+pub struct Prepared<'a> {
+    job: Job<'a>,
+    /// With `partial`, it may have both changes and refusals.
+    pub plan: Plan,
+    /// The apply in the history that has done this job, if the files are still as it left them.
+    pub recorded: Option<u64>,
+}
+
+/// What the patch would do to the project's files. It takes no lock and writes nothing.
+pub fn plan(workspace: &Workspace, patch: &Patch<'_>, options: &Options) -> Result<Plan, Error> {
+    Ok(plan::plan(patch, workspace, options)?)
+}
+
+impl<'a> Job<'a> {
+    pub fn prepare(self, workspace: &Workspace, locked: &Locked<'_>) -> Result<Prepared<'a>, Error> {
+        let recorded = |folder| Ok::<_, Error>(locked.applied(self.digest(folder, false))?.map(|it| self.recorded(it)));
+        if let Some(recorded) = recorded(None)? {
+            return Ok(recorded);
+        }
+        let mut plan = plan(workspace, self.patch, self.options)?;
+        if let Some(recorded) = plan.folder.as_ref().map(|folder| recorded(Some(folder))).transpose()?.flatten() {
+            return Ok(recorded);
+        }
+        if self.partial && !plan.refusals.is_empty() {
+            plan = self.without_refused(workspace, plan)?;
+            // A second run must not go on to the twins of what the first one changed.
+            if locked.applied(self.digest(plan.folder.as_ref(), true))?.is_some() {
+                (plan.changes, plan.files) = Default::default();
+            }
+        }
+        Ok(Prepared { job: self, plan, recorded: None })
+    }
+
+    fn recorded(self, number: u64) -> Prepared<'a> {
+        Prepared { job: self, plan: Plan::default(), recorded: Some(number) }
+    }
+
+    /// Tells this job from others in the history.
+    fn digest(&self, folder: Option<&RelPath>, is_partial: bool) -> u128 {
+        let mut hasher = Xxh3Default::new();
+        hasher.update(self.text.as_bytes());
+        if folder.is_some() || is_partial || !self.options.skip.is_empty() {
+            hasher.update(format!("\0{folder:?}{is_partial}{:?}", self.options.skip).as_bytes());
+        }
+        hasher.digest128()
+    }
+
+    /// Leaves out refused edits, and then those that needed them, until the rest has a plan.
+    fn without_refused(&self, workspace: &Workspace, mut whole: Plan) -> Result<Plan, Error> {
+        let mut options = self.options.clone();
+        // An input that was cut off or misread has no part that can be trusted.
+        while whole.refusals.iter().all(|refusal| refusal.edit.is_some()) {
+            let before = options.skip.len();
+            options.skip.extend(whole.numbers(Status::Refused));
+            if options.skip.len() == before {
+                break;
+            }
+            let rest = plan(workspace, self.patch, &options)?;
+            let kept = rest.edits.into_iter().filter(|edit| edit.status != Status::Skipped);
+            kept.for_each(|edit| {
+                let index = edit.number - 1;
+                whole.edits[index] = edit;
+            });
+            whole.refusals.extend(rest.refusals);
+            (whole.changes, whole.files) = (rest.changes, rest.files);
+        }
+        Ok(whole)
+    }
+}
+
+impl Prepared<'_> {
+    /// How things stand while nothing is written.
+    pub fn ending(&self) -> Ending {
+        match (self.plan.refusals.is_empty(), self.plan.changes.steps.is_empty()) {
+            (false, _) => Ending::Refused,
+            (true, true) => Ending::AppliedAlready(self.recorded),
+            (true, false) => Ending::WouldApply,
+        }
+    }
+
+    /// Writes the changes, if there are any.
+    pub fn commit(&self, workspace: &Workspace, locked: &Locked<'_>) -> Result<Ending, Error> {
+        let is_partial =
+            self.job.partial && !self.plan.refusals.is_empty() && self.plan.refusals.iter().all(|it| it.edit.is_some());
+        if is_partial {
+            self.write_failed(workspace, locked)?;
+        }
+        if self.plan.changes.steps.is_empty() {
+            return Ok(if is_partial { Ending::Partial(None) } else { self.ending() });
+        }
+        let patch = self.job.digest(self.plan.folder.as_ref(), is_partial);
+        let number = locked.commit(&self.plan.changes, Note { patch, summary: self.job.patch.summary.as_deref() })?;
+        Ok(if is_partial { Ending::Partial(Some(number)) } else { Ending::Applied(number) })
+    }
+
+    /// An apply of its own, so that an older file is kept and an undo of the patch does not depend on it.
+    fn write_failed(&self, workspace: &Workspace, locked: &Locked<'_>) -> Result<(), Error> {
+        let is_refused = |number: usize| self.plan.edits[number - 1].status == Status::Refused;
+        let content = patch::write(self.job.patch, &is_refused).text.into_bytes().into();
+        let path = RelPath::new(FAILED_FILE).expect("it is a plain name");
+        let step = match workspace.entry(&path).map_err(ReadError::of(&path))? {
+            Entry::File(was) => Step::Replace { path, content, was, mode: was.mode },
+            _ => Step::Create { path, content, mode: None },
+        };
+        locked.commit(&ChangeSet { steps: vec![step] }, Note { patch: 0, summary: Some("Keep the refused edits") })?;
+        Ok(())
+    }
+}

@@ -1,0 +1,320 @@
+//! The first phase: follows the patch through the tree, moving names and sorting edits by their file.
+
+use super::document::{Document, Task};
+use super::outcome::Evidence;
+use super::overlay::{Node, Overlay, Resolved};
+use super::spelling::{Speller, Wanted};
+use super::{
+    Cause, FileChange, Options, Outcome, PathError, ReadError, Reading, Refusal, RelPath, Repair, Status, Step, Tree,
+};
+use crate::patch::{Action, Edit, FileBlock, Patch};
+
+/// A step whose content, if it has any, the second phase gives.
+pub enum Pending {
+    Step(Step),
+    Create { path: RelPath, document: usize },
+}
+
+pub struct Layout<'a> {
+    tree: &'a dyn Tree,
+    options: &'a Options,
+    pub speller: Speller<'a>,
+    pub overlay: Overlay<'a>,
+    pub documents: Vec<Document<'a>>,
+    pub pending: Vec<Pending>,
+    /// Changes to folders and links.
+    pub others: Vec<FileChange>,
+    pub outcomes: Vec<Outcome>,
+    pub refusals: Vec<Refusal>,
+    /// The new and old path of each move that is left out, so that later edits still find their file.
+    unmoved: Vec<(RelPath, RelPath)>,
+}
+
+enum Stop {
+    Refused(Cause),
+    Failed(ReadError),
+}
+
+impl From<Cause> for Stop {
+    fn from(cause: Cause) -> Self {
+        Self::Refused(cause)
+    }
+}
+
+impl From<ReadError> for Stop {
+    fn from(error: ReadError) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl<'a> Layout<'a> {
+    pub fn of(patch: &'a Patch<'a>, tree: &'a dyn Tree, options: &'a Options) -> Reading<Self> {
+        let mut overlay = Overlay::new(tree);
+        let speller = Speller::new(patch, tree.name(), &options.folders, &mut overlay)?;
+        let (documents, pending, others, refusals, unmoved) = Default::default();
+        let outcomes = Vec::with_capacity(patch.files.iter().map(|file| file.edits.len()).sum());
+        let mut layout =
+            Self { tree, options, speller, overlay, documents, pending, others, outcomes, refusals, unmoved };
+        for (index, block) in patch.files.iter().enumerate() {
+            layout.block(index, block)?;
+        }
+        Ok(layout)
+    }
+
+    fn block(&mut self, index: usize, block: &'a FileBlock<'a>) -> Reading<()> {
+        let mut path = &*block.path;
+        // The file of the edit before, so that a run of line edits looks its path up once.
+        let mut open: Option<Result<(usize, RelPath), Cause>> = None;
+        for edit in &block.edits {
+            let number = self.outcomes.len() + 1;
+            let (span, status, evidence) = (edit.span.clone(), Status::Applied, Evidence::Sound);
+            self.outcomes.push(Outcome { number, span, status, path: None, rows: None, repairs: Vec::new(), evidence });
+            let task = Task { number, block_index: index, block, edit };
+            let is_repeat = open.is_some();
+            let result = match edit.action {
+                Action::Lines(_) => {
+                    let file =
+                        match open.take().map_or_else(|| self.file_at(path, Wanted::Contents), |known| Ok(known?)) {
+                            Err(Stop::Failed(error)) => return Err(error),
+                            Err(Stop::Refused(cause)) => Err(cause),
+                            Ok(file) => Ok(file),
+                        };
+                    open.insert(file).clone().map(|file| self.assign(task, file)).map_err(Stop::from)
+                }
+                _ => {
+                    open = None;
+                    self.operate(task, &mut path)
+                }
+            };
+            match result {
+                Ok(()) => {}
+                Err(Stop::Failed(error)) => return Err(error),
+                Err(Stop::Refused(cause)) => self.refuse(block, edit, path, cause, is_repeat && open.is_some()),
+            }
+        }
+        Ok(())
+    }
+
+    fn refuse(&mut self, block: &FileBlock<'_>, edit: &Edit<'_>, path: &str, cause: Cause, is_repeat: bool) {
+        let (number, is_skipped) = (self.outcomes.len(), self.is_skipped());
+        self.outcome().status = Status::Refused;
+        // One message about a path does for all the edits under it.
+        let is_told = is_repeat && self.refusals.last().is_some_and(|last| last.span == block.path_span);
+        if !is_skipped && !is_told {
+            let span = if path == block.path && !matches!(edit.action, Action::Rename { .. }) {
+                &block.path_span
+            } else {
+                &edit.span
+            };
+            let refusal = Refusal {
+                edit: Some(number),
+                path: Some(path.into()),
+                span: span.clone(),
+                cause,
+                excerpts: Vec::new(),
+            };
+            self.refusals.push(refusal);
+        }
+    }
+
+    fn outcome(&mut self) -> &mut Outcome {
+        self.outcomes.last_mut().expect("an edit is under way")
+    }
+
+    fn is_skipped(&self) -> bool {
+        self.options.skip.contains(&self.outcomes.len())
+    }
+
+    fn assign(&mut self, task: Task<'a>, (document, path): (usize, RelPath)) {
+        self.documents[document].tasks.push(task);
+        self.outcome().path = Some(path);
+    }
+
+    fn operate(&mut self, task: Task<'a>, path: &mut &'a str) -> Result<(), Stop> {
+        if let Action::Rename { to } = &task.edit.action {
+            self.rename(path, to)?;
+            *path = to;
+            return Ok(());
+        }
+        let wanted = match task.edit.action {
+            Action::Create { .. } | Action::CreateFolder => Wanted::New,
+            Action::Remove { .. } => Wanted::Name,
+            _ => Wanted::Contents,
+        };
+        let resolved = self.resolve(path, wanted)?;
+        self.outcome().path = Some(resolved.path.clone());
+        match (&task.edit.action, &resolved.node) {
+            _ if self.is_skipped() => {}
+            (Action::Create { .. } | Action::Recreate { .. }, Node::Missing) => {
+                self.make_room(&resolved)?;
+                let document = self.documents.len();
+                self.documents.push(Document::new(None, resolved.path.clone()));
+                self.overlay.set(&resolved.path, Node::File { origin: None, document: Some(document) });
+                self.pending.push(Pending::Create { path: resolved.path, document });
+                self.documents[document].tasks.push(task);
+            }
+            (Action::CreateFolder, Node::Missing) => {
+                self.make_room(&resolved)?;
+                self.note(None, Some(resolved.path.clone()), true);
+                self.make_folder(resolved.path);
+            }
+            (Action::CreateFolder, Node::Folder { .. }) => self.outcome().status = Status::Done,
+            (Action::CreateFolder, _) => return Err(Cause::NotAFolder(resolved.path).into()),
+            (Action::Remove { .. }, _) => self.remove(task, resolved)?,
+            _ => {
+                let document = self.document(&resolved)?;
+                self.documents[document].tasks.push(task);
+            }
+        }
+        Ok(())
+    }
+
+    fn resolve(&mut self, written: &str, wanted: Wanted) -> Result<Resolved, Stop> {
+        let (mut resolved, is_respelled) =
+            self.speller.resolve(written, wanted, &mut self.overlay)?.map_err(Cause::BadPath)?;
+        if is_respelled {
+            self.outcome().repairs.push(Repair::PathSpelling);
+        }
+        let old_path =
+            |(to, from): &(RelPath, RelPath)| RelPath::new(&format!("{from}{}", resolved.path.below(to)?)).ok();
+        if let Some(path) =
+            self.unmoved.iter().rev().find_map(old_path).filter(|_| matches!(resolved.node, Node::Missing))
+        {
+            resolved = self.overlay.resolve(&path, wanted != Wanted::Name)?.map_err(Cause::BadPath)?;
+        }
+        Ok(resolved)
+    }
+
+    fn file_at(&mut self, written: &str, wanted: Wanted) -> Result<(usize, RelPath), Stop> {
+        let resolved = self.resolve(written, wanted)?;
+        Ok((self.document(&resolved)?, resolved.path))
+    }
+
+    /// The document for a file, which is opened if this is the first edit to it.
+    fn document(&mut self, resolved: &Resolved) -> Result<usize, Cause> {
+        match &resolved.node {
+            Node::File { document: Some(document), .. } => Ok(*document),
+            Node::File { origin, document: None } => {
+                self.overlay
+                    .set(&resolved.path, Node::File { origin: origin.clone(), document: Some(self.documents.len()) });
+                self.documents.push(Document::new(origin.clone(), resolved.path.clone()));
+                Ok(self.documents.len() - 1)
+            }
+            Node::Missing => Err(self.no_such_file(&resolved.path)),
+            _ => Err(Cause::NotAFile),
+        }
+    }
+
+    fn no_such_file(&self, path: &RelPath) -> Cause {
+        // Each search walks the tree, and a patch for another project would ask for hundreds.
+        let mut namesakes = if self.refusals.len() < 10 { self.tree.namesakes(path.file_name()) } else { Vec::new() };
+        namesakes.retain(|namesake| namesake != path);
+        Cause::NoSuchFile { namesakes }
+    }
+
+    fn make_room(&mut self, resolved: &Resolved) -> Result<(), Cause> {
+        if let Some(blocker) = &resolved.blocker {
+            return Err(Cause::NotAFolder(blocker.clone()));
+        }
+        self.overlay.missing_above(&resolved.path).into_iter().for_each(|folder| self.make_folder(folder));
+        Ok(())
+    }
+
+    fn make_folder(&mut self, path: RelPath) {
+        self.overlay.set(&path, Node::Folder { origin: None });
+        self.pending.push(Pending::Step(Step::MakeFolder { path }));
+    }
+
+    fn note(&mut self, from: Option<RelPath>, to: Option<RelPath>, is_folder: bool) {
+        self.others.push(FileChange {
+            from,
+            to,
+            is_folder,
+            bytes: None,
+            modes: None,
+            edits: vec![self.outcomes.len()],
+        });
+    }
+
+    fn remove(&mut self, task: Task<'a>, resolved: Resolved) -> Result<(), Stop> {
+        let mut was = None;
+        match &resolved.node {
+            Node::Missing => {
+                self.outcome().evidence = Evidence::Gone;
+                return Err(self.no_such_file(&resolved.path).into());
+            }
+            Node::File { origin, .. } => {
+                was = origin.as_ref().map(|(_, stamp)| *stamp);
+                if was.is_some_and(|stamp| stamp.is_read_only()) {
+                    return Err(Cause::ReadOnly.into());
+                }
+                let document = self.document(&resolved)?;
+                self.documents[document].tasks.push(task);
+            }
+            // A diff speaks of a file's lines, so it cannot have meant a folder.
+            Node::Folder { .. } if matches!(task.edit.action, Action::Remove { expected: Some(_) }) => {
+                return Err(Cause::NotAFile.into());
+            }
+            Node::Folder { origin } => {
+                holds_no_state(&resolved.path)?;
+                self.note(origin.clone().or(Some(resolved.path.clone())), None, true);
+            }
+            Node::Link { origin, .. } => self.note(Some(origin.clone()), None, false),
+            Node::Special => return Err(Cause::NotAFile.into()),
+        }
+        self.overlay.take(&resolved.path);
+        self.pending.push(Pending::Step(Step::Remove { path: resolved.path, was }));
+        Ok(())
+    }
+
+    fn rename(&mut self, from: &str, to: &str) -> Result<(), Stop> {
+        let (source, mut target) = (self.resolve(from, Wanted::Name)?, self.resolve(to, Wanted::New)?);
+        // A link that leads nowhere still takes up its name.
+        if let Ok(named @ Resolved { node: Node::Link { .. }, .. }) =
+            self.speller.resolve(to, Wanted::Name, &mut self.overlay)?.map(|it| it.0)
+        {
+            target = named;
+        }
+        self.outcome().path = Some(source.path.clone());
+        match (&source.node, &target.node) {
+            (Node::Missing, Node::Missing) => return Err(self.no_such_file(&source.path).into()),
+            (Node::Missing, _) => self.outcome().status = Status::Done,
+            _ if source.path == target.path => {
+                self.outcome().status = Status::Done;
+                self.outcome().evidence = Evidence::Idle;
+            }
+            _ if self.is_skipped() => self.unmoved.push((target.path, source.path)),
+            _ if target.path.below(&source.path).is_some() => return Err(Cause::IntoItself.into()),
+            (Node::Special, _) => return Err(Cause::NotAFile.into()),
+            (_, Node::Missing) => self.carry(source, target)?,
+            _ => return Err(Cause::TargetExists(target.path).into()),
+        }
+        Ok(())
+    }
+
+    fn carry(&mut self, source: Resolved, target: Resolved) -> Result<(), Cause> {
+        holds_no_state(&source.path).and(holds_no_state(&target.path))?;
+        self.make_room(&target)?;
+        match &source.node {
+            Node::File { .. } => {
+                let document = self.document(&source)?;
+                self.documents[document].moves.push(self.outcomes.len());
+            }
+            node => {
+                self.note(Some(source.path.clone()), Some(target.path.clone()), matches!(node, Node::Folder { .. }))
+            }
+        }
+        let nodes = self.overlay.take(&source.path);
+        self.overlay.put(&target.path, nodes);
+        self.pending.push(Pending::Step(Step::Move { from: source.path, to: target.path }));
+        Ok(())
+    }
+}
+
+/// Moving or removing `.ap` would take the history along.
+fn holds_no_state(folder: &RelPath) -> Result<(), Cause> {
+    match RelPath::new(&format!("{folder}/state")) {
+        Err(PathError::Protected) => Err(Cause::BadPath(PathError::Protected)),
+        _ => Ok(()),
+    }
+}

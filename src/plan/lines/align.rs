@@ -1,0 +1,115 @@
+//! The least that must change for a target to become its content. Lines that stay keep their bytes.
+
+use std::borrow::Cow;
+
+use similar::{Algorithm, DiffTag};
+
+use super::draft::Splice;
+use super::fit::Fitted;
+use super::request::Request;
+use crate::locate::RowRange;
+use crate::text::{Lines, Rows, is_blank, trim_end};
+
+/// A line of the target.
+struct Old<'a> {
+    /// None for a blank line that a hunk names and the file lacks.
+    row: Option<usize>,
+    /// The line as the snippet has it.
+    quoted: Option<&'a [u8]>,
+}
+
+pub fn splices<'a>(
+    text: &Lines,
+    request: &Request<'_>,
+    snippet: &RowRange,
+    target: &RowRange,
+    mut content: Fitted<'a>,
+) -> Vec<Splice<'a>> {
+    let old = old_lines(text, request, snippet, target);
+    let bytes = |line: &Old<'_>| line.row.map_or(&b""[..], |row| text.line(row));
+    let stays = |old: &Old<'_>, new: &[u8]| match old.quoted {
+        Some(quoted) if trailing(quoted) == trailing(new) => true,
+        _ => bytes(old) == new || (!request.verbatim && bytes(old) == trim_end(new)),
+    };
+    let old_texts: Vec<&[u8]> = old.iter().map(|line| trim_end(bytes(line))).collect();
+    let new_texts: Vec<&[u8]> = content.iter().map(|line| trim_end(line)).collect();
+    let mut kept = common_lines(&old_texts, &new_texts);
+    kept.retain(|&(from, to)| stays(&old[from], &content[to]));
+
+    let mut splices = Vec::new();
+    let (mut from, mut to, mut next_row) = (0, 0, target.start);
+    for (old_end, new_end) in kept.into_iter().chain([(old.len(), content.len())]) {
+        let mut gone = old[from..old_end].iter().filter_map(|line| line.row);
+        let rows = gone.next().map_or(next_row..next_row, |first| first..gone.next_back().unwrap_or(first) + 1);
+        let lines = content[to..new_end].iter_mut().map(|line| finished(request, std::mem::take(line)));
+        next_row = old.get(old_end).and_then(|line| line.row).map_or(rows.end, |row| row + 1);
+        let clings_above = rows.start == target.end && !target.is_empty();
+        if !rows.is_empty() || to < new_end {
+            push(&mut splices, Splice { rows, lines: lines.collect(), clings_above });
+        }
+        (from, to) = (old_end + 1, new_end + 1);
+    }
+    splices
+}
+
+/// A line as it is written to the file. In plain AP, trailing blanks are layout.
+pub fn finished<'a>(request: &Request<'_>, line: Cow<'a, [u8]>) -> Cow<'a, [u8]> {
+    match line {
+        _ if request.verbatim => line,
+        Cow::Borrowed(line) => trim_end(line).into(),
+        Cow::Owned(line) => trim_end(&line).to_vec().into(),
+    }
+}
+
+fn push<'a>(splices: &mut Vec<Splice<'a>>, splice: Splice<'a>) {
+    match splices.last_mut() {
+        Some(last) if last.rows.end == splice.rows.start => {
+            last.rows.end = splice.rows.end;
+            last.lines.extend(splice.lines);
+        }
+        _ => splices.push(splice),
+    }
+}
+
+fn trailing(line: &[u8]) -> &[u8] {
+    &line[trim_end(line).len()..]
+}
+
+fn old_lines<'a>(text: &Lines, request: &Request<'a>, snippet: &RowRange, target: &RowRange) -> Vec<Old<'a>> {
+    let is_hunk = request.verbatim && request.edit.tail.is_none() && !request.edit.scope_end;
+    let takes_blanks = request.edit.leading_blank_lines + request.edit.trailing_blank_lines > 0;
+    if is_hunk && !takes_blanks && request.snippet.is_some() && !request.only_moves_blank_lines() {
+        // Blank lines that a hunk does not mention are not its to remove.
+        let mut rows = target.clone().peekable();
+        let is_empty = |row: &usize| is_blank(text.line(*row));
+        let line = |line: &'a [u8]| {
+            let row = if is_blank(line) { rows.next_if(is_empty) } else { rows.find(|row| !is_empty(row)) };
+            Old { row, quoted: Some(line) }
+        };
+        return request.old_side.iter().map(|it| it.as_bytes()).map(line).collect();
+    }
+    // Content that repeats its snippet can only be there to tidy the lines.
+    let quoting = request.snippet.filter(|_| request.verbatim || request.old_side != request.content);
+    let mut quotes = quoting.into_iter().flat_map(|it| it.beside(text, snippet.clone())).peekable();
+    let line = |row: usize| {
+        let blank = || (quoting.is_some() && snippet.contains(&row) && !request.verbatim).then_some(&b""[..]);
+        Old { row: Some(row), quoted: quotes.next_if(|quote| quote.1 == row).map(|quote| quote.0).or_else(blank) }
+    };
+    target.clone().map(line).collect()
+}
+
+/// The indices of the lines that the two sides share, in order.
+fn common_lines(old: &[&[u8]], new: &[&[u8]]) -> Vec<(usize, usize)> {
+    let head = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+    let foot = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count();
+    let (old_middle, new_middle) = (&old[head..old.len() - foot], &new[head..new.len() - foot]);
+    let mut common: Vec<(usize, usize)> = (0..head).zip(0..).collect();
+    // Most edits share nothing in the middle, and a look is cheaper than a diff.
+    if old_middle.len().saturating_mul(new_middle.len()) > 400 || old_middle.iter().any(|it| new_middle.contains(it)) {
+        let operations = similar::capture_diff_slices(Algorithm::Myers, old_middle, new_middle);
+        let equal = operations.iter().map(|it| it.as_tag_tuple()).filter(|(tag, ..)| *tag == DiffTag::Equal);
+        common.extend(equal.flat_map(|(_, old, new)| old.zip(new)).map(|(old, new)| (head + old, head + new)));
+    }
+    common.extend((old.len() - foot..old.len()).zip(new.len() - foot..));
+    common
+}

@@ -1,0 +1,228 @@
+//! A text with edits laid over it. Rows keep their numbers, and each change remembers its edit.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use bytes::Bytes;
+use memchr::memmem;
+
+use crate::locate::RowRange;
+use crate::text::{Content, LineEnding, Lines, Rows, is_blank};
+
+/// One run of lines to take out, and the lines to put in their place.
+#[derive(Debug, Clone)]
+pub struct Splice<'a> {
+    pub rows: RowRange,
+    pub lines: Vec<Cow<'a, [u8]>>,
+    /// Whether the lines belong to the row above, and so go before others that were put there.
+    pub clings_above: bool,
+}
+
+pub struct Draft<'t> {
+    base: &'t Lines,
+    slots: BTreeMap<usize, Slot>,
+    /// The text of all written lines.
+    written: Vec<u8>,
+}
+
+/// What has happened at one row of the base.
+#[derive(Default)]
+struct Slot {
+    above: Vec<Written>,
+    removed_by: Option<usize>,
+}
+
+struct Written {
+    text: Range<usize>,
+    by: usize,
+    removed_by: Option<usize>,
+}
+
+/// A line of the draft: a row of the base, or the written line with that index above the row.
+#[derive(Debug, Clone, Copy)]
+pub struct Spot {
+    pub row: usize,
+    index: Option<usize>,
+}
+
+/// The draft as a text of its own, for edits that build on earlier ones.
+pub struct View {
+    pub text: Lines,
+    /// One for each row, and one for the end.
+    pub spots: Vec<Spot>,
+}
+
+pub struct Rendered {
+    pub text: Content,
+    pub added: usize,
+    pub removed: usize,
+}
+
+impl<'t> Draft<'t> {
+    pub fn new(base: &'t Lines) -> Self {
+        Self { base, slots: BTreeMap::new(), written: Vec::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.slots.is_empty()
+    }
+
+    pub fn may_have_written(&self, key: &[u8]) -> bool {
+        memmem::find(&self.written, key).is_some()
+    }
+
+    /// An edit that removed text from the rows or, if `or_inserted`, put lines between them.
+    pub fn changer_of(&self, rows: RowRange, or_inserted: bool) -> Option<usize> {
+        self.slots.range(rows.clone()).find_map(|(&row, slot)| {
+            let removed = slot.removed_by.filter(|_| !is_blank(self.base.line(row)));
+            removed.or(slot.above.first().filter(|_| or_inserted && row > rows.start).map(|line| line.by))
+        })
+    }
+
+    /// The edit that wrote the line, if one did.
+    pub fn writer_of(&self, spot: Spot) -> Option<usize> {
+        Some(self.slots[&spot.row].above[spot.index?].by)
+    }
+
+    /// Applies splices that are in order, whose rows are the base's or else the view's.
+    pub fn apply(&mut self, edit: usize, splices: &[Splice<'_>], view: Option<&View>) {
+        let spot = |row: usize| view.map_or(Spot { row, index: None }, |view| view.spots[row]);
+        // From the bottom up, so that a view's indices hold.
+        for splice in splices.iter().rev() {
+            for Spot { row, index } in splice.rows.clone().map(spot) {
+                let slot = self.slots.entry(row).or_default();
+                index.map_or(&mut slot.removed_by, |index| &mut slot.above[index].removed_by).get_or_insert(edit);
+            }
+            if splice.lines.is_empty() {
+                continue;
+            }
+            let Spot { row, index } = match splice.rows.start.checked_sub(1).filter(|_| splice.clings_above).map(spot) {
+                Some(Spot { row, index: Some(index) }) => Spot { row, index: Some(index + 1) },
+                Some(Spot { row, index: None }) => Spot { row: row + 1, index: Some(0) },
+                None => spot(splice.rows.start),
+            };
+            let lines = splice.lines.iter().map(|line| {
+                let start = self.written.len();
+                self.written.extend_from_slice(line);
+                Written { text: start..self.written.len(), by: edit, removed_by: None }
+            });
+            let above = &mut self.slots.entry(row).or_default().above;
+            let index = index.unwrap_or(above.len());
+            above.splice(index..index, lines);
+        }
+    }
+
+    pub fn view(&self) -> View {
+        let mut spots = Vec::with_capacity(self.base.count() + 1);
+        let mut next = 0;
+        for (&row, slot) in &self.slots {
+            spots.extend((next..row).map(|row| Spot { row, index: None }));
+            let standing = slot.above.iter().enumerate().filter(|(_, line)| line.removed_by.is_none());
+            spots.extend(standing.map(|(index, _)| Spot { row, index: Some(index) }));
+            next = row + usize::from(slot.removed_by.is_some());
+        }
+        spots.extend((next..=self.base.count()).map(|row| Spot { row, index: None }));
+        let mut bytes = Vec::with_capacity(self.base.bytes().len() + self.written.len() + spots.len());
+        for spot in &spots[..spots.len() - 1] {
+            match spot.index.map(|index| &self.written[self.slots[&spot.row].above[index].text.clone()]) {
+                // A stray CR in content must not make a row that has no spot.
+                Some(line) => bytes.extend(line.iter().filter(|byte| !matches!(byte, b'\r' | b'\n'))),
+                None => bytes.extend_from_slice(self.base.line(spot.row)),
+            }
+            bytes.push(b'\n');
+        }
+        View { text: Lines::new(bytes.into()), spots }
+    }
+
+    /// Each line that the kept edits take out or put in.
+    pub fn visit_changes(&self, keep: &dyn Fn(usize) -> bool, mut visit: impl FnMut(&[u8], Side)) {
+        for (&row, slot) in &self.slots {
+            slot.standing(keep).for_each(|line| visit(&self.written[line.text.clone()], Side::New));
+            if slot.removed_by.is_some_and(keep) {
+                visit(self.base.line(row), Side::Old);
+            }
+        }
+    }
+
+    /// The text with the kept edits. With no `final_newline` given, the base's choice stays.
+    pub fn render(&self, keep: &dyn Fn(usize) -> bool, final_newline: Option<bool>) -> Rendered {
+        let base = self.base;
+        let lacks_newline = base.count().checked_sub(1).is_some_and(|last| base.ending(last).is_none());
+        let mut output = Output { base, fresh: Vec::with_capacity(self.written.len() + 256), pieces: Vec::new() };
+        let (mut next, mut added, mut removed) = (0, 0, 0);
+        for (&row, slot) in &self.slots {
+            output.keep(next..row);
+            let is_removed = slot.removed_by.is_some_and(keep);
+            let ending = ending_near(base, if is_removed { row } else { row.saturating_sub(1) });
+            for line in slot.standing(keep) {
+                output.write(&self.written[line.text.clone()], ending);
+                added += 1;
+            }
+            removed += usize::from(is_removed);
+            next = row + usize::from(is_removed);
+        }
+        output.keep(next..base.count());
+        Rendered { text: output.finish(final_newline.unwrap_or(!lacks_newline)), added, removed }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Old,
+    New,
+}
+
+impl Slot {
+    fn standing(&self, keep: &dyn Fn(usize) -> bool) -> impl Iterator<Item = &Written> {
+        self.above.iter().filter(move |line| keep(line.by) && !line.removed_by.is_some_and(keep))
+    }
+}
+
+/// The row's ending, or that of the row above a last line that has none.
+fn ending_near(text: &Lines, row: usize) -> LineEnding {
+    (0..text.count().min(row + 1)).rev().find_map(|row| text.ending(row)).unwrap_or(LineEnding::Lf)
+}
+
+/// Lines that all have an ending, as ranges of the base and of fresh bytes.
+struct Output<'t> {
+    base: &'t Lines,
+    fresh: Vec<u8>,
+    pieces: Vec<(Side, Range<usize>)>,
+}
+
+impl Output<'_> {
+    fn keep(&mut self, rows: RowRange) {
+        if !rows.is_empty() {
+            self.push(Side::Old, self.base.span(rows.clone()));
+            if self.base.ending(rows.end - 1).is_none() {
+                self.write(b"", ending_near(self.base, rows.end - 1));
+            }
+        }
+    }
+
+    fn write(&mut self, line: &[u8], ending: LineEnding) {
+        let start = self.fresh.len();
+        self.fresh.extend_from_slice(line);
+        self.fresh.extend_from_slice(ending.as_bytes());
+        self.push(Side::New, start..self.fresh.len());
+    }
+
+    fn push(&mut self, side: Side, bytes: Range<usize>) {
+        match self.pieces.last_mut() {
+            Some((last_side, last)) if *last_side == side && last.end == bytes.start => last.end = bytes.end,
+            _ => self.pieces.push((side, bytes)),
+        }
+    }
+
+    fn finish(mut self, final_newline: bool) -> Content {
+        let fresh = Bytes::from(self.fresh);
+        let source = |side: Side| if side == Side::Old { self.base.bytes() } else { &fresh };
+        if let Some((side, last)) = self.pieces.last_mut().filter(|_| !final_newline) {
+            last.end -= if source(*side)[last.clone()].ends_with(b"\r\n") { 2 } else { 1 };
+        }
+        let mut content = Content::default();
+        self.pieces.into_iter().for_each(|(side, bytes)| content.push(source(side).slice(bytes)));
+        content
+    }
+}

@@ -1,0 +1,160 @@
+//! How far a target reaches from its snippet: to a tail, to the end of a block, over blank lines.
+
+use super::request::Request;
+use super::scope::Scope;
+use super::search::Search;
+use crate::locate::{Loose, Pattern, RowRange, Way, blanks_above, blanks_below, is_word_byte, solid};
+use crate::patch::Locator;
+use crate::plan::refusal::Failure;
+use crate::plan::{Cause, Part, Repair};
+use crate::syntax::{self, Brackets, Language};
+use crate::text::{Rows, indent, is_blank, trim};
+
+const BALANCED: [i32; 3] = [0; 3];
+
+impl Search<'_, '_> {
+    /// One past the last row of the target that starts with `snippet`.
+    pub fn target_end(
+        &self,
+        request: &Request<'_>,
+        snippet: &RowRange,
+        scope: &Scope,
+        repairs: &mut Vec<Repair>,
+    ) -> Result<usize, Failure> {
+        if matches!(request.edit.tail, Some(Locator::End)) {
+            return Ok(self.text().count());
+        }
+        if let Some(tail) = request.tail() {
+            let rows = self.tail_rows(request, tail, snippet, repairs)?;
+            if scope.is_block && rows.start >= scope.end {
+                return Err(Cause::OutsideAnchor(Part::Tail).at([rows]));
+            }
+            return Ok(rows.end);
+        }
+        if !request.edit.scope_end {
+            return Ok(snippet.end);
+        }
+        let rows = snippet.clone().filter(|&row| !is_blank(self.text().line(row)));
+        let mut ends = rows.filter_map(|row| Some(syntax::block_at(self.language, self.text(), row)?.end));
+        Ok(ends.find(|&end| end >= snippet.end).unwrap_or_else(|| {
+            repairs.push(Repair::NoBlock);
+            snippet.end
+        }))
+    }
+
+    /// The rows with the blank lines that the edit takes in on either side.
+    pub fn with_blank_lines(&self, request: &Request<'_>, rows: RowRange) -> RowRange {
+        let (mut above, mut below) = (request.edit.leading_blank_lines, request.edit.trailing_blank_lines);
+        let sides = [Some(request.old_side), Some(request.content).filter(|_| request.only_moves_blank_lines())];
+        for lines in sides.into_iter().flatten().filter(|_| request.snippet.is_some()) {
+            let text = solid(lines);
+            above = above.max(text.start);
+            // Blank lines that end the snippet of a range lie inside it.
+            below = below.max(if request.edit.tail.is_some() { 0 } else { lines.len() - text.end });
+        }
+        if let Some(Locator::Text(tail)) = &request.edit.tail
+            && tail.verbatim
+        {
+            below = below.max(tail.lines.len() - solid(&tail.lines).end);
+        }
+        rows.start - blanks_above(self.text(), rows.start, above)..rows.end + blanks_below(self.text(), rows.end, below)
+    }
+
+    fn tail_rows(
+        &self,
+        request: &Request<'_>,
+        tail: Pattern<'_>,
+        snippet: &RowRange,
+        repairs: &mut Vec<Repair>,
+    ) -> Result<RowRange, Failure> {
+        let all = self.finder.exact(tail);
+        let below = &all[all.partition_point(|rows| rows.start < snippet.end)..];
+        let content = if request.is_insert() { &[] } else { request.content };
+        let wanted = || open_after(self.language, content.iter().map(|line| line.as_bytes()));
+        let snippet_lines = || snippet.clone().map(|row| self.text().line(row));
+        let ends_snippet = request.snippet.is_some_and(|snippet| snippet.ends_with(tail));
+        let is_needless = match below {
+            [] => ends_snippet || (request.new_side() == Some(tail) && all.is_empty()),
+            _ => ends_snippet && open_after(self.language, snippet_lines()) == wanted(),
+        };
+        if is_needless {
+            repairs.push(Repair::NeedlessTail);
+            return Ok(snippet.clone());
+        }
+        let [first, others @ ..] = below else { return self.repaired_tail(tail, snippet, &all, repairs) };
+        if others.is_empty() || wanted() != BALANCED {
+            return Ok(first.clone());
+        }
+        let closing = self.balancing(snippet.start, below).filter(|rows| *rows != first);
+        let closing = closing.or_else(|| self.closing_word(request, tail, snippet, below));
+        repairs.extend(closing.map(|_| Repair::ClosingTail));
+        Ok(closing.unwrap_or(first).clone())
+    }
+
+    fn repaired_tail(
+        &self,
+        tail: Pattern<'_>,
+        snippet: &RowRange,
+        elsewhere: &[RowRange],
+        repairs: &mut Vec<Repair>,
+    ) -> Result<RowRange, Failure> {
+        if !elsewhere.is_empty() {
+            return Err(Cause::TailAbove.at(elsewhere.iter().rev().cloned()));
+        }
+        // The range takes the tail's whole line, so the tail has to name all of it.
+        let names_line = |found: &Loose| !matches!(found.way, Way::OtherLead | Way::PartOfLine(_));
+        let admit = |found: &Loose| found.rows.start >= snippet.end && names_line(found);
+        let found = if self.loose { self.finder.loosely(tail, self.language, admit) } else { Vec::new() };
+        match &found[..] {
+            [] => Err(Cause::NotFound(Part::Tail).into()),
+            [only] => {
+                repairs.push((&only.way).into());
+                Ok(only.rows.clone())
+            }
+            _ => Err(Cause::Ambiguous(Part::Tail, found.len()).at(found.into_iter().map(|it| it.rows))),
+        }
+    }
+
+    /// The first tail that leaves no bracket open. The search ends where the enclosing block does.
+    fn balancing<'m>(&self, start: usize, tails: &'m [RowRange]) -> Option<&'m RowRange> {
+        let (mut brackets, mut row) = (Brackets::new(self.language), start);
+        for tail in tails {
+            while row < tail.end {
+                brackets.feed(self.text().line(row));
+                row += 1;
+                if brackets.open().iter().any(|&open| open < 0) {
+                    return None;
+                }
+            }
+            if brackets.open() == BALANCED {
+                return Some(tail);
+            }
+        }
+        None
+    }
+
+    /// The `end` or `fi` of the block that the snippet opens, if the content is such a block or none.
+    fn closing_word<'m>(
+        &self,
+        request: &Request<'_>,
+        tail: Pattern<'_>,
+        snippet: &RowRange,
+        tails: &'m [RowRange],
+    ) -> Option<&'m RowRange> {
+        let is_word = tail.lines().len() == 1 && trim(tail.first()).iter().all(|&byte| is_word_byte(byte));
+        let is_whole =
+            |content: Pattern<'_>| content.ends_with(tail) && indent(content.first()) == indent(content.last());
+        if !is_word || !(request.is_insert() || request.new_side().is_none_or(is_whole)) {
+            return None;
+        }
+        let end = syntax::block_at(self.language, self.text(), snippet.start)?.end;
+        let depth = |row: usize| indent(self.text().line(row));
+        tails[1..].iter().find(|rows| rows.end == end && depth(rows.start) == depth(snippet.start))
+    }
+}
+
+fn open_after<'a>(language: Language, lines: impl Iterator<Item = &'a [u8]>) -> [i32; 3] {
+    let mut brackets = Brackets::new(language);
+    lines.for_each(|line| brackets.feed(line));
+    brackets.open()
+}

@@ -1,0 +1,149 @@
+//! The indentation that content gets. It keeps its own, unless it shares its snippet's wrong depth.
+
+use std::borrow::Cow;
+
+use super::depth::{Depth, Pair, shallower_above, step_at};
+use super::request::{Request, is_declaration};
+use super::search::Search;
+use crate::locate::{Pattern, RowRange, blanks_below, likeness};
+use crate::patch::Verb;
+use crate::plan::Cause;
+use crate::syntax::{self, BlockKind};
+use crate::text::{Rows, indent, is_blank, trim, trim_end};
+
+/// Content as it is to stand, still with its trailing blanks.
+pub type Fitted<'a> = Vec<Cow<'a, [u8]>>;
+
+/// A line of the snippet, and the file's indentation of it.
+type Quote<'a> = (&'a [u8], &'a [u8]);
+
+impl Search<'_, '_> {
+    /// The content of an edit whose snippet stands at `rows`, and whose target ends at `end`.
+    pub fn fit<'a>(&self, request: &Request<'a>, rows: &RowRange, end: usize) -> Result<Fitted<'a>, Cause> {
+        let written = request.content.iter().map(|line| line.as_bytes());
+        let as_written = || written.clone().map(Cow::Borrowed).collect();
+        let (Some(snippet), Some(content)) = (request.snippet, request.new_side()) else { return Ok(as_written()) };
+        let quotes = snippet.beside(self.text(), rows.clone()).map(|(line, row)| (line, indent(self.text().line(row))));
+        if quotes.clone().all(|(line, actual)| indent(line) == actual) {
+            return Ok(as_written());
+        }
+        let quotes: Vec<Quote<'_>> = quotes.collect();
+        let pairs: Vec<Pair<'_>> = quotes.iter().map(|&(line, actual)| (indent(line), actual)).collect();
+        let lines: Vec<&[u8]> = content.written().collect();
+        let rule = |pairs: &[Pair<'_>]| Depth::between(pairs, &lines, || step_at(self.text(), rows.start));
+        let moved = |depth: Depth| written.clone().map(|line| depth.apply(line)).collect();
+        // A value's first line often loses its indentation alone.
+        let only_first = pairs.len() > 1 && pairs[1..].iter().all(|(written, actual)| written == actual);
+
+        if request.is_insert() {
+            let nearest = if request.edit.verb == Verb::InsertBefore { 0 } else { pairs.len() - 1 };
+            let depth = rule(&pairs).filter(|_| !only_first).or_else(|| rule(&pairs[nearest..=nearest]));
+            let depth = depth.unwrap_or(Depth::Same);
+            return Ok(moved(self.depth_of_insert(request, content, &pairs, depth, rows.start..end)?));
+        }
+        if !shares_depth(request, content, &quotes) {
+            return Ok(as_written());
+        }
+        if only_first {
+            let first = Depth::Shift { from: pairs[0].0.into(), to: pairs[0].1.into() };
+            let is_first = |line: &[u8]| std::ptr::eq(line, content.first()) && indent(line) == pairs[0].0;
+            return Ok(written.map(|line| if is_first(line) { first.apply(line) } else { line.into() }).collect());
+        }
+        match rule(&pairs) {
+            Some(depth) => Ok(moved(depth)),
+            None => self.line_by_line(written, &quotes),
+        }
+    }
+
+    /// Whether the rule that the snippet needed holds for inserted content too.
+    fn depth_of_insert(
+        &self,
+        request: &Request<'_>,
+        content: Pattern<'_>,
+        pairs: &[Pair<'_>],
+        depth: Depth,
+        target: RowRange,
+    ) -> Result<Depth, Cause> {
+        let (text, own) = (self.text(), indent(content.first()));
+        let next_row = target.end + blanks_below(text, target.end, usize::MAX);
+        let next = if next_row < text.count() { indent(text.line(next_row)) } else { b"" };
+        let last = (target.start..target.end).rev().map(|row| text.line(row)).find(|line| !is_blank(line));
+        let (last, moved) = (indent(last.unwrap_or_default()), depth.apply(content.first()));
+        let is_after = request.edit.verb == Verb::InsertAfter;
+        let declares = is_after && is_declaration(request.content, self.language);
+        let is_at_snippet = pairs.iter().any(|&(written, actual)| written == own && actual != own);
+        let starts_body = is_after && !declares && next.len() > last.len() && own != next && indent(&moved) == next;
+        if !is_at_snippet && !starts_body {
+            return Ok(Depth::Same);
+        }
+        if !(declares && own.is_empty() && self.language.is_indented() && next.len() < last.len()) {
+            return Ok(depth);
+        }
+        // Column 0 is also just the format's style, so after a block it is taken at its word where it can be.
+        let header = content.keys().find(|key| key.starts_with(b"def ") || key.starts_with(b"async def "));
+        let is_method = !content.keys().any(|key| key.starts_with(b"class "))
+            && header.is_some_and(|header| {
+                [b"(self", &b"(cls"[..]].iter().any(|it| memchr::memmem::find(header, it).is_some())
+            });
+        match self.function_around(target.end - 1).filter(|depth| !depth.is_empty()) {
+            Some(method) if is_method => Ok(Depth::Shift { from: Vec::new(), to: method.into() }),
+            _ if next.is_empty() => Ok(Depth::Same),
+            _ if indent(&moved) == next => Ok(depth),
+            _ => Err(Cause::UnclearDepth),
+        }
+    }
+
+    /// The indentation of the outermost function that holds the row.
+    fn function_around(&self, row: usize) -> Option<&[u8]> {
+        let text = self.text();
+        let above = |&row: &usize| shallower_above(text, row, indent(text.line(row)).len());
+        let is_function =
+            |row: &usize| syntax::declaration(self.language, &vec![text.line(*row)]) == Some(BlockKind::Function);
+        std::iter::successors(Some(row), above).filter(is_function).last().map(|row| indent(text.line(row)))
+    }
+
+    /// For a snippet that is off by no one rule: each line goes by the snippet's line that is most like it.
+    fn line_by_line<'a>(
+        &self,
+        lines: impl Iterator<Item = &'a [u8]>,
+        quotes: &[Quote<'_>],
+    ) -> Result<Fitted<'a>, Cause> {
+        const REACH: usize = 50;
+        let mut next = 0;
+        let fit = |line: &'a [u8]| {
+            let own = indent(line);
+            let ahead = quotes.iter().enumerate().skip(next).take(REACH);
+            if let Some((number, (_, actual))) = ahead.clone().find(|(_, quote)| trim_end(quote.0) == trim_end(line)) {
+                next = number + 1;
+                return Ok([actual, &line[own.len()..]].concat().into());
+            }
+            let level = quotes[next.saturating_sub(REACH)..].iter().take(2 * REACH).filter(|it| indent(it.0) == own);
+            let score = |quote: &&Quote<'_>| (likeness(quote.0, line) * 100.0) as u32;
+            let is_agreed = |best: &&Quote<'_>| score(best) >= 50 || level.clone().all(|other| other.1 == best.1);
+            let is_trusted = || quotes.iter().any(|&(line, actual)| !actual.is_empty() && indent(line) == actual);
+            match level.clone().max_by_key(score).filter(is_agreed) {
+                _ if is_blank(line) => Ok(line.into()),
+                Some((_, actual)) => Ok([actual, &line[own.len()..]].concat().into()),
+                None if self.language.is_indented() && !is_trusted() => Err(Cause::UnclearDepth),
+                None => Ok(line.into()),
+            }
+        };
+        lines.map(fit).collect()
+    }
+}
+
+/// Whether a replacement was written at the same wrong depth as its snippet.
+fn shares_depth(request: &Request<'_>, content: Pattern<'_>, quotes: &[Quote<'_>]) -> bool {
+    let own = indent(content.first());
+    let (first, actual) = quotes[0];
+    if own == indent(first) {
+        return true;
+    }
+    let is_carried =
+        |line: &[u8]| content.written().any(|other| trim(other) == trim(line) && indent(other) == indent(line));
+    let depths = || quotes.iter().map(|quote| indent(quote.0).len());
+    let margin = content.written().map(|line| indent(line).len()).min();
+    let has_same_margin = depths().min() != depths().max() && depths().min() == margin;
+    let carries = quotes.iter().take(100).any(|&(line, actual)| indent(line) != actual && is_carried(line));
+    (request.verbatim && carries) || (own != actual && (carries || has_same_margin))
+}

@@ -1,0 +1,159 @@
+//! Carries a repair of the snippet over to the content, so that nothing changes that the edit did not mention.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use similar::{Algorithm, DiffTag};
+
+use super::request::Request;
+use super::search::Search;
+use crate::locate::{Lead, Line, Loose, Marks, Pattern, Unmarked, Way, is_word_byte, likeness, plain_mark, solid};
+use crate::text::{Rows, indent, trim};
+
+/// The two sides of an edit, as if its snippet had been copied from the file.
+pub struct Mended<'a> {
+    pub old_side: Vec<Line<'a>>,
+    pub content: Vec<Line<'a>>,
+}
+
+impl Search<'_, '_> {
+    /// None if the content shows that this match is not what the edit was written for.
+    pub fn mend<'a>(&self, request: &Request<'a>, found: &Loose) -> Option<Mended<'a>> {
+        let snippet = request.snippet?;
+        let mut mended = Mended { old_side: request.old_side.to_vec(), content: request.content.to_vec() };
+        let line = self.text().line(found.rows.start);
+        match found.way {
+            Way::Retyped => {
+                let actual = snippet.beside(self.text(), found.rows.clone()).map(|(_, row)| self.text().line(row));
+                mended.retype(&actual.map(|line| line.to_str_lossy()).collect::<Vec<_>>());
+            }
+            Way::Unmarked(marks) => {
+                let Unmarked::Stripped(old_side) = marks.strip(request.old_side) else { return None };
+                mended.old_side = old_side;
+                let removes = marks == Marks::Diff && request.content.iter().any(|line| line.starts_with('-'));
+                match marks.strip(request.content) {
+                    Unmarked::Absent => {}
+                    Unmarked::Stripped(content) if !removes => mended.content = content,
+                    Unmarked::Stripped(_) | Unmarked::Unclear => return None,
+                }
+            }
+            Way::Unremarked(end) => {
+                let start = solid(request.old_side).start;
+                if request.verbatim
+                    || snippet.lines()[end..].iter().any(|it| !it.is_empty() && request.content.contains(it))
+                {
+                    return None;
+                }
+                mended.old_side.truncate(start + solid(&snippet.lines()[..end]).end);
+            }
+            Way::OtherLead if request.is_insert() => return Some(mended).filter(|_| self.is_live(snippet, found)),
+            Way::OtherLead => self.keep_lead(&mut mended.content, snippet, line)?,
+            // With `scope_end` or a tail, the start of a header names all of it.
+            Way::PartOfLine(ref place) if !request.is_insert() => {
+                let is_range = request.edit.scope_end || request.edit.tail.is_some();
+                return Some(mended)
+                    .filter(|_| !is_range || (request.edit.scope_end && place.start == indent(line).len()));
+            }
+            Way::PartOfLine(_) => {}
+        }
+        Some(mended)
+    }
+
+    fn keep_lead(&self, content: &mut [Line<'_>], snippet: Pattern<'_>, line: &[u8]) -> Option<()> {
+        let (quoted, actual) = (Lead::of(snippet.first(), self.language), Lead::of(line, self.language));
+        let Some(first) = content.get_mut(solid(content)).and_then(<[_]>::first_mut) else {
+            return (quoted.is_comment == actual.is_comment).then_some(());
+        };
+        let own = Lead::of(first.as_bytes(), self.language);
+        if actual.is_comment && !quoted.is_comment && !own.is_comment {
+            return None;
+        }
+        if own.marks == quoted.marks {
+            *first = [indent(first.as_bytes()), actual.marks, own.text].concat().to_str_lossy().into_owned().into();
+        }
+        Some(())
+    }
+
+    /// The line with the content in place of the part that the snippet names.
+    pub fn replace_part(&self, request: &Request<'_>, row: usize, place: Range<usize>) -> Option<Vec<u8>> {
+        let line = self.text().line(row);
+        let (before, old, after) = (&line[..place.start], &line[place.clone()], &line[place.end..]);
+        let new = match request.new_side() {
+            Some(content) if content.lines().len() == 1 => trim(content.first()),
+            None if self.language.is_prose() || old.starts_with(b",") || old.ends_with(b",") => b"",
+            _ => return None,
+        };
+        let stands_around = |at: usize| place.start.checked_sub(at).is_some_and(|start| line[start..].starts_with(new));
+        if new.find_iter(old).any(stands_around) {
+            return Some(line.to_vec());
+        }
+        let (head, foot) = (trim(before), trim(after));
+        let gains = |has: &dyn Fn(&[u8]) -> bool| has(new) && !has(old);
+        let first_word = |text: &[u8]| text.split(|&byte| !is_word_byte(byte)).next().unwrap_or_default().to_vec();
+        let is_worded = |rest: &[u8]| rest.iter().any(|&byte| is_word_byte(byte));
+        let repeats = (!head.is_empty() && gains(&|it| it.starts_with(head)))
+            || (!foot.is_empty() && gains(&|it| it.ends_with(foot)))
+            || (!first_word(head).is_empty() && gains(&|it| first_word(it) == first_word(head)))
+            || [head, foot].into_iter().any(|rest| is_worded(rest) && gains(&|it| it.contains_str(rest)));
+        (!repeats).then(|| [before, new, after].concat())
+    }
+}
+
+impl Mended<'_> {
+    /// Takes out the marks that only the snippet has, and puts back those that only the file has.
+    fn retype(&mut self, actual: &[Line<'_>]) {
+        let mut own: Vec<char> =
+            self.old_side.iter().flat_map(|line| line.chars()).filter(|it| !it.is_ascii()).collect();
+        own.sort_unstable();
+        own.dedup();
+        for mark in own.into_iter().filter(|&mark| !actual.iter().any(|line| line.contains(mark))) {
+            let Some(plain) = plain_mark(mark) else { continue };
+            for line in self.old_side.iter_mut().chain(&mut self.content).filter(|line| line.contains(mark)) {
+                *line = line.replace(mark, plain).into();
+            }
+        }
+        let with_text = self.old_side.iter_mut().filter(|line| !trim(line.as_bytes()).is_empty());
+        for (quoted, actual) in with_text.zip(actual).filter(|(quoted, actual)| key(quoted) != key(actual)) {
+            let is_carried = self.content.iter().any(|line| key(line) == key(quoted));
+            let score = |line: &Line<'_>| (likeness(quoted.as_bytes(), line.as_bytes()) * 100.0) as u32;
+            let heir = self.content.iter().map(score).max().filter(|&best| best >= 50 && !actual.is_ascii());
+            for line in &mut self.content {
+                if key(line) == key(quoted) {
+                    *line = with_key(line, key(actual));
+                } else if !is_carried && heir == Some(score(line)) {
+                    *line = with_key(line, &with_marks_of(key(actual), key(quoted), key(line)));
+                }
+            }
+            *quoted = with_key(quoted, key(actual));
+        }
+    }
+}
+
+fn key(line: &str) -> &str {
+    line.trim_matches([' ', '\t'])
+}
+
+fn with_key(line: &str, key: &str) -> Line<'static> {
+    format!("{}{key}", &line[..indent(line.as_bytes()).len()]).into()
+}
+
+/// `new` with the file's marks wherever it leaves the misquoted line as it was.
+fn with_marks_of(actual: &str, quoted: &str, new: &str) -> String {
+    let [actual, quoted, mut new] = [actual, quoted, new].map(|line| line.chars().collect::<Vec<char>>());
+    let compared = |other: &[char]| -> Vec<_> {
+        similar::capture_diff_slices(Algorithm::Myers, &quoted, other).iter().map(|it| it.as_tag_tuple()).collect()
+    };
+    let unchanged: Vec<_> = compared(&new).into_iter().filter(|(tag, ..)| *tag == DiffTag::Equal).collect();
+    for (tag, from, to) in compared(&actual).into_iter().rev() {
+        let is_mark =
+            tag != DiffTag::Equal && !actual[to.clone()].iter().chain(&quoted[from.clone()]).all(char::is_ascii);
+        if let Some((_, kept, at)) =
+            unchanged.iter().find(|(_, kept, _)| kept.start <= from.start && from.end <= kept.end)
+            && is_mark
+        {
+            let start = at.start + from.start - kept.start;
+            new.splice(start..start + from.len(), actual[to].iter().copied());
+        }
+    }
+    new.into_iter().collect()
+}

@@ -1,0 +1,19 @@
+//! Places the line edits of one file, in order, and lays them over its text.
+
+mod align;
+mod choose;
+mod depth;
+mod done;
+mod draft;
+mod extent;
+mod fit;
+mod mend;
+mod place;
+mod request;
+mod round;
+mod scope;
+mod search;
+
+pub use draft::{Draft, Side};
+pub use request::{Request, meant_lines};
+pub use round::{Verdict, edit};

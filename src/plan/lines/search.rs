@@ -1,0 +1,145 @@
+//! What is known while one edit is placed: the text, the other edits, and where the last one went.
+
+use std::cell::OnceCell;
+
+use foldhash::HashMap;
+
+use super::request::Request;
+use crate::locate::{Finder, Pattern, RowRange, solid};
+use crate::patch::{Position, Verb};
+use crate::syntax::Language;
+use crate::text::Lines;
+
+#[derive(Clone, Copy)]
+pub struct Search<'s, 't> {
+    pub finder: &'s Finder<'t>,
+    pub language: Language,
+    pub peers: &'s Peers<'t>,
+    pub cursor: Cursor,
+    pub claims: &'s Claims,
+    /// Whether an earlier edit of this run took text out of the rows.
+    pub is_swallowed: &'s dyn Fn(&RowRange) -> bool,
+    /// Whether locators may be repaired.
+    pub loose: bool,
+    /// Whether the text holds lines that this run wrote, which prove nothing about an earlier run.
+    pub is_draft: bool,
+}
+
+impl<'t> Search<'_, 't> {
+    pub fn text(&self) -> &'t Lines {
+        self.finder.text()
+    }
+}
+
+/// The previous edit of the block.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Cursor {
+    pub start: usize,
+    pub end: usize,
+    pub was_done: bool,
+    /// Once a block has gone back up, its order says nothing about twins.
+    pub went_back: bool,
+}
+
+/// The rows that an earlier run of these edits wrote, in order, each with its edit.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Claims(Vec<(RowRange, usize)>);
+
+impl Claims {
+    pub fn new(mut claims: Vec<(RowRange, usize)>) -> Self {
+        claims.retain(|(rows, _)| !rows.is_empty());
+        claims.sort_by_key(|(rows, _)| rows.start);
+        Self(claims)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// A claim on some of the rows by an edit other than `own`.
+    pub fn on(&self, rows: &RowRange, own: usize) -> Option<&(RowRange, usize)> {
+        let above = &self.0[..self.0.partition_point(|(claimed, _)| claimed.start < rows.end)];
+        above.iter().rev().take_while(|(claimed, _)| claimed.end > rows.start).find(|(_, edit)| *edit != own)
+    }
+}
+
+/// An edit's place among those of its block that have the same locator.
+#[derive(Debug, Clone, Copy)]
+pub struct Turn {
+    pub index: usize,
+    pub count: usize,
+    /// An insert shares the locator with another kind of edit, so both may mean one line.
+    pub mixed: Option<Verb>,
+}
+
+/// Facts about all the edits of a text. Only twins and second runs need them.
+pub struct Peers<'t> {
+    pub requests: &'t [Request<'t>],
+    turns: OnceCell<HashMap<usize, Turn>>,
+    contents: OnceCell<HashMap<Pattern<'t>, usize>>,
+    /// The edit that names a line, or none if several do.
+    namers: OnceCell<HashMap<&'t [u8], Option<usize>>>,
+    numbers_hold: OnceCell<Option<bool>>,
+}
+
+impl<'t> Peers<'t> {
+    pub fn new(requests: &'t [Request<'t>]) -> Self {
+        let (turns, contents, namers, numbers_hold) = Default::default();
+        Self { requests, turns, contents, namers, numbers_hold }
+    }
+
+    pub fn turn(&self, request: &Request<'_>) -> Turn {
+        self.turns.get_or_init(|| {
+            let mut groups: HashMap<_, Vec<&Request<'_>>> = HashMap::default();
+            for request in self.requests {
+                let anchors: Vec<Pattern<'_>> = request.anchors().collect();
+                groups.entry((request.block, anchors, request.snippet)).or_default().push(request);
+            }
+            let turns = groups.into_values().flat_map(|group| {
+                let (count, last) = (group.len(), group[group.len() - 1].edit.verb);
+                let mixed = group.iter().find(|it| it.is_insert() && it.edit.verb != last).map(|it| it.edit.verb);
+                group.into_iter().enumerate().map(move |(index, it)| (it.number, Turn { index, count, mixed }))
+            });
+            turns.collect()
+        })[&request.number]
+    }
+
+    /// How many edits write this content. Asking readies the finder to look for all contents.
+    pub fn writers_of(&self, content: Pattern<'t>, finder: &Finder<'t>) -> usize {
+        let contents = self.contents.get_or_init(|| {
+            let all = self.requests.iter().filter_map(Request::new_side);
+            finder.prepare(all.clone());
+            let mut counts = HashMap::default();
+            all.for_each(|content| *counts.entry(content).or_default() += 1);
+            counts
+        });
+        contents.get(&content).copied().unwrap_or(1)
+    }
+
+    /// Whether another edit quotes or writes the line, which explains why the file has it.
+    pub fn other_names(&self, key: &[u8], own: usize) -> bool {
+        let namers = self.namers.get_or_init(|| {
+            let mut namers: HashMap<&[u8], Option<usize>> = HashMap::default();
+            for request in self.requests {
+                for key in request.snippet.into_iter().chain(request.new_side()).flat_map(Pattern::keys) {
+                    let namer = namers.entry(key).or_insert(Some(request.number));
+                    *namer = namer.filter(|&number| number == request.number);
+                }
+            }
+            namers
+        });
+        namers.get(key).is_some_and(|&namer| namer != Some(own))
+    }
+
+    /// Whether the hunks that have text stand where their numbers say. None if there are none.
+    pub fn numbers_hold(&self, text: &Lines) -> Option<bool> {
+        *self.numbers_hold.get_or_init(|| {
+            let checks = self.requests.iter().filter_map(|request| {
+                let Some(Position::Rows { old, .. }) = request.edit.position else { return None };
+                let row = old.saturating_add(solid(request.old_side).start);
+                Some(request.snippet?.through(text, row, 0).is_some())
+            });
+            checks.reduce(|all, one| all && one)
+        })
+    }
+}

@@ -1,0 +1,94 @@
+//! What planning gives back.
+
+use bytes::Bytes;
+
+use super::{ChangeSet, Refusal, RelPath, Repair};
+use crate::locate::RowRange;
+use crate::patch::Span;
+use crate::text::Content;
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// Empty if anything was refused.
+    pub changes: ChangeSet,
+    /// What the changes come to, in the order of the patch.
+    pub files: Vec<FileChange>,
+    /// Edit number N is at N - 1.
+    pub edits: Vec<Outcome>,
+    pub refusals: Vec<Refusal>,
+    /// The folder that the patch's paths start from, if that is not the root.
+    pub folder: Option<RelPath>,
+}
+
+impl Plan {
+    pub fn numbers(&self, status: Status) -> impl Iterator<Item = usize> {
+        self.edits.iter().filter(move |edit| edit.status == status).map(|edit| edit.number)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Applied,
+    /// The files are already as the edit would leave them.
+    Done,
+    Skipped,
+    Refused,
+}
+
+/// What became of one edit.
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    pub number: usize,
+    pub span: Span,
+    pub status: Status,
+    /// The file that the edit found, by the path it had at that point of the patch.
+    pub path: Option<RelPath>,
+    /// Its target in the file as it was read, or where its content stands if it is done.
+    pub rows: Option<RowRange>,
+    pub repairs: Vec<Repair>,
+    pub(super) evidence: Evidence,
+}
+
+/// What an edit says about whether the whole patch was applied before.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(super) enum Evidence {
+    /// Its status can be trusted.
+    #[default]
+    Sound,
+    /// It changes nothing, so it would be done in any case.
+    Idle,
+    /// What it deletes is missing: gone already, or mistyped.
+    Gone,
+    /// It has a place, which may be a twin of the one that an earlier run changed.
+    Twin,
+}
+
+/// One file or folder, before and after.
+#[derive(Debug, Clone)]
+pub struct FileChange {
+    /// None if it is new.
+    pub from: Option<RelPath>,
+    /// None if it is removed.
+    pub to: Option<RelPath>,
+    pub is_folder: bool,
+    /// None where it was not read: a folder, a link, or a file that is only moved or removed.
+    pub bytes: Option<Rewrite>,
+    /// Permission bits before and after, if they change.
+    pub modes: Option<(u32, u32)>,
+    pub edits: Vec<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Rewrite {
+    pub old: Bytes,
+    pub new: Content,
+    pub added: usize,
+    pub removed: usize,
+}
+
+impl FileChange {
+    /// Its new path, or the old one if it is removed.
+    pub fn path(&self) -> &str {
+        self.to.as_ref().or(self.from.as_ref()).map_or("", RelPath::as_str)
+    }
+}

@@ -1,0 +1,141 @@
+//! The tree as the patch's steps so far would leave it.
+
+use std::collections::BTreeMap;
+
+use super::{Entry, PathError, ReadError, Reading, RelPath, Stamp, Tree};
+
+#[derive(Debug, Clone)]
+pub enum Node {
+    Missing,
+    /// A file that is on disk at `origin`, or that the patch makes.
+    File {
+        origin: Option<(RelPath, Stamp)>,
+        document: Option<usize>,
+    },
+    Folder {
+        origin: Option<RelPath>,
+    },
+    Link {
+        origin: RelPath,
+        target: Option<String>,
+    },
+    Special,
+}
+
+/// Where a path leads, with no link in it.
+pub struct Resolved {
+    pub path: RelPath,
+    pub node: Node,
+    /// A file that stands where the path needs a folder.
+    pub blocker: Option<RelPath>,
+}
+
+pub struct Overlay<'a> {
+    tree: &'a dyn Tree,
+    /// Every path that was looked at or changed. The folders above each are here too.
+    nodes: BTreeMap<String, Node>,
+}
+
+impl<'a> Overlay<'a> {
+    pub fn new(tree: &'a dyn Tree) -> Self {
+        Self { tree, nodes: BTreeMap::new() }
+    }
+
+    /// Follows the links above the path, and with `follow` also one at its end.
+    pub fn resolve(&mut self, path: &RelPath, follow: bool) -> Reading<Result<Resolved, PathError>> {
+        const MAX_LINKS: usize = 40;
+        let mut ahead: Vec<String> = path.as_str().rsplit('/').map(String::from).collect();
+        let (mut walked, mut links) = (String::new(), 0);
+        let (mut node, mut blocker) = (Node::Missing, None);
+        while let Some(name) = ahead.pop() {
+            let parent = walked.len();
+            match name.as_str() {
+                "" | "." => continue,
+                ".." if walked.is_empty() => return Ok(Err(PathError::LinkLeaves)),
+                ".." => walked.truncate(walked.rfind('/').unwrap_or(0)),
+                name => walked.extend([if parent == 0 { "" } else { "/" }, name]),
+            }
+            if walked.is_empty() {
+                continue;
+            }
+            node = match self.node(&walked)? {
+                Ok(node) => node,
+                Err(error) => return Ok(Err(error)),
+            };
+            match &node {
+                Node::Link { .. } if ahead.is_empty() && !follow => {}
+                Node::Link { .. } if links == MAX_LINKS => return Ok(Err(PathError::LinkLoop)),
+                Node::Link { target: None, .. } => return Ok(Err(PathError::LinkLeaves)),
+                Node::Link { target: Some(target), .. } => {
+                    links += 1;
+                    ahead.extend(target.rsplit('/').map(String::from));
+                    walked.truncate(parent);
+                    node = self.nodes.get(&walked).cloned().unwrap_or(Node::Missing);
+                }
+                Node::File { .. } | Node::Special if !ahead.is_empty() => blocker = RelPath::new(&walked).ok(),
+                _ => {}
+            }
+        }
+        Ok(RelPath::new(&walked).map(|path| Resolved { path, node, blocker }))
+    }
+
+    /// What stands at a path whose folder has been looked at.
+    fn node(&mut self, path: &str) -> Reading<Result<Node, PathError>> {
+        if let Some(node) = self.nodes.get(path) {
+            return Ok(Ok(node.clone()));
+        }
+        let origin = match path.rsplit_once('/').map(|(folder, name)| (self.nodes.get(folder), name)) {
+            None => RelPath::new(path),
+            Some((Some(Node::Folder { origin: Some(folder) }), name)) => RelPath::new(&format!("{folder}/{name}")),
+            Some(_) => return Ok(Ok(Node::Missing)),
+        };
+        let origin = match origin {
+            Ok(origin) => origin,
+            Err(error) => return Ok(Err(error)),
+        };
+        let node = match self.tree.entry(&origin).map_err(ReadError::of(&origin))? {
+            Entry::Missing => Node::Missing,
+            Entry::File(stamp) => Node::File { origin: Some((origin, stamp)), document: None },
+            Entry::Folder => Node::Folder { origin: Some(origin) },
+            Entry::Link(target) => Node::Link { origin, target },
+            Entry::Special => Node::Special,
+        };
+        self.nodes.insert(path.into(), node.clone());
+        Ok(Ok(node))
+    }
+
+    pub fn set(&mut self, path: &RelPath, node: Node) {
+        self.nodes.insert(path.as_str().into(), node);
+    }
+
+    /// The folders above a resolved path that do not exist, from the top down.
+    pub fn missing_above(&self, path: &RelPath) -> Vec<RelPath> {
+        let is_missing = |folder: &RelPath| !matches!(self.nodes.get(folder.as_str()), Some(Node::Folder { .. }));
+        let mut missing: Vec<RelPath> =
+            std::iter::successors(path.parent(), RelPath::parent).take_while(is_missing).collect();
+        missing.reverse();
+        missing
+    }
+
+    /// Takes away what is known at and below the path. Each node comes with what follows the path in its own.
+    pub fn take(&mut self, path: &RelPath) -> Vec<(String, Node)> {
+        let below = self.nodes.range(format!("{path}/")..format!("{path}0")).map(|(known, _)| known.clone());
+        let known: Vec<String> = std::iter::once(path.as_str().into()).chain(below).collect();
+        let take = |known: String| Some((known[path.as_str().len()..].into(), self.nodes.remove(&known)?));
+        let taken = known.into_iter().filter_map(take).collect();
+        self.set(path, Node::Missing);
+        taken
+    }
+
+    pub fn put(&mut self, path: &RelPath, nodes: Vec<(String, Node)>) {
+        self.nodes.extend(nodes.into_iter().map(|(rest, node)| (format!("{path}{rest}"), node)));
+    }
+
+    /// Each document that is still there, with its path.
+    pub fn documents(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.nodes.iter().filter_map(|(path, node)| match node {
+            Node::File { document, .. } => Some(((*document)?, path.as_str())),
+            _ => None,
+        })
+    }
+}

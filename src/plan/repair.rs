@@ -1,0 +1,82 @@
+//! The slips that the planner forgives. Each is reported, and `--strict` refuses it.
+
+use crate::locate::{Marks, Way};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Repair {
+    #[error("the path is spelled in another way")]
+    PathSpelling,
+    #[error("its place is above the previous edit")]
+    OutOfOrder,
+    #[error("a locator differs from the file in spacing or typography")]
+    Retyped,
+    #[error("a locator has line numbers in it")]
+    LineNumbers,
+    #[error("a locator has diff marks in it")]
+    DiffMarks,
+    #[error("a locator differs from the file in a bullet or comment opener")]
+    Lead,
+    #[error("a locator is only a part of its line")]
+    PartOfLine,
+    #[error("a closing `#` remark was left out")]
+    Remark,
+    #[error("the snippet overlaps its anchor")]
+    AnchorOverlap,
+    #[error("the tail repeats the end of the snippet, or the content")]
+    NeedlessTail,
+    #[error("the tail is the one that closes the range, not the first")]
+    ClosingTail,
+    #[error("`scope_end` was ignored, since the snippet opens no block")]
+    NoBlock,
+    #[error("the content was indented to fit the file")]
+    Indentation,
+    #[error("the declaration went past the end of the function")]
+    PastFunction,
+    #[error("there is nothing to insert")]
+    EmptyInsert,
+}
+
+impl Repair {
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::PathSpelling => "path-spelling",
+            Self::OutOfOrder => "out-of-order",
+            Self::Retyped => "retyped",
+            Self::LineNumbers => "line-numbers",
+            Self::DiffMarks => "diff-marks",
+            Self::Lead => "line-lead",
+            Self::PartOfLine => "part-of-line",
+            Self::Remark => "closing-remark",
+            Self::AnchorOverlap => "anchor-overlap",
+            Self::NeedlessTail => "needless-tail",
+            Self::ClosingTail => "closing-tail",
+            Self::NoBlock => "no-block",
+            Self::Indentation => "indentation",
+            Self::PastFunction => "past-function",
+            Self::EmptyInsert => "empty-insert",
+        }
+    }
+
+    /// The format itself asks for this one, with a warning.
+    pub(super) fn is_allowed_when_strict(self) -> bool {
+        self == Self::NoBlock
+    }
+
+    /// Whether it had a say in where lines went, so that the result should be parsed.
+    pub(super) fn may_misplace(self) -> bool {
+        !matches!(self, Self::PathSpelling | Self::EmptyInsert)
+    }
+}
+
+impl From<&Way> for Repair {
+    fn from(way: &Way) -> Self {
+        match way {
+            Way::Retyped => Self::Retyped,
+            Way::Unmarked(Marks::LineNumbers) => Self::LineNumbers,
+            Way::Unmarked(Marks::Diff) => Self::DiffMarks,
+            Way::Unremarked(_) => Self::Remark,
+            Way::OtherLead => Self::Lead,
+            Way::PartOfLine(_) => Self::PartOfLine,
+        }
+    }
+}

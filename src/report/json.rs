@@ -1,0 +1,80 @@
+//! What a patch did, for a script. Lines count from 1.
+
+use serde_json::{Value, json};
+
+use super::findings::verb;
+use super::{Ending, Findings};
+use crate::plan::{Excerpt, FileChange, Outcome, Refusal, Status};
+
+impl Findings<'_> {
+    pub fn json(&self) -> Value {
+        let status = match self.ending {
+            Ending::Applied(_) => "applied",
+            Ending::WouldApply => "would-apply",
+            Ending::AppliedAlready(_) => "applied-already",
+            Ending::Refused => "refused",
+            Ending::Partial(_) => "partial",
+        };
+        let slips = self.patch.slips.iter().map(|slip| {
+            json!({ "code": slip.kind.code(), "message": slip.kind.to_string(), "patch_line": self.line_of(&slip.span) })
+        });
+        json!({
+            "status": status,
+            "number": self.ending.number(),
+            "summary": self.patch.summary,
+            "folder": self.plan.folder,
+            "files": self.plan.files.iter().map(file).collect::<Value>(),
+            "edits": self.plan.edits.iter().map(|it| self.edit(it)).collect::<Value>(),
+            "slips": slips.collect::<Value>(),
+            "errors": self.plan.refusals.iter().map(|it| self.refusal(it)).collect::<Value>(),
+        })
+    }
+
+    fn edit(&self, edit: &Outcome) -> Value {
+        let status = match edit.status {
+            Status::Applied if matches!(self.ending, Ending::Refused | Ending::WouldApply) => "placed",
+            Status::Applied => "applied",
+            Status::Done => "applied-already",
+            Status::Skipped => "skipped",
+            Status::Refused => "refused",
+        };
+        let repairs = edit.repairs.iter().map(|repair| json!({ "code": repair.code(), "message": repair.to_string() }));
+        json!({
+            "number": edit.number,
+            "status": status,
+            "path": edit.path,
+            "line": edit.rows.as_ref().map(|rows| rows.start + 1),
+            "patch_line": self.line_of(&edit.span),
+            "repairs": repairs.collect::<Value>(),
+        })
+    }
+
+    fn refusal(&self, refusal: &Refusal) -> Value {
+        json!({
+            "code": refusal.cause.code(),
+            "message": refusal.cause.to_string(),
+            "help": refusal.cause.help(),
+            "edit": refusal.edit,
+            "path": refusal.path,
+            "patch_line": self.line_of(&refusal.span),
+            "places": refusal.excerpts.iter().map(place).collect::<Value>(),
+        })
+    }
+}
+
+fn file(file: &FileChange) -> Value {
+    json!({
+        "change": verb(file),
+        "path": file.path(),
+        "from": file.from.as_ref().filter(|_| verb(file) == "renamed"),
+        "is_folder": file.is_folder,
+        "added": file.bytes.as_ref().map(|bytes| bytes.added),
+        "removed": file.bytes.as_ref().map(|bytes| bytes.removed),
+        "edits": file.edits,
+    })
+}
+
+fn place(excerpt: &Excerpt) -> Value {
+    let lines = excerpt.rows().filter(|(row, _)| excerpt.focus.contains(row));
+    json!({ "line": excerpt.focus.start + 1, "lines": lines.map(|(_, line)| line).collect::<Value>() })
+}

@@ -1,0 +1,106 @@
+//! What a patch did, for a person.
+
+use std::fmt::Write;
+
+use super::findings::verb;
+use super::{Ending, Findings, Paint, visible};
+use crate::plan::{FileChange, Outcome, Status};
+
+impl Findings<'_> {
+    /// A line for each file, each repair, and a last line. With `verbose`, also a line for each edit.
+    pub fn summary(&self, verbose: bool) -> String {
+        let mut text = String::with_capacity(self.plan.files.len() * 96 + 128);
+        for file in &self.plan.files {
+            write_file(&mut text, file);
+            for edit in file.edits.iter().map(|number| &self.plan.edits[number - 1]) {
+                write_edit(&mut text, edit, verbose);
+            }
+        }
+        let mut note = |note: std::fmt::Arguments<'_>| {
+            let _ = writeln!(text, "{} {}", Paint::Warning.on("note:"), visible(&note.to_string()));
+        };
+        if let Some(folder) = &self.plan.folder {
+            note(format_args!("the patch's paths start at {folder}/"));
+        }
+        for slip in &self.patch.slips {
+            note(format_args!("line {} of the patch: {}", self.line_of(&slip.span), slip.kind));
+        }
+        let names_done = verbose || !matches!(self.ending, Ending::AppliedAlready(_));
+        for edit in self.plan.edits.iter().filter(|edit| edit.status == Status::Done && names_done) {
+            let path = edit.path.as_ref().map_or(String::new(), |path| format!(" ({path}{})", line(edit, ":")));
+            note(format_args!("edit {}{path} was applied already", edit.number));
+        }
+        if let Some(file) = self.doubtful_removal() {
+            let path = file.path();
+            note(format_args!(
+                "the patch has no END, and last it deletes all of {path}. If it was cut off, run `ap undo`"
+            ));
+        }
+        text + &self.last_line()
+    }
+
+    pub fn last_line(&self) -> String {
+        let count = |status: Status| self.plan.numbers(status).count();
+        let edits =
+            || format!("{} to {}", counted(count(Status::Applied), "edit"), counted(self.plan.files.len(), "file"));
+        let line = match self.ending {
+            Ending::Applied(_) => format!("{} {}. `ap undo` takes it back.", Paint::Good.on("Applied"), edits()),
+            Ending::WouldApply => format!("{} {}. Nothing was written.", Paint::Good.on("Would apply"), edits()),
+            Ending::AppliedAlready(Some(number)) => {
+                format!("{} as number {number} of `ap log`. Nothing changed.", Paint::Good.on("Applied already,"))
+            }
+            Ending::AppliedAlready(None) if count(Status::Done) == 0 => "No edit was chosen. Nothing changed.".into(),
+            Ending::AppliedAlready(None) => format!("{} Nothing changed.", Paint::Good.on("Applied already.")),
+            Ending::Refused => {
+                let problems = counted(self.plan.refusals.len(), "problem");
+                format!("{} {problems}. Nothing was written.", Paint::Bad.on("Refused:"))
+            }
+            Ending::Partial(number) => {
+                let applied = number.map_or("nothing".into(), |_| edits());
+                let refused = counted(count(Status::Refused), "refused edit");
+                format!("{} {applied}, and left {refused} in afailed.ap.", Paint::Warning.on("Applied"))
+            }
+        };
+        line + "\n"
+    }
+}
+
+fn write_file(text: &mut String, file: &FileChange) {
+    let slash = if file.is_folder { "/" } else { "" };
+    let _ = write!(text, "{:8} ", verb(file));
+    if let Some(from) = file.from.as_ref().filter(|_| verb(file) == "renamed") {
+        let _ = write!(text, "{}{slash} → ", visible(from.as_str()));
+    }
+    text.extend([&visible(file.path()), slash]);
+    if let Some(bytes) = &file.bytes {
+        let (added, removed) = (format_args!("+{}", bytes.added), format_args!("-{}", bytes.removed));
+        let _ = write!(text, "  {} {}", Paint::Good.on(added), Paint::Bad.on(removed));
+    }
+    if let Some((old, new)) = file.modes {
+        let _ = write!(text, "  mode {old:o} → {new:o}");
+    }
+    text.push('\n');
+}
+
+fn write_edit(text: &mut String, edit: &Outcome, verbose: bool) {
+    if verbose {
+        let _ = writeln!(text, "  edit {}{}", edit.number, line(edit, " at line "));
+    }
+    for repair in &edit.repairs {
+        let _ = writeln!(
+            text,
+            "  {} edit {}{}: {repair}",
+            Paint::Warning.on("repaired"),
+            edit.number,
+            line(edit, " at line ")
+        );
+    }
+}
+
+fn line(edit: &Outcome, lead: &str) -> String {
+    edit.rows.as_ref().map_or(String::new(), |rows| format!("{lead}{}", rows.start + 1))
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
