@@ -1,8 +1,11 @@
 //! Tests of the real binary on real files. They share one test binary, which links once.
 
 mod context;
+mod faults;
+mod history;
 mod model_client;
 mod model_server;
 mod permissions;
 mod preview;
+mod stress;
 mod support;

@@ -1,0 +1,78 @@
+//! Many runs at once, a full disk, and a state that cannot be trusted.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::support::{Project, Run, patch};
+
+fn replace(path: &str, old: &str, new: &str) -> String {
+    format!("@ FILE\n{path}\n@ REPLACE\n@ snippet\n{old}\n@ content\n{new}\n")
+}
+
+#[test]
+fn twenty_applies_at_once_all_land() {
+    let text = |word: &str| (0..20).map(|row| format!("{word} {row}\n")).collect::<String>();
+    let project = Project::new(&[("a.txt", &text("old")), ("b.txt", &text("old"))]);
+    let all_at_once = |run: &(dyn Fn(usize) -> Run + Sync)| {
+        std::thread::scope(|scope| (0..20).for_each(|row| drop(scope.spawn(move || run(row).expect(0)))));
+    };
+    all_at_once(&|row| {
+        let edits = ["a.txt", "b.txt"].map(|path| replace(path, &format!("old {row}"), &format!("new {row}")));
+        project.pipe(&["apply"], patch(&edits.concat()))
+    });
+    assert_eq!([project.read("a.txt"), project.read("b.txt")], [text("new"), text("new")]);
+    all_at_once(&|row| project.ap(&["undo", &(row + 1).to_string()]));
+    assert_eq!([project.read("a.txt"), project.read("b.txt")], [text("old"), text("old")]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_loses_nothing() {
+    let large = format!("first\n{}", "filler\n".repeat(20_000));
+    let change = patch(&(replace("small.txt", "one", "two") + &replace("large.txt", "first", "second")));
+    // A write past the limit fails where its signal is ignored, and kills otherwise.
+    for (trap, status) in [("trap '' XFSZ", 3), ("ulimit -c 0", -1)] {
+        let project = Project::new(&[("small.txt", "one\n"), ("large.txt", &large)]);
+        let before = project.files();
+        let mut limited = project.program("sh");
+        limited.args(["-c", &format!("{trap}; ulimit -f 16; exec \"$0\" apply"), env!("CARGO_BIN_EXE_ap")]);
+        let run = Run::of(&mut limited, Some(change.as_bytes())).expect(status);
+        assert!(status != 3 || run.stderr.contains("cannot write large.txt"), "{run:?}");
+        assert!(project.files() == before);
+        project.pipe(&["apply"], &change).expect(0);
+        assert_eq!(project.read("small.txt"), "two\n");
+    }
+}
+
+fn state_files(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = paths
+        .flat_map(|path| if path.is_dir() { state_files(&path) } else { vec![(path.clone(), fs::read(path).unwrap())] })
+        .collect();
+    files.sort();
+    files
+}
+
+#[test]
+fn a_damaged_or_newer_state_is_named_and_nothing_is_deleted() {
+    for (name, bytes, code) in [
+        ("version", "99\n", "state-newer"),
+        ("version", "\0\0\0", "state-damaged"),
+        ("record", "", "state-damaged"),
+        ("record", "0000000001 00\n{}\n", "state-damaged"),
+        ("0", "not the old file\n", "state-damaged"),
+    ] {
+        let project = Project::new(&[("a.txt", "one\n")]);
+        project.pipe(&["apply"], patch(&replace("a.txt", "one", "two"))).expect(0);
+        let state = project.path(".ap/state");
+        fs::write(&state_files(&state).iter().find(|(path, _)| path.ends_with(name)).unwrap().0, bytes).unwrap();
+        let before = state_files(&state);
+        for command in ["undo", "show"] {
+            project.ap(&[command]).expect(3).says(code).says("Nothing was deleted");
+        }
+        if name == "version" {
+            project.pipe(&["apply"], patch(&replace("a.txt", "two", "three"))).expect(3).says(code);
+        }
+        assert_eq!((state_files(&state), project.read("a.txt").as_str()), (before, "two\n"));
+    }
+}
