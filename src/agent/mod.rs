@@ -1,5 +1,31 @@
 //! The conversation, tools, modes and permissions.
+//!
+//! An [`Agent`] is a [`Mode`], a model and a [`Conversation`] at a [`Desk`]. It prints nothing: a
+//! [`Receiver`] gets its events.
 
+mod calls;
+mod conversation;
 pub mod debug;
+mod desk;
+mod digest;
+mod edit;
+mod error;
+mod event;
+mod merge;
+mod mode;
 pub mod permissions;
+mod progress;
+mod request;
+mod run;
 pub mod servers;
+mod session;
+pub mod tools;
+
+pub use conversation::{Conversation, Kind};
+pub use desk::{Desk, Limits, Spent};
+pub use error::AgentError;
+pub use event::{Consent, Ending, Event, Receiver};
+pub use merge::{Conflict, Merge, file_diffs};
+pub use mode::Mode;
+pub use run::Agent;
+pub use session::{Record, Session};

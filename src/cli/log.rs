@@ -67,7 +67,7 @@ pub fn line(apply: &Apply, width: usize) -> String {
     format!("{number}  {}  {undone}{what}\n", Paint::Faint.on(format_args!("{:10}", age(apply.time))))
 }
 
-fn age(time: SystemTime) -> String {
+pub fn age(time: SystemTime) -> String {
     match time.elapsed().unwrap_or_default().as_secs() / 60 {
         0 => "just now".into(),
         minutes @ ..60 => format!("{minutes} min ago"),

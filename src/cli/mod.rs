@@ -1,19 +1,24 @@
 //! The command line: arguments and printing only, with a file for each command.
 
+mod agent;
 mod apply;
 mod check;
 mod clipboard;
 mod context;
+mod discard;
 mod failure;
 mod followup;
 mod guide;
 mod log;
+mod merge;
 mod output;
 mod pager;
 mod permissions;
 mod place;
 mod preview;
+mod question;
 mod redo;
+mod sessions;
 mod show;
 mod source;
 mod telling;
@@ -46,6 +51,10 @@ enum Command {
     Undo(undo::Undo),
     Redo(redo::Redo),
     Preview(preview::Preview),
+    Agent(Box<agent::Agent>),
+    Merge(merge::Merge),
+    Sessions(sessions::Sessions),
+    Discard(discard::Discard),
     Permissions(permissions::Permissions),
     Trust(trust::Trust),
     Context(Box<context::Context>),
@@ -101,6 +110,10 @@ fn dispatch(command: Command) -> Result<Status, Failure> {
         Command::Undo(command) => command.run(),
         Command::Redo(command) => command.run(),
         Command::Preview(command) => command.run(),
+        Command::Agent(command) => command.run(),
+        Command::Merge(command) => command.run(),
+        Command::Sessions(command) => command.run(),
+        Command::Discard(command) => command.run(),
         Command::Permissions(command) => command.run(),
         Command::Trust(command) => command.run(),
         Command::Context(command) => command.run(),

@@ -4,6 +4,7 @@ use std::{fs, io};
 use etcetera::BaseStrategy;
 
 use super::Settings;
+use crate::git::Provided;
 use crate::text::{DecodeError, decode_input};
 
 /// Where a project keeps its settings, from its root.
@@ -53,6 +54,12 @@ impl Config {
     /// The layers, the one that wins first.
     pub fn layers(&self) -> [(&Settings, Layer); 2] {
         [(&self.project, Layer::Project), (&self.user, Layer::User)]
+    }
+
+    /// The ignored paths that either file wants in a worktree.
+    pub fn provided(&self) -> Provided {
+        let (project, user) = (&self.project.worktree, &self.user.worktree);
+        Provided { link: [&project.link[..], &user.link].concat(), copy: [&project.copy[..], &user.copy].concat() }
     }
 
     /// The project's value, else the user's, and which it was.

@@ -19,12 +19,12 @@ mod tree;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-pub use choose::{PassedOver, Selection, glob_from_root};
+pub use choose::{Globs, PassedOver, Selection, glob_from_root};
 pub use file::{File, Reason, Shown};
 pub use followup::{Followup, Skipped, Waiting};
 pub use layout::{GUIDE, is_prompt};
 pub use memory::{Known, Memory, Sight, Version};
-pub use pack::{Pack, Request, pack};
+pub use pack::{Pack, Request, list, pack};
 pub use secrets::{is_secret_file, mask, mask_file, masks_in, secrets_of};
 pub use split::Part;
 pub use tokens::count_tokens;

@@ -137,6 +137,15 @@ pub fn pack(workspace: &Workspace, request: &Request) -> Result<Pack, ContextErr
     Ok(Pack { places: layout.places(&files, depth), files, passed_over })
 }
 
+/// The paths that a selection's paths and globs mean, sorted. No file is read.
+pub fn list(workspace: &Workspace, selection: &Selection) -> Result<Vec<String>, ContextError> {
+    let (chosen, _) =
+        Chooser::new(selection, false)?.choose(workspace.root(), Checkout::open(workspace.root())?.as_ref());
+    let mut paths: Vec<String> = chosen.into_iter().map(|chosen| chosen.path).collect();
+    paths.sort_unstable();
+    Ok(paths)
+}
+
 fn keep_changed(
     chosen: &mut Vec<Chosen>,
     chooser: &Chooser,

@@ -74,6 +74,11 @@ impl Worktree {
         Ok(self.last()?.0)
     }
 
+    /// Names the files of the last checkpoint: equal files have equal trees.
+    pub fn last_tree(&self) -> Result<ObjectId, GitError> {
+        Ok(self.last()?.1)
+    }
+
     /// The checkpoints after `since`, oldest first.
     pub fn checkpoints(&self, since: &ObjectId) -> Result<Vec<Checkpoint>, GitError> {
         let range = format!("{since}..{}", self.last_checkpoint()?);

@@ -131,7 +131,7 @@ impl Client {
                 break;
             }
         }
-        decoder.finish()
+        decoder.finish(self.model.max_output)
     }
 }
 

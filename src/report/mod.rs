@@ -9,4 +9,5 @@ mod summary;
 mod terminal;
 
 pub use findings::{Ending, Findings};
+pub use summary::counted;
 pub use terminal::{Paint, visible};

@@ -101,6 +101,6 @@ fn line(edit: &Outcome, lead: &str) -> String {
     edit.rows.as_ref().map_or(String::new(), |rows| format!("{lead}{}", rows.start + 1))
 }
 
-fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

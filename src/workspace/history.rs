@@ -219,6 +219,12 @@ impl Locked<'_> {
         }
     }
 
+    /// Whether the history holds an apply of this patch that is not undone, whatever was edited since.
+    pub fn is_in_force(&self, patch: u128) -> Result<bool, Error> {
+        let history = History::read(self.workspace)?;
+        Ok(history.turns.iter().rfind(|turn| turn.patch == patch).is_some_and(|turn| turn.kind != Kind::Undo))
+    }
+
     /// The newest applies, newest first.
     pub fn log(&self, limit: usize) -> Result<Vec<Apply>, Error> {
         let history = History::read(self.workspace)?;

@@ -1,5 +1,6 @@
 //! Tests of the real binary on real files. They share one test binary, which links once.
 
+mod agent;
 mod context;
 mod faults;
 mod history;

@@ -74,10 +74,10 @@ fn each_api_gets_images_and_limits_in_its_own_form() {
     ];
     for (name, (image_at, image, limit, effort)) in MODELS.into_iter().zip(expected) {
         let server = Server::new([Answer::text("seen")]);
-        send(&client(&server, name, "max-output = 9\neffort = 'low'"), "system", std::slice::from_ref(&message))
+        send(&client(&server, name, "max-output = 99\neffort = 'low'"), "system", std::slice::from_ref(&message))
             .unwrap();
         let body = &server.requests()[0].body;
-        assert_eq!((body.pointer(image_at), &body[limit]), (Some(&json!(image)), &json!(9)));
+        assert_eq!((body.pointer(image_at), &body[limit]), (Some(&json!(image)), &json!(99)));
         assert_eq!((body.pointer(effort), body.get("tools")), (Some(&json!("low")), None));
         assert_eq!(body.get("cache_control").is_some(), name == "anthropic/m");
     }

@@ -48,6 +48,7 @@ pub struct Chooser<'a> {
     globs: Globs,
     exclude: Globs,
     with_rules: bool,
+    is_untrusted: bool,
 }
 
 /// The folders above a path, from the root's empty name down.
@@ -68,6 +69,7 @@ impl<'a> Chooser<'a> {
             globs: Globs::new(&selection.globs)?,
             exclude: Globs::new(&selection.exclude)?,
             with_rules,
+            is_untrusted: selection.is_untrusted,
         })
     }
 

@@ -17,6 +17,9 @@ pub struct Selection {
     pub grep: Option<String>,
     /// Only files that differ from this revision, or are untracked.
     pub changed: Option<String>,
+    /// Whether a model named the paths, which then do not outrank `.apignore`.
+    #[serde(skip)]
+    pub is_untrusted: bool,
 }
 
 impl Selection {

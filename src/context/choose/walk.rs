@@ -118,7 +118,8 @@ impl Walk<'_> {
         if chooser.exclude.matches(path) {
             return pass(|passed| &mut passed.excluded);
         }
-        let is_apignored = !is_named && (folder.is_apignored || folder.ap.ignores(from_top, is_folder, self.case));
+        let is_apignored = (!is_named || chooser.is_untrusted)
+            && (folder.is_apignored || folder.ap.ignores(from_top, is_folder, self.case));
         if is_apignored && !leads {
             return pass(|passed| &mut passed.apignored);
         }

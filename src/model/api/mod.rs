@@ -90,11 +90,15 @@ impl Decoder {
         self.0.take(event, progress)
     }
 
-    pub fn finish(self) -> Result<Reply, ModelError> {
+    pub fn finish(self, max_output: Option<usize>) -> Result<Reply, ModelError> {
         let mut reply = self
             .0
             .into_reply()
             .ok_or_else(|| ModelError::new(Fault::Transient, "the reply broke off before its end"))?;
+        // llama.cpp's Responses calls a reply complete that ran into the limit.
+        if reply.stop == Stop::Done && max_output.is_some_and(|limit| reply.usage.output >= limit as u64) {
+            reply.stop = Stop::CutOff;
+        }
         let empty = reply.text.trim().is_empty() && reply.calls.is_empty();
         // No call of a broken reply runs, and the APIs reject a call or reasoning with nothing after it.
         if matches!(reply.stop, Stop::CutOff | Stop::Refused) || (empty && reply.stop == Stop::Done) {
@@ -133,5 +137,5 @@ fn decode(api: Api, events: Value) -> Result<Reply, ModelError> {
             break;
         }
     }
-    decoder.finish()
+    decoder.finish(None)
 }

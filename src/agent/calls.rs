@@ -1,0 +1,78 @@
+//! Runs a reply's calls: those that only read at once, and the others one by one.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::thread;
+
+use super::conversation::BYTES_PER_TOKEN;
+use super::desk::masked;
+use super::digest::clip;
+use super::tools::ToolError;
+use super::{Agent, AgentError, Event, Kind};
+use crate::model::{Call, Message};
+
+const MAX_PARALLEL: usize = 8;
+const RESULT_BYTES: std::ops::RangeInclusive<usize> = 2000..=100_000;
+
+/// What the calls of one reply came to.
+pub(super) struct Called {
+    /// Equal for the same calls with the same results.
+    pub gist: u64,
+    pub all_failed: bool,
+}
+
+impl Agent {
+    /// The most that one result may hold.
+    pub fn result_bytes(&self) -> usize {
+        (self.room() / 2 * BYTES_PER_TOKEN).clamp(*RESULT_BYTES.start(), *RESULT_BYTES.end())
+    }
+
+    pub(super) fn run_calls(&mut self, calls: &[Call]) -> Result<Called, AgentError> {
+        let (mut gist, mut all_failed) = (DefaultHasher::new(), true);
+        let together: Vec<_> = calls.chunk_by(|a, b| self.only_reads(a) && self.only_reads(b)).collect();
+        for batch in together.into_iter().flat_map(|calls| calls.chunks(MAX_PARALLEL)) {
+            for (call, result) in batch.iter().zip(self.run_together(batch)) {
+                let (text, failed) = result?;
+                let tool = self.mode.tool(&call.name);
+                (&call.name, &call.arguments, tool.map(|tool| tool.gist(&text))).hash(&mut gist);
+                all_failed &= failed;
+                self.emit(Event::ToolResult { id: &call.id, failed, text: &text });
+                let kind = if failed { Kind::Failure } else { Kind::Plain };
+                self.conversation.push(kind, Message::Tool { call_id: call.id.clone(), text, failed })?;
+            }
+        }
+        Ok(Called { gist: gist.finish(), all_failed })
+    }
+
+    fn only_reads(&self, call: &Call) -> bool {
+        let tool = self.mode.tool(&call.name).zip(call.parsed_arguments().ok());
+        tool.is_some_and(|(tool, arguments)| tool.only_reads(&arguments))
+    }
+
+    fn run_together(&self, calls: &[Call]) -> Vec<Result<(String, bool), AgentError>> {
+        for Call { id, name, arguments } in calls {
+            self.emit(Event::ToolCall { id, name, arguments });
+        }
+        thread::scope(|scope| {
+            let running: Vec<_> = calls.iter().map(|call| scope.spawn(|| self.result_of(call))).collect();
+            running.into_iter().map(|call| call.join().expect("a tool does not panic")).collect()
+        })
+    }
+
+    /// The text for the model, and whether the call failed.
+    fn result_of(&self, call: &Call) -> Result<(String, bool), AgentError> {
+        let outcome = match (self.mode.tool(&call.name), call.parsed_arguments()) {
+            _ if self.desk.cancel.is_cancelled() => Err("The user interrupted before this call ran.".into()),
+            (None, _) => Err(format!("There is no tool `{}` in {} mode.", call.name, self.mode.name).into()),
+            (_, Err(error)) => Err(format!("The arguments are not a JSON object: {error}.").into()),
+            (Some(tool), Ok(arguments)) => tool.run(self, arguments),
+        };
+        let (text, failed) = match outcome {
+            Ok(text) if text.trim().is_empty() => ("(empty)".into(), false),
+            Ok(text) => (text, false),
+            Err(ToolError::Failed(text)) => (text, true),
+            Err(ToolError::Fatal(error)) => return Err(error),
+        };
+        // Masked first, since half a secret would not be recognised.
+        Ok((clip(&masked(&text), self.result_bytes()).into_owned(), failed))
+    }
+}

@@ -1,0 +1,82 @@
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::permissions::Permissions;
+use super::{AgentError, Ending, Session};
+use crate::config::Config;
+use crate::context::mask;
+use crate::model::{Usage, without_keys};
+use crate::process::{Cancel, Confinement};
+use crate::validate::Checks;
+
+/// What the user allows one run of `ap agent`.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Limits {
+    pub requests: Option<u64>,
+    /// Input and output together.
+    pub tokens: Option<u64>,
+    /// For the project's files in the first request, in tokens.
+    pub budget: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Spent {
+    pub requests: u64,
+    pub usage: Usage,
+}
+
+/// What an agent works with, and shares with any agent that it starts.
+#[derive(Debug)]
+pub struct Desk {
+    pub session: Session,
+    /// The checkout's settings as they were at the start. The worktree's copy is the model's to edit, and is never read.
+    pub config: Config,
+    pub checks: Checks,
+    pub permissions: Permissions,
+    pub confinement: Confinement,
+    pub cancel: Cancel,
+    pub limits: Limits,
+    spent: Mutex<Spent>,
+}
+
+impl Desk {
+    pub fn new(
+        session: Session,
+        config: Config,
+        checks: Checks,
+        permissions: Permissions,
+        limits: Limits,
+    ) -> Result<Self, AgentError> {
+        let confinement = Confinement::new(&[session.worktree.top()], &session.worktree.protected())?;
+        Ok(Self {
+            session,
+            config,
+            checks,
+            permissions,
+            confinement,
+            cancel: Cancel::default(),
+            limits,
+            spent: Mutex::default(),
+        })
+    }
+
+    pub fn spent(&self) -> MutexGuard<'_, Spent> {
+        self.spent.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Why no further request may be sent.
+    pub(super) fn stop(&self) -> Option<Ending> {
+        let spent = self.spent();
+        let is_reached = |limit: Option<u64>, used| limit.is_some_and(|limit| used >= limit);
+        match () {
+            () if self.cancel.is_cancelled() => Some(Ending::Interrupted),
+            () if is_reached(self.limits.requests, spent.requests) => Some(Ending::MaxTurns),
+            () if is_reached(self.limits.tokens, spent.usage.total()) => Some(Ending::MaxTokens),
+            () => None,
+        }
+    }
+}
+
+/// A text as a model or a log may see it.
+pub(super) fn masked(text: &str) -> String {
+    mask(&without_keys(text)).into_owned()
+}

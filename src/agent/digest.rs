@@ -1,0 +1,121 @@
+//! A long conversation in short. No model writes it, so it costs no request and cannot forget the task.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use super::{Conversation, Kind};
+use crate::model::Message;
+
+/// The least that is worth keeping of a message, in bytes.
+const BRIEF: usize = 300;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Worth {
+    /// The user's words.
+    Whole,
+    /// A failed attempt, or what the model has not yet answered.
+    Much,
+    Little,
+}
+
+struct Item<'a> {
+    label: &'static str,
+    text: Cow<'a, str>,
+    worth: Worth,
+}
+
+/// The user's words in full, and about `room` bytes of the rest: the failed attempts first, and the newest first.
+pub(super) fn digest(conversation: &Conversation, mut room: usize) -> String {
+    let items = items(conversation);
+    let mut shares = vec![None; items.len()];
+    for worth in [Worth::Whole, Worth::Much, Worth::Little] {
+        let mut waiting = items.iter().filter(|item| item.worth == worth).count();
+        for (item, share) in items.iter().zip(&mut shares).rev().filter(|(item, _)| item.worth == worth) {
+            waiting -= 1;
+            let allowed = match worth {
+                Worth::Whole => usize::MAX,
+                _ if room < BRIEF => break,
+                Worth::Much => (room.saturating_sub(waiting * BRIEF) / 2).max(BRIEF),
+                Worth::Little => BRIEF,
+            };
+            *share = Some(allowed);
+            if worth != Worth::Whole {
+                room = room.saturating_sub(allowed.min(item.text.len()) + item.label.len());
+            }
+        }
+    }
+    let mut digest = String::from("The conversation so far, shortened. The files above are as they are now.\n");
+    if let left_out @ 1.. = shares.iter().filter(|share| share.is_none()).count() {
+        _ = writeln!(digest, "{left_out} older messages are left out.");
+    }
+    for (item, share) in items.iter().zip(shares).filter_map(|(item, share)| Some((item, share?))) {
+        _ = write!(digest, "\n## {}\n{}\n", item.label, clip(item.text.trim_end(), share));
+    }
+    digest
+}
+
+fn items(conversation: &Conversation) -> Vec<Item<'_>> {
+    let mut items: Vec<Item> = Vec::new();
+    let mut last_reply = None;
+    for (kind, message) in conversation.history() {
+        let (label, text, worth) = match (kind, message) {
+            (Kind::Compaction | Kind::Passing, _) => continue,
+            (Kind::Asked(words), _) => ("The user", words.into(), Worth::Whole),
+            (Kind::Failure, _) => ("That failed", message.text().into(), Worth::Much),
+            (Kind::Plain, Message::Assistant(reply)) => {
+                last_reply = Some(items.len());
+                let calls = reply.calls.iter().map(|call| format!("\nCalled {} with {}", call.name, call.arguments));
+                ("You", format!("{}{}", reply.text, calls.collect::<String>()).into(), Worth::Little)
+            }
+            (Kind::Plain, _) => ("Result", message.text().into(), Worth::Little),
+        };
+        if let (Kind::Failure, Some(attempt)) = (kind, last_reply) {
+            items[attempt].worth = Worth::Much;
+        }
+        items.push(Item { label, text, worth });
+    }
+    for item in items.iter_mut().skip(last_reply.unwrap_or(0)).filter(|item| item.worth == Worth::Little) {
+        item.worth = Worth::Much;
+    }
+    items
+}
+
+/// The text, or its start and its end in about `bytes`.
+pub(super) fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    let boundary = |near: usize| (0..=near).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
+    let (head, tail) = (boundary(bytes / 2), boundary(text.len() - bytes / 2));
+    format!("{}\n[{} bytes left out]\n{}", &text[..head], tail - head, &text[tail..]).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Reply;
+
+    #[test]
+    fn the_task_and_failures_outlast_newer_results() {
+        let mut conversation = Conversation::default();
+        let mut push = |kind, message| conversation.push(kind, message).unwrap();
+        let reply = |text: String| {
+            let mut reply = Reply::default();
+            reply.text = text;
+            Message::Assistant(reply)
+        };
+        let task = "the task ".repeat(500);
+        push(Kind::Asked(task.clone()), Message::user(format!("old files {task}")));
+        push(Kind::Plain, reply("bad patch".into()));
+        push(Kind::Failure, Message::user("its refusal"));
+        for number in 0..200 {
+            push(Kind::Plain, reply(format!("look {number}")));
+            push(Kind::Plain, Message::user(format!("result {number} {}", "é".repeat(5000))));
+        }
+        let digest = digest(&conversation, 4000);
+        for kept in [task.trim_end(), "bad patch", "its refusal", "look 199", "result 199", "older messages"] {
+            assert!(digest.contains(kept), "{kept}");
+        }
+        assert!(digest.len() < task.len() + 4500 && !digest.contains("old files"), "{}", digest.len());
+    }
+}

@@ -1,0 +1,103 @@
+//! Changing the worktree, and checking it.
+
+use super::desk::masked;
+use super::digest::clip;
+use super::{Agent, AgentError, Event, file_diffs};
+use crate::git::ObjectId;
+use crate::ops::Job;
+use crate::patch::{self, FaultKind, Patch};
+use crate::plan::{Options, RelPath, Status};
+use crate::report::Findings;
+use crate::report::followup::check_output;
+use crate::validate::Progress;
+
+/// What became of a text that may hold a patch, with the words for the model.
+pub(super) enum Edited {
+    NoPatch,
+    Applied(String),
+    Refused(String),
+    /// The mode may not edit.
+    Forbidden(String),
+}
+
+impl Agent {
+    /// Applies the patch in a text to the worktree, all or nothing. Every edit by a model comes through here.
+    pub(super) fn edit(&self, text: &str) -> Result<Edited, AgentError> {
+        let patch = patch::read(text, None);
+        if patch.files.is_empty() && patch.faults.iter().all(|fault| fault.kind == FaultKind::NoEdit) {
+            return Ok(Edited::NoPatch);
+        } else if !self.mode.edits() {
+            return Ok(Edited::Forbidden(format!("Nothing was applied: {} mode cannot change files.", self.mode.name)));
+        }
+        match self.apply(text, &patch) {
+            Err(AgentError::Workspace(error)) if error.is_refusal() => {
+                Ok(Edited::Refused(masked(&format!("Nothing was applied: {error}."))))
+            }
+            edited => edited,
+        }
+    }
+
+    fn apply(&self, text: &str, patch: &Patch) -> Result<Edited, AgentError> {
+        let workspace = self.desk.session.workspace()?;
+        let (locked, options) = (workspace.lock()?, Options::default());
+        let prepared = Job { text, patch, options: &options, partial: false }.prepare(&workspace, &locked)?;
+        let findings = Findings::new("your patch", text, patch, &prepared.plan, prepared.commit(&workspace, &locked)?);
+        if !findings.ending.is_success() {
+            return Ok(Edited::Refused(masked(&anstream::adapter::strip_str(&findings.diagnostics()).to_string())));
+        }
+        let paths =
+            self.checkpoint(patch.summary.as_deref().unwrap_or("Apply a patch"), &prepared.plan.changes.paths())?;
+        if prepared.plan.edits.iter().any(|edit| !edit.repairs.is_empty() || edit.status == Status::Done) {
+            let summary = findings.summary(false);
+            let text = anstream::adapter::strip_str(summary.trim_end_matches(&findings.last_line())).to_string();
+            self.emit(Event::Notice { text: &text });
+        }
+        Ok(Edited::Applied(match paths.as_slice() {
+            [] => "No file changed: they are as this patch would leave them.".into(),
+            paths => format!("Applied. These files changed:\n{}", paths.join("\n")),
+        }))
+    }
+
+    /// Commits the worktree's files and tells the receiver what changed. Gives the paths.
+    pub fn checkpoint(&self, message: &str, also: &[&RelPath]) -> Result<Vec<String>, AgentError> {
+        let before = self.desk.session.worktree.last_checkpoint()?;
+        self.announce(&before, &self.desk.session.checkpoint(message, also)?)
+    }
+
+    /// Tells the receiver what changed between two checkpoints. Gives the paths.
+    pub fn announce(&self, before: &ObjectId, after: &ObjectId) -> Result<Vec<String>, AgentError> {
+        let files =
+            if before == after { Vec::new() } else { file_diffs(self.desk.session.worktree.changes(before, after)?) };
+        if !files.is_empty() {
+            self.emit(Event::Applied { files: &files });
+        }
+        Ok(files.iter().map(|file| file.path().into()).collect())
+    }
+
+    /// Runs the project's checks. Gives the words for the model if one fails.
+    pub(super) fn check(&self) -> Result<Option<String>, AgentError> {
+        let desk = &self.desk;
+        if desk.checks.commands.is_empty() {
+            return Ok(None);
+        }
+        let mut report = |progress: Progress| match progress {
+            Progress::Started(command) => self.emit(Event::CheckStarted { command }),
+            Progress::Output(text) => self.emit(Event::Output { text: &masked(text) }),
+            Progress::Ended(outcome) => {
+                let ending = &outcome.finished.end.to_string();
+                self.emit(Event::CheckEnded { command: &outcome.command, passed: outcome.passed(), ending });
+            }
+        };
+        let outcomes =
+            desk.checks.run(desk.session.worktree.root(), Some(&desk.confinement), &desk.cancel, &mut report);
+        desk.session.drop_leftovers()?;
+        Ok(outcomes?.pop().filter(|last| !last.passed()).map(|failed| {
+            let output = check_output(&clip(&masked(&failed.finished.output), self.result_bytes()));
+            format!(
+                "The check `{}` {}:\n\n{output}\nYour changes are still applied. Send a patch against the files as they are now.",
+                masked(&failed.command),
+                failed.finished.end,
+            )
+        }))
+    }
+}

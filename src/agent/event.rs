@@ -1,0 +1,118 @@
+//! What the loop tells its front end, and what it asks of it.
+
+use serde::{Serialize, Serializer};
+
+use super::permissions::{Action, Scope};
+use crate::model::{Stop, Usage};
+use crate::report::diff::{self, FileDiff};
+
+/// As JSON, these are the lines of `ap agent --json`.
+#[derive(Debug, Clone, Copy, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event<'a> {
+    /// What the model is shown of the project.
+    Packed {
+        whole: usize,
+        files: usize,
+        tokens: usize,
+    },
+    /// A piece of the reply.
+    Text {
+        text: &'a str,
+    },
+    Reasoning {
+        text: &'a str,
+    },
+    /// The pieces of the reply so far are void.
+    Retry {
+        cause: &'a str,
+        seconds: f64,
+    },
+    Reply {
+        stop: Stop,
+        usage: Usage,
+    },
+    ToolCall {
+        id: &'a str,
+        name: &'a str,
+        arguments: &'a str,
+    },
+    ToolResult {
+        id: &'a str,
+        failed: bool,
+        text: &'a str,
+    },
+    /// Whole lines from a command or a check.
+    Output {
+        text: &'a str,
+    },
+    /// The worktree has changed.
+    Applied {
+        #[serde(serialize_with = "as_json")]
+        files: &'a [FileDiff],
+    },
+    /// A patch was not applied, with what the model is told.
+    Refused {
+        message: &'a str,
+    },
+    CheckStarted {
+        command: &'a str,
+    },
+    CheckEnded {
+        command: &'a str,
+        passed: bool,
+        ending: &'a str,
+    },
+    /// With the estimated tokens of the next request.
+    Compacted {
+        before: usize,
+        after: usize,
+    },
+    Notice {
+        text: &'a str,
+    },
+}
+
+fn as_json<S: Serializer>(files: &&[FileDiff], serializer: S) -> Result<S::Ok, S::Error> {
+    diff::json(files).serialize(serializer)
+}
+
+/// The user's answer to a request for permission.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Consent {
+    /// There is no terminal to ask on.
+    Nobody,
+    No,
+    Once,
+    Always(Scope),
+}
+
+/// A front end. Tools that only read may call it from several threads at once.
+pub trait Receiver: Send + Sync {
+    fn event(&self, event: Event);
+
+    fn ask(&self, action: Action) -> Consent;
+}
+
+/// How a turn ended.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, thiserror::Error)]
+#[serde(tag = "ending", content = "reason", rename_all = "snake_case")]
+pub enum Ending {
+    /// The model has finished, and what it changed passes the checks.
+    #[error("done")]
+    Done,
+    #[error("the model gave up while a check still fails")]
+    ChecksFail,
+    #[error("the model gave up after its patch was refused")]
+    PatchRefused,
+    #[error("the model declined to answer")]
+    Declined,
+    #[error("no progress: {0}")]
+    NoProgress(String),
+    #[error("--max-turns is reached")]
+    MaxTurns,
+    #[error("--max-tokens is reached")]
+    MaxTokens,
+    #[error("interrupted")]
+    Interrupted,
+}

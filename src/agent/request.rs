@@ -1,0 +1,123 @@
+//! What goes to the model, and keeping it within the model's window.
+
+use super::conversation::BYTES_PER_TOKEN;
+use super::digest::digest;
+use super::{Agent, AgentError, Event, Kind};
+use crate::context::{self, ContextError};
+use crate::model::{Fault, Message, ModelError, Progress, Reply, Request, ToolSpec, Usage, without_keys};
+
+/// An overflow never shrinks the window below this.
+const SMALLEST_WINDOW: usize = 4096;
+/// More costs much, and helps little.
+const LARGEST_BUDGET: usize = 100_000;
+
+impl Agent {
+    /// Gets the next reply and adds it to the conversation.
+    pub(super) fn ask_model(&mut self) -> Result<Reply, AgentError> {
+        let has_history = self.conversation.messages().len() > 1;
+        // The last quarter is for the reply.
+        if has_history && self.tokens() > self.window / 4 * 3 {
+            self.compact()?;
+        }
+        let mut overflows = 0;
+        let reply = loop {
+            match self.send() {
+                Err(error) if error.fault == Fault::Overflow && (overflows == 0 || self.window > SMALLEST_WINDOW) => {
+                    overflows += 1;
+                    self.window = (self.tokens().min(self.window) / 4 * 3).max(SMALLEST_WINDOW.min(self.window));
+                    self.compact()?;
+                }
+                Err(error) if error.fault == Fault::NoTools && self.offers_tools => {
+                    self.emit(Event::Notice { text: "this model cannot call tools, so it works with patches alone" });
+                    self.offers_tools = false;
+                }
+                sent => break sent?,
+            }
+        };
+        let (before, usage) = (self.tokens(), reply.usage);
+        self.conversation.push(Kind::Plain, Message::Assistant(reply.clone()))?;
+        // `--max-tokens` must also hold where a server does not count.
+        let estimated = Usage { input: before as u64, cached: 0, output: self.tokens().saturating_sub(before) as u64 };
+        let usage = if usage.total() == 0 { estimated } else { usage };
+        let mut spent = self.desk.spent();
+        spent.requests += 1;
+        spent.usage += usage;
+        drop(spent);
+        self.emit(Event::Reply { stop: reply.stop, usage });
+        Ok(reply)
+    }
+
+    fn send(&self) -> Result<Reply, ModelError> {
+        let folder = self.desk.session.folder().as_os_str().as_encoded_bytes();
+        let request = Request {
+            system: &self.mode.system_prompt(),
+            messages: self.conversation.messages(),
+            tools: &self.tool_specs(),
+            cache_key: &format!("{:016x}", xxhash_rust::xxh3::xxh3_64(folder)),
+        };
+        self.client.send(&request, &|| self.desk.cancel.is_cancelled(), &mut |progress| match progress {
+            Progress::Text("") | Progress::Reasoning("") => {}
+            Progress::Text(text) => self.emit(Event::Text { text }),
+            Progress::Reasoning(text) => self.emit(Event::Reasoning { text }),
+            Progress::Retry { cause, wait } => {
+                self.emit(Event::Retry { cause: &cause.message, seconds: wait.as_secs_f64() })
+            }
+        })
+    }
+
+    fn tool_specs(&self) -> Vec<ToolSpec> {
+        self.mode.tools.iter().filter(|_| self.offers_tools).map(|tool| tool.spec()).collect()
+    }
+
+    /// About how large the next request is.
+    pub fn tokens(&self) -> usize {
+        self.conversation.tokens(self.fixed_tokens())
+    }
+
+    fn fixed_tokens(&self) -> usize {
+        (self.mode.system_prompt().len() + serde_json::json!(self.tool_specs()).to_string().len()) / BYTES_PER_TOKEN
+    }
+
+    /// The tokens for the project's files: half of what a request may hold.
+    pub(super) fn room(&self) -> usize {
+        ((self.window / 4 * 3).saturating_sub(self.fixed_tokens()) / 2).min(LARGEST_BUDGET)
+    }
+
+    /// The project, whole if it fits and else the files nearest the task, with the task at its end.
+    pub(super) fn opening(&self, task: &str) -> Result<String, AgentError> {
+        self.packed(task, self.desk.limits.budget.unwrap_or(self.room()))
+    }
+
+    /// Starts the model's view afresh: the files as they are now, the user's words, and the failed attempts.
+    pub fn compact(&mut self) -> Result<(), AgentError> {
+        let (before, room) = (self.tokens(), self.room());
+        let digest = digest(&self.conversation, (room / 2).max(SMALLEST_WINDOW / 8) * BYTES_PER_TOKEN);
+        let budget = self.desk.limits.budget.unwrap_or(room).min(room / 4 * 3);
+        let text = self.packed(&digest, budget + digest.len() / BYTES_PER_TOKEN)?;
+        // The model has not seen the images of a message that it has not answered.
+        let images = match self.conversation.messages().last() {
+            Some(Message::User { images, .. }) => images.clone(),
+            _ => Vec::new(),
+        };
+        self.conversation.push(Kind::Compaction, Message::User { text, images })?;
+        self.emit(Event::Compacted { before, after: self.tokens() });
+        Ok(())
+    }
+
+    fn packed(&self, task: &str, budget: usize) -> Result<String, AgentError> {
+        let workspace = self.desk.session.workspace()?;
+        let pack = |budget| {
+            let request =
+                context::Request { task: Some(task), budget: Some(budget), guide: false, ..Default::default() };
+            context::pack(&workspace, &request)
+        };
+        let pack = match pack(budget) {
+            // The task and the rules go out whatever they cost.
+            Err(ContextError::OverBudget { needed, .. }) => pack(needed + budget / 2),
+            pack => pack,
+        }?;
+        let whole = pack.files.iter().filter(|file| file.shown == context::Shown::Whole).count();
+        self.emit(Event::Packed { whole, files: pack.files.len(), tokens: pack.whole().tokens() });
+        Ok(without_keys(&pack.whole().text()).into_owned())
+    }
+}

@@ -1,0 +1,203 @@
+//! The one loop: ask the model, act on its reply, and tell it what failed.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::edit::Edited;
+use super::permissions::{Action, Verdict};
+use super::progress::Watch;
+use super::tools::ToolError;
+use super::{AgentError, Consent, Conversation, Desk, Ending, Event, Kind, Mode, Receiver};
+use crate::git::ObjectId;
+use crate::model::{Choice, Client, Fault, Image, Message, Model, Reply, Stop, without_keys};
+
+const CUT_OFF: &str = "Your reply was cut off at the limit for output, so no patch was applied and no tool ran. \
+                       Send less at once: apply the first files with the patch tool, or use shorter snippets.";
+const NO_RESULT: &str = "This call was interrupted. It may have run in part, or not at all.";
+
+pub struct Agent {
+    pub desk: Arc<Desk>,
+    pub mode: Mode,
+    pub conversation: Conversation,
+    pub receiver: Arc<dyn Receiver>,
+    /// Whether the checks must pass even if the model changes nothing.
+    pub must_pass: bool,
+    pub(super) client: Client,
+    /// The model's window in tokens, less if a request has overflowed it.
+    pub(super) window: usize,
+    pub(super) offers_tools: bool,
+}
+
+/// What the steps of one turn know of each other.
+struct Turn {
+    /// The files that need no check: those before it, if they are known.
+    start: Option<ObjectId>,
+    /// The files that a check last failed on.
+    failing: Option<ObjectId>,
+    /// Whether the last patch in a reply's text was refused, with no change since.
+    is_refused: bool,
+    watch: Watch,
+}
+
+impl Agent {
+    /// An agent on the mode's model, or else on the session's.
+    pub fn new(
+        desk: Arc<Desk>,
+        mode: Mode,
+        conversation: Conversation,
+        receiver: Arc<dyn Receiver>,
+    ) -> Result<Self, AgentError> {
+        let choice = desk.session.record().model.clone();
+        let choice = mode.model.as_ref().map(|name| choice.switched_to(name)).unwrap_or(choice);
+        let client = Client::new(Model::resolve(choice, &desk.config)?)?;
+        let (window, offers_tools) = (client.model().context, client.model().tools);
+        Ok(Self { desk, mode, conversation, receiver, must_pass: false, client, window, offers_tools })
+    }
+
+    pub fn model(&self) -> &Model {
+        self.client.model()
+    }
+
+    pub fn switch_model(&mut self, choice: Choice) -> Result<(), AgentError> {
+        self.client = Client::new(Model::resolve(choice, &self.desk.config)?)?;
+        (self.window, self.offers_tools) = (self.model().context, self.model().tools);
+        Ok(())
+    }
+
+    pub fn emit(&self, event: Event) {
+        self.receiver.event(event);
+    }
+
+    /// Takes a message from the user, and works until the model has finished or must stop.
+    pub fn turn(&mut self, words: &str, images: Vec<Image>) -> Result<Ending, AgentError> {
+        let (start, words) = (self.desk.session.worktree.last_tree()?, &*without_keys(words));
+        self.close_calls()?;
+        let is_first = !self.conversation.history().any(|(kind, _)| matches!(kind, Kind::Asked(_)));
+        let text = if is_first { self.opening(words)? } else { words.into() };
+        self.conversation.push(Kind::Asked(words.into()), Message::User { text, images })?;
+        self.desk.session.update(|record| {
+            record.used = SystemTime::now();
+            if record.title.is_empty() {
+                record.title = words.trim().lines().next().unwrap_or_default().into();
+            }
+        })?;
+        self.work(Some(start), None)
+    }
+
+    /// Goes on with a turn that a crash, an error or a limit ended.
+    pub fn resume(&mut self) -> Result<Ending, AgentError> {
+        self.desk.session.update(|record| record.used = SystemTime::now())?;
+        self.close_calls()?;
+        // Its patch may not have been applied. If it was, applying it again changes nothing.
+        let unheeded = match self.conversation.messages().last() {
+            Some(Message::Assistant(reply)) if reply.stop != Stop::Refused => Some(reply.clone()),
+            _ => None,
+        };
+        let session = &self.desk.session;
+        let is_untouched = session.worktree.last_checkpoint()? == session.record().start;
+        self.work(Some(session.worktree.last_tree()?).filter(|_| is_untouched), unheeded)
+    }
+
+    /// Tells the model something with the next request, and asks for no reply.
+    pub fn note(&mut self, text: &str) -> Result<(), AgentError> {
+        self.close_calls()?;
+        self.conversation.push(Kind::Plain, Message::user(text))
+    }
+
+    /// Whether the lists, a grant or the user allow the action.
+    pub fn permit(&self, action: Action) -> Result<(), ToolError> {
+        let denied = |why: &str| Err(ToolError::Failed(format!("Denied: {why}. Do not try to get around that.")));
+        match self.desk.permissions.verdict(action) {
+            Verdict::Allow => Ok(()),
+            Verdict::Deny(reason) => denied(&reason),
+            Verdict::Ask => match self.receiver.ask(action) {
+                Consent::Nobody => denied("this needs the user's permission, and there is no terminal to ask on"),
+                Consent::No => denied("the user said no"),
+                Consent::Once => Ok(()),
+                Consent::Always(scope) => Ok(self.desk.permissions.grant(action, scope).map_err(AgentError::from)?),
+            },
+        }
+    }
+
+    /// The APIs want a result for every call before anything else is said.
+    fn close_calls(&mut self) -> Result<(), AgentError> {
+        self.conversation.unanswered().to_vec().into_iter().try_for_each(|call| {
+            self.conversation
+                .push(Kind::Plain, Message::Tool { call_id: call.id, text: NO_RESULT.into(), failed: true })
+        })
+    }
+
+    fn work(&mut self, start: Option<ObjectId>, mut unheeded: Option<Reply>) -> Result<Ending, AgentError> {
+        let mut turn = Turn { start, failing: None, is_refused: false, watch: Watch::default() };
+        loop {
+            let reply = match (unheeded.take(), self.desk.stop()) {
+                (Some(reply), _) => reply,
+                (None, Some(ending)) => return Ok(ending),
+                (None, None) => match self.ask_model() {
+                    Err(AgentError::Model(error)) if error.fault == Fault::Cancelled => return Ok(Ending::Interrupted),
+                    reply => reply?,
+                },
+            };
+            if let Some(ending) = self.act_on(&reply, &mut turn)? {
+                return Ok(ending);
+            }
+        }
+    }
+
+    fn act_on(&mut self, reply: &Reply, turn: &mut Turn) -> Result<Option<Ending>, AgentError> {
+        let before = self.desk.session.worktree.last_tree()?;
+        match reply.stop {
+            Stop::Done => {}
+            Stop::Refused => return Ok(Some(Ending::Declined)),
+            Stop::Paused => return Ok(turn.watch.observe(&reply.text, None::<()>)),
+            Stop::CutOff => {
+                self.refuse(CUT_OFF)?;
+                return Ok(turn.watch.observe((&before, &reply.text), Some(&before)));
+            }
+        }
+        let edited = self.edit(&reply.text)?;
+        let calls = self.run_calls(&reply.calls)?;
+        let files = self.desk.session.worktree.last_tree()?;
+        turn.is_refused &= files == before && !matches!(edited, Edited::Applied(_));
+        match &edited {
+            Edited::Refused(message) => {
+                self.refuse(message)?;
+                turn.is_refused = true;
+            }
+            Edited::Forbidden(message) => self.refuse(message)?,
+            Edited::NoPatch | Edited::Applied(_) => {}
+        }
+        let is_refused = matches!(edited, Edited::Refused(_));
+        if reply.calls.is_empty() && !is_refused {
+            return self.settle(files, matches!(edited, Edited::Applied(_)), turn);
+        }
+        // A change is known by the files that it leaves, so that going back and forth is seen as a repeat.
+        let idle = (files == before).then_some((calls.gist, is_refused.then_some(&reply.text)));
+        Ok(turn.watch.observe((&files, idle), (idle.is_some() && calls.all_failed).then_some(&files)))
+    }
+
+    /// The model has finished. The turn ends, unless a check fails in a way that the model has not been told.
+    fn settle(&mut self, files: ObjectId, has_patched: bool, turn: &mut Turn) -> Result<Option<Ending>, AgentError> {
+        if turn.is_refused {
+            return Ok(Some(Ending::PatchRefused));
+        } else if turn.failing.as_ref() == Some(&files) && !has_patched {
+            return Ok(Some(Ending::ChecksFail));
+        } else if !self.mode.edits() || (turn.start.as_ref() == Some(&files) && !has_patched && !self.must_pass) {
+            return Ok(Some(Ending::Done));
+        }
+        let failure = self.check()?;
+        if self.desk.cancel.is_cancelled() {
+            return Ok(Some(Ending::Interrupted));
+        }
+        let Some(message) = failure else { return Ok(Some(Ending::Done)) };
+        let ending = turn.watch.observe(&files, Some(super::progress::without_numbers(&message)));
+        self.conversation.push(Kind::Failure, Message::user(message))?;
+        turn.failing = Some(files);
+        Ok(ending)
+    }
+
+    fn refuse(&mut self, message: &str) -> Result<(), AgentError> {
+        self.emit(Event::Refused { message });
+        self.conversation.push(Kind::Failure, Message::user(message))
+    }
+}

@@ -1,0 +1,246 @@
+//! A session: a worktree with its checkpoints, a conversation, and a record of both.
+//!
+//! It lies in the user's data folder, where neither `git clean` nor a file that came with the
+//! repository can reach it.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::{AgentError, Conversation};
+use crate::git::{ObjectId, Provided, Worktree, sessions_folder};
+use crate::model::Choice;
+use crate::plan::RelPath;
+use crate::workspace::Workspace;
+
+/// Of the record, and of the conversation beside it.
+const VERSION: u32 = 1;
+const RECORD: &str = "session.json";
+const AUTHOR: &str = "ap agent";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Record {
+    version: u32,
+    /// The first line that the user wrote.
+    pub title: String,
+    pub model: Choice,
+    /// What `--test` gave.
+    pub tests: Vec<String>,
+    /// Whether `--resume` has a turn to finish.
+    pub is_unfinished: bool,
+    /// When a turn last began.
+    pub used: SystemTime,
+    /// The user's files at the start.
+    pub start: ObjectId,
+    /// The checkpoints that an undo goes back through. The last is the present.
+    steps: Vec<ObjectId>,
+    pub(super) labels: BTreeMap<String, ObjectId>,
+    /// The checkpoints that were merged, in order.
+    pub merges: Vec<ObjectId>,
+}
+
+#[derive(Debug)]
+pub struct Session {
+    pub number: u32,
+    pub worktree: Worktree,
+    folder: PathBuf,
+    record: Mutex<Record>,
+    /// Held by the one process that may change the session.
+    lock: Option<File>,
+}
+
+impl Session {
+    pub fn create(root: &Path, provided: &Provided, model: Choice) -> Result<Self, AgentError> {
+        let sessions = sessions_folder(root)?;
+        let (number, lock) = claim_number(&sessions).map_err(AgentError::at(&sessions))?;
+        let folder = sessions.join(number.to_string());
+        let (worktree, start) = Worktree::create(root, &folder, provided, AUTHOR)?;
+        let record = Record {
+            version: VERSION,
+            title: String::new(),
+            model,
+            tests: Vec::new(),
+            is_unfinished: false,
+            used: SystemTime::now(),
+            steps: vec![start.clone()],
+            start,
+            labels: BTreeMap::new(),
+            merges: Vec::new(),
+        };
+        let session = Self { number, worktree, folder, record: record.into(), lock: Some(lock) };
+        session.update(|_| {}).map(|()| session)
+    }
+
+    /// Takes a session for this process alone: by default the one that was used last.
+    pub fn open(root: &Path, number: Option<u32>) -> Result<Self, AgentError> {
+        let number = match number {
+            Some(number) => number,
+            None => Self::latest(root)?,
+        };
+        let folder = Self::folder_of(root, number)?;
+        let lock = Some(lock(&folder, number)?);
+        Ok(Self { lock, ..Self::read(folder, number)? })
+    }
+
+    /// A session to look at, which another process may be changing.
+    pub fn peek(root: &Path, number: u32) -> Result<Self, AgentError> {
+        Self::read(Self::folder_of(root, number)?, number)
+    }
+
+    /// The numbers of the project's sessions, in order.
+    pub fn numbers(root: &Path) -> Result<Vec<u32>, AgentError> {
+        let sessions = sessions_folder(root)?;
+        let mut numbers = claimed_numbers(&sessions).map_err(AgentError::at(&sessions))?;
+        numbers.retain(|number| sessions.join(number.to_string()).join(RECORD).exists());
+        Ok(numbers)
+    }
+
+    /// A session that cannot be read may be the latest, so it is an error here.
+    pub fn latest(root: &Path) -> Result<u32, AgentError> {
+        let used = |number| Ok((Self::peek(root, number)?.record().used, number));
+        let times: Result<Vec<_>, AgentError> = Self::numbers(root)?.into_iter().map(used).collect();
+        Ok(times?.into_iter().max().ok_or(AgentError::NoSessions)?.1)
+    }
+
+    fn folder_of(root: &Path, number: u32) -> Result<PathBuf, AgentError> {
+        let folder = sessions_folder(root)?.join(number.to_string());
+        if folder.join(RECORD).exists() { Ok(folder) } else { Err(AgentError::NoSuchSession(number)) }
+    }
+
+    fn read(folder: PathBuf, number: u32) -> Result<Self, AgentError> {
+        let path = folder.join(RECORD);
+        let record = serde_json::from_slice::<Record>(&fs::read(&path).map_err(AgentError::at(&path))?).ok();
+        let record = record.filter(|record| record.version == VERSION).ok_or(AgentError::Unreadable(path))?;
+        Ok(Self { number, worktree: Worktree::open(&folder)?, folder, record: record.into(), lock: None })
+    }
+
+    pub fn is_in_use_elsewhere(&self) -> bool {
+        self.lock.is_none() && matches!(lock(&self.folder, self.number), Err(AgentError::Busy(_)))
+    }
+
+    /// Deletes a session with all its work. It need not be readable.
+    pub fn discard(root: &Path, number: u32) -> Result<(), AgentError> {
+        let folder = Self::folder_of(root, number)?;
+        let _lock = lock(&folder, number)?;
+        match Worktree::open(&folder) {
+            Ok(worktree) => Ok(worktree.remove()?),
+            Err(_) => fs::remove_dir_all(&folder).map_err(AgentError::at(folder)),
+        }
+    }
+
+    /// Where what belongs to the session is kept. No command can write there.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn conversation(&self) -> Result<Conversation, AgentError> {
+        Conversation::open(&self.folder.join("conversation.jsonl"))
+    }
+
+    /// The worktree's files.
+    pub fn workspace(&self) -> Result<Workspace, AgentError> {
+        let root = self.worktree.root();
+        let workspace = Workspace::find(Some(root), root)?;
+        // A command can put a link in the place of a root that lies below the worktree's top.
+        if workspace.root() == root { Ok(workspace) } else { Err(AgentError::Unreadable(root.into())) }
+    }
+
+    pub fn record(&self) -> MutexGuard<'_, Record> {
+        self.record.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn update(&self, change: impl FnOnce(&mut Record)) -> Result<(), AgentError> {
+        let mut record = self.record();
+        change(&mut record);
+        let save = || -> io::Result<()> {
+            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+            file.write_all(&serde_json::to_vec(&*record)?)?;
+            file.as_file().sync_data()?;
+            Ok(file.persist(self.folder.join(RECORD)).map(drop)?)
+        };
+        save().map_err(AgentError::at(&self.folder))
+    }
+
+    /// Commits the files if they have changed. Those in `also` count even if they are ignored.
+    pub fn checkpoint(&self, message: &str, also: &[&RelPath]) -> Result<ObjectId, AgentError> {
+        self.step_to(self.worktree.checkpoint(AUTHOR, message, also)?)
+    }
+
+    pub fn restore(&self, checkpoint: &ObjectId) -> Result<ObjectId, AgentError> {
+        self.step_to(self.worktree.restore(checkpoint, AUTHOR)?)
+    }
+
+    /// Takes back the last change that is not taken back yet. Gives the checkpoints before and after, if there is one.
+    pub fn undo(&self) -> Result<Option<[ObjectId; 2]>, AgentError> {
+        let before = self.save_edits()?;
+        let Some(earlier) = self.record().steps.iter().nth_back(1).cloned() else { return Ok(None) };
+        let after = self.worktree.restore(&earlier, AUTHOR)?;
+        self.update(|record| drop(record.steps.splice(record.steps.len() - 2.., [after.clone()])))?;
+        Ok(Some([before, after]))
+    }
+
+    /// Takes in what the user, or a command that was cut short, changed in the worktree.
+    pub fn save_edits(&self) -> Result<ObjectId, AgentError> {
+        // The lock rolls back a patch that a crash left half applied.
+        drop(self.workspace()?.lock()?);
+        self.checkpoint("Save changes made in the worktree", &[])
+    }
+
+    /// Puts the files back as they were at the last checkpoint, since what a check writes is not part of the work.
+    pub fn drop_leftovers(&self) -> Result<(), AgentError> {
+        let clean = self.worktree.last_checkpoint()?;
+        if self.worktree.checkpoint(AUTHOR, "Set aside what the checks wrote", &[])? == clean {
+            return Ok(());
+        }
+        let restored = self.worktree.restore(&clean, AUTHOR)?;
+        self.update(|record| {
+            record.steps.pop();
+            record.steps.push(restored);
+        })
+    }
+
+    fn step_to(&self, checkpoint: ObjectId) -> Result<ObjectId, AgentError> {
+        if self.record().steps.last() != Some(&checkpoint) {
+            self.update(|record| record.steps.push(checkpoint.clone()))?;
+        }
+        Ok(checkpoint)
+    }
+}
+
+/// Lock files stay when their sessions go, so that no number ever means two sessions.
+fn claimed_numbers(sessions: &Path) -> io::Result<Vec<u32>> {
+    let entries = match fs::read_dir(sessions) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries?,
+    };
+    let number = |entry: fs::DirEntry| entry.file_name().to_str()?.strip_suffix(".lock")?.parse().ok();
+    let mut numbers: Vec<u32> = entries.flatten().filter_map(number).collect();
+    numbers.sort_unstable();
+    Ok(numbers)
+}
+
+fn claim_number(sessions: &Path) -> io::Result<(u32, File)> {
+    fs::create_dir_all(sessions)?;
+    loop {
+        let number = claimed_numbers(sessions)?.last().map_or(1, |last| last + 1);
+        match File::create_new(sessions.join(format!("{number}.lock"))) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            file => return file.and_then(|file| file.lock().map(|()| (number, file))),
+        }
+    }
+}
+
+fn lock(folder: &Path, number: u32) -> Result<File, AgentError> {
+    let path = folder.with_extension("lock");
+    let file = File::create(&path).map_err(AgentError::at(&path))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => Err(AgentError::Busy(number)),
+        Err(TryLockError::Error(error)) => Err(AgentError::at(path)(error)),
+    }
+}

@@ -1,0 +1,54 @@
+use std::borrow::Cow;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Arguments, Tool, ToolError, parse, spec};
+use crate::agent::desk::masked;
+use crate::agent::permissions::Action;
+use crate::agent::progress::without_numbers;
+use crate::agent::{Agent, Event};
+use crate::model::ToolSpec;
+use crate::process::Shell;
+
+const DEFAULT_SECONDS: u64 = 120;
+const MAX_SECONDS: u64 = 3600;
+
+pub struct Run;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Script {
+    command: String,
+    seconds: Option<u64>,
+}
+
+impl Tool for Run {
+    fn spec(&self) -> ToolSpec {
+        let description = format!(
+            "Run a shell command in the project's root, with no input, for at most `seconds` ({DEFAULT_SECONDS})."
+        );
+        spec("run", &description, json!({"command": {"type": "string"}, "seconds": {"type": "integer"}}), &["command"])
+    }
+
+    fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
+        let Script { command, seconds } = parse(arguments)?;
+        agent.permit(Action::Command(&command))?;
+        let desk = &agent.desk;
+        let shell = Shell {
+            time_limit: Duration::from_secs(seconds.unwrap_or(DEFAULT_SECONDS).clamp(1, MAX_SECONDS)),
+            confinement: Some(&desk.confinement),
+            ..Shell::new(&command, desk.session.worktree.root())
+        };
+        let finished = (shell.run(&desk.cancel, &mut |text| agent.emit(Event::Output { text: &masked(text) })))
+            .map_err(|error| error.to_string())?;
+        agent.checkpoint(&format!("Run {}", masked(&command)), &[])?;
+        let report = format!("{}The command {}.", finished.output, finished.end);
+        if finished.end.is_success() { Ok(report) } else { Err(report.into()) }
+    }
+
+    fn gist<'a>(&self, result: &'a str) -> Cow<'a, str> {
+        without_numbers(result).into()
+    }
+}

@@ -1,0 +1,75 @@
+use ap::agent::{AgentError, Session};
+use ap::report::counted;
+use ap::workspace::Workspace;
+use serde_json::json;
+
+use super::place::{self, Place};
+use super::{Failure, Status, output, question};
+
+/// Delete an agent's session, with its worktree and any work that is not merged
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ap discard 3\n  ap discard --merged    all that hold no unmerged work")]
+pub struct Discard {
+    /// The session's number in `ap sessions` [default: the latest]
+    session: Option<u32>,
+    /// Delete every finished session that has nothing left to merge
+    #[arg(long, conflicts_with = "session")]
+    merged: bool,
+    /// Do not ask about unmerged work, as it does on a terminal
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    place: Place,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Discard {
+    pub fn run(self) -> Result<Status, Failure> {
+        let checkout = self.place.workspace()?;
+        let numbers = if self.merged { spent(&checkout)? } else { vec![self.confirmed(&checkout)?] };
+        for number in &numbers {
+            Session::discard(checkout.root(), *number)?;
+            if !self.json {
+                output::print(&format!("Discarded session {number}.\n"))?;
+            }
+        }
+        if self.json {
+            output::print_json(&json!({"discarded": numbers}))?;
+        } else if numbers.is_empty() {
+            output::remark("No session is finished and merged.\n");
+        }
+        Ok(Status::Done)
+    }
+
+    fn confirmed(&self, checkout: &Workspace) -> Result<u32, Failure> {
+        let number = self.session.map_or_else(|| Session::latest(checkout.root()), Ok)?;
+        if self.yes || !question::has_terminal() {
+            return Ok(number);
+        }
+        let doubt = match unmerged_files(checkout, number) {
+            Ok((0, _)) => return Ok(number),
+            Ok((files, _)) => format!("has unmerged changes to {}", counted(files, "file")),
+            Err(error @ (AgentError::Busy(_) | AgentError::NoSuchSession(_))) => return Err(error.into()),
+            Err(_) => "cannot be read, and may hold unmerged work".into(),
+        };
+        let is_sure = question::confirm(&format!("Session {number} {doubt}. Delete it?"));
+        if is_sure { Ok(number) } else { Err(Failure::refused("not-confirmed", "the session is kept")) }
+    }
+}
+
+fn spent(checkout: &Workspace) -> Result<Vec<u32>, Failure> {
+    drop(place::lock(checkout)?);
+    let mut numbers = Session::numbers(checkout.root())?;
+    numbers.retain(|number| matches!(unmerged_files(checkout, *number), Ok((0, false))));
+    Ok(numbers)
+}
+
+/// With whether the session is unfinished.
+fn unmerged_files(checkout: &Workspace, number: u32) -> Result<(usize, bool), AgentError> {
+    let session = Session::open(checkout.root(), Some(number))?;
+    session.save_edits()?;
+    let is_unfinished = session.record().is_unfinished;
+    Ok((session.unmerged(&checkout.lock()?)?.len(), is_unfinished))
+}

@@ -1,0 +1,67 @@
+//! `ap agent` and its companions, against the scripted server.
+#![cfg(unix)]
+
+mod chat;
+mod local_model;
+mod merging;
+mod sessions;
+mod tools;
+mod turns;
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::model_server::{Answer, Server};
+use crate::support::{Project, Run, patch};
+
+pub const MODEL: &str = "compatible/m";
+pub const GREET: &str = "def greet():\n    return 'hello'\n\n\ndef part():\n    return 'bye'\n";
+
+/// A repository with `greet.py`.
+pub fn project() -> Project {
+    Project::new(&[("greet.py", GREET)]).committed()
+}
+
+/// `ap agent` on a model of this server.
+pub fn command(project: &Project, server: &Server, model: &str, arguments: &[&str]) -> Command {
+    project.command(&[&["agent", "--model", model, "--base-url", &server.url], arguments].concat())
+}
+
+pub fn agent(project: &Project, server: &Server, arguments: &[&str]) -> Run {
+    Run::of(&mut command(project, server, MODEL, arguments), None)
+}
+
+pub fn piped(project: &Project, server: &Server, arguments: &[&str], lines: impl AsRef<[u8]>) -> Run {
+    Run::of(&mut command(project, server, MODEL, arguments), Some(lines.as_ref()))
+}
+
+/// A patch that makes `greet.py` return another word.
+pub fn returning(old: &str, new: &str) -> String {
+    patch(&format!("@ FILE\ngreet.py\n@ REPLACE\n@ snippet\n    return '{old}'\n@ content\n    return '{new}'"))
+}
+
+/// A reply with that patch in its text.
+pub fn edit(old: &str, new: &str) -> Answer {
+    Answer::text(format!("Here it is.\n\n```\n{}```\n", returning(old, new)))
+}
+
+/// The worktree of the session with the highest number.
+pub fn worktree(project: &Project) -> PathBuf {
+    project.ap(&["sessions", "--json"]).expect(0).json()[0]["worktree"].as_str().unwrap().into()
+}
+
+pub fn in_worktree(project: &Project, path: &str) -> String {
+    std::fs::read_to_string(worktree(project).join(path)).unwrap()
+}
+
+pub fn events(run: &Run) -> Vec<Value> {
+    run.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+pub fn write_user_settings(project: &Project, settings: &str) {
+    let folder = project.home().join(".config/ap");
+    std::fs::create_dir_all(&folder).unwrap();
+    std::fs::write(folder.join("config.toml"), settings).unwrap();
+}

@@ -1,0 +1,152 @@
+use serde_json::json;
+
+use super::*;
+use crate::model_server::MODELS;
+
+/// The results of one reply's calls.
+fn results(project: &Project, arguments: &[&str], calls: &[(&str, Value)]) -> Vec<String> {
+    let reply = calls.iter().fold(Answer::default(), |reply, (name, arguments)| reply.and_call(name, arguments));
+    let server = Server::new([reply, Answer::text("Done.")]);
+    agent(project, &server, &[&["Look"], arguments].concat()).expect(0);
+    server.requests()[1].messages()[2..].iter().map(|result| result["content"].as_str().unwrap().into()).collect()
+}
+
+fn run(command: &str) -> (&'static str, Value) {
+    ("run", json!({"command": command}))
+}
+
+#[test]
+fn each_api_gets_every_result_in_the_order_of_the_calls() {
+    for model in MODELS {
+        let calls =
+            Answer::call("search", json!({"pattern": "bye"})).and_call("read", "{broken").and_call("teleport", "");
+        let server = Server::new([calls, Answer::text("Done.")]);
+        Run::of(&mut command(&project(), &server, model, &["Look"]), None).expect(0);
+        let second = &server.requests()[1];
+        let places =
+            ["greet.py:6:", "not a JSON object", "no tool `teleport`"].map(|said| second.text().find(said).unwrap());
+        assert!(places.is_sorted());
+        assert_eq!(second.messages().len() == 3, model == "anthropic/m");
+        server.assert_history_only_grew();
+    }
+}
+
+#[test]
+fn search_and_find_answer_as_ripgrep_does() {
+    let project = project();
+    project.write("docs/a.md", "Return early.\r\nreturn\r\n");
+    project.write(".gitignore", "build\n");
+    project.write("build/out.py", "return\n");
+    let calls = [
+        ("search", json!({"pattern": "return$"})),
+        ("search", json!({"pattern": "(?i)return", "output": "counts", "path": null})),
+        ("search", json!({"pattern": "return", "output": "files", "glob": "*.py"})),
+        ("search", json!({"pattern": "return", "context": 1, "path": "greet.py"})),
+        ("search", json!({"pattern": "absent"})),
+        ("find", json!({"glob": "*.{md,py}"})),
+        ("read", json!({"path": "greet.py", "line": 5, "count": 1})),
+        ("read", json!({"path": "./greet.py"})),
+        ("read", json!({"path": "docs"})),
+    ];
+    let expected = [
+        "docs/a.md:2:return\n",
+        "docs/a.md:2\ngreet.py:2\n",
+        "greet.py\n",
+        "greet.py-1-def greet():\ngreet.py:2:    return 'hello'\ngreet.py-3-\n--\ngreet.py-5-def part():\ngreet.py:6:    return 'bye'\n",
+        "Nothing matches.",
+        "docs/a.md\ngreet.py\n",
+        "def part():\n[lines 5 to 5 of 6]",
+        GREET,
+        "docs/a.md\n",
+    ];
+    assert_eq!(results(&project, &[], &calls), expected);
+}
+
+#[test]
+fn reads_stay_within_what_a_pack_would_show() {
+    let project = project();
+    let outside = project.home().join("outside.txt");
+    std::fs::write(&outside, "private words\n").unwrap();
+    std::os::unix::fs::symlink(&outside, project.path("link.txt")).unwrap();
+    std::os::unix::fs::symlink(project.home(), project.path("home")).unwrap();
+    project.write(".apignore", "hidden\n");
+    project.write("hidden/notes.txt", "private words\n");
+    let paths =
+        [outside.to_str().unwrap(), "../x", "link.txt", "home/outside.txt", ".git", "hidden/notes.txt", "absent"];
+    let calls =
+        paths.map(|path| [("read", json!({"path": path})), ("search", json!({"pattern": "private", "path": path}))]);
+    let results = results(&project, &[], calls.as_flattened());
+    assert!(results.iter().all(|result| !result.contains("private words")), "{results:?}");
+    let reasons = ["outside", "outside", "link that leaves", "outside", "never packed", ".apignore", "missing"];
+    assert!(results.iter().step_by(2).zip(reasons).all(|(result, reason)| result.contains(reason)), "{results:?}");
+}
+
+#[test]
+fn long_results_are_bounded_and_say_so() {
+    let project = project();
+    project.write("long.txt", "a line of text\n".repeat(50_000));
+    let calls = [("read", json!({"path": "long.txt"})), ("search", json!({"pattern": "line"})), run("cat long.txt")];
+    write_user_settings(&project, "models.compatible.context = 1000000");
+    let results = results(&project, &["--allow-all"], &calls);
+    for (result, note) in results.iter().zip(["of 50000]", "more lines", "lines left out"]) {
+        assert!(result.len() <= 100_000 && result.contains(note), "{note}");
+    }
+}
+
+#[test]
+fn a_command_needs_permission_and_deny_wins() {
+    let project = project();
+    write_user_settings(&project, "permissions.allow = ['echo']\npermissions.deny = ['rm']");
+    let calls = [run("echo ran"), run("echo a && touch made"), run("echo $(rm greet.py)")];
+    let asked = results(&project, &[], &calls);
+    assert!(
+        asked[0].starts_with("ran\n") && asked[1].contains("no terminal") && asked[2].contains("rule `rm`"),
+        "{asked:?}"
+    );
+    assert!(!worktree(&project).join("made").exists());
+    assert!(results(&project, &["--allow-all"], &calls)[2].contains("rule `rm`"));
+    assert_eq!([in_worktree(&project, "made"), in_worktree(&project, "greet.py")], ["", GREET]);
+}
+
+#[test]
+fn a_command_has_a_time_limit() {
+    let results =
+        results(&project(), &["--allow-all"], &[("run", json!({"command": "echo begun; sleep 600", "seconds": 1}))]);
+    assert_eq!(results, ["begun\nThe command timed out after 1 s."]);
+}
+
+#[test]
+fn commands_and_checks_cannot_write_to_the_checkout() {
+    let project = project();
+    let write = format!("touch '{}' || touch blocked", project.path("escaped").display());
+    results(&project, &["--allow-all", "--test", &write], &[run(&write)]);
+    let is_confined = ap::process::Confinement::is_enforced();
+    assert_eq!([worktree(&project).join("blocked").exists(), !project.path("escaped").exists()], [is_confined; 2]);
+}
+
+#[test]
+fn changes_run_in_order_and_checkpoints_restore_them() {
+    let project = project();
+    let checkpoint = |action, name| ("checkpoint", json!({"action": action, "name": name}));
+    let apply = |old, new| ("patch", json!({"patch": returning(old, new)}));
+    let read = || ("read", json!({"path": "greet.py", "line": 2, "count": 1}));
+    let calls = [
+        apply("hello", "hi"),
+        checkpoint("save", "good"),
+        run("rm greet.py; touch stray"),
+        checkpoint("restore", "start"),
+        read(),
+        apply("hello", "hi"),
+        read(),
+        apply("hi", "ho"),
+        checkpoint("restore", "good"),
+        checkpoint("restore", "unknown"),
+    ];
+    let results = results(&project, &["--allow-all"], &calls);
+    assert!(
+        results[4].contains("'hello'") && results[6].contains("'hi'") && results[9].contains("unknown"),
+        "{results:?}"
+    );
+    project.ap(&["merge", "--yes"]).expect(0);
+    assert_eq!(project.files(), [("greet.py".into(), GREET.replace("hello", "hi").into())].into());
+}
