@@ -2,6 +2,7 @@ use ap::ops::Job;
 use ap::patch;
 use ap::report::Findings;
 
+use super::choosing::Choosing;
 use super::source::Source;
 use super::telling::Telling;
 use super::{Failure, Status, place};
@@ -23,6 +24,8 @@ pub struct Apply {
     partial: bool,
     #[command(flatten)]
     telling: Telling,
+    #[command(flatten)]
+    choosing: Choosing,
 }
 
 impl Apply {
@@ -32,14 +35,18 @@ impl Apply {
 
     fn apply(&self) -> Result<Status, Failure> {
         let workspace = self.source.place.workspace()?;
-        let (input, options) = (self.source.input()?, self.source.options(&workspace));
+        let (input, mut options) = (self.source.input()?, self.source.options(&workspace));
         let patch = patch::read(&input.text, self.source.format());
+        let declined = self.choosing.choose(&workspace, &self.source, &input.text, &patch, &mut options)?;
         let job = Job { text: &input.text, patch: &patch, options: &options, partial: self.partial };
         let locked = place::lock(&workspace)?;
         let prepared = job.prepare(&workspace, &locked)?;
         let ending = if self.dry_run { prepared.ending() } else { prepared.commit(&workspace, &locked)? };
         drop(locked);
         let status = self.telling.tell(&Findings::new(&input.name, &input.text, &patch, &prepared.plan, ending));
+        if !self.dry_run {
+            declined.record(&workspace, ending, self.telling.quiet || self.telling.json)?;
+        }
         // The process is about to end, and freeing a large plan piece by piece takes longer than that.
         std::mem::forget(prepared);
         std::mem::forget(patch);

@@ -2,9 +2,12 @@
 
 mod agent;
 mod apply;
+mod ask;
 mod check;
+mod choosing;
 mod clipboard;
 mod context;
+mod diff;
 mod discard;
 mod failure;
 mod followup;
@@ -18,6 +21,7 @@ mod place;
 mod preview;
 mod question;
 mod redo;
+mod review;
 mod sessions;
 mod show;
 mod source;
@@ -46,6 +50,8 @@ struct Arguments {
 enum Command {
     Apply(Box<apply::Apply>),
     Check(check::Check),
+    Diff(diff::Diff),
+    Review(review::Review),
     Log(log::Log),
     Show(show::Show),
     Undo(undo::Undo),
@@ -105,6 +111,8 @@ fn dispatch(command: Command) -> Result<Status, Failure> {
     match command {
         Command::Apply(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Diff(command) => command.run(),
+        Command::Review(command) => command.run(),
         Command::Log(command) => command.run(),
         Command::Show(command) => command.run(),
         Command::Undo(command) => command.run(),

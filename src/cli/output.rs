@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 
-use ap::report::visible;
+use ap::report::{Paint, visible};
 
 use super::Failure;
 
@@ -42,6 +42,11 @@ pub fn print_json(value: &serde_json::Value) -> Result<(), Failure> {
 /// Prints to standard error. If that fails there is nowhere left to say so.
 pub fn remark(text: &str) {
     let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+/// Tells the user something beside the result.
+pub fn note(text: &str) {
+    remark(&format!("{} {}\n", Paint::Warning.on("note:"), visible(text)));
 }
 
 /// A reader that has seen enough, such as `head`, is no failure.

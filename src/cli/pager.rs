@@ -8,6 +8,9 @@ use ap::process::{self, Cancel};
 
 use super::{Failure, output};
 
+/// The status of a shell that cannot find the command.
+pub const NOT_FOUND: i32 = 127;
+
 /// Prints coloured text, through `$PAGER` or `less` if a person is reading.
 pub fn page(text: &str) -> Result<(), Failure> {
     let pager = env::var("PAGER").ok().or_else(|| process::is_installed("less").then(|| "less".into()));
@@ -24,7 +27,6 @@ pub fn page(text: &str) -> Result<(), Failure> {
         // The user may quit before the end.
         let _ = input.write_all(&output::adapted(text));
     }
-    const NOT_FOUND: i32 = 127;
     if child.wait().is_ok_and(|status| status.code() == Some(NOT_FOUND)) { output::print(text) } else { Ok(()) }
 }
 

@@ -3,7 +3,6 @@
 use std::env;
 use std::path::PathBuf;
 
-use ap::report::{Paint, visible};
 use ap::workspace::{self, Locked, Workspace};
 
 use super::{Failure, output};
@@ -31,7 +30,7 @@ impl Place {
 pub fn lock(workspace: &Workspace) -> Result<Locked<'_>, Failure> {
     let locked = workspace.lock()?;
     if let Some(recovery) = locked.recovery() {
-        output::remark(&format!("{} {}\n", Paint::Warning.on("note:"), visible(&recovery.to_string())));
+        output::note(&recovery.to_string());
     }
     Ok(locked)
 }

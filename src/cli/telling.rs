@@ -19,6 +19,11 @@ pub struct Telling {
 }
 
 impl Telling {
+    /// For a command that does not take all of these flags.
+    pub fn new(json: bool) -> Self {
+        Self { json, verbose: false, quiet: false }
+    }
+
     pub fn tell(&self, findings: &Findings<'_>) -> Result<Status, Failure> {
         if self.json {
             output::print_json(&findings.json())?;

@@ -2,6 +2,10 @@
 
 mod apply;
 mod input;
+mod review;
+mod select;
 
 pub use apply::{FAILED_FILE, Job, Prepared, plan};
 pub use input::{Input, InputError, MAX_PATCH_BYTES};
+pub use review::Draft;
+pub use select::{Numbers, Selection, SelectionError, plan_one, preview};

@@ -1,6 +1,7 @@
 //! Tests of the real binary on real files. They share one test binary, which links once.
 
 mod agent;
+mod choosing;
 mod context;
 mod faults;
 mod history;
@@ -8,5 +9,6 @@ mod model_client;
 mod model_server;
 mod permissions;
 mod preview;
+mod review;
 mod stress;
 mod support;

@@ -126,3 +126,35 @@ fn lines(sign: char, paint: Option<Paint>, text: &str, marks: &[Range<usize>], o
         start += line.len();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Kind, Side};
+    use super::*;
+
+    /// Without colours, and with a `^` before each marked run.
+    fn shown(old: &'static str, new: &'static str, edits: &[(usize, Range<usize>)]) -> String {
+        let side = |text: &'static str| Some(Side { path: "a".into(), kind: Kind::File, bytes: text.into() });
+        let edits = edits.iter().map(|(number, rows)| EditMark { number: *number, rows: Some(rows.clone()) }).collect();
+        let text = colored(&[FileDiff { old: side(old), new: side(new), edits }]);
+        anstream::adapter::strip_str(&text.replace(&Effects::INVERT.render().to_string(), "^")).to_string()
+    }
+
+    #[test]
+    fn edits_are_numbered_and_changed_words_marked() {
+        assert_eq!(
+            shown("let a = 1;\nsame\nold\n", "let a = 2;\nsame\nnew\n", &[(1, 0..1), (2, 2..3)]),
+            "a\n@@ -1,3 +1,3 @@\n[edit 1]\n-let a = ^1;\n+let a = ^2;\n same\n[edit 2]\n-old\n+new\n"
+        );
+    }
+
+    #[test]
+    fn a_carriage_return_shows_only_where_it_is_the_change() {
+        assert_eq!(shown("same\r\nline\r\n", "same\r\nline\n", &[]), "a\n@@ -1,2 +1,2 @@\n same\n-line^␍\n+line\n");
+    }
+
+    #[test]
+    fn escape_sequences_stay_text() {
+        assert_eq!(shown("", "\x1b[2J\n", &[]), "a\n@@ -0,0 +1 @@\n+␛[2J\n");
+    }
+}

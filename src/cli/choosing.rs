@@ -1,0 +1,163 @@
+//! The flags that choose some of a patch's edits, and the questions of `-i`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ap::context::{Followup, Skipped};
+use ap::ops::{self, Job, Numbers, Selection, SelectionError};
+use ap::patch::Patch;
+use ap::plan::{self, Options, Plan};
+use ap::report::{Ending, diff};
+use ap::workspace::Workspace;
+
+use super::ask::Keyboard;
+use super::source::Source;
+use super::{Failure, output, place};
+
+const ANSWERS: &str = "y           apply this edit
+n [REASON]  skip it; the reason goes into `ap followup`
+a           apply it and all the rest
+q [REASON]  skip it and all the rest, and apply those chosen so far
+Ctrl-C      stop, and write nothing
+";
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct Filter {
+    /// Take only these edits, by the numbers that `ap diff` shows, such as 1,3-5
+    #[arg(long, value_name = "NUMBERS", value_delimiter = ',')]
+    pick: Vec<Numbers>,
+    /// Leave out these edits
+    #[arg(long, value_name = "NUMBERS", value_delimiter = ',')]
+    skip: Vec<Numbers>,
+    /// Take only the edits to paths that match, as in .gitignore; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    only: Vec<String>,
+}
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct Choosing {
+    #[command(flatten)]
+    filter: Filter,
+    /// Show each edit and ask
+    #[arg(short, long)]
+    interactive: bool,
+    /// Why edits are left out, for `ap followup`
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+}
+
+/// The edits that the user turned down.
+#[derive(Default)]
+pub struct Declined(Vec<Skipped>);
+
+impl Filter {
+    pub fn is_set(&self) -> bool {
+        !(self.pick.is_empty() && self.skip.is_empty() && self.only.is_empty())
+    }
+
+    /// Fills `options.skip`, and gives the plan for the whole patch.
+    pub fn narrow(&self, workspace: &Workspace, patch: &Patch<'_>, options: &mut Options) -> Result<Plan, Failure> {
+        let whole = ops::plan(workspace, patch, options)?;
+        // The numbers of a patch that cannot be read mean nothing, and it is refused anyway.
+        if patch.faults.is_empty() {
+            options.skip =
+                Selection { pick: &self.pick, skip: &self.skip, only: &self.only }.left_out(patch, &whole)?;
+        }
+        Ok(whole)
+    }
+}
+
+impl Choosing {
+    /// Fills `options.skip`. Without a flag that chooses, it costs nothing.
+    pub fn choose(
+        &self,
+        workspace: &Workspace,
+        source: &Source,
+        text: &str,
+        patch: &Patch<'_>,
+        options: &mut Options,
+    ) -> Result<Declined, Failure> {
+        if !self.interactive && !self.filter.is_set() {
+            return Ok(Declined::default());
+        }
+        let whole = self.filter.narrow(workspace, patch, options)?;
+        let mut reasons = BTreeMap::new();
+        if self.interactive && whole.refusals.iter().all(|refusal| refusal.edit.is_some()) {
+            let job = Job { text, patch, options, partial: false };
+            if job.prepare(workspace, &place::lock(workspace)?)?.recorded.is_none() {
+                reasons = interview(workspace, &mut Keyboard::beside(source), job, &whole)?;
+                options.skip.extend(reasons.keys());
+            }
+        }
+        let open =
+            whole.edits.iter().filter(|edit| options.skip.contains(&edit.number) && edit.status != plan::Status::Done);
+        let describe = |edit: &plan::Outcome| Skipped {
+            what: match (&edit.path, &edit.rows) {
+                (Some(path), Some(rows)) => format!("edit {} ({path}, line {})", edit.number, rows.start + 1),
+                (Some(path), None) => format!("edit {} ({path})", edit.number),
+                (None, _) => format!("edit {}", edit.number),
+            },
+            reason: reasons.remove(&edit.number).filter(|reason| !reason.is_empty()).or_else(|| self.reason.clone()),
+        };
+        Ok(Declined(open.map(describe).collect()))
+    }
+}
+
+/// The edits that were turned down, with the reasons.
+fn interview(
+    workspace: &Workspace,
+    keyboard: &mut Keyboard,
+    job: Job<'_>,
+    whole: &Plan,
+) -> Result<BTreeMap<usize, String>, Failure> {
+    let open = whole.edits.iter().filter(|edit| edit.status != plan::Status::Done).map(|edit| edit.number);
+    let mut open = open.filter(|number| !job.options.skip.contains(number));
+    let (mut accepted, mut declined) = (BTreeSet::new(), BTreeMap::new());
+    while let Some(number) = open.next() {
+        let plan = ops::plan_one(workspace, job.patch, job.options, number, &accepted)?;
+        if let Some(refusal) = plan.refusals.first() {
+            let cause = refusal.cause.to_string();
+            output::note(&format!("edit {number} is skipped: {cause}"));
+            declined.insert(number, cause);
+            continue;
+        }
+        output::remark(&format!("\n{}", diff::colored(&ops::preview(workspace, &plan)?)));
+        loop {
+            let (word, reason) = keyboard.ask(&format!("Apply edit {number} of {}? [y,n,a,q,?]", whole.edits.len()))?;
+            match word.as_str() {
+                "y" | "yes" => accepted.extend([number]),
+                "n" | "no" => declined.extend([(number, reason)]),
+                "a" | "all" => return Ok(declined),
+                "q" | "quit" => {
+                    declined.extend([number].into_iter().chain(open.by_ref()).map(|it| (it, reason.clone())))
+                }
+                _ => {
+                    output::remark(ANSWERS);
+                    continue;
+                }
+            }
+            break;
+        }
+    }
+    Ok(declined)
+}
+
+impl Declined {
+    /// Leaves them for `ap followup`, unless the run has a refusal to tell of instead.
+    pub fn record(&self, workspace: &Workspace, ending: Ending, is_quiet: bool) -> Result<(), Failure> {
+        if self.0.is_empty() || !ending.is_success() {
+            return Ok(());
+        }
+        Followup::Skipped { edits: &self.0, others_applied: ending.number().is_some() }.record(workspace.state())?;
+        if !is_quiet {
+            let count = if self.0.len() == 1 { "1 edit".into() } else { format!("{} edits", self.0.len()) };
+            output::remark(&format!("Skipped {count}. `ap followup` prints a message for the chat.\n"));
+        }
+        Ok(())
+    }
+}
+
+impl From<SelectionError> for Failure {
+    fn from(error: SelectionError) -> Self {
+        Self::usage("bad-selection", error).help("`ap diff` shows the edits with their numbers and paths.")
+    }
+}

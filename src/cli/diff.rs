@@ -1,0 +1,55 @@
+use ap::ops::{self, Job};
+use ap::patch;
+use ap::report::{Ending, Findings};
+use serde_json::json;
+
+use super::choosing::Filter;
+use super::show::Form;
+use super::source::Source;
+use super::telling::Telling;
+use super::{Failure, Status, output, place};
+
+/// Show what a patch would do, and write nothing
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ap diff answer.md                 with colours and each edit's number
+  ap diff answer.md | git apply     a plain unified diff")]
+pub struct Diff {
+    #[command(flatten)]
+    source: Source,
+    #[command(flatten)]
+    form: Form,
+    #[command(flatten)]
+    filter: Filter,
+}
+
+impl Diff {
+    pub fn run(self) -> Result<Status, Failure> {
+        let telling = Telling::new(self.form.json);
+        telling.finish(self.diff(&telling))
+    }
+
+    fn diff(&self, telling: &Telling) -> Result<Status, Failure> {
+        let workspace = self.source.place.workspace()?;
+        let (input, mut options) = (self.source.input()?, self.source.options(&workspace));
+        let patch = patch::read(&input.text, self.source.format());
+        if self.filter.is_set() {
+            self.filter.narrow(&workspace, &patch, &mut options)?;
+        }
+        let locked = place::lock(&workspace)?;
+        let prepared =
+            Job { text: &input.text, patch: &patch, options: &options, partial: false }.prepare(&workspace, &locked)?;
+        let files = ops::preview(&workspace, &prepared.plan)?;
+        drop(locked);
+        let findings = Findings::new(&input.name, &input.text, &patch, &prepared.plan, prepared.ending());
+        if findings.ending == Ending::Refused {
+            return telling.tell(&findings);
+        }
+        if self.form.json || !files.is_empty() {
+            self.form.print("", json!({}), &files)?;
+        } else {
+            output::remark(&findings.last_line());
+        }
+        Ok(Status::Done)
+    }
+}
