@@ -5,7 +5,7 @@ use ap::report::Findings;
 use super::choosing::Choosing;
 use super::source::Source;
 use super::telling::Telling;
-use super::{Failure, Status, place};
+use super::{Failure, Status, output, place};
 
 /// Apply a patch or a whole chat answer: all of it, or nothing
 #[derive(clap::Parser)]
@@ -46,6 +46,9 @@ impl Apply {
         let status = self.telling.tell(&Findings::new(&input.name, &input.text, &patch, &prepared.plan, ending));
         if !self.dry_run {
             declined.record(&workspace, ending, self.telling.quiet || self.telling.json)?;
+        }
+        if !ending.is_success() && !self.dry_run && !self.telling.json {
+            output::remark("`ap followup --copy` copies a message that tells the chat what to correct.\n");
         }
         // The process is about to end, and freeing a large plan piece by piece takes longer than that.
         std::mem::forget(prepared);

@@ -53,7 +53,7 @@ enum FormatName {
     Envelope,
 }
 
-fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+pub fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
     Encoding::for_label_no_replacement(label.as_bytes()).ok_or("it is no label of the WHATWG Encoding Standard")
 }
 

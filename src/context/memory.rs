@@ -33,7 +33,7 @@ pub struct Memory {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Sight {
+enum Sight {
     Name,
     Outline,
     Whole,
@@ -42,7 +42,7 @@ pub enum Sight {
 /// What a model knows of one file.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Known {
-    pub sight: Sight,
+    sight: Sight,
     chat: u64,
     /// In seconds since 1970.
     at: u64,

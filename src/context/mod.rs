@@ -23,9 +23,10 @@ pub use choose::{Globs, PassedOver, Selection, glob_from_root};
 pub use file::{File, Reason, Shown};
 pub use followup::{Followup, Skipped, Waiting};
 pub use layout::{GUIDE, is_prompt};
-pub use memory::{Known, Memory, Sight, Version};
+pub use memory::{Known, Memory, Version};
 pub use pack::{Pack, Request, list, pack};
-pub use secrets::{is_secret_file, mask, mask_file, masks_in, secrets_of};
+pub use read::decode_file;
+pub use secrets::{PREFIX as MASK_PREFIX, Secrets, is_secret_file, mask, mask_file, masks_in};
 pub use split::Part;
 pub use tokens::count_tokens;
 

@@ -18,7 +18,7 @@ use super::layout::is_prompt;
 use super::secrets::{Source, is_secret_file, mask_as};
 use super::{File, Reason, Request, Shown};
 use crate::plan::{RelPath, Tree};
-use crate::text::{DecodeError, decode};
+use crate::text::{DecodeError, Form, decode};
 use crate::workspace::Workspace;
 
 const MAX_MIB: u64 = 8;
@@ -95,15 +95,8 @@ impl Reader<'_> {
             return Err(Reason::Minified);
         }
         let bytes = self.bytes(&real, if chosen.is_named { MAX_NAMED_MIB } else { MAX_MIB })?;
-        // A stated encoding cannot change how UTF-8 reads, and looking it up takes time.
-        match decode(bytes.clone(), None) {
-            Ok((text, _)) if Encoding::utf8_valid_up_to(&text) == text.len() => Ok(text),
-            _ => {
-                let stated =
-                    self.request.encoding.or_else(|| self.workspace.charset(&RelPath::new(&chosen.path).ok()?));
-                Ok(decode(bytes, stated)?.0)
-            }
-        }
+        let stated = || self.request.encoding.or_else(|| self.workspace.charset(&RelPath::new(&chosen.path).ok()?));
+        Ok(decode_file(bytes, stated)?.0)
     }
 
     fn bytes(&self, real: &Path, max_mib: u64) -> Result<Bytes, Reason> {
@@ -138,6 +131,17 @@ impl Reader<'_> {
             () if real.is_file() => Ok(real),
             () => Err(Reason::Special),
         }
+    }
+}
+
+/// [`decode`], where looking up the stated encoding takes time. It cannot change how UTF-8 reads.
+pub fn decode_file(
+    bytes: Bytes,
+    stated: impl FnOnce() -> Option<&'static Encoding>,
+) -> Result<(Bytes, Form), DecodeError> {
+    match decode(bytes.clone(), None) {
+        Ok((text, form)) if Encoding::utf8_valid_up_to(&text) == text.len() => Ok((text, form)),
+        _ => decode(bytes, stated()),
     }
 }
 

@@ -2,9 +2,11 @@
 
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::chat::{self, Lesson};
+use crate::context::{Followup, MASK_PREFIX, Waiting};
 use crate::patch::{self, Patch};
-use crate::plan::{self, ChangeSet, Entry, Options, Plan, ReadError, RelPath, Status, Step, Tree};
-use crate::report::Ending;
+use crate::plan::{ChangeSet, Entry, Options, Plan, ReadError, RelPath, Status, Step, Tree};
+use crate::report::{Ending, Findings};
 use crate::workspace::{Error, Locked, Note, Workspace};
 
 /// Where a partial apply leaves the edits that were refused.
@@ -28,11 +30,12 @@ pub struct Prepared<'a> {
     pub plan: Plan,
     /// The apply in the history that has done this job, if the files are still as it left them.
     pub recorded: Option<u64>,
+    lessons: Vec<Lesson>,
 }
 
 /// What the patch would do to the project's files. It takes no lock and writes nothing.
 pub fn plan(workspace: &Workspace, patch: &Patch<'_>, options: &Options) -> Result<Plan, Error> {
-    Ok(plan::plan(patch, workspace, options)?)
+    Ok(chat::plan(workspace, patch, options, true)?.0)
 }
 
 impl<'a> Job<'a> {
@@ -41,22 +44,27 @@ impl<'a> Job<'a> {
         if let Some(recorded) = recorded(None)? {
             return Ok(recorded);
         }
-        let mut plan = plan(workspace, self.patch, self.options)?;
+        let (mut plan, mut lessons) = self.plan(workspace, self.options)?;
         if let Some(recorded) = plan.folder.as_ref().map(|folder| recorded(Some(folder))).transpose()?.flatten() {
             return Ok(recorded);
         }
         if self.partial && !plan.refusals.is_empty() {
-            plan = self.without_refused(workspace, plan)?;
+            (plan, lessons) = self.without_refused(workspace, plan)?;
             // A second run must not go on to the twins of what the first one changed.
             if locked.applied(self.digest(plan.folder.as_ref(), true))?.is_some() {
                 (plan.changes, plan.files) = Default::default();
             }
         }
-        Ok(Prepared { job: self, plan, recorded: None })
+        Ok(Prepared { job: self, plan, recorded: None, lessons })
+    }
+
+    fn plan(&self, workspace: &Workspace, options: &Options) -> Result<(Plan, Vec<Lesson>), Error> {
+        let may_have_masks = memchr::memmem::find(self.text.as_bytes(), MASK_PREFIX.as_bytes()).is_some();
+        chat::plan(workspace, self.patch, options, may_have_masks)
     }
 
     fn recorded(self, number: u64) -> Prepared<'a> {
-        Prepared { job: self, plan: Plan::default(), recorded: Some(number) }
+        Prepared { job: self, plan: Plan::default(), recorded: Some(number), lessons: Vec::new() }
     }
 
     /// Tells this job from others in the history.
@@ -70,8 +78,8 @@ impl<'a> Job<'a> {
     }
 
     /// Leaves out refused edits, and then those that needed them, until the rest has a plan.
-    fn without_refused(&self, workspace: &Workspace, mut whole: Plan) -> Result<Plan, Error> {
-        let mut options = self.options.clone();
+    fn without_refused(&self, workspace: &Workspace, mut whole: Plan) -> Result<(Plan, Vec<Lesson>), Error> {
+        let (mut options, mut lessons) = (self.options.clone(), Vec::new());
         // An input that was cut off or misread has no part that can be trusted.
         while whole.refusals.iter().all(|refusal| refusal.edit.is_some()) {
             let before = options.skip.len();
@@ -79,7 +87,8 @@ impl<'a> Job<'a> {
             if options.skip.len() == before {
                 break;
             }
-            let rest = plan(workspace, self.patch, &options)?;
+            let rest;
+            (rest, lessons) = self.plan(workspace, &options)?;
             let kept = rest.edits.into_iter().filter(|edit| edit.status != Status::Skipped);
             kept.for_each(|edit| {
                 let index = edit.number - 1;
@@ -88,7 +97,7 @@ impl<'a> Job<'a> {
             whole.refusals.extend(rest.refusals);
             (whole.changes, whole.files) = (rest.changes, rest.files);
         }
-        Ok(whole)
+        Ok((whole, lessons))
     }
 }
 
@@ -102,8 +111,24 @@ impl Prepared<'_> {
         }
     }
 
-    /// Writes the changes, if there are any.
+    /// Writes the changes, if there are any, and leaves what `ap followup` has to say.
     pub fn commit(&self, workspace: &Workspace, locked: &Locked<'_>) -> Result<Ending, Error> {
+        let message = (!self.plan.refusals.is_empty()).then(|| {
+            let ending = if self.plan.changes.steps.is_empty() { Ending::Refused } else { Ending::Partial(None) };
+            let findings = Findings::new("", self.job.text, self.job.patch, &self.plan, ending);
+            chat::refusal_message(workspace, &findings, self.job.options)
+        });
+        let ending = self.write(workspace, locked)?;
+        // The ending stands, also where these notes cannot be kept.
+        let state = workspace.state();
+        let _ = message.map_or_else(|| Waiting::clear(state), |message| Followup::Refused(&message).record(state));
+        if !self.plan.changes.steps.is_empty() {
+            let _ = chat::learn(workspace, &self.lessons);
+        }
+        Ok(ending)
+    }
+
+    fn write(&self, workspace: &Workspace, locked: &Locked<'_>) -> Result<Ending, Error> {
         let is_partial =
             self.job.partial && !self.plan.refusals.is_empty() && self.plan.refusals.iter().all(|it| it.edit.is_some());
         if is_partial {

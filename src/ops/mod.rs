@@ -1,11 +1,13 @@
 //! The use cases that every front end calls.
 
 mod apply;
+mod chat;
 mod input;
 mod review;
 mod select;
 
 pub use apply::{FAILED_FILE, Job, Prepared, plan};
+pub use chat::refusal_message;
 pub use input::{Input, InputError, MAX_PATCH_BYTES};
 pub use review::Draft;
 pub use select::{Numbers, Selection, SelectionError, plan_one, preview};

@@ -145,6 +145,13 @@ pub struct LineEdit<'a> {
     pub final_newline: Option<bool>,
 }
 
+impl LineEdit<'_> {
+    /// Whether it removes lines that it does not quote.
+    pub fn removes_range(&self) -> bool {
+        matches!(self.verb, Verb::Replace | Verb::Delete) && (self.tail.is_some() || self.scope_end)
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Position {
     /// The row, from 0, of the hunk's first line in the old file and in the new. For an empty side

@@ -18,6 +18,8 @@ pub struct Plan {
     pub refusals: Vec<Refusal>,
     /// The folder that the patch's paths start from, if that is not the root.
     pub folder: Option<RelPath>,
+    /// The edited files that changed after a pack showed them.
+    pub stale: Vec<RelPath>,
 }
 
 impl Plan {

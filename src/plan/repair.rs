@@ -34,6 +34,8 @@ pub enum Repair {
     PastFunction,
     #[error("there is nothing to insert")]
     EmptyInsert,
+    #[error("it was merged with changes that the model had not seen")]
+    Merged,
 }
 
 impl Repair {
@@ -54,6 +56,7 @@ impl Repair {
             Self::Indentation => "indentation",
             Self::PastFunction => "past-function",
             Self::EmptyInsert => "empty-insert",
+            Self::Merged => "merged",
         }
     }
 

@@ -23,6 +23,7 @@ impl Findings<'_> {
             "number": self.ending.number(),
             "summary": self.patch.summary,
             "folder": self.plan.folder,
+            "stale": self.plan.stale,
             "files": self.plan.files.iter().map(file).collect::<Value>(),
             "edits": self.plan.edits.iter().map(|it| self.edit(it)).collect::<Value>(),
             "slips": slips.collect::<Value>(),

@@ -5,6 +5,7 @@ pub mod diff;
 mod findings;
 pub mod followup;
 mod json;
+mod refused;
 pub mod review;
 mod summary;
 mod terminal;

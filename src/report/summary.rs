@@ -22,6 +22,9 @@ impl Findings<'_> {
         if let Some(folder) = &self.plan.folder {
             note(format_args!("the patch's paths start at {folder}/"));
         }
+        for path in &self.plan.stale {
+            note(format_args!("{path} changed after it was packed; `ap context --since-last` updates the chat"));
+        }
         for slip in &self.patch.slips {
             note(format_args!("line {} of the patch: {}", self.line_of(&slip.span), slip.kind));
         }

@@ -11,6 +11,7 @@ use encoding_rs::Encoding;
 
 use crate::cli::Failure;
 use crate::cli::place::Place;
+use crate::cli::source::encoding;
 
 const EXAMPLES: &str = "Examples:
   ap context src/ -m \"Add logging along the login path\" --copy
@@ -102,10 +103,6 @@ fn tokens(text: &str) -> Result<usize, &'static str> {
         .filter(|&it| it >= 1.0)
         .map(|it| it.round() as usize)
         .ok_or("expected a number of tokens, such as 8000 or 120k")
-}
-
-fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
-    Encoding::for_label_no_replacement(label.as_bytes()).ok_or("not a WHATWG encoding label")
 }
 
 impl Context {

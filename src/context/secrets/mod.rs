@@ -11,10 +11,12 @@ mod shapes;
 mod tests;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use foldhash::HashMap;
 use memchr::memmem;
 
 pub use files::is_secret_file;
@@ -56,21 +58,45 @@ pub fn mask_file<'a>(path: &str, text: &'a str) -> Cow<'a, str> {
 /// The text with whatever is a secret in one of these sources masked, and the number of masks.
 pub(super) fn mask_as<'a>(text: &'a str, sources: &[Source]) -> (Cow<'a, str>, usize) {
     let secrets = apart(sources.iter().flat_map(|&source| find(text.as_bytes(), source)).collect());
-    if secrets.is_empty() {
-        return (text.into(), 0);
-    }
-    let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
-    for secret in &secrets {
-        masked.extend([&text[done..secret.start], &key::mask_of(&text[secret.clone()])]);
-        done = secret.end;
-    }
-    ((masked + &text[done..]).into(), secrets.len())
+    let count = secrets.len();
+    (if count == 0 { text.into() } else { replaced(text, secrets, key::mask_of).into() }, count)
 }
 
-/// Every mask that a model may have been shown for this file, with its secret.
-pub fn secrets_of<'a>(path: &str, text: &'a str) -> impl Iterator<Item = (String, &'a str)> {
-    let found = [Source::of(path), Source::Excerpt].into_iter().flat_map(|source| find(text.as_bytes(), source));
-    found.map(|secret| (key::mask_of(&text[secret.clone()]), &text[secret]))
+/// The secrets of some files, by every mask that a model may have been shown for them.
+pub struct Secrets<'a> {
+    by_mask: HashMap<String, &'a str>,
+    finder: OnceCell<AhoCorasick>,
+}
+
+impl<'a> Secrets<'a> {
+    /// From each file's path and text.
+    pub fn of(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let secrets = files.into_iter().flat_map(|(path, text)| {
+            let found = [Source::of(path), Source::Excerpt].map(|source| find(text.as_bytes(), source));
+            found.into_iter().flatten().map(|secret| &text[secret])
+        });
+        Self { by_mask: secrets.map(|secret| (key::mask_of(secret), secret)).collect(), finder: OnceCell::new() }
+    }
+
+    /// The text with these secrets in place of their masks. Other masks stay.
+    pub fn unmask(&self, text: &str) -> String {
+        replaced(text, masks_in(text.as_bytes()), |mask| self.by_mask.get(mask).copied().unwrap_or(mask).into())
+    }
+
+    /// The text with these secrets masked, wherever they stand.
+    pub fn mask(&self, text: &str) -> String {
+        let finder = self.finder.get_or_init(|| searcher(self.by_mask.values()));
+        replaced(text, finder.find_iter(text).map(|found| found.range()), key::mask_of)
+    }
+}
+
+fn replaced(text: &str, places: impl IntoIterator<Item = Range<usize>>, replace: impl Fn(&str) -> String) -> String {
+    let (mut result, mut done) = (String::with_capacity(text.len()), 0);
+    for place in places {
+        result.extend([&text[done..place.start], &replace(&text[place.clone()])]);
+        done = place.end;
+    }
+    result + &text[done..]
 }
 
 /// Where masks stand in a text, also those that a model garbled or made up.

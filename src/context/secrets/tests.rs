@@ -12,7 +12,7 @@ fn random(length: usize) -> String {
 fn assert_masked(path: &str, template: &str, secret: &str) {
     let text = template.replace('§', secret);
     assert_eq!(mask_file(path, &text), template.replace('§', &key::mask_of(secret)));
-    assert!(secrets_of(path, &text).any(|(_, found)| found == secret));
+    assert_eq!(Secrets::of([(path, &*text)]).unmask(&key::mask_of(secret)), secret);
 }
 
 #[test]
@@ -104,7 +104,7 @@ proptest! {
         for path in ["a.py", "a.yml"] {
             let masked = mask_file(path, &text).into_owned();
             prop_assert_eq!(masked.matches(['\r', '\n']).count(), text.matches(['\r', '\n']).count());
-            let restored = secrets_of(path, &text).fold(masked, |text, (mask, secret)| text.replace(&mask, secret));
+            let restored = Secrets::of([(path, &*text)]).unmask(&masked);
             prop_assert_eq!(&restored, &text);
         }
     }

@@ -3,6 +3,7 @@
 mod choosing;
 mod fitting;
 mod packing;
+mod round_trip;
 
 use std::collections::BTreeMap;
 

@@ -1,0 +1,42 @@
+//! A refusal as a message for the model, with no secret in it.
+
+use foldhash::HashMap;
+
+use super::Files;
+use crate::context::{Followup, Secrets, is_secret_file, mask_file};
+use crate::plan::{Options, Refusal};
+use crate::report::Findings;
+use crate::text::{Lines, Rows};
+use crate::workspace::Workspace;
+
+/// What failed, the files' real lines there, and what to send back. Call it before the files change.
+pub fn refusal_message(workspace: &Workspace, findings: &Findings, options: &Options) -> String {
+    let plan = findings.plan;
+    let quotes = plan.refusals.iter().any(|refusal| !refusal.excerpts.is_empty());
+    let texts = if quotes { Files { workspace, options }.touched(plan) } else { Vec::new() };
+    let secrets = Secrets::of(texts.iter().map(|(path, text)| (path.as_str(), text.as_str())));
+    // A line alone does not show that it lies in a key, so the whole file is masked.
+    let lines = |text: &str| Lines::new(text.as_bytes().to_vec().into());
+    let is_quoted = |path: &str| plan.refusals.iter().any(|refusal| refusal.path.as_deref() == Some(path));
+    let quoted = texts.iter().map(|(path, text)| (path.as_str(), text)).filter(|(path, _)| is_quoted(path));
+    let masked: HashMap<&str, [Lines; 2]> =
+        quoted.map(|(path, text)| (path, [lines(text), lines(&mask_file(path, text))])).collect();
+    let moves_secrets = plan.edits.iter().flat_map(|edit| &edit.path).any(|path| is_secret_file(path.as_str()));
+
+    let show = |refusal: &Refusal, row: usize, line: &str| {
+        let path = refusal.path.as_deref()?;
+        if is_secret_file(path) || (moves_secrets && !masked.contains_key(path)) {
+            return None;
+        }
+        let start = line.strip_suffix('…').map(|start| start.trim_end_matches('\u{fffd}'));
+        let is_same = |real: &[u8]| start.map_or(real == line.as_bytes(), |start| real.starts_with(start.as_bytes()));
+        Some(match masked.get(path) {
+            Some([real, masked]) if row < real.count() && is_same(real.line(row)) => {
+                String::from_utf8_lossy(masked.line(row)).into()
+            }
+            // An earlier edit wrote or moved it. If it is cut, its end may be a part of a secret.
+            _ => secrets.mask(start.map_or(line, |start| start.trim_end_matches(|it: char| !it.is_whitespace()))),
+        })
+    };
+    Followup::Refused(&findings.message(&show, &|text| secrets.mask(text))).message()
+}
