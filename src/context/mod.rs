@@ -19,7 +19,7 @@ mod tree;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-pub use choose::{Globs, PassedOver, Selection, glob_from_root};
+pub use choose::{Globs, PassedOver, Selection, glob_from_root, is_apignored};
 pub use file::{File, Reason, Shown};
 pub use followup::{Followup, Skipped, Waiting};
 pub use layout::{GUIDE, is_prompt};

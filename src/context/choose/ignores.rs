@@ -21,6 +21,18 @@ struct Level {
     above: Ignores,
 }
 
+/// Whether an `.apignore` keeps this file from models.
+pub fn is_apignored(root: &Path, path: &str) -> bool {
+    let mut ignores = Ignores::default();
+    let mut start = 0;
+    path.split_inclusive('/').any(|name| {
+        let folder = &path[..start];
+        ignores = ignores.with(&root.join(folder).join(".apignore"), folder);
+        start += name.len();
+        ignores.ignores(path[..start].trim_end_matches('/'), name.ends_with('/'), Case::Sensitive)
+    })
+}
+
 impl Ignores {
     /// These, overruled by `file`, whose patterns start in `folder` (empty, or ending in `/`).
     pub fn with(&self, file: &Path, folder: &str) -> Self {

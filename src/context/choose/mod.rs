@@ -10,6 +10,7 @@ use std::path::Path;
 use foldhash::HashSet;
 
 pub use globs::Globs;
+pub use ignores::is_apignored;
 pub use selection::{Selection, glob_from_root};
 
 use super::history::Checkout;

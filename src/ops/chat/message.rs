@@ -1,9 +1,9 @@
 //! A refusal as a message for the model, with no secret in it.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Files;
-use crate::context::{Followup, Secrets, is_secret_file, mask_file};
+use crate::context::{Followup, Secrets, is_apignored, is_secret_file, mask_file};
 use crate::plan::{Options, Refusal};
 use crate::report::Findings;
 use crate::text::{Lines, Rows};
@@ -21,11 +21,14 @@ pub fn refusal_message(workspace: &Workspace, findings: &Findings, options: &Opt
     let quoted = texts.iter().map(|(path, text)| (path.as_str(), text)).filter(|(path, _)| is_quoted(path));
     let masked: HashMap<&str, [Lines; 2]> =
         quoted.map(|(path, text)| (path, [lines(text), lines(&mask_file(path, text))])).collect();
-    let moves_secrets = plan.edits.iter().flat_map(|edit| &edit.path).any(|path| is_secret_file(path.as_str()));
+    let paths = texts.iter().map(|(path, _)| path.as_str());
+    let withheld: HashSet<&str> =
+        paths.filter(|path| is_secret_file(path) || is_apignored(workspace.root(), path)).collect();
 
     let show = |refusal: &Refusal, row: usize, line: &str| {
         let path = refusal.path.as_deref()?;
-        if is_secret_file(path) || (moves_secrets && !masked.contains_key(path)) {
+        // A path that is not on disk may be a new name for a withheld file.
+        if withheld.contains(path) || !(withheld.is_empty() || masked.contains_key(path)) {
             return None;
         }
         let start = line.strip_suffix('…').map(|start| start.trim_end_matches('\u{fffd}'));

@@ -119,7 +119,9 @@ fn a_followup_quotes_no_secret() {
         format!("-----BEGIN {0}-----\n{1}-----END {0}-----\nsize: 1\n", "PRIVATE KEY", format!("{key}\n").repeat(9));
     project.write("tls.yml", pem);
     project.write(".env", "MODE=dev\nX=hush\n");
-    let edits = [("a.py", "import dbs"), ("tls.yml", "size: 2"), (".env", "MODE=prod")];
+    project.write(".apignore", "private/\n");
+    project.write("private/plan.txt", "step 1\nhush\n");
+    let edits = [("a.py", "import dbs"), ("tls.yml", "size: 2"), (".env", "MODE=prod"), ("private/plan.txt", "step 2")];
     apply(&project, &edits.map(|(path, line)| format!("@ FILE\n{path}\n@ DELETE\n@ snippet\n{line}\n")).concat())
         .expect(1);
     let message = project.ap(&["followup"]).expect(0).says(&mask).says("size: 1").says("Edit 3, .env").stdout;
