@@ -363,6 +363,6 @@ impl<'e> Editor<'e> {
         let new = self.text.to_bytes();
         let is_suspect = self.parse || syntax::balance_differs(self.language, old, &new);
         let error = is_suspect.then(|| syntax::new_error(self.language, old, &new))??;
-        Some((error, Lines::new(new)))
+        (self.options.parse_all || !error.is_stub).then(|| (error, Lines::new(new)))
     }
 }

@@ -2,6 +2,8 @@
 
 mod agent;
 mod choosing;
+mod apply;
+mod cases;
 mod context;
 mod faults;
 mod history;
@@ -10,5 +12,6 @@ mod model_server;
 mod permissions;
 mod preview;
 mod review;
+mod properties;
 mod stress;
 mod support;

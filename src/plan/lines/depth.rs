@@ -51,7 +51,9 @@ impl Depth {
         let own_byte = pairs.iter().find_map(|pair| pair.0.first()).or(step.and_then(<[u8]>::first));
         let file_byte = pairs.iter().find_map(|pair| pair.1.first());
         let (Some(&own_byte), Some(&file_byte)) = (own_byte, file_byte) else { return shift };
-        if own_byte == file_byte && shift.is_some() {
+        // Indentation that the snippet has in common with the file shows that only its margin was cut.
+        let keeps_inner = from.is_empty() && pairs.iter().any(|pair| !pair.0.is_empty());
+        if shift.is_some() && (own_byte == file_byte || keeps_inner) {
             return shift;
         }
         let units = |byte: u8, known: Option<usize>| {

@@ -22,11 +22,13 @@ pub struct SyntaxError {
     pub row: usize,
     /// Such as "a `}` is missing".
     pub problem: String,
+    /// A block has a comment for its whole body. That is what its author wrote, and no sign of a misplaced edit.
+    pub is_stub: bool,
 }
 
 impl SyntaxError {
     fn new(row: usize, problem: impl Into<String>) -> Self {
-        Self { row, problem: problem.into() }
+        Self { row, problem: problem.into(), is_stub: false }
     }
 }
 

@@ -1,0 +1,174 @@
+//! Runs the cases in `fixtures/cases` through the real binary.
+#![cfg(unix)]
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::support::{Project, Run};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Case {
+    name: String,
+    why: String,
+    expect: Expect,
+    #[serde(default)]
+    args: Vec<String>,
+    patch: Written,
+    #[serde(default)]
+    before: BTreeMap<String, Written>,
+    #[serde(default)]
+    after: BTreeMap<String, Written>,
+    folder: Option<String>,
+    #[serde(default)]
+    repeatable: bool,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+enum Expect {
+    Applied,
+    Refused,
+    AppliedOrRefused,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Written {
+    Text(String),
+    Table(Table),
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, deny_unknown_fields)]
+struct Table {
+    text: String,
+    eol: Option<String>,
+    encoding: Option<String>,
+    mode: Option<String>,
+    hex: Option<String>,
+    link: Option<String>,
+    dir: bool,
+    gone: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Node {
+    File(bstr::BString, u32),
+    Link(String),
+    Folder,
+}
+
+impl Written {
+    fn node(&self, usual_mode: u32) -> Option<Node> {
+        let table = match self {
+            Self::Text(text) => return Some(Node::File(text.as_str().into(), usual_mode)),
+            Self::Table(Table { gone: true, .. }) => return None,
+            Self::Table(Table { dir: true, .. }) => return Some(Node::Folder),
+            Self::Table(Table { link: Some(target), .. }) => return Some(Node::Link(target.clone())),
+            Self::Table(table) => table,
+        };
+        let text = table.text.replace('\n', table.eol.as_deref().unwrap_or("\n"));
+        let bytes = match (&table.hex, table.encoding.as_deref()) {
+            (Some(hex), _) => {
+                let hex = hex.replace(' ', "");
+                (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect()
+            }
+            (_, None) => text.into_bytes(),
+            (_, Some("utf-8-sig")) => format!("\u{feff}{text}").into_bytes(),
+            (_, Some("utf-16-le")) => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            (_, Some("utf-16-be")) => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            (_, Some("latin-1")) => text.chars().map(|character| u8::try_from(character).unwrap()).collect(),
+            (_, Some(label)) => encoding_rs::Encoding::for_label(label.as_bytes()).unwrap().encode(&text).0.into(),
+        };
+        Some(Node::File(bytes.into(), table.mode.as_ref().map_or(usual_mode, |it| u32::from_str_radix(it, 8).unwrap())))
+    }
+}
+
+fn put(path: &Path, node: Node) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    match node {
+        Node::Folder => fs::create_dir_all(path).unwrap(),
+        Node::Link(target) => symlink(target, path).unwrap(),
+        Node::File(bytes, mode) => {
+            fs::write(path, bytes).unwrap();
+            fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+        }
+    }
+}
+
+/// Everything in and beside the project, so that a write outside it shows too.
+fn snapshot(root: &Path) -> BTreeMap<String, Node> {
+    let entries = ignore::WalkBuilder::new(root.parent().unwrap())
+        .standard_filters(false)
+        .filter_entry(|it| it.file_name() != ".ap")
+        .build();
+    let node = |path: &Path| {
+        let name = match path.strip_prefix(root) {
+            Ok(inside) => inside.display().to_string(),
+            Err(_) => format!("../{}", path.strip_prefix(root.parent().unwrap()).unwrap().display()),
+        };
+        let found = fs::symlink_metadata(path).unwrap();
+        match fs::read_link(path) {
+            Ok(target) => (name, Node::Link(target.display().to_string())),
+            Err(_) if found.is_dir() => (name, Node::Folder),
+            Err(_) => (name, Node::File(fs::read(path).unwrap().into(), found.permissions().mode() & 0o777)),
+        }
+    };
+    entries.map(|entry| node(entry.unwrap().path())).collect()
+}
+
+impl Case {
+    fn judge(&self) -> Result<(), String> {
+        let project = Project::new(&[]);
+        let (root, patch) = (project.path(self.folder.as_deref().unwrap_or("project")), project.home().join("patch"));
+        put(&root, Node::Folder);
+        put(&patch, self.patch.node(0o644).unwrap());
+        self.before.iter().for_each(|(path, written)| put(&root.join(path), written.node(0o644).unwrap()));
+        let run = || Run::of(project.command(&["apply"]).args(&self.args).arg(&patch).current_dir(&root), None);
+        let (before, first, now) = (snapshot(&root), run(), snapshot(&root));
+        match first.status {
+            1 if now != before => return Err("a refusal changed the tree".into()),
+            1 if self.expect != Expect::Applied => return Ok(()),
+            0 if self.expect != Expect::Refused => {}
+            _ => return Err(format!("{first:#?}")),
+        }
+        let (mut wanted, mut found) = (before.clone(), now.clone());
+        for (path, written) in &self.after {
+            let usual_mode = if let Some(&Node::File(_, mode)) = before.get(path).or(now.get(path)) { mode } else { 0 };
+            match written.node(usual_mode) {
+                Some(node) => drop(wanted.insert(path.clone(), node)),
+                None => wanted.retain(|other, _| !Path::new(other).starts_with(path)),
+            }
+        }
+        for tree in [&mut wanted, &mut found] {
+            tree.retain(|path, node| *node != Node::Folder || self.after.contains_key(path));
+        }
+        if wanted != found {
+            return Err(format!("wanted {wanted:#?}\nfound {found:#?}"));
+        }
+        if run().status != 0 || snapshot(&root) != now {
+            return Err("a second run failed or changed the tree".into());
+        }
+        if !self.repeatable {
+            fs::remove_dir_all(root.join(".ap")).ok();
+            run();
+        }
+        if snapshot(&root) == now { Ok(()) } else { Err("a run with no history changed the tree again".into()) }
+    }
+}
+
+#[test]
+fn every_case_holds() {
+    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/cases")).unwrap();
+    let read = |path| toml::from_str::<BTreeMap<String, Vec<Case>>>(&fs::read_to_string(path).unwrap()).unwrap();
+    let cases: Vec<Case> = files.flat_map(|file| read(file.unwrap().path()).into_values().flatten()).collect();
+    assert!(cases.len() > 200);
+    let failed = cases.iter().filter_map(|case| Some(format!("{}: {}\n{}", case.name, case.why, case.judge().err()?)));
+    let failed: Vec<String> = failed.collect();
+    assert!(failed.is_empty(), "{}", failed.join("\n\n"));
+}
