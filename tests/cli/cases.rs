@@ -6,6 +6,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
+use bstr::ByteSlice;
 use serde::Deserialize;
 
 use crate::support::{Project, Run};
@@ -26,6 +27,7 @@ struct Case {
     folder: Option<String>,
     #[serde(default)]
     repeatable: bool,
+    compare: Option<Compare>,
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -34,6 +36,13 @@ enum Expect {
     Applied,
     Refused,
     AppliedOrRefused,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+enum Compare {
+    IgnoreLineEnds,
+    IgnoreBlankLines,
 }
 
 #[derive(Deserialize)]
@@ -147,6 +156,13 @@ impl Case {
         }
         for tree in [&mut wanted, &mut found] {
             tree.retain(|path, node| *node != Node::Folder || self.after.contains_key(path));
+        }
+        for node in wanted.values_mut().chain(found.values_mut()) {
+            if let (Node::File(bytes, _), Some(compare)) = (node, &self.compare) {
+                let lines = bytes.lines().map(<[u8]>::trim_ascii_end);
+                *bytes =
+                    bstr::join("\n", lines.filter(|it| !it.is_empty() || *compare == Compare::IgnoreLineEnds)).into();
+            }
         }
         if wanted != found {
             return Err(format!("wanted {wanted:#?}\nfound {found:#?}"));

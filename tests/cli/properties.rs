@@ -11,7 +11,12 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::support::patch;
 
 fn config() -> Config {
-    Config { cases: 400, rng_seed: RngSeed::Fixed(20), failure_persistence: None, ..Config::default() }
+    Config {
+        cases: std::env::var("PROPTEST_CASES").map_or(400, |cases| cases.parse().unwrap()),
+        rng_seed: RngSeed::Fixed(20),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 fn apply(tree: &mut MemoryTree, text: &str, options: &Options) -> Plan {
@@ -124,8 +129,7 @@ proptest! {
         let diff = similar::TextDiff::from_lines(&old, &new).unified_diff().header("a/f.txt", "b/f.txt").to_string();
         let mut files = tree(old.clone());
         let plan = apply(&mut files, &diff, &Options::default());
-        let is_refused = !plan.refusals.is_empty() || plan.numbers(plan::Status::Done).next().is_some();
-        prop_assert!(files == tree(new.clone()) || is_refused, "{diff}\n{files:?}");
+        prop_assert!(files == tree(new.clone()) || !plan.refusals.is_empty(), "{diff}\n{files:?}");
     }
 
     #[test]

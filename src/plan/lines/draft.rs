@@ -82,7 +82,7 @@ impl<'t> Draft<'t> {
 
     /// The edit that wrote the line, if one did.
     pub fn writer_of(&self, spot: Spot) -> Option<usize> {
-        Some(self.slots[&spot.row].above[spot.index?].by)
+        spot.index.map(|index| self.slots[&spot.row].above[index].by)
     }
 
     /// Applies splices that are in order, whose rows are the base's or else the view's.
