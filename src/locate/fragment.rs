@@ -77,7 +77,7 @@ impl Finder<'_> {
             return Vec::new();
         }
         let mut found = Vec::new();
-        for row in self.rows_holding(part) {
+        for row in self.rows_holding(part).filter(|&row| !self.starts_in_comment(row, language)) {
             let line = self.text().line(row);
             let places = memmem::find_iter(line, part).map(|at| at..at + part.len());
             let whole = places.filter(|place| !splits_token(line, place.start) && !splits_token(line, place.end));
@@ -88,6 +88,16 @@ impl Finder<'_> {
             found.extend(live.map(|place| (row, place)));
         }
         found
+    }
+
+    /// Whether a `/*` not far above the row is still open.
+    fn starts_in_comment(&self, row: usize, language: Language) -> bool {
+        const REACH: usize = 4096;
+        let start = self.text().span(row..row).start;
+        let above = &self.text().bytes()[start.saturating_sub(REACH)..start];
+        let Some(opener) = above.rfind("/*").filter(|&at| !above[at..].contains_str("*/")) else { return false };
+        language.ends_in_comment(&above[above[..opener].rfind_byte(b'\n').map_or(0, |at| at + 1)..opener + 2])
+            && language.ends_in_comment(b"/*")
     }
 }
 

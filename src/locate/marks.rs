@@ -37,6 +37,12 @@ fn after_sign(line: &str) -> Option<&str> {
     line.strip_prefix(['-', '+', ' '])
 }
 
+/// The number that a line of a listing starts with.
+pub fn line_number(line: &str) -> Option<usize> {
+    let number = &line[..line.len() - after_number(line)?.len()];
+    number.trim_matches(|character: char| !character.is_ascii_digit()).parse().ok()
+}
+
 /// The text after `12: `, `12 | `, `L12:`, `12→` or `12` and a tab.
 fn after_number(line: &str) -> Option<&str> {
     let number = line.trim_start_matches(' ');
@@ -51,9 +57,29 @@ fn after_number(line: &str) -> Option<&str> {
     }
 }
 
+/// A preprocessor allows a space after its `#`.
+const DIRECTIVES: [&str; 13] = [
+    "define",
+    "undef",
+    "include",
+    "if",
+    "ifdef",
+    "ifndef",
+    "elif",
+    "else",
+    "endif",
+    "pragma",
+    "error",
+    "region",
+    "endregion",
+];
+
 /// How many lines stay if `# remarks` after a blank line close the value.
 pub fn closing_remark(lines: &[Line<'_>]) -> Option<usize> {
-    let is_remark = |line: &Line<'_>| line.starts_with("# ") || line.trim_end() == "#";
+    let is_remark = |line: &Line<'_>| match line.strip_prefix("# ") {
+        Some(text) => !text.split_whitespace().next().is_some_and(|word| DIRECTIVES.contains(&word)),
+        None => line.trim_end() == "#",
+    };
     let lines = &lines[..solid(lines).end];
     lines.last().filter(|line| is_remark(line))?;
     let text_end = lines.iter().rposition(|line| !is_remark(line) && !is_blank(line.as_bytes()))? + 1;

@@ -12,6 +12,6 @@ pub use finder::{Finder, Matches};
 pub use fold::plain_mark;
 pub use fragment::{Lead, is_word_byte, reads_as_prose};
 pub use loose::{Loose, Way};
-pub use marks::{Marks, Unmarked, closing_remark};
+pub use marks::{Marks, Unmarked, closing_remark, line_number};
 pub use nearest::{Near, likeness, resemblance};
 pub use pattern::{Line, Pattern, RowRange, blanks_above, blanks_below, solid};

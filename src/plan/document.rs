@@ -10,10 +10,10 @@ use super::{
     Cause, Excerpt, MAX_FILE_BYTES, Options, Outcome, Part, ReadError, Reading, Refusal, RelPath, Repair, Rewrite,
     Stamp, Status, Tree,
 };
-use crate::locate::{Line, Pattern};
+use crate::locate::{Line, Pattern, solid};
 use crate::patch::{self, Action, Edit, FileBlock, LineEdit, Locator, Value, Verb};
 use crate::syntax::{self, Language};
-use crate::text::{self, Content, DecodeError, Form, LineEnding, Lines, Rows, trim, trim_end};
+use crate::text::{self, Content, DecodeError, Form, LineEnding, Lines, Rows, is_blank, trim, trim_end};
 
 pub struct Document<'a> {
     /// Where it is on disk, unless the patch makes it.
@@ -187,8 +187,9 @@ impl<'e> Editor<'e> {
     /// Whether the text is these lines, but for blank lines at its ends and what `key` leaves out.
     fn holds(&self, lines: &[Line<'_>], key: fn(&[u8]) -> &[u8]) -> bool {
         let text = Lines::new(self.text.to_bytes());
-        let joined = |lines: &mut dyn Iterator<Item = &[u8]>| lines.map(key).collect::<Vec<_>>().join(&b'\n');
-        joined(&mut text.iter()).trim_ascii() == joined(&mut lines.iter().map(|line| line.as_bytes())).trim_ascii()
+        let mut own: Vec<&[u8]> = text.iter().skip_while(|line| is_blank(line)).map(key).collect();
+        own.truncate(own.iter().rposition(|line| !line.is_empty()).map_or(0, |last| last + 1));
+        own.into_iter().eq(lines[solid(lines)].iter().map(|line| key(line.as_bytes())))
     }
 
     fn write_whole(&mut self, task: Task<'e>, content: &Value<'_>, final_newline: Option<bool>) {

@@ -73,12 +73,11 @@ impl<'a> Layout<'a> {
             let is_repeat = open.is_some();
             let result = match edit.action {
                 Action::Lines(_) => {
-                    let file =
-                        match open.take().map_or_else(|| self.file_at(path, Wanted::Contents), |known| Ok(known?)) {
-                            Err(Stop::Failed(error)) => return Err(error),
-                            Err(Stop::Refused(cause)) => Err(cause),
-                            Ok(file) => Ok(file),
-                        };
+                    let file = match open.take().map_or_else(|| self.file_at(path), |known| Ok(known?)) {
+                        Err(Stop::Failed(error)) => return Err(error),
+                        Err(Stop::Refused(cause)) => Err(cause),
+                        Ok(file) => Ok(file),
+                    };
                     open.insert(file).clone().map(|file| self.assign(task, file)).map_err(Stop::from)
                 }
                 _ => {
@@ -185,8 +184,8 @@ impl<'a> Layout<'a> {
         Ok(resolved)
     }
 
-    fn file_at(&mut self, written: &str, wanted: Wanted) -> Result<(usize, RelPath), Stop> {
-        let resolved = self.resolve(written, wanted)?;
+    fn file_at(&mut self, written: &str) -> Result<(usize, RelPath), Stop> {
+        let resolved = self.resolve(written, Wanted::Lines)?;
         Ok((self.document(&resolved)?, resolved.path))
     }
 

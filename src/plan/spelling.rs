@@ -15,6 +15,8 @@ pub struct Speller<'a> {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {
+    /// A file whose lines will show whether it is the right one. Links are followed.
+    Lines,
     /// What a link there points at.
     Contents,
     /// The name itself, which may be a link.
@@ -34,7 +36,7 @@ impl<'a> Speller<'a> {
             speller.folder = folder;
             let mut found = 0;
             for path in &edited {
-                found += usize::from(speller.existing(path, Wanted::Name, overlay)?.is_some());
+                found += usize::from(speller.existing(path, Wanted::Lines, overlay)?.is_some());
             }
             if found > 0 && (speller.folder.is_none() || found == edited.len()) {
                 return Ok(speller);
@@ -84,7 +86,13 @@ impl<'a> Speller<'a> {
 
     fn existing(&self, written: &str, wanted: Wanted, overlay: &mut Overlay<'_>) -> Reading<Option<Resolved>> {
         let clean = cleaned(written);
-        for path in [written, &clean].into_iter().chain(self.without_prefix(&clean).map(|(_, rest)| rest)) {
+        let mut stripped = self.without_prefix(&clean);
+        if let Some((prefix, _)) = stripped.filter(|_| wanted != Wanted::Lines)
+            && self.existing_as(prefix, Wanted::Contents, overlay)?.is_some()
+        {
+            stripped = None;
+        }
+        for path in [written, &clean].into_iter().chain(stripped.map(|(_, rest)| rest)) {
             if let Some(resolved) = self.existing_as(path, wanted, overlay)? {
                 return Ok(Some(resolved));
             }
@@ -101,6 +109,12 @@ impl<'a> Speller<'a> {
     fn is_stray(&self, prefix: &str, rest: &str, overlay: &mut Overlay<'_>) -> Reading<bool> {
         if self.existing_as(prefix, Wanted::Contents, overlay)?.is_some() {
             return Ok(false);
+        }
+        // A new package may share the project's name. Then other paths lack it, or it has an `__init__.py`.
+        let rests =
+            || self.patch.files.iter().map(|file| Some(self.without_prefix(&cleaned(&file.path))?.1 == "__init__.py"));
+        if prefix == self.name && rests().all(|is_package| is_package == Some(false)) {
+            return Ok(true);
         }
         let next_folder = rest.split_once('/').map(|(folder, _)| folder.to_owned());
         let edited = edited_paths(self.patch).into_iter().map(cleaned);

@@ -29,6 +29,8 @@ pub fn splices<'a>(
     let bytes = |line: &Old<'_>| line.row.map_or(&b""[..], |row| text.line(row));
     let stays = |old: &Old<'_>, new: &[u8]| match old.quoted {
         Some(quoted) if trailing(quoted) == trailing(new) => true,
+        // Plain AP cannot spell trailing blanks, so a line inside a range keeps those it has.
+        None if !request.verbatim && request.snippet.is_some() && request.old_side != request.content => true,
         _ => bytes(old) == new || (!request.verbatim && bytes(old) == trim_end(new)),
     };
     let old_texts: Vec<&[u8]> = old.iter().map(|line| trim_end(bytes(line))).collect();

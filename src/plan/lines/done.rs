@@ -33,7 +33,9 @@ impl<'t> Search<'_, 't> {
         let found = found.find(|found| found.end >= rows.end && found != rows)?;
         let is_off =
             snippet.beside(self.text(), rows.clone()).any(|(it, row)| indent(it) != indent(self.text().line(row)));
-        Some((found.clone(), self.standing(request, content, found, is_off)))
+        let is_level = |line: &[u8]| indent(line) == indent(snippet.first());
+        let shares_depth = is_level(content.first()) || content.written().any(|it| trim(it) == first && is_level(it));
+        Some((found.clone(), self.standing(request, content, found, is_off && shares_depth)))
     }
 
     /// Inserted lines that stand next to the row `at`, past what other edits inserted there.
@@ -109,7 +111,7 @@ impl<'t> Search<'_, 't> {
     /// Whether a range whose tail is gone was replaced by the content at `rows`.
     pub fn explains_missing_tail(&self, request: &Request<'_>, rows: &RowRange) -> bool {
         let below = rows.end..self.text().count();
-        request.tail().is_some_and(|tail| !self.has_rival(request, tail, rows, below, RIVAL_UNDER_ANCHOR))
+        request.tail().is_some_and(|tail| !self.has_rival(request, tail, rows, below, RIVAL))
     }
 
     fn stands(&self, request: &Request<'_>, rows: &RowRange) -> bool {

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use memchr::memmem;
 
 use crate::locate::RowRange;
-use crate::text::{Content, LineEnding, Lines, Rows, is_blank};
+use crate::text::{Content, LineEnding, Lines, Rows, is_blank, trim};
 
 /// One run of lines to take out, and the lines to put in their place.
 #[derive(Debug, Clone)]
@@ -80,6 +80,26 @@ impl<'t> Draft<'t> {
         })
     }
 
+    /// An edit that has already put just these lines at the splice's place.
+    pub fn repeater_of(&self, splice: &Splice<'_>) -> Option<usize> {
+        let above = &self.slots.get(&splice.rows.start).filter(|_| !splice.lines.is_empty())?.above;
+        let is_same =
+            |run: &&[Written]| run.iter().map(|line| self.text_of(line)).eq(splice.lines.iter().map(|it| &**it));
+        above.chunk_by(|left, right| left.by == right.by).find(is_same).map(|run| run[0].by)
+    }
+
+    /// Whether the line was written so near the rows that an earlier run of its edit may have left them.
+    pub fn has_written_near(&self, rows: &RowRange, key: &[u8]) -> bool {
+        const SLOTS: usize = 8;
+        let near = self.slots.range(..rows.start).rev().take(SLOTS).chain(self.slots.range(rows.start..).take(SLOTS));
+        let mut near = near.filter(|(row, slot)| row.abs_diff(rows.start) <= slot.above.len() + rows.len());
+        near.any(|(_, slot)| slot.above.iter().any(|line| trim(self.text_of(line)) == key))
+    }
+
+    fn text_of(&self, line: &Written) -> &[u8] {
+        &self.written[line.text.clone()]
+    }
+
     /// The edit that wrote the line, if one did.
     pub fn writer_of(&self, spot: Spot) -> Option<usize> {
         spot.index.map(|index| self.slots[&spot.row].above[index].by)
@@ -125,7 +145,7 @@ impl<'t> Draft<'t> {
         spots.extend((next..=self.base.count()).map(|row| Spot { row, index: None }));
         let mut bytes = Vec::with_capacity(self.base.bytes().len() + self.written.len() + spots.len());
         for spot in &spots[..spots.len() - 1] {
-            match spot.index.map(|index| &self.written[self.slots[&spot.row].above[index].text.clone()]) {
+            match spot.index.map(|index| self.text_of(&self.slots[&spot.row].above[index])) {
                 // A stray CR in content must not make a row that has no spot.
                 Some(line) => bytes.extend(line.iter().filter(|byte| !matches!(byte, b'\r' | b'\n'))),
                 None => bytes.extend_from_slice(self.base.line(spot.row)),
@@ -138,7 +158,7 @@ impl<'t> Draft<'t> {
     /// Each line that the kept edits take out or put in.
     pub fn visit_changes(&self, keep: &dyn Fn(usize) -> bool, mut visit: impl FnMut(&[u8], Side)) {
         for (&row, slot) in &self.slots {
-            slot.standing(keep).for_each(|line| visit(&self.written[line.text.clone()], Side::New));
+            slot.standing(keep).for_each(|line| visit(self.text_of(line), Side::New));
             if slot.removed_by.is_some_and(keep) {
                 visit(self.base.line(row), Side::Old);
             }
@@ -156,7 +176,7 @@ impl<'t> Draft<'t> {
             let is_removed = slot.removed_by.is_some_and(keep);
             let ending = ending_near(base, if is_removed { row } else { row.saturating_sub(1) });
             for line in slot.standing(keep) {
-                output.write(&self.written[line.text.clone()], ending);
+                output.write(self.text_of(line), ending);
                 added += 1;
             }
             removed += usize::from(is_removed);

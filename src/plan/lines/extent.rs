@@ -77,6 +77,11 @@ impl Search<'_, '_> {
             [] => ends_snippet || (request.new_side() == Some(tail) && all.is_empty()),
             _ => ends_snippet && open_after(self.language, snippet_lines()) == wanted(),
         };
+        // A rule or a fence is as likely to open a range as to close it.
+        let is_bare = !tail.keys().flatten().any(|&byte| is_word_byte(byte) || b")]}".contains(&byte));
+        if let Some(first) = below.first().filter(|_| is_needless && is_bare) {
+            return Err(Cause::Ambiguous(Part::Tail, 2).at([snippet.end - 1..snippet.end, first.clone()]));
+        }
         if is_needless {
             repairs.push(Repair::NeedlessTail);
             return Ok(snippet.clone());

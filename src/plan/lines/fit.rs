@@ -8,7 +8,7 @@ use super::search::Search;
 use crate::locate::{Pattern, RowRange, blanks_below, likeness};
 use crate::patch::Verb;
 use crate::plan::Cause;
-use crate::syntax::{self, BlockKind};
+use crate::syntax::{self, BlockKind, Language};
 use crate::text::{Rows, indent, is_blank, trim, trim_end};
 
 /// Content as it is to stand, still with its trailing blanks.
@@ -76,6 +76,9 @@ impl Search<'_, '_> {
         if !is_at_snippet && !starts_body {
             return Ok(Depth::Same);
         }
+        if is_after && own.is_empty() && next.is_empty() && self.belongs_at_top(content) {
+            return Ok(Depth::Same);
+        }
         if !(declares && own.is_empty() && self.language.is_indented() && next.len() < last.len()) {
             return Ok(depth);
         }
@@ -91,6 +94,14 @@ impl Search<'_, '_> {
             _ if indent(&moved) == next => Ok(depth),
             _ => Err(Cause::UnclearDepth),
         }
+    }
+
+    /// Whether the content starts with what is never nested: a section, a make target, Python's entry point.
+    fn belongs_at_top(&self, content: Pattern<'_>) -> bool {
+        let lines: Vec<&[u8]> = content.lines().iter().map(|line| line.as_bytes()).collect();
+        content.first().starts_with(b"if __name__ ==")
+            || syntax::declaration(self.language, &lines) == Some(BlockKind::Section)
+            || (self.language == Language::Makefile && lines.iter().any(|line| !indent(line).is_empty()))
     }
 
     /// The indentation of the outermost function that holds the row.

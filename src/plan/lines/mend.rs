@@ -7,7 +7,10 @@ use similar::{Algorithm, DiffTag};
 
 use super::request::Request;
 use super::search::Search;
-use crate::locate::{Lead, Line, Loose, Marks, Pattern, Unmarked, Way, is_word_byte, likeness, plain_mark, solid};
+use crate::locate::{
+    Lead, Line, Loose, Marks, Pattern, Unmarked, Way, is_word_byte, likeness, line_number, plain_mark, reads_as_prose,
+    solid,
+};
 use crate::text::{Rows, indent, trim};
 
 /// The two sides of an edit, as if its snippet had been copied from the file.
@@ -31,9 +34,13 @@ impl Search<'_, '_> {
                 let Unmarked::Stripped(old_side) = marks.strip(request.old_side) else { return None };
                 mended.old_side = old_side;
                 let removes = marks == Marks::Diff && request.content.iter().any(|line| line.starts_with('-'));
+                // Content with other numbers than the snippet's may start its lines with numbers of its own.
+                let first = |lines: &[Line<'_>]| line_number(lines.get(solid(lines).start)?);
+                let listed = first(request.old_side).map(|first| first..=first.saturating_add(request.old_side.len()));
+                let is_foreign = listed.zip(first(request.content)).is_some_and(|(listed, own)| !listed.contains(&own));
                 match marks.strip(request.content) {
                     Unmarked::Absent => {}
-                    Unmarked::Stripped(content) if !removes => mended.content = content,
+                    Unmarked::Stripped(content) if !removes && !is_foreign => mended.content = content,
                     Unmarked::Stripped(_) | Unmarked::Unclear => return None,
                 }
             }
@@ -61,6 +68,14 @@ impl Search<'_, '_> {
 
     fn keep_lead(&self, content: &mut [Line<'_>], snippet: Pattern<'_>, line: &[u8]) -> Option<()> {
         let (quoted, actual) = (Lead::of(snippet.first(), self.language), Lead::of(line, self.language));
+        if actual.is_comment && !quoted.is_comment {
+            // The comment must stay one, wherever in the content it went.
+            let live = content.iter().map(|line| Lead::of(line.as_bytes(), self.language)).filter(|it| !it.is_comment);
+            let is_alone = snippet.lines().len() == 1 && !reads_as_prose(quoted.text);
+            live.filter(|it| !it.text.is_empty())
+                .all(|it| !is_alone && likeness(it.text, quoted.text) < 0.5)
+                .then_some(())?;
+        }
         let Some(first) = content.get_mut(solid(content)).and_then(<[_]>::first_mut) else {
             return (quoted.is_comment == actual.is_comment).then_some(());
         };
@@ -80,7 +95,7 @@ impl Search<'_, '_> {
         let (before, old, after) = (&line[..place.start], &line[place.clone()], &line[place.end..]);
         let new = match request.new_side() {
             Some(content) if content.lines().len() == 1 => trim(content.first()),
-            None if self.language.is_prose() || old.starts_with(b",") || old.ends_with(b",") => b"",
+            None if old.starts_with(b",") || old.ends_with(b",") => b"",
             _ => return None,
         };
         let stands_around = |at: usize| place.start.checked_sub(at).is_some_and(|start| line[start..].starts_with(new));
@@ -95,7 +110,8 @@ impl Search<'_, '_> {
             || (!foot.is_empty() && gains(&|it| it.ends_with(foot)))
             || (!first_word(head).is_empty() && gains(&|it| first_word(it) == first_word(head)))
             || [head, foot].into_iter().any(|rest| is_worded(rest) && gains(&|it| it.contains_str(rest)));
-        (!repeats).then(|| [before, new, after].concat())
+        let swallows = !foot.is_empty() && gains(&|it| self.language.ends_in_comment(&[before, it].concat()));
+        (!repeats && !swallows).then(|| [before, new, after].concat())
     }
 }
 

@@ -10,6 +10,7 @@ mod fit;
 mod mend;
 mod place;
 mod request;
+mod rerun;
 mod round;
 mod scope;
 mod search;

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use super::align::{self, finished};
 use super::choose::ambiguous;
-use super::done::Standing;
 use super::draft::Splice;
 use super::fit::Fitted;
 use super::request::{Request, is_declaration};
@@ -47,7 +46,7 @@ impl Placement<'_> {
     }
 }
 
-type Placed<'a> = Result<Placement<'a>, Failure>;
+pub type Placed<'a> = Result<Placement<'a>, Failure>;
 
 impl<'t> Search<'_, 't> {
     pub fn place(&self, request: &Request<'t>) -> Placed<'t> {
@@ -72,63 +71,6 @@ impl<'t> Search<'_, 't> {
                 self.place_loosely(request, &scopes, repairs).unwrap_or(Err(missing))
             }
             Err(failure) => Err(failure),
-        }
-    }
-
-    /// Where the content of an edit stands whose snippet matches nothing.
-    pub fn done_without_snippet(&self, request: &Request<'t>) -> Option<RowRange> {
-        self.instead(request, &self.scopes(request, &mut Vec::new()).ok()?)
-    }
-
-    /// The verdict on an edit that is done although its snippet may still match somewhere.
-    fn done_despite(&self, request: &Request<'t>, scopes: &[Scope], matches: &[RowRange]) -> Option<Placed<'t>> {
-        if self.is_draft || request.is_insert() || self.named_by_position(request, matches).is_some() {
-            return None;
-        }
-        if let Some(rows) = self.at_position(request, matches) {
-            return Some(Ok(Placement::done(rows)));
-        }
-        if !scopes[0].anchor.is_empty() {
-            return None;
-        }
-        if let [first, .., last] = matches
-            && let Some((rows, Standing::Exact)) = self.around(request, first).filter(|(rows, _)| rows.end >= last.end)
-        {
-            return Some(Ok(Placement::done(rows)));
-        }
-        // The first run took the twin below the previous edit, and left those above.
-        let is_left_above =
-            self.cursor.was_done && !matches.is_empty() && self.first_below_cursor(matches) == matches.len();
-        let below = Scope { anchor: self.cursor.end..self.cursor.end, end: self.text().count(), is_block: false };
-        let rows = is_left_above.then(|| self.instead(request, &[below]))??;
-        Some(Ok(Placement::done(rows)))
-    }
-
-    /// Marks or refuses a placement that a second run would make as well.
-    fn weigh_second_run(&self, request: &Request<'t>, scope: &Scope, mut placed: Placement<'t>) -> Placed<'t> {
-        if self.is_draft || request.is_insert() || placed.standing.is_some() {
-            return Ok(placed);
-        }
-        if scope.anchor.is_empty() {
-            if request.only_deletes() && self.cursor.was_done && placed.snippet.start < self.cursor.start {
-                placed.evidence = Evidence::Twin;
-            }
-            return Ok(placed);
-        }
-        let above = Scope { end: placed.snippet.start, ..scope.clone() };
-        let is_echo = |rows: &RowRange| rows.end <= placed.snippet.start && rows.start >= scope.anchor.end;
-        let Some(echo) = self.standing_in(request, &[above]).into_iter().find(is_echo) else { return Ok(placed) };
-        let is_first = (scope.anchor.end..echo.start).all(|row| is_blank(self.text().line(row)));
-        let only_drops_lines = || {
-            request
-                .new_side()
-                .zip(request.snippet)
-                .is_some_and(|(new, old)| new.keys().all(|key| old.keys().any(|other| other == key)))
-        };
-        match (is_first && self.peers.turn(request).count == 1 && !only_drops_lines(), scope.is_block) {
-            (true, true) => Err(Cause::MaybeApplied.at([echo, placed.snippet])),
-            (true, false) => Ok(Placement::done(echo)),
-            (false, _) => Ok(Placement { evidence: Evidence::Twin, ..placed }),
         }
     }
 
@@ -198,16 +140,8 @@ impl<'t> Search<'_, 't> {
         mut repairs: Vec<Repair>,
     ) -> Placed<'a> {
         let end = self.target_end(request, &snippet, scope, &mut repairs);
-        if let Some((rows, standing)) = self.around(request, &snippet).filter(|_| !self.is_draft) {
-            let is_covered = match &end {
-                Ok(end) => *end <= rows.end && (*end < rows.end || rows.start < snippet.start),
-                Err(_) => self.explains_missing_tail(request, &rows),
-            };
-            match standing {
-                Standing::Exact if is_covered => return Ok(Placement::done(rows)),
-                Standing::OtherBlankLines if is_covered => return Err(Cause::MaybeApplied.at([rows])),
-                _ => {}
-            }
+        if let Some(placed) = self.done_around(request, &snippet, end.as_ref().ok().copied()) {
+            return placed;
         }
         let end = end?;
         let content = self.fit(request, &snippet, end).map_err(|cause| cause.at([snippet.clone()]))?;

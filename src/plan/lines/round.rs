@@ -96,6 +96,14 @@ impl<'t> Round<'_, 't> {
             Err(failure) => failure,
         };
         let is_missing = matches!(failure.cause, Cause::NotFound(_) | Cause::OutsideAnchor(_) | Cause::TailAbove);
+        let lacks_snippet =
+            matches!(failure.cause, Cause::NotFound(Part::Snippet) | Cause::OutsideAnchor(Part::Snippet));
+        let search = Search { loose: true, ..self.search(self.claims, &|_| false) };
+        let may_be_done = lacks_snippet || failure.cause == Cause::NotFound(Part::Anchor);
+        let standing = may_be_done.then(|| search.done_without_snippet(request)).flatten();
+        if let Some(rows) = standing.clone().filter(|rows| self.echoes_draft(request, rows)) {
+            return Err(Cause::MaybeApplied.at([rows]));
+        }
         if (is_missing || matches!(failure.cause, Cause::Overlaps(_)))
             && let Some(settled) = self.in_draft(request, is_missing)
         {
@@ -104,15 +112,11 @@ impl<'t> Round<'_, 't> {
         if !is_missing {
             return Err(failure);
         }
-        if matches!(failure.cause, Cause::NotFound(Part::Snippet | Part::Anchor) | Cause::OutsideAnchor(Part::Snippet))
-        {
-            let search = Search { loose: true, ..self.search(self.claims, &|_| false) };
-            if let Some(rows) = search.done_without_snippet(request) {
-                return Ok(self.accept(request, Placement::done(rows), evidence));
-            }
-            if request.only_deletes() && failure.cause != Cause::NotFound(Part::Anchor) {
-                *evidence = Evidence::Gone;
-            }
+        if let Some(rows) = standing {
+            return Ok(self.accept(request, Placement::done(rows), evidence));
+        }
+        if request.only_deletes() && lacks_snippet {
+            *evidence = Evidence::Gone;
         }
         let placement = match self.in_done_content(request) {
             Some(placement) => placement,
@@ -139,10 +143,18 @@ impl<'t> Round<'_, 't> {
             }
             _ => self.draft.changer_of(placement.target.clone(), placement.standing.is_none()),
         };
-        match changer {
+        if let Some(rows) = placement.standing.clone().filter(|rows| self.echoes_draft(request, rows)) {
+            return Err(Cause::MaybeApplied.at([rows]));
+        }
+        match changer.or_else(|| placement.splices.iter().find_map(|splice| self.draft.repeater_of(splice))) {
             Some(edit) => Err(Cause::Overlaps(edit).at([placement.snippet])),
             None => Ok(placement),
         }
+    }
+
+    /// Whether content that stands at `rows` changed what a pending edit writes, which so looks undone.
+    fn echoes_draft(&self, request: &Request<'_>, rows: &RowRange) -> bool {
+        request.snippet.is_some_and(|snippet| self.draft.has_written_near(rows, snippet.pivot().1))
     }
 
     /// Lines that an earlier run of another edit wrote are a target only if nothing else is.

@@ -9,6 +9,7 @@ mod sections;
 
 use super::Language;
 use super::lexer::Lexer;
+use super::literals::is_among;
 use crate::text::{Rows, indent, is_blank, trim};
 
 pub(super) use keywords::nesting;
@@ -93,6 +94,7 @@ pub(super) fn statement_at(language: Language, rows: &dyn Rows, row: usize) -> O
         }
         Language::Ini => Some(indented::deeper(language, rows, row, BlockKind::Data)),
         Language::Plain if line.ends_with(b"{") => return by_braces(Language::CLike),
+        Language::Plain if reads_as_function(line) => Some(indented::deeper(language, rows, row, BlockKind::Function)),
         Language::Plain => line.ends_with(b":").then(|| indented::deeper(language, rows, row, BlockKind::Data)),
         Language::Html | Language::Xml | Language::JavaScript | Language::Tsx | Language::Php
             if element::starts(line) =>
@@ -105,6 +107,13 @@ pub(super) fn statement_at(language: Language, rows: &dyn Rows, row: usize) -> O
         _ => return by_braces(language),
     };
     block.map(Statement::from)
+}
+
+/// Whether the line starts a function in one of the languages that have no rules of their own here.
+fn reads_as_function(line: &[u8]) -> bool {
+    let mut words = line.split(|byte| matches!(byte, b' ' | b'(')).filter(|word| !word.is_empty());
+    let first = words.find(|word| !is_among(word, "Public Private Shared local")).unwrap_or_default();
+    is_among(first, "def defp defn defun defmodule function proc func Sub Function") || line.ends_with(b"= do")
 }
 
 /// Walks down the rows, and shows each without its comments and with its strings masked.
