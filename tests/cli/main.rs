@@ -1,9 +1,9 @@
 //! Tests of the real binary on real files. They share one test binary, which links once.
 
 mod agent;
-mod choosing;
 mod apply;
 mod cases;
+mod choosing;
 mod context;
 mod faults;
 mod history;
@@ -11,7 +11,7 @@ mod model_client;
 mod model_server;
 mod permissions;
 mod preview;
-mod review;
 mod properties;
+mod review;
 mod stress;
 mod support;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::depth::{Depth, Pair};
+use super::draft::Splice;
 use super::fit::Fitted;
 use super::request::{Request, is_declaration};
 use super::scope::Scope;
@@ -63,6 +64,14 @@ impl<'t> Search<'_, 't> {
             let (claimed, _) = self.claims.on(&(next..next + 1), request.number)?;
             at = if below { claimed.end } else { claimed.start };
         }
+    }
+
+    /// Added lines that stand below what another edit added at the same place.
+    pub fn displaced(&self, request: &Request<'_>, addition: &Splice<'_>) -> Option<RowRange> {
+        let at = addition.rows.start;
+        let (claimed, _) = self.claims.on(&(at..at + 1), request.number).filter(|_| addition.rows.is_empty())?;
+        let rows = claimed.end..self.text().count().min(claimed.end + addition.lines.len());
+        rows.clone().map(|row| self.text().line(row)).eq(addition.lines.iter().map(|line| &**line)).then_some(rows)
     }
 
     /// Content that stands where a diff's line number or end-of-file mark puts it.

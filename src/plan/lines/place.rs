@@ -155,6 +155,11 @@ impl<'t> Search<'_, 't> {
         } else {
             placement.splices = align::splices(self.text(), request, &placement.snippet, &placement.target, content);
         }
+        if let [addition] = &placement.splices[..]
+            && let Some(rows) = self.displaced(request, addition)
+        {
+            return Ok(Placement::done(rows));
+        }
         if placement.splices.is_empty() && placement.standing.is_none() {
             placement.standing = Some(placement.target.clone());
             let is_idle = request.content.is_empty() || request.old_side == request.content;
