@@ -9,7 +9,7 @@ use ap::plan::{self, Options, Plan};
 use ap::report::{Ending, diff};
 use ap::workspace::Workspace;
 
-use super::ask::Keyboard;
+use super::question::Keyboard;
 use super::source::Source;
 use super::{Failure, output, place};
 

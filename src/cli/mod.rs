@@ -2,7 +2,6 @@
 
 mod agent;
 mod apply;
-mod ask;
 mod check;
 mod choosing;
 mod clipboard;

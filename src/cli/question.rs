@@ -1,8 +1,13 @@
 //! Questions for the person at the terminal.
 
-use std::io::{self, IsTerminal};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal};
 
+use ap::report::Paint;
 use rustyline::{Behavior, Config, DefaultEditor};
+
+use super::source::Source;
+use super::{Failure, output};
 
 pub fn has_terminal() -> bool {
     io::stdin().is_terminal()
@@ -21,4 +26,36 @@ pub fn ask(prompt: &str) -> Option<String> {
 
 pub fn confirm(question: &str) -> bool {
     matches!(ask(&format!("{question} [y/N] ")).as_deref(), Some("y" | "yes"))
+}
+
+/// Where a command that has read a patch gets its answers, which a script may pipe in.
+pub struct Keyboard(Box<dyn BufRead>);
+
+/// The terminal, where standard input is something else.
+pub fn terminal() -> Option<File> {
+    let name = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
+    (!io::stdin().is_terminal()).then(|| File::options().read(true).write(true).open(name).ok()).flatten()
+}
+
+impl Keyboard {
+    /// Answers come from standard input, unless the patch did.
+    pub fn beside(source: &Source) -> Self {
+        let is_piped = !source.paste && source.patch.as_ref().is_none_or(|path| path.as_os_str() == "-");
+        match terminal().filter(|_| is_piped) {
+            Some(terminal) => Self(Box::new(BufReader::new(terminal))),
+            None => Self(Box::new(io::stdin().lock())),
+        }
+    }
+
+    /// The answer's first word in lower case, and the rest of it.
+    pub fn ask(&mut self, question: &str) -> Result<(String, String), Failure> {
+        output::remark(&format!("{} ", Paint::Strong.on(question)));
+        let mut line = String::new();
+        if self.0.read_line(&mut line).unwrap_or(0) == 0 {
+            output::remark("\n");
+            return Err(Failure::refused("no-answer", "the question got no answer, so nothing was written"));
+        }
+        let (word, rest) = line.trim().split_once([' ', ':', ',']).unwrap_or((line.trim(), ""));
+        Ok((word.to_lowercase(), rest.trim().into()))
+    }
 }

@@ -9,7 +9,7 @@ use ap::process::Cancel;
 use ap::report::{Ending, Findings, diff};
 use ap::workspace::Workspace;
 
-use super::ask::{self, Keyboard};
+use super::question::{self, Keyboard};
 use super::source::Source;
 use super::telling::Telling;
 use super::{Failure, Status, output, pager, place};
@@ -111,7 +111,7 @@ fn edit(path: &Path) -> Result<(), Failure> {
     let usual = || io::stdout().is_terminal().then(|| if cfg!(windows) { "notepad" } else { "vi" }.to_owned());
     let editor = chosen.or_else(usual).ok_or_else(|| no_editor("there is no editor to open".into()))?;
     let mut command = pager::users_command(&editor);
-    if let Some(terminal) = ask::terminal() {
+    if let Some(terminal) = question::terminal() {
         command.stdin(terminal);
     }
     // Ctrl-C is the editor's to handle.
