@@ -3,6 +3,7 @@
 use std::hash::Hash;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 /// Items of the old text, and those that stand in their place in the new. One side may be empty.
@@ -18,10 +19,19 @@ pub fn whole_lines(text: &[u8]) -> Vec<&[u8]> {
 }
 
 /// In order, with at least one equal item between any two.
-pub fn differences<T: Ord + Hash>(old: &[T], new: &[T]) -> Vec<Difference> {
+pub fn differences<T: Eq + Hash>(old: &[T], new: &[T]) -> Vec<Difference> {
+    // The search compares each item many times, which is cheaper on numbers.
+    let mut numbers = HashMap::default();
+    let [old, new] = [old, new].map(|items| {
+        let number = |item| {
+            let next = numbers.len() as u32;
+            *numbers.entry(item).or_insert(next)
+        };
+        items.iter().map(number).collect::<Vec<u32>>()
+    });
     let mut found = Vec::<Difference>::new();
     let (mut old_at, mut new_at) = (0, 0);
-    for operation in capture_diff_slices(Algorithm::Myers, old, new) {
+    for operation in capture_diff_slices(Algorithm::Myers, &old, &new) {
         let (tag, old, new) = operation.as_tag_tuple();
         let (old, new) = (old_at..old_at + old.len(), new_at..new_at + new.len());
         (old_at, new_at) = (old.end, new.end);

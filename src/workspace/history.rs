@@ -5,9 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use foldhash::HashSet;
+
 use super::error::Doing;
 use super::record::{Operation, Record};
-use super::{Error, Locked, Workspace, disk, state, survey, trail};
+use super::trail::{self, Trail};
+use super::{Error, Locked, Workspace, disk, state, survey};
 use crate::plan::RelPath;
 
 pub(super) const FOLDER: &str = "history";
@@ -47,14 +50,13 @@ impl Touch {
 
     /// A folder that only makes room for something else is left out.
     pub(super) fn all_of(record: &Record) -> Vec<Self> {
-        let is_parent = |folder: &RelPath| {
-            record.operations.iter().any(|other| other.path().below(folder).is_some_and(|rest| !rest.is_empty()))
-        };
+        let parents: HashSet<_> =
+            record.operations.iter().flat_map(|operation| trail::folders(operation.path())).collect();
         let touch = |operation: &Operation| {
             let path = operation.path().clone();
             Some(match operation {
                 Operation::Replace { .. } => Self::Edited { path },
-                Operation::MakeFolder { .. } if is_parent(&path) => return None,
+                Operation::MakeFolder { .. } if parents.contains(path.as_str()) => return None,
                 Operation::Add { .. } | Operation::MakeFolder { .. } => Self::Created { path },
                 Operation::Remove { .. } => Self::Deleted { path },
                 Operation::Move { from, .. } => Self::Renamed { from: from.clone(), path },
@@ -233,13 +235,14 @@ impl Locked<'_> {
     }
 
     fn stands(&self, record: &Record) -> Result<bool, Error> {
+        let mut trail = Trail::default();
+        trail.extend(record.operations.iter().cloned());
         for (index, operation) in record.operations.iter().enumerate() {
-            let later = record.after(index);
-            let refilled = |path: &RelPath| later.iter().any(|later| path.below(later.path()).is_some());
             let is_free = |path: &RelPath| -> Result<bool, Error> {
-                Ok(refilled(path) || !survey::exists(&self.workspace.at(path)).doing("look at", path.as_str())?)
+                Ok(trail.touches(path, index + 1)
+                    || !survey::exists(&self.workspace.at(path)).doing("look at", path.as_str())?)
             };
-            let path = trail::follow(operation.path(), later);
+            let path = trail.follow(operation.path(), index + 1..trail.end());
             let at = self.workspace.confined(&path)?.unwrap_or_default();
             let found = survey::look(&at).doing("look at", path.as_str())?;
             let digest = || survey::digest(&at).doing("read", path.as_str());

@@ -107,11 +107,6 @@ impl Record {
         0..self.operations.partition_point(|operation| matches!(operation, Operation::Replace { .. }))
     }
 
-    /// The operations after the one at `index` that can move or remove what it left.
-    pub fn after(&self, index: usize) -> &[Operation] {
-        &self.operations[self.replacements().end.max(index + 1)..]
-    }
-
     /// Gives the size of the file.
     pub fn write(&self, folder: &Path) -> io::Result<u64> {
         let mut body = serde_json::to_vec(self)?;

@@ -8,7 +8,8 @@ use super::error::Doing;
 use super::history::{History, Kind, Turn};
 use super::record::{Operation, Record, Version};
 use super::stage::Job;
-use super::{Clash, Conflict, Error, Locked, Touch, Workspace, survey, trail};
+use super::trail::{self, Mentions, Trail};
+use super::{Clash, Conflict, Error, Locked, Touch, Workspace, survey};
 use crate::plan::{Entry, RelPath, Step, Tree};
 use crate::text;
 
@@ -36,12 +37,12 @@ impl Locked<'_> {
         let history = History::read(self.workspace)?;
         let last = choose(&history, kind, number)?;
         let record = history.record(&last)?;
-        let mut later = Vec::new();
+        let mut trail = Trail::default();
+        trail.extend(record.operations.iter().cloned());
         for turn in history.turns.iter().filter(|turn| turn.serial > last.serial) {
-            let operations = history.sound_record(turn)?.unwrap_or_default().operations.into_iter();
-            later.extend(operations.filter(|operation| !matches!(operation, Operation::Replace { .. })));
+            trail.extend(history.sound_record(turn)?.unwrap_or_default().operations);
         }
-        let mut reversal = Reversal::new(self.workspace, &record, history.folder(&last), later);
+        let mut reversal = Reversal::new(self.workspace, &record, history.folder(&last), trail);
         (0..record.operations.len()).rev().try_for_each(|index| reversal.take_back(index))?;
         let Reversal { mut replacements, jobs, mut conflicts, .. } = reversal;
         if !conflicts.is_empty() {
@@ -76,12 +77,14 @@ struct Reversal<'a> {
     workspace: &'a Workspace,
     record: &'a Record,
     folder: PathBuf,
-    /// What later commits did to names.
-    later: Vec<Operation>,
-    /// The moves among `jobs`.
-    moves: Vec<Operation>,
+    /// The record's operations, those of later commits, and from `now` on the moves among `jobs`.
+    trail: Trail,
+    now: usize,
     replacements: Vec<Job>,
     jobs: Vec<Job>,
+    mentions: Mentions,
+    /// The folders that `jobs` put something into.
+    filled: HashSet<String>,
     /// Where the things lie now that `jobs` move or remove.
     vacated: HashSet<PathBuf>,
     conflicts: Vec<Conflict>,
@@ -96,24 +99,35 @@ enum Found {
 }
 
 impl<'a> Reversal<'a> {
-    fn new(workspace: &'a Workspace, record: &'a Record, folder: PathBuf, later: Vec<Operation>) -> Self {
-        let (moves, replacements, jobs, vacated, conflicts) = Default::default();
-        Self { workspace, record, folder, later, moves, replacements, jobs, vacated, conflicts }
+    fn new(workspace: &'a Workspace, record: &'a Record, folder: PathBuf, trail: Trail) -> Self {
+        let (replacements, jobs, mentions, filled, vacated, conflicts) = Default::default();
+        Self {
+            workspace,
+            record,
+            folder,
+            now: trail.end(),
+            trail,
+            replacements,
+            jobs,
+            mentions,
+            filled,
+            vacated,
+            conflicts,
+        }
     }
 
     fn take_back(&mut self, index: usize) -> Result<(), Error> {
         let operation = &self.record.operations[index];
-        let since = || self.record.after(index).iter().chain(&self.later);
-        let thing = |path| trail::follow(path, since().chain(&self.moves));
+        let thing = |path: &RelPath| self.trail.follow(path, index + 1..self.trail.end());
         // A free name goes where its folder went.
         let name = |path: &RelPath| {
             let parent = path.parent();
-            let moved = |parent| trail::moved(path, parent, &trail::follow(parent, since().chain(&self.moves)));
+            let moved = |parent| trail::moved(path, parent, &thing(parent));
             parent.as_ref().and_then(moved).unwrap_or_else(|| path.clone())
         };
         match operation {
             Operation::Replace { path, old, new, .. } => {
-                self.unreplace(trail::follow(path, since()), index, *old, *new)
+                self.unreplace(self.trail.follow(path, index + 1..self.now), index, *old, *new)
             }
             Operation::Add { path, new, .. } => self.remove(thing(path), new.digest),
             Operation::MakeFolder { path } => self.remove_if_empty(thing(path)),
@@ -146,21 +160,21 @@ impl<'a> Reversal<'a> {
         let Found::At(at) = self.find(&path)? else { return Ok(()) };
         let file = survey::look(&at).doing("look at", &at)?.filter(|found| found.is_file());
         let now = survey::digest_without(&at, &|child| self.vacated.contains(child)).doing("read", &at)?;
-        if now != Some(digest) || (file.is_none() && self.receives(&path)) {
+        if now != Some(digest) || (file.is_none() && self.filled.contains(path.as_str())) {
             return self.conflict(path, Clash::Edited);
         }
         self.vacated.insert(at);
-        self.jobs.push(Job::Step(Step::Remove { path, was: file.as_ref().map(survey::stamp) }));
+        self.add(Job::Step(Step::Remove { path, was: file.as_ref().map(survey::stamp) }));
         Ok(())
     }
 
     fn remove_if_empty(&mut self, path: RelPath) -> Result<(), Error> {
         if let Found::At(at) = self.find(&path)?
             && self.is_empty_folder(&at)?
-            && !self.receives(&path)
+            && !self.filled.contains(path.as_str())
         {
             self.vacated.insert(at);
-            self.jobs.push(Job::Step(Step::Remove { path, was: None }));
+            self.add(Job::Step(Step::Remove { path, was: None }));
         }
         Ok(())
     }
@@ -173,7 +187,7 @@ impl<'a> Reversal<'a> {
         match self.find(&path)? {
             Found::Nothing => {
                 self.make_folder(path.parent())?;
-                self.jobs.push(Job::Restore { path, kept });
+                self.add(Job::Restore { path, kept });
                 Ok(())
             }
             Found::At(at) if digest(&at)? == digest(&kept)? => Ok(()),
@@ -187,8 +201,8 @@ impl<'a> Reversal<'a> {
             (Found::At(at), Found::Nothing) if to.below(&from).is_none() => {
                 self.make_folder(to.parent())?;
                 self.vacated.insert(at);
-                self.moves.push(Operation::Move { from: from.clone(), to: to.clone() });
-                self.jobs.push(Job::Step(Step::Move { from, to }));
+                self.trail.extend([Operation::Move { from: from.clone(), to: to.clone() }]);
+                self.add(Job::Step(Step::Move { from, to }));
                 Ok(())
             }
             (Found::At(_), _) => self.conflict(to, Clash::Occupied),
@@ -201,7 +215,7 @@ impl<'a> Reversal<'a> {
         match self.find(&path)? {
             Found::Nothing => {
                 self.make_folder(path.parent())?;
-                self.jobs.push(Job::Step(Step::MakeFolder { path }));
+                self.add(Job::Step(Step::MakeFolder { path }));
                 Ok(())
             }
             Found::At(at) if !is_folder(&at)? => self.conflict(path, Clash::Occupied),
@@ -214,8 +228,10 @@ impl<'a> Reversal<'a> {
         let existing = |at: PathBuf| -> Result<Found, Error> {
             Ok(if survey::exists(&at).doing("look at", &at)? { Found::At(at) } else { Found::Nothing })
         };
-        for job in self.jobs.iter().rev() {
-            match job {
+        let mut end = self.jobs.len();
+        while let Some(position) = self.mentions.within(&path, 0..end).max() {
+            end = position;
+            match &self.jobs[position] {
                 Job::Step(Step::Move { from, to }) if path.below(to).is_some() => {
                     path = trail::moved(&path, to, from).unwrap_or(path);
                 }
@@ -236,14 +252,16 @@ impl<'a> Reversal<'a> {
         self.workspace.confined(&path)?.map_or(Ok(Found::Nothing), existing)
     }
 
-    /// Whether a job puts something into this folder.
-    fn receives(&self, folder: &RelPath) -> bool {
-        self.jobs.iter().any(|job| match job {
-            Job::Restore { path, .. } | Job::Step(Step::MakeFolder { path } | Step::Move { to: path, .. }) => {
-                path.below(folder).is_some_and(|rest| !rest.is_empty())
-            }
-            Job::Step(_) => false,
-        })
+    fn add(&mut self, job: Job) {
+        let (emptied, filled) = match &job {
+            Job::Step(Step::Move { from, to }) => (Some(from), Some(to)),
+            Job::Step(Step::Remove { path, .. }) => (Some(path), None),
+            Job::Step(Step::Replace { path, .. } | Step::Create { path, .. } | Step::MakeFolder { path })
+            | Job::Restore { path, .. } => (None, Some(path)),
+        };
+        emptied.into_iter().chain(filled).for_each(|path| self.mentions.add(path, self.jobs.len()));
+        self.filled.extend(filled.into_iter().flat_map(trail::folders).map(String::from));
+        self.jobs.push(job);
     }
 
     fn is_empty_folder(&self, at: &Path) -> Result<bool, Error> {
