@@ -3,12 +3,15 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::thread;
 
+use serde_json::json;
+
 use super::conversation::BYTES_PER_TOKEN;
 use super::desk::masked;
 use super::digest::clip;
-use super::tools::ToolError;
+use super::tools::{READ, ToolError};
 use super::{Agent, AgentError, Event, Kind};
 use crate::model::{Call, Message};
+use crate::report::followup::fence_for;
 
 const MAX_PARALLEL: usize = 8;
 const RESULT_BYTES: std::ops::RangeInclusive<usize> = 2000..=100_000;
@@ -41,6 +44,25 @@ impl Agent {
             }
         }
         Ok(Called { gist: gist.finish(), all_failed })
+    }
+
+    /// The files that a model without tool calling has asked for, if any.
+    pub(super) fn asked_files(&self, reply: &str) -> Result<Option<String>, AgentError> {
+        let paths = reply.lines().filter_map(|line| line.trim().trim_matches('`').strip_prefix("READ "));
+        let mut files = String::new();
+        for path in paths.filter(|_| self.reads_by_text()).take(MAX_PARALLEL).map(str::trim) {
+            let call = Call { id: path.into(), name: READ.into(), arguments: json!({"path": path}).to_string() };
+            for result in self.run_together(&[call]) {
+                let (text, failed) = result?;
+                self.emit(Event::ToolResult { id: path, failed, text: &text });
+                files += &format!("### {path}\n{fence}\n{}\n{fence}\n", text.trim_end(), fence = fence_for(&text));
+            }
+        }
+        Ok(Some(files).filter(|files| !files.is_empty()))
+    }
+
+    pub(super) fn reads_by_text(&self) -> bool {
+        !self.offers_tools && self.mode.tool(READ).is_some()
     }
 
     fn only_reads(&self, call: &Call) -> bool {

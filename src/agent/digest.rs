@@ -11,8 +11,8 @@ const BRIEF: usize = 300;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Worth {
-    /// The user's words.
-    Whole,
+    /// The user's.
+    Words,
     /// A failed attempt, or what the model has not yet answered.
     Much,
     Little,
@@ -24,26 +24,12 @@ struct Item<'a> {
     worth: Worth,
 }
 
-/// The user's words in full, and about `room` bytes of the rest: the failed attempts first, and the newest first.
-pub(super) fn digest(conversation: &Conversation, mut room: usize) -> String {
+/// The user's words, and about `room` bytes of the rest: the failed attempts first, and the newest first.
+pub(super) fn digest(conversation: &Conversation, room: usize) -> String {
     let items = items(conversation);
     let mut shares = vec![None; items.len()];
-    for worth in [Worth::Whole, Worth::Much, Worth::Little] {
-        let mut waiting = items.iter().filter(|item| item.worth == worth).count();
-        for (item, share) in items.iter().zip(&mut shares).rev().filter(|(item, _)| item.worth == worth) {
-            waiting -= 1;
-            let allowed = match worth {
-                Worth::Whole => usize::MAX,
-                _ if room < BRIEF => break,
-                Worth::Much => (room.saturating_sub(waiting * BRIEF) / 2).max(BRIEF),
-                Worth::Little => BRIEF,
-            };
-            *share = Some(allowed);
-            if worth != Worth::Whole {
-                room = room.saturating_sub(allowed.min(item.text.len()) + item.label.len());
-            }
-        }
-    }
+    share_among_words(&items, &mut shares, room * 2);
+    share_among_rest(&items, &mut shares, room);
     let mut digest = String::from("The conversation so far, shortened. The files above are as they are now.\n");
     if let left_out @ 1.. = shares.iter().filter(|share| share.is_none()).count() {
         _ = writeln!(digest, "{left_out} older messages are left out.");
@@ -54,13 +40,44 @@ pub(super) fn digest(conversation: &Conversation, mut room: usize) -> String {
     digest
 }
 
+/// The latest message is kept whole. The first and the others yield only if they would fill the window for good.
+fn share_among_words(items: &[Item], shares: &mut [Option<usize>], mut room: usize) {
+    let mut words = (0..items.len()).filter(|&at| items[at].worth == Worth::Words);
+    let (latest, first) = (words.next_back(), words.next());
+    latest.into_iter().for_each(|at| shares[at] = Some(usize::MAX));
+    for at in first.into_iter().chain(words.rev()) {
+        shares[at] = Some(room / 4 * 3).filter(|share| *share >= BRIEF.min(items[at].text.len()));
+        room = room.saturating_sub(items[at].cost(shares[at].unwrap_or(0)));
+    }
+}
+
+fn share_among_rest(items: &[Item], shares: &mut [Option<usize>], mut room: usize) {
+    for worth in [Worth::Much, Worth::Little] {
+        let oldest_first: Vec<_> = (0..items.len()).filter(|&at| items[at].worth == worth).collect();
+        for (waiting, at) in oldest_first.into_iter().enumerate().rev() {
+            if room < BRIEF {
+                return;
+            }
+            let spare = if worth == Worth::Much { room.saturating_sub(waiting * BRIEF) / 2 } else { 0 };
+            shares[at] = Some(spare.max(BRIEF));
+            room = room.saturating_sub(items[at].cost(spare.max(BRIEF)));
+        }
+    }
+}
+
+impl Item<'_> {
+    fn cost(&self, share: usize) -> usize {
+        self.label.len() + self.text.len().min(share)
+    }
+}
+
 fn items(conversation: &Conversation) -> Vec<Item<'_>> {
     let mut items: Vec<Item> = Vec::new();
     let mut last_reply = None;
     for (kind, message) in conversation.history() {
         let (label, text, worth) = match (kind, message) {
             (Kind::Compaction | Kind::Passing, _) => continue,
-            (Kind::Asked(words), _) => ("The user", words.into(), Worth::Whole),
+            (Kind::Asked(words), _) => ("The user", words.into(), Worth::Words),
             (Kind::Failure, _) => ("That failed", message.text().into(), Worth::Much),
             (Kind::Plain, Message::Assistant(reply)) => {
                 last_reply = Some(items.len());
@@ -117,5 +134,17 @@ mod tests {
             assert!(digest.contains(kept), "{kept}");
         }
         assert!(digest.len() < task.len() + 4500 && !digest.contains("old files"), "{}", digest.len());
+    }
+
+    #[test]
+    fn a_huge_message_does_not_fill_the_window_for_good() {
+        let mut conversation = Conversation::default();
+        for words in ["the task".into(), "log ".repeat(100_000), "never mind".into()] {
+            conversation.push(Kind::Asked(words), Message::user("")).unwrap();
+        }
+        let digest = digest(&conversation, 4000);
+        assert!(
+            digest.len() < 8000 && ["the task", "bytes left out", "never mind"].iter().all(|it| digest.contains(it))
+        );
     }
 }

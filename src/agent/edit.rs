@@ -4,7 +4,8 @@ use super::desk::masked;
 use super::digest::clip;
 use super::{Agent, AgentError, Event, file_diffs};
 use crate::git::ObjectId;
-use crate::ops::Job;
+use crate::model::without_keys;
+use crate::ops::{Job, refusal_message};
 use crate::patch::{self, FaultKind, Patch};
 use crate::plan::{Options, RelPath, Status};
 use crate::report::Findings;
@@ -43,7 +44,7 @@ impl Agent {
         let prepared = Job { text, patch, options: &options, partial: false }.prepare(&workspace, &locked)?;
         let findings = Findings::new("your patch", text, patch, &prepared.plan, prepared.commit(&workspace, &locked)?);
         if !findings.ending.is_success() {
-            return Ok(Edited::Refused(masked(&anstream::adapter::strip_str(&findings.diagnostics()).to_string())));
+            return Ok(Edited::Refused(without_keys(&refusal_message(&workspace, &findings, &options)).into()));
         }
         let paths =
             self.checkpoint(patch.summary.as_deref().unwrap_or("Apply a patch"), &prepared.plan.changes.paths())?;

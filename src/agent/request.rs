@@ -10,6 +10,8 @@ use crate::model::{Fault, Message, ModelError, Progress, Reply, Request, ToolSpe
 const SMALLEST_WINDOW: usize = 4096;
 /// More costs much, and helps little.
 const LARGEST_BUDGET: usize = 100_000;
+const WITHOUT_TOOLS: &str =
+    "\nYou have no tools here. To see more files, reply with a line `READ path` for each, and no patch.\n";
 
 impl Agent {
     /// Gets the next reply and adds it to the conversation.
@@ -50,7 +52,7 @@ impl Agent {
     fn send(&self) -> Result<Reply, ModelError> {
         let folder = self.desk.session.folder().as_os_str().as_encoded_bytes();
         let request = Request {
-            system: &self.mode.system_prompt(),
+            system: &(self.mode.system_prompt() + if self.reads_by_text() { WITHOUT_TOOLS } else { "" }),
             messages: self.conversation.messages(),
             tools: &self.tool_specs(),
             cache_key: &format!("{:016x}", xxhash_rust::xxh3::xxh3_64(folder)),

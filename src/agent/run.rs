@@ -156,6 +156,13 @@ impl Agent {
             }
         }
         let edited = self.edit(&reply.text)?;
+        if matches!(edited, Edited::NoPatch)
+            && reply.calls.is_empty()
+            && let Some(asked) = self.asked_files(&reply.text)?
+        {
+            let ending = turn.watch.observe(&asked, None::<()>);
+            return self.conversation.push(Kind::Plain, Message::user(asked)).map(|()| ending);
+        }
         let calls = self.run_calls(&reply.calls)?;
         let files = self.desk.session.worktree.last_tree()?;
         turn.is_refused &= files == before && !matches!(edited, Edited::Applied(_));

@@ -49,7 +49,7 @@ impl Options {
     pub fn merge(&self, checkout: &Workspace, session: &Session) -> Result<Status, Failure> {
         let (_, files) = self.plan(checkout, &place::lock(checkout)?, session)?;
         if files.is_empty() {
-            output::remark(&format!("Session {} has nothing to merge.\n", session.number));
+            output::remark(&format!("Session {} has nothing to merge. `ap sessions` lists all.\n", session.number));
             return self.report(session, &files, None, &[]).map(|()| Status::Done);
         }
         if !self.json || (!self.yes && !self.dry_run && question::has_terminal()) {

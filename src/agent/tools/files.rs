@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Arguments, Tool, ToolError, fitting, listing, parse, spec};
+use super::{Arguments, READ, Tool, ToolError, fitting, listing, parse, spec};
 use crate::agent::Agent;
 use crate::context::{self, Pack, Request, Selection};
 use crate::model::ToolSpec;
@@ -21,7 +21,7 @@ struct Part {
 impl Tool for Read {
     fn spec(&self) -> ToolSpec {
         let properties = json!({"path": {"type": "string"}, "line": {"type": "integer"}, "count": {"type": "integer"}});
-        spec("read", "Read a file whole, or `count` lines from `line` (1 is the first).", properties, &["path"])
+        spec(READ, "Read a file whole, or `count` lines from `line` (1 is the first).", properties, &["path"])
     }
 
     fn only_reads(&self, _: &Arguments) -> bool {

@@ -18,6 +18,7 @@ use crate::model::ToolSpec;
 
 /// The name of the tool that lets a mode edit.
 pub const PATCH: &str = "patch";
+pub const READ: &str = "read";
 
 pub type Arguments = Map<String, Value>;
 

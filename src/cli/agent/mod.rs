@@ -8,6 +8,7 @@ use ap::agent::permissions::Permissions;
 use ap::agent::{self, AgentError, Desk, Ending, Limits, Mode, Session};
 use ap::config::Config;
 use ap::model::{Choice, Model};
+use ap::process::Cancel;
 use ap::validate::Checks;
 use ap::workspace::Workspace;
 
@@ -111,11 +112,7 @@ impl Agent {
         let permissions = Permissions::new(root, &config, self.allow_all)?;
         let session = match resumed {
             Some(session) => session,
-            None => {
-                // Locked, so that the copy holds no half of an apply.
-                let _locked = super::place::lock(&checkout)?;
-                Session::create(root, &config.provided(), choice.clone())?
-            }
+            None => new_session(&checkout, &config, choice.clone())?,
         };
         session.update(|record| (record.model, record.tests) = (choice, tests))?;
         let conversation = session.conversation()?;
@@ -184,6 +181,21 @@ impl Running {
         view.closed(session, session.unmerged(&super::place::lock(&checkout)?)?.len());
         Ok(())
     }
+}
+
+/// Ctrl-C waits for the copy and then removes it, since no command could find half a session.
+fn new_session(checkout: &Workspace, config: &Config, model: Choice) -> Result<Session, Failure> {
+    // Locked, so that the copy holds no half of an apply.
+    let (_locked, cancel) = (super::place::lock(checkout)?, Cancel::default());
+    let _interrupts = cancel.on_termination().map_err(AgentError::from)?;
+    let session = Session::create(checkout.root(), &config.provided(), model);
+    if !cancel.is_cancelled() {
+        return Ok(session?);
+    }
+    if let Ok(number) = session.map(|session| session.number) {
+        Session::discard(checkout.root(), number)?;
+    }
+    Err(Failure::refused("interrupted", "interrupted before the session began"))
 }
 
 fn status(ending: &Ending) -> Status {

@@ -39,7 +39,10 @@ fn a_real_server_takes_the_tools_and_the_history_on_each_api() {
         let project = project();
         let script = Server::new([Answer::call("read", json!({"path": "greet.py"})), Answer::text("It greets.")]);
         agent(&project, &script, &["What is this?"]).expect(0);
-        let run = run(&project, model, "max-output = 8", &["--resume", "1", "Say more", "--max-turns", "1"]);
+        // A model this small starts calls that the server cannot parse.
+        let no_call = if model == "anthropic/smol" { "{ type = 'none' }" } else { "'none'" };
+        let settings = format!("max-output = 2\nbody = {{ temperature = 0, tool_choice = {no_call} }}");
+        let run = run(&project, model, &settings, &["--resume", "1", "Say more", "--max-turns", "1"]);
         let reply = events(&run).into_iter().find(|event| event["type"] == "reply").expect(&run.stderr);
         assert!(reply["usage"]["input"].as_u64().unwrap() > 1000 && reply["usage"]["output"] != 0, "{reply}");
     }
@@ -48,12 +51,14 @@ fn a_real_server_takes_the_tools_and_the_history_on_each_api() {
 #[test]
 #[ignore = "needs llama.cpp"]
 fn a_real_cut_off_applies_nothing_and_the_next_request_is_cached() {
-    let project = project();
-    let settings = dictating(&returning("hello", "hi")) + "max-output = 70";
-    let run = run(&project, "compatible/smol", &settings, &["Greet", "--max-turns", "2"]).expect(1);
-    let last = events(&run).into_iter().rfind(|event| event["type"] == "reply").unwrap();
-    assert!(last["stop"] == "cut_off" && last["usage"]["cached"].as_u64().unwrap() > 500, "{last}");
-    assert_eq!(in_worktree(&project, "greet.py"), GREET);
+    for model in ["compatible/smol", "openai/smol"] {
+        let project = project();
+        let settings = dictating(&returning("hello", "hi")) + "max-output = 70";
+        let run = run(&project, model, &settings, &["Greet", "--max-turns", "2"]).expect(1);
+        let last = events(&run).into_iter().rfind(|event| event["type"] == "reply").unwrap();
+        assert!(last["stop"] == "cut_off" && last["usage"]["cached"].as_u64().unwrap() > 500, "{last}");
+        assert_eq!(in_worktree(&project, "greet.py"), GREET);
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod chat;
 mod local_model;
 mod merging;
 mod sessions;
+mod terminal;
 mod tools;
 mod turns;
 

@@ -171,9 +171,14 @@ fn giving_up_is_not_success() {
 #[test]
 fn a_model_without_tools_works_with_patches_alone() {
     let project = project();
-    let server = Server::new([Answer::error(400, "m does not support tools"), edit("hello", "hi")]);
+    let server = Server::new([
+        Answer::error(400, "m does not support tools"),
+        Answer::text("I need:\nREAD greet.py"),
+        edit("hello", "hi"),
+    ]);
     agent(&project, &server, &["Say hi"]).expect(0);
-    assert_eq!(server.requests().iter().map(|request| request.tools().len()).collect::<Vec<_>>(), [6, 0]);
+    assert_eq!(server.requests().iter().map(|request| request.tools().len()).collect::<Vec<_>>(), [6, 0, 0]);
+    assert!(server.requests()[2].last().starts_with(&format!("### greet.py\n```\n{GREET}```")));
     assert!(in_worktree(&project, "greet.py").contains("'hi'"));
 }
 
@@ -196,6 +201,33 @@ fn the_projects_checks_need_trust_and_the_model_cannot_change_them() {
     assert!(server.requests().is_empty());
     project.ap(&["trust"]).expect(0);
     agent(&project, &server, &["Pass"]).expect(1).says("check still fails");
+}
+
+#[test]
+fn secrets_stay_out_of_requests_and_masks_out_of_files() {
+    let (project, token) = (project(), format!("ghp_{}", "a1B2c3D4e5F6".repeat(3)));
+    project.write("settings.py", format!("TOKEN = '{token}'\n"));
+    project.write(".env", "ANYTHING=plain-words\n");
+    let server = Server::answering(|request| {
+        let text = request.text();
+        let line = text.lines().find(|line| line.starts_with("TOKEN = ")).unwrap();
+        match request.messages().len() {
+            1 => Answer::call("read", json!({"path": "settings.py"}))
+                .and_call("read", json!({"path": ".env"}))
+                .and_call("search", json!({"pattern": "TOKEN|ANYTHING"}))
+                .and_call("run", json!({"command": "cat settings.py"})),
+            6 => Answer::text(patch("@ FILE\nsettings.py\n@ DELETE\n@ snippet\nTOKEN = 'ghp'")),
+            8 => Answer::text(patch(&format!(
+                "@ FILE\nsettings.py\n@ REPLACE\n@ snippet\n{line}\n@ content\n{line}  # kept"
+            ))),
+            _ => Answer::text("I cannot."),
+        }
+    });
+    agent(&project, &server, &["Comment it", "--allow-all", "--test", "cat settings.py; false"]).expect(1);
+    let sent = server.requests().pop().unwrap().text();
+    assert!(sent.contains("The check `cat settings.py; false` exited"), "{sent}");
+    assert!(!sent.contains(&token[4..]) && !sent.contains("plain-words"), "{sent}");
+    assert_eq!(in_worktree(&project, "settings.py"), format!("TOKEN = '{token}'  # kept\n"));
 }
 
 #[test]

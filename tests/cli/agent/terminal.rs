@@ -1,0 +1,83 @@
+//! The questions that are asked only on a terminal.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::process::Child;
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::*;
+
+/// A program on a pseudo-terminal.
+struct Terminal {
+    child: Child,
+    keys: File,
+    output: Receiver<u8>,
+}
+
+impl Terminal {
+    fn start(mut command: Command) -> Self {
+        let ends = nix::pty::openpty(None, None).unwrap();
+        let [input, output, errors] = [(); 3].map(|()| ends.slave.try_clone().unwrap());
+        let child =
+            command.env("TERM", "xterm").env("PAGER", "").stdin(input).stdout(output).stderr(errors).spawn().unwrap();
+        let (keys, (sender, output)) = (File::from(ends.master), mpsc::channel());
+        let screen = std::io::BufReader::new(keys.try_clone().unwrap());
+        std::thread::spawn(move || screen.bytes().map_while(Result::ok).try_for_each(|byte| sender.send(byte)));
+        Self { child, keys, output }
+    }
+
+    /// Waits for the text, and then types.
+    #[track_caller]
+    fn on(mut self, text: &str, keys: &str) -> Self {
+        let mut seen = Vec::new();
+        while !seen.ends_with(text.as_bytes()) {
+            let byte = self.output.recv_timeout(Duration::from_secs(60));
+            seen.push(byte.unwrap_or_else(|_| panic!("no {text:?} in {}", String::from_utf8_lossy(&seen))));
+        }
+        self.keys.write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    fn status(mut self) -> Option<i32> {
+        self.child.wait().unwrap().code()
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+    }
+}
+
+#[test]
+fn a_command_is_asked_about_until_it_is_granted() {
+    let (project, append) = (project(), json!({"command": "sh ./append"}));
+    project.write("append", "echo ran >> runs\n");
+    let calls = || (0..4).fold(Answer::default(), |reply, _| reply.and_call("run", &append));
+    let server = Server::new([calls(), Answer::text("Done."), calls(), Answer::text("Done.")]);
+    let terminal = Terminal::start(command(&project, &server, MODEL, &["Append"]));
+    let terminal = terminal.on("sh ./append", "").on("lobally: ", "\r").on("said no", "").on("lobally: ", "y\r");
+    assert_eq!(terminal.on("asks for", "").on("lobally: ", "w\r").status(), Some(0));
+    assert_eq!(in_worktree(&project, "runs"), "ran\n".repeat(3));
+    agent(&project, &server, &["Append"]).expect(0);
+    assert_eq!(in_worktree(&project, "runs"), "ran\n".repeat(4));
+}
+
+#[test]
+fn a_merge_and_a_discard_ask_and_the_default_is_no() {
+    let (project, server) = (project(), Server::new([edit("hello", "hi")]));
+    let chat = Terminal::start(command(&project, &server, MODEL, &["--allow-all"]));
+    let chat = chat.on("> ", "Say hi\r").on("tokens in", "").on("> ", "/merge\r").on("[y/N] ", "\r");
+    assert_eq!(chat.on("session is kept", "").on("> ", "\x04").status(), Some(0));
+    assert_eq!(Terminal::start(project.command(&["discard"])).on("[y/N] ", "\r").status(), Some(1));
+    assert_eq!(project.read("greet.py"), GREET);
+
+    let merge = Terminal::start(project.command(&["merge"])).on("[y/N] ", "");
+    project.write("greet.py", GREET.replace("bye", "ciao"));
+    assert_eq!(merge.on("", "y\r").on("changed-meanwhile", "").status(), Some(1));
+    assert_eq!(Terminal::start(project.command(&["merge"])).on("[y/N] ", "y\r").status(), Some(0));
+    assert_eq!(project.read("greet.py"), GREET.replace("hello", "hi").replace("bye", "ciao"));
+}
