@@ -3,6 +3,7 @@ use ap::patch;
 use ap::report::Findings;
 
 use super::choosing::Choosing;
+use super::guarding::{Guarded, Guarding};
 use super::source::Source;
 use super::telling::Telling;
 use super::{Failure, Status, output, place};
@@ -12,6 +13,7 @@ use super::{Failure, Status, output, place};
 #[command(after_help = "Examples:
   ap apply answer.md     a patch in AP, diff, SEARCH/REPLACE or *** Begin Patch form
   ap apply --paste       the answer on the clipboard
+  ap apply answer.md --test 'cargo test' --commit
   git diff | ap apply --dir ../copy")]
 pub struct Apply {
     #[command(flatten)]
@@ -23,27 +25,40 @@ pub struct Apply {
     #[arg(long)]
     partial: bool,
     #[command(flatten)]
+    guarding: Guarding,
+    #[command(flatten)]
     telling: Telling,
     #[command(flatten)]
     choosing: Choosing,
 }
 
 impl Apply {
-    pub fn run(self) -> Result<Status, Failure> {
+    pub fn run(mut self) -> Result<Status, Failure> {
+        if self.source.patch.is_none() && !self.source.paste {
+            self.source.patch = self.guarding.take_patch();
+        }
         self.telling.finish(self.apply())
     }
 
     fn apply(&self) -> Result<Status, Failure> {
         let workspace = self.source.place.workspace()?;
         let (input, mut options) = (self.source.input()?, self.source.options(&workspace));
+        options.parse_all = self.guarding.tests();
         let patch = patch::read(&input.text, self.source.format());
         let declined = self.choosing.choose(&workspace, &self.source, &input.text, &patch, &mut options)?;
         let job = Job { text: &input.text, patch: &patch, options: &options, partial: self.partial };
         let locked = place::lock(&workspace)?;
         let prepared = job.prepare(&workspace, &locked)?;
-        let ending = if self.dry_run { prepared.ending() } else { prepared.commit(&workspace, &locked)? };
-        drop(locked);
-        let status = self.telling.tell(&Findings::new(&input.name, &input.text, &patch, &prepared.plan, ending));
+        let (ending, guarded) = if self.guarding.is_wanted() {
+            drop(locked);
+            self.guarding.apply(&prepared, patch.summary.as_deref(), &workspace, self.dry_run, &self.telling)?
+        } else {
+            let ending = if self.dry_run { prepared.ending() } else { prepared.commit(&workspace, &locked)? };
+            drop(locked);
+            (ending, Guarded::default())
+        };
+        let status =
+            guarded.tell(&self.telling, &Findings::new(&input.name, &input.text, &patch, &prepared.plan, ending));
         if !self.dry_run {
             declined.record(&workspace, ending, self.telling.quiet || self.telling.json)?;
         }

@@ -10,6 +10,7 @@ mod diff;
 mod discard;
 mod failure;
 mod followup;
+mod guarding;
 mod guide;
 mod log;
 mod merge;

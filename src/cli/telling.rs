@@ -1,7 +1,7 @@
 //! How a command tells what became of a patch.
 
 use ap::report::{Ending, Findings};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Failure, Status, output};
 
@@ -25,8 +25,19 @@ impl Telling {
     }
 
     pub fn tell(&self, findings: &Findings<'_>) -> Result<Status, Failure> {
+        self.tell_with(findings, [])
+    }
+
+    /// With more fields for the JSON.
+    pub fn tell_with(
+        &self,
+        findings: &Findings<'_>,
+        more: impl IntoIterator<Item = (&'static str, Value)>,
+    ) -> Result<Status, Failure> {
         if self.json {
-            output::print_json(&findings.json())?;
+            let mut result = findings.json();
+            more.into_iter().for_each(|(key, value)| result[key] = value);
+            output::print_json(&result)?;
         } else if findings.ending == Ending::Refused {
             output::remark(&(findings.diagnostics() + &findings.last_line()));
         } else {

@@ -14,6 +14,7 @@ use super::command::path_records;
 use super::worktree::without_hooks;
 use super::{Git, GitError, ObjectId, Repo, records};
 use crate::plan::{ChangeSet, Step};
+use crate::process::{Excerpt, Shell};
 use crate::text;
 
 /// What git leaves in its folder while one of these is under way.
@@ -67,16 +68,25 @@ pub struct PendingCommit<'a> {
 }
 
 impl Repo {
-    /// To be called before `changes` is written.
-    pub fn begin_commit(&self, changes: &ChangeSet) -> Result<PendingCommit<'_>, CommitError> {
+    /// Finds what is in the way of a commit and quick to see. Gives the paths from the top.
+    pub fn can_commit(&self, changes: &ChangeSet) -> Result<Vec<PathBuf>, CommitError> {
         if let Some((_, operation)) = OPERATIONS.iter().find(|(file, _)| self.git_dir.join(file).exists()) {
             return Err(CommitError::Busy(operation));
         }
         let paths: Vec<_> = changes.paths().iter().map(|path| self.prefix().join(path.as_str())).collect();
+        if paths.is_empty() {
+            return Err(CommitError::Nothing);
+        }
         let is_repository = |folder: &Path| folder != "" && self.top.join(folder).join(".git").exists();
         if let Some(path) = paths.iter().find(|path| path.ancestors().any(is_repository)) {
             return Err(CommitError::Nested(path.display().to_string()));
         }
+        Ok(paths)
+    }
+
+    /// To be called before `changes` is written.
+    pub fn begin_commit(&self, changes: &ChangeSet) -> Result<PendingCommit<'_>, CommitError> {
+        let paths = self.can_commit(changes)?;
         let moved = changes.steps.iter().filter_map(|step| match step {
             Step::Move { from, .. } => Some(self.prefix().join(from.as_str())),
             _ => None,
@@ -147,9 +157,9 @@ impl PendingCommit<'_> {
         let commit = self.git("commit").env("GIT_INDEX_FILE", self.scratch.path().join("index"));
         let output = commit.args(["--quiet", "--cleanup=whitespace", "--file=-"]).input(message).output()?;
         if !output.status.success() {
-            return Err(CommitError::Rejected(
-                [output.stdout, output.stderr].concat().trim_end().to_str_lossy().into(),
-            ));
+            let mut said = Excerpt::new(Shell::OUTPUT_LIMIT);
+            said.push([output.stdout, output.stderr].concat().trim_end().to_str_lossy().as_ref());
+            return Err(CommitError::Rejected(said.finish()));
         }
         Ok(self.repo.resolve("HEAD")?)
     }

@@ -183,6 +183,7 @@ impl Worktree {
                 super::checkpoint::commit(git("commit-tree").arg(nothing), "ap", "Start with no files")?
             }
         };
+        private_folder(&top)?;
         // Forced, since the repository may still list a worktree here that has been deleted.
         git("worktree").args(["add", "--force", "--force", "--detach", "--no-checkout"]).arg(&top).arg(start).run()?;
         let pointer = fs::read(top.join(".git")).map_err(GitError::at(&top))?;

@@ -2,12 +2,14 @@
 
 mod apply;
 mod chat;
+mod guarded;
 mod input;
 mod review;
 mod select;
 
 pub use apply::{FAILED_FILE, Job, Prepared, plan};
 pub use chat::refusal_message;
+pub use guarded::{GuardError, Guards};
 pub use input::{Input, InputError, MAX_PATCH_BYTES};
 pub use review::Draft;
 pub use select::{Numbers, Selection, SelectionError, plan_one, preview};

@@ -24,11 +24,16 @@ pub enum Step {
 }
 
 impl ChangeSet {
-    /// Every path that a step names.
+    /// Every path that a step names, but for the folders that it makes.
     pub fn paths(&self) -> Vec<&RelPath> {
         let sources =
             self.steps.iter().filter_map(|step| if let Step::Move { from, .. } = step { Some(from) } else { None });
-        self.steps.iter().map(Step::path).chain(sources).collect()
+        self.steps
+            .iter()
+            .filter(|step| !matches!(step, Step::MakeFolder { .. }))
+            .map(Step::path)
+            .chain(sources)
+            .collect()
     }
 }
 

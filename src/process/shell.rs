@@ -50,9 +50,10 @@ enum Event {
 
 impl<'a> Shell<'a> {
     pub const TIME_LIMIT: Duration = Duration::from_secs(600);
+    pub const OUTPUT_LIMIT: usize = 12_000;
 
     pub fn new(script: &'a str, folder: &'a Path) -> Self {
-        Self { script, folder, time_limit: Self::TIME_LIMIT, output_limit: 12_000, confinement: None }
+        Self { script, folder, time_limit: Self::TIME_LIMIT, output_limit: Self::OUTPUT_LIMIT, confinement: None }
     }
 
     /// Runs it to its end, and ends whatever it left running. `on_output` gets whole lines as they come.

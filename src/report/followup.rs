@@ -2,9 +2,6 @@
 
 use std::fmt::Write;
 
-/// Of a check's output, the start holds a compiler's first error and the end a test runner's summary.
-const FIRST_LINES: usize = 30;
-const LAST_LINES: usize = 50;
 const LINE_CHARACTERS: usize = 300;
 
 /// An edit that the user chose not to apply.
@@ -38,16 +35,10 @@ pub(super) fn quoted<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
     format!("{fence}\n{text}{fence}\n")
 }
 
-/// What a check printed, without colours, and without its middle if it is long.
+/// What a check printed, without colours. Whoever ran it has bounded it, around its first error.
 pub fn check_output(output: &str) -> String {
     let plain = anstream::adapter::strip_str(output).to_string();
-    let mut lines: Vec<&str> = plain.trim_end().lines().collect();
-    let middle = FIRST_LINES..lines.len().saturating_sub(LAST_LINES);
-    let gap = format!("[{} lines left out]", middle.len());
-    if middle.len() > 1 {
-        lines.splice(middle, [gap.as_str()]);
-    }
-    if lines.is_empty() { "It printed nothing.\n".into() } else { quoted(lines) }
+    if plain.trim().is_empty() { "It printed nothing.\n".into() } else { quoted(plain.trim_end().lines()) }
 }
 
 /// `ending` finishes "the check …", such as `exited with status 1`.

@@ -1,0 +1,170 @@
+//! `--test` and `--commit`.
+
+use std::path::{Path, PathBuf};
+
+use ap::config::{Config, PROJECT_FILE};
+use ap::context::Followup;
+use ap::git::{CommitError, ObjectId};
+use ap::ops::{GuardError, Guards, Prepared};
+use ap::report::{Ending, Findings, Paint, visible};
+use ap::validate::{Checks, Progress};
+use ap::workspace::Workspace;
+use serde_json::{Value, json};
+
+use super::telling::Telling;
+use super::{Failure, Status, output};
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct Guarding {
+    /// Try the patch in a worktree, and apply it only if this passes [default: the checks in .ap/config.toml]
+    #[arg(long, value_name = "COMMAND", num_args = 0..=1, value_parser = command)]
+    test: Option<Vec<String>>,
+    /// Commit the patch's change and nothing else, with its summary as the message
+    #[arg(long)]
+    commit: bool,
+}
+
+/// What came of the guards.
+#[derive(Default)]
+pub struct Guarded {
+    checks: Vec<Value>,
+    commit: Option<ObjectId>,
+}
+
+/// An unset variable in a script must not pass for a check.
+fn command(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("the command is empty") } else { Ok(text.into()) }
+}
+
+impl Guarding {
+    pub fn is_wanted(&self) -> bool {
+        self.test.is_some() || self.commit
+    }
+
+    pub fn tests(&self) -> bool {
+        self.test.is_some()
+    }
+
+    /// In `--test change.ap`, the file is the patch and no command.
+    pub fn take_patch(&mut self) -> Option<PathBuf> {
+        self.test.as_mut()?.pop_if(|last| is_patch_file(last.as_ref())).map(PathBuf::from)
+    }
+
+    pub fn apply(
+        &self,
+        prepared: &Prepared<'_>,
+        summary: Option<&str>,
+        workspace: &Workspace,
+        dry_run: bool,
+        telling: &Telling,
+    ) -> Result<(Ending, Guarded), Failure> {
+        let config = if self.tests() { Config::load(workspace.root())? } else { Config::default() };
+        let checks = self.test.as_ref().map(|typed| Checks::choose(workspace.root(), &config, typed)).transpose()?;
+        if checks.as_ref().is_some_and(|checks| checks.commands.is_empty()) {
+            return Err(Failure::usage("no-checks", "--test has no command, and the settings have no checks")
+                .help(format!("give one, or set `commands = [\"…\"]` under `[checks]` in {PROJECT_FILE}")));
+        }
+        let message =
+            summary.filter(|summary| !summary.trim().is_empty()).map_or_else(|| usual_message(prepared), String::from);
+        let provided = config.provided();
+        let guards = Guards {
+            checks: checks.as_ref().map(|checks| (checks, &provided)),
+            commit: self.commit.then_some(&message),
+            dry_run,
+        };
+        let mut guarded = Guarded::default();
+        match guards.apply(prepared, workspace, &mut |progress| guarded.note(progress, telling)) {
+            Ok((ending, commit)) => Ok((ending, Guarded { commit, ..guarded })),
+            Err(error) => {
+                record(&error, workspace)?;
+                let unseen = error.failed_check().filter(|_| telling.quiet || telling.json);
+                let unseen = unseen.map(|failed| format!("\n{}", failed.finished.output));
+                let failure = Failure::from(error);
+                Err(Failure { message: (failure.message + &unseen.unwrap_or_default()).trim_end().into(), ..failure })
+            }
+        }
+    }
+}
+
+impl Guarded {
+    fn note(&mut self, progress: Progress, telling: &Telling) {
+        let text = match progress {
+            Progress::Started(command) => format!("{} {}\n", Paint::Note.on("check:"), visible(command)),
+            Progress::Output(text) => visible(text).into(),
+            Progress::Ended(outcome) if !outcome.passed() => return,
+            Progress::Ended(outcome) => {
+                let seconds = outcome.finished.elapsed.as_secs_f64();
+                self.checks
+                    .push(json!({ "command": outcome.command, "seconds": seconds, "output": outcome.finished.output }));
+                format!("{} in {seconds:.1} s\n", Paint::Good.on("Passed"))
+            }
+        };
+        if !telling.quiet && !telling.json {
+            output::remark(&text);
+        }
+    }
+
+    /// As [`Telling::tell`], with the checks and the commit.
+    pub fn tell(&self, telling: &Telling, findings: &Findings<'_>) -> Result<Status, Failure> {
+        let checks = (!self.checks.is_empty()).then(|| ("checks", json!(self.checks)));
+        let status = telling
+            .tell_with(findings, checks.into_iter().chain(self.commit.iter().map(|id| ("commit", json!(id)))))?;
+        if let Some(id) = self.commit.as_ref().filter(|_| !telling.quiet && !telling.json) {
+            output::print(&format!("{} as {}.\n", Paint::Good.on("Committed"), id.short()))?;
+        }
+        Ok(status)
+    }
+}
+
+fn usual_message(prepared: &Prepared<'_>) -> String {
+    match prepared.plan.files.as_slice() {
+        [only] => format!("Change {}", only.path()),
+        files => format!("Change {} files", files.len()),
+    }
+}
+
+/// Keeps for the chat what the model could mend.
+fn record(error: &GuardError, workspace: &Workspace) -> Result<(), Failure> {
+    let (command, ending, output) = match (error.failed_check(), error) {
+        (Some(failed), _) => (failed.command.as_str(), failed.finished.end.to_string(), &failed.finished.output),
+        (_, GuardError::Commit(CommitError::Rejected(output))) => ("git commit", "failed".into(), output),
+        _ => return Ok(()),
+    };
+    Ok(Followup::FailedCheck { command, ending: &ending, output }.record(workspace.state())?)
+}
+
+fn is_patch_file(path: &Path) -> bool {
+    path.is_file() && ["ap", "diff", "patch", "md", "txt"].iter().any(|known| path.extension() == Some(known.as_ref()))
+}
+
+impl From<GuardError> for Failure {
+    fn from(error: GuardError) -> Self {
+        const UNCHANGED: &str = "the patch is not applied";
+        let for_the_chat = format!("{UNCHANGED}; `ap followup` has this for the chat");
+        let (code, help) = match error {
+            GuardError::Validate(error) => return error.into(),
+            GuardError::Workspace(error) => return error.into(),
+            GuardError::NoRepository(_) => return Self::environment("no-repository", error).help(UNCHANGED),
+            GuardError::Process(_) => return Self::environment("process", error).help(UNCHANGED),
+            GuardError::Git(_) | GuardError::Commit(CommitError::Git(_)) => {
+                return Self::environment("git", error).help(UNCHANGED);
+            }
+            GuardError::Commit(CommitError::IndexBehind { .. }) => {
+                return Self::environment("git", error).help("`git reset` with the patch's paths brings it up to date");
+            }
+            GuardError::Stranded { .. } => ("not-rolled-back", "`ap show` shows the patch's change".into()),
+            GuardError::Check(_) if error.failed_check().is_none() => ("interrupted", UNCHANGED.into()),
+            GuardError::Check(_) => ("check-failed", for_the_chat),
+            GuardError::Commit(CommitError::Rejected(_)) => ("commit-rejected", for_the_chat),
+            GuardError::Commit(CommitError::Entangled(_)) => {
+                ("commit-entangled", format!("{UNCHANGED}; commit your work first, or leave out --commit"))
+            }
+            GuardError::Commit(CommitError::Busy(_)) => ("commit-busy", format!("{UNCHANGED}; finish that first")),
+            GuardError::Commit(CommitError::Nested(_)) => {
+                ("commit-nested", format!("{UNCHANGED}; apply it from inside"))
+            }
+            GuardError::Commit(CommitError::Nothing) => ("commit-empty", format!("{UNCHANGED}; leave out --commit")),
+        };
+        Self::refused(code, error).help(help)
+    }
+}
