@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use memchr::memmem;
 
 use super::{Pattern, RowRange};
-use crate::text::{Lines, Rows, trim};
+use crate::text::{Lines, Rows, trim, trim_end};
 
 /// From the top down.
 pub type Matches = Rc<[RowRange]>;
@@ -56,9 +56,8 @@ impl<'t> Finder<'t> {
         let sieve = Sieve::new(&keys);
         let mut wanted: HashMap<&[u8], Option<u32>> = keys.into_iter().map(|key| (key, None)).collect();
         for (line, row) in self.text.iter().zip(0..) {
-            let key = trim(line);
-            if sieve.may_hold(key)
-                && let Some(last) = wanted.get_mut(key)
+            if sieve.may_hold(trim_end(line))
+                && let Some(last) = wanted.get_mut(trim(line))
             {
                 hits.push((row, last.replace(hits.len() as u32)));
             }
@@ -108,35 +107,36 @@ impl<'t> Finder<'t> {
     }
 }
 
-/// Turns most lines away by their length and their two ends, before they are hashed whole.
+/// Turns most lines away by their last bytes, so that their indentation need not even be skipped.
 struct Sieve {
+    /// A bit for the last eight bytes of each key that has as many.
     bits: Vec<u64>,
     shift: u32,
+    /// The last bytes of the shorter keys.
+    short: [bool; 256],
 }
 
 impl Sieve {
     fn new(keys: &[&[u8]]) -> Self {
         let words = keys.len().next_power_of_two();
-        let mut sieve = Self { bits: vec![0; words], shift: u64::BITS - (words * 64).ilog2() };
+        let mut sieve = Self { bits: vec![0; words], shift: u64::BITS - (words * 64).ilog2(), short: [false; 256] };
         for key in keys {
-            let bit = sieve.bit(key);
-            sieve.bits[bit / 64] |= 1 << (bit % 64);
+            match (sieve.bit(key), key.last()) {
+                (Some(bit), _) => sieve.bits[bit / 64] |= 1 << (bit % 64),
+                (None, last) => sieve.short[usize::from(*last.unwrap_or(&0))] = true,
+            }
         }
         sieve
     }
 
     #[inline]
-    fn may_hold(&self, key: &[u8]) -> bool {
-        let bit = self.bit(key);
-        self.bits[bit / 64] & (1 << (bit % 64)) != 0
+    fn may_hold(&self, line: &[u8]) -> bool {
+        self.bit(line).is_some_and(|bit| self.bits[bit / 64] & (1 << (bit % 64)) != 0)
+            || line.last().is_some_and(|&last| self.short[usize::from(last)])
     }
 
     #[inline]
-    fn bit(&self, key: &[u8]) -> usize {
-        let ends = match (key.first_chunk(), key.last_chunk()) {
-            (Some(&first), Some(&last)) => u64::from_le_bytes(first) ^ u64::from_le_bytes(last).rotate_left(29),
-            _ => key.first().map_or(0, |&byte| u64::from(byte) << 8),
-        };
-        (ends.wrapping_add(key.len() as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> self.shift) as usize
+    fn bit(&self, text: &[u8]) -> Option<usize> {
+        Some((u64::from_le_bytes(*text.last_chunk()?).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> self.shift) as usize)
     }
 }

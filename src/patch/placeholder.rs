@@ -15,11 +15,46 @@ const COMMENTS: [(&str, &str); 11] = [
 ];
 
 /// Words that point at code which exists already.
-const OLD: &str = "existing rest remaining remainder other previous original unchanged everything";
-const CODE: &str = "code file function functions method methods class classes implementation logic imports content contents \
-                    body lines fields properties tests routes handlers cases config configuration settings styles component \
-                    module script definitions helpers props members entries sections steps";
-const FILLER: &str = "the of your my this all else and keep";
+const OLD: &[&str] =
+    &["existing", "rest", "remaining", "remainder", "other", "previous", "original", "unchanged", "everything"];
+const CODE: &[&str] = &[
+    "code",
+    "file",
+    "function",
+    "functions",
+    "method",
+    "methods",
+    "class",
+    "classes",
+    "implementation",
+    "logic",
+    "imports",
+    "content",
+    "contents",
+    "body",
+    "lines",
+    "fields",
+    "properties",
+    "tests",
+    "routes",
+    "handlers",
+    "cases",
+    "config",
+    "configuration",
+    "settings",
+    "styles",
+    "component",
+    "module",
+    "script",
+    "definitions",
+    "helpers",
+    "props",
+    "members",
+    "entries",
+    "sections",
+    "steps",
+];
+const FILLER: &[&str] = &["the", "of", "your", "my", "this", "all", "else", "and", "keep"];
 /// What is said of such code.
 const KEPT: [&str; 14] = [
     "unchanged",
@@ -46,12 +81,12 @@ pub fn is_placeholder(line: &str) -> bool {
     if text.is_empty() {
         return is_comment && has_ellipsis;
     }
-    if text.len() > 90 {
+    if text.len() > 90 || !(has_ellipsis || may_point_back(text)) {
         return false;
     }
     let text = text.to_lowercase().replace('-', " ");
     let words: Vec<_> = text.split([' ', ',', '(', ')']).filter(|word| !word.is_empty()).collect();
-    let is_in = |list: &str, word: &str| list.split(' ').any(|known| known == word);
+    let is_in = |list: &[&str], word: &str| list.contains(&word);
     let subject: Vec<_> = words.iter().copied().filter(|word| !is_in(FILLER, word)).collect();
     let Some(first) = subject.first() else { return false };
     let is_about_old = is_in(OLD, first);
@@ -79,8 +114,22 @@ pub fn is_placeholder(line: &str) -> bool {
     }
 }
 
+/// A quick look that rules out nearly every real comment.
+fn may_point_back(text: &str) -> bool {
+    let is_in = |list: &[&str], word: &str| list.iter().any(|known| known.eq_ignore_ascii_case(word));
+    let mut words = text.split([' ', ',', '(', ')', '-']).filter(|word| !word.is_empty());
+    let ends_phrase = |word: &str| {
+        KEPT.iter().any(|it| it.len().checked_sub(word.len()).is_some_and(|at| it[at..].eq_ignore_ascii_case(word)))
+    };
+    words.clone().find(|word| !is_in(FILLER, word)).is_some_and(|first| is_in(OLD, first))
+        || words.next_back().is_some_and(ends_phrase)
+}
+
 /// The text of a comment, or a line that opens with dots or a bracket and holds only words.
 fn remark(line: &str) -> Option<(&str, bool)> {
+    if line.starts_with(|first: char| first.is_ascii_alphanumeric() && first != 'R') {
+        return None;
+    }
     if let Some((opener, closer)) = COMMENTS.iter().find(|(opener, _)| line.starts_with(opener)) {
         let text = &line[opener.len()..];
         return Some((text.strip_suffix(closer).unwrap_or(text).trim(), true));

@@ -83,6 +83,9 @@ impl RelPath {
 /// Whether some file system takes `name` for `reserved`: they ignore case, trailing dots and
 /// blanks, or a stream's name.
 fn reads_as(name: &str, reserved: &str) -> bool {
+    if !name.get(..reserved.len()).is_some_and(|start| start.eq_ignore_ascii_case(reserved)) {
+        return false;
+    }
     let name = name.split_once(':').map_or(name, |(name, _stream)| name);
     name.trim_end_matches(['.', ' ']).eq_ignore_ascii_case(reserved)
 }

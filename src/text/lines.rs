@@ -1,6 +1,7 @@
 use std::ops::Range;
 
 use bytes::Bytes;
+use wide::u8x16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LineEnding {
@@ -48,10 +49,22 @@ impl Lines {
         let length = u32::try_from(bytes.len()).expect("the limit on file size keeps texts under 4 GiB");
         let mut starts = Vec::with_capacity(bytes.len() / 24 + 2);
         starts.push(0);
-        for at in memchr::memchr2_iter(b'\n', b'\r', &bytes) {
-            if bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n') {
-                starts.push(at as u32 + 1);
+        // Lines are short, so one comparison of a whole block beats a search for each of them.
+        let (blocks, rest) = bytes.as_chunks::<64>();
+        let mut last = [0; 64];
+        last[..rest.len()].copy_from_slice(rest);
+        let has_cr = memchr::memchr(b'\r', &bytes).is_some();
+        for (block, start) in blocks.iter().chain([&last]).zip((0u32..).step_by(64)) {
+            let mut ends = places_of(b'\n', block);
+            if has_cr {
+                let next_is_lf = ends >> 1 | u64::from(bytes.get(start as usize + 64) == Some(&b'\n')) << 63;
+                ends |= places_of(b'\r', block) & !next_is_lf;
             }
+            starts.extend((0..ends.count_ones()).map(|_| {
+                let end = ends.trailing_zeros();
+                ends &= ends - 1;
+                start + end + 1
+            }));
         }
         if starts.last() != Some(&length) {
             starts.push(length);
@@ -64,6 +77,7 @@ impl Lines {
     }
 
     /// Where the rows stand in [`Lines::bytes`], with their endings.
+    #[inline]
     pub fn span(&self, rows: Range<usize>) -> Range<usize> {
         self.starts[rows.start] as usize..self.starts[rows.end] as usize
     }
@@ -84,7 +98,23 @@ impl Lines {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
-        (0..self.count()).map(|row| self.line(row))
+        let bytes = &self.bytes[..];
+        self.starts.windows(2).map(|ends| without_ending(&bytes[ends[0] as usize..ends[1] as usize]))
+    }
+}
+
+/// A bit for each byte of the block that is `byte`.
+#[inline]
+fn places_of(byte: u8, block: &[u8; 64]) -> u64 {
+    let quarters = block.as_chunks::<16>().0.iter().rev();
+    quarters
+        .fold(0, |bits, &quarter| bits << 16 | u64::from(u8x16::from(quarter).simd_eq(u8x16::splat(byte)).to_bitmask()))
+}
+
+#[inline]
+fn without_ending(line: &[u8]) -> &[u8] {
+    match line {
+        [line @ .., b'\r', b'\n'] | [line @ .., b'\n' | b'\r'] | line => line,
     }
 }
 
@@ -95,9 +125,7 @@ impl Rows for Lines {
 
     #[inline]
     fn line(&self, row: usize) -> &[u8] {
-        match &self.bytes[self.span(row..row + 1)] {
-            [line @ .., b'\r', b'\n'] | [line @ .., b'\n' | b'\r'] | line => line,
-        }
+        without_ending(&self.bytes[self.span(row..row + 1)])
     }
 }
 
@@ -124,4 +152,21 @@ pub fn trim(line: &[u8]) -> &[u8] {
 #[inline]
 pub fn is_blank(line: &[u8]) -> bool {
     trim_end(line).is_empty()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_ending_is_found_at_every_place_of_a_block() {
+        for ending in ["\n", "\r\n", "\r"] {
+            for length in 0..130 {
+                let first = "x".repeat(length);
+                let lines = Lines::new(format!("{first}{ending}{ending}y").into());
+                assert_eq!(lines.iter().collect::<Vec<_>>(), [first.as_bytes(), b"", b"y"]);
+                assert_eq!(lines.ending(0).unwrap().as_bytes(), ending.as_bytes());
+            }
+        }
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use foldhash::HashMap;
 use similar::{Algorithm, DiffTag};
 
 use super::draft::Splice;
@@ -106,12 +107,24 @@ fn common_lines(old: &[&[u8]], new: &[&[u8]]) -> Vec<(usize, usize)> {
     let foot = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count();
     let (old_middle, new_middle) = (&old[head..old.len() - foot], &new[head..new.len() - foot]);
     let mut common: Vec<(usize, usize)> = (0..head).zip(0..).collect();
-    // Most edits share nothing in the middle, and a look is cheaper than a diff.
-    if old_middle.len().saturating_mul(new_middle.len()) > 400 || old_middle.iter().any(|it| new_middle.contains(it)) {
-        let operations = similar::capture_diff_slices(Algorithm::Myers, old_middle, new_middle);
-        let equal = operations.iter().map(|it| it.as_tag_tuple()).filter(|(tag, ..)| *tag == DiffTag::Equal);
-        common.extend(equal.flat_map(|(_, old, new)| old.zip(new)).map(|(old, new)| (head + old, head + new)));
-    }
+    common.extend(common_in_middle(old_middle, new_middle).into_iter().map(|(old, new)| (head + old, head + new)));
     common.extend((old.len() - foot..old.len()).zip(new.len() - foot..));
     common
+}
+
+/// Most lines of an edit stand on one side only. Without them there is little left to diff.
+fn common_in_middle(old: &[&[u8]], new: &[&[u8]]) -> Vec<(usize, usize)> {
+    if old.len().saturating_mul(new.len()) <= 64 && !old.iter().any(|line| new.contains(line)) {
+        return Vec::new();
+    }
+    let names: HashMap<&[u8], usize> = old.iter().copied().zip(0..).collect();
+    let (new_indices, new_names): (Vec<usize>, Vec<usize>) =
+        new.iter().enumerate().filter_map(|(index, line)| Some((index, *names.get(line)?))).unzip();
+    let mut is_shared = vec![false; old.len()];
+    new_names.iter().for_each(|&name| is_shared[name] = true);
+    let (old_indices, old_names): (Vec<usize>, Vec<usize>) =
+        old.iter().map(|line| names[line]).enumerate().filter(|&(_, name)| is_shared[name]).unzip();
+    let operations = similar::capture_diff_slices(Algorithm::Myers, &old_names, &new_names);
+    let equal = operations.iter().map(|it| it.as_tag_tuple()).filter(|(tag, ..)| *tag == DiffTag::Equal);
+    equal.flat_map(|(_, old, new)| old.zip(new)).map(|(old, new)| (old_indices[old], new_indices[new])).collect()
 }
