@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 
 use super::command::path_records;
 use super::worktree::without_hooks;
-use super::{Git, GitError, ObjectId, Worktree, listing, records};
+use super::{Git, GitError, ObjectId, Repo, Worktree, listing, records};
 use crate::plan::RelPath;
 
 /// Outranks every `.gitattributes`, so that git stores and restores the very bytes.
@@ -92,29 +92,7 @@ impl Worktree {
 
     /// The files below the project's root that differ, in the order of their paths.
     pub fn changes(&self, from: &ObjectId, to: &ObjectId) -> Result<Vec<FileChange>, GitError> {
-        let listed = self.store("diff-tree").args(["-r", "-z", "--no-renames"]).args([from, to]).run()?;
-        let listed: Vec<_> = records(&listed).collect();
-        let mut entries = Vec::new();
-        for pair in listed.chunks_exact(2) {
-            let Some(&[old_mode, new_mode, old, new]) = pair[0][1..].fields().collect::<Vec<_>>().first_chunk() else {
-                return Err(GitError::Unreadable { command: "diff-tree" });
-            };
-            if let Ok(path) = pair[1].to_path_lossy().strip_prefix(self.prefix()) {
-                let sides = [(old_mode, old), (new_mode, new)].map(|side| (side.0 != b"000000").then_some(side));
-                entries.push((path.to_owned(), sides));
-            }
-        }
-        let wanted = entries.iter().flat_map(|(_, sides)| sides.iter().flatten()).flat_map(|(_, id)| [id, &b"\n"[..]]);
-        let contents = self.store("cat-file").arg("--batch").input(bstr::concat(wanted)).run()?;
-        let mut rest = contents.as_slice();
-        let mut blob = |side: Option<(&[u8], _)>| {
-            let read = |(mode, _)| next_blob(&mut rest, mode).ok_or(GitError::Unreadable { command: "cat-file" });
-            side.map(read).transpose()
-        };
-        entries
-            .into_iter()
-            .map(|(path, [old, new])| Ok(FileChange { path, old: blob(old)?, new: blob(new)? }))
-            .collect()
+        changes(|name| self.store(name), self.prefix(), [from, to])
     }
 
     pub(super) fn first_checkpoint(&self, files: &[PathBuf], author: &str) -> Result<ObjectId, GitError> {
@@ -163,6 +141,40 @@ impl Worktree {
         let noted = fs::write(&next, serde_json::json!([id, tree]).to_string()).and_then(|()| fs::rename(next, &note));
         noted.map(|()| id).map_err(GitError::at(note))
     }
+}
+
+impl Repo {
+    /// The files below the project's root that differ between two commits or trees, in the order of their paths.
+    pub fn changes(&self, from: &ObjectId, to: &ObjectId) -> Result<Vec<FileChange>, GitError> {
+        changes(|name| self.git(name), self.prefix(), [from, to])
+    }
+}
+
+fn changes(
+    git: impl Fn(&'static str) -> Git,
+    prefix: &Path,
+    trees: [&ObjectId; 2],
+) -> Result<Vec<FileChange>, GitError> {
+    let listed = git("diff-tree").args(["-r", "-z", "--no-renames"]).args(trees).run()?;
+    let listed: Vec<_> = records(&listed).collect();
+    let mut entries = Vec::new();
+    for pair in listed.chunks_exact(2) {
+        let Some(&[old_mode, new_mode, old, new]) = pair[0][1..].fields().collect::<Vec<_>>().first_chunk() else {
+            return Err(GitError::Unreadable { command: "diff-tree" });
+        };
+        if let Ok(path) = pair[1].to_path_lossy().strip_prefix(prefix) {
+            let sides = [(old_mode, old), (new_mode, new)].map(|side| (side.0 != b"000000").then_some(side));
+            entries.push((path.to_owned(), sides));
+        }
+    }
+    let wanted = entries.iter().flat_map(|(_, sides)| sides.iter().flatten()).flat_map(|(_, id)| [id, &b"\n"[..]]);
+    let contents = git("cat-file").arg("--batch").input(bstr::concat(wanted)).run()?;
+    let mut rest = contents.as_slice();
+    let mut blob = |side: Option<(&[u8], _)>| {
+        let read = |(mode, _)| next_blob(&mut rest, mode).ok_or(GitError::Unreadable { command: "cat-file" });
+        side.map(read).transpose()
+    };
+    entries.into_iter().map(|(path, [old, new])| Ok(FileChange { path, old: blob(old)?, new: blob(new)? })).collect()
 }
 
 pub(super) fn commit(commit_tree: Git, author: &str, message: &str) -> Result<ObjectId, GitError> {

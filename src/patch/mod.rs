@@ -1,11 +1,13 @@
 //! The edit model, a reader for each format, and the AP writer.
 
+mod derive;
 mod edit;
 mod finding;
 mod placeholder;
 mod read;
 mod write;
 
+pub use derive::edits_between;
 pub use edit::{Action, Comment, Edit, FileBlock, Format, LineEdit, Locator, Patch, Position, Span, Value, Verb};
 pub use finding::{Fault, FaultKind, Slip, SlipKind};
 pub use placeholder::is_placeholder;

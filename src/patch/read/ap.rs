@@ -1,24 +1,24 @@
-//! AP with an ID: which lines are directives, and where each value ends.
+//! AP with an ID: which lines are directives, and which are their values.
 
 use foldhash::HashMap;
 
 use super::assemble::Entry;
 use super::cursor::{Cursor, Line, split_margin};
 use super::directive::{Directive, Field, Keyword, has_drifted, is_standard_id, split_id, with_any_id};
-use super::fence::{self, Fence, Sequel, Verdict};
-use super::{Ending, Reader, think};
+use super::fence::{self, Sequel};
+use super::{Ending, Reader};
 use crate::patch::{Comment, FaultKind, SlipKind};
 
 /// What is remembered from one piece of a patch to the next, across prose.
 #[derive(Default)]
 pub struct Memory<'a> {
-    id: &'a str,
+    pub id: &'a str,
     /// The fence, by its offset, in which END stood.
     ended_in: Option<Option<usize>>,
     /// Directives may be indented, since one was that could be nothing else.
     indented: bool,
     /// Where each ID marks a directive for the last time. Built only if a value holds a header.
-    last_uses: Option<HashMap<&'a str, usize>>,
+    pub last_uses: Option<HashMap<&'a str, usize>>,
 }
 
 /// A line that ends a value.
@@ -207,98 +207,5 @@ impl<'a> Reader<'a> {
         }
         self.ap.indented = true;
         Some(Mark::Live { directive: Directive { well_spelled: false, ..directive }, drifted: false })
-    }
-
-    /// A header under another ID is text as long as this patch's ID comes again.
-    #[inline]
-    fn may_start_another_patch(&mut self, line: Line<'a>) -> bool {
-        let is_header = line.text.ends_with(|last: char| last.is_ascii_digit() || last == ' ')
-            && with_any_id(line.text).is_some_and(|(id, directive)| {
-                directive.keyword == Keyword::Header && starts(&self.ap, line.text, &self.cursor) == Some(id)
-            });
-        is_header && {
-            let uses =
-                || self.cursor.clone().filter_map(|line| Some((with_any_id(split_margin(line.text).1)?.0, line.start)));
-            let last_uses = self.ap.last_uses.get_or_insert_with(|| uses().collect());
-            last_uses.get(self.ap.id).is_none_or(|&last| last < line.start)
-        }
-    }
-
-    /// Ends the value at the fence that closes the patch, or at the end of a reasoning block.
-    fn cut(&mut self, lines: &mut Vec<Line<'a>>, sequel: Sequel) -> Option<Ending> {
-        let is_last = matches!(sequel, Sequel::Header | Sequel::Nothing);
-        let verdict = match self.fence() {
-            Some(outer) => fence::find_closer(lines, outer, sequel, fence::is_document(self.assembler.path())),
-            None if is_last => self.unfenced_end(lines, sequel),
-            None => Verdict::AllContent,
-        };
-        let (Verdict::ClosesAt(at) | Verdict::UnclearAt(at)) = verdict else { return None };
-        if verdict == Verdict::UnclearAt(at) {
-            self.patch.fault(FaultKind::UnclearEnd, lines[at].span());
-        }
-        self.back_up(lines[at]);
-        lines.truncate(at);
-        Some(Ending::Closed)
-    }
-
-    /// A selection that starts below the opening fence, or inside a reasoning block, still holds their ends.
-    fn unfenced_end(&mut self, lines: &[Line<'a>], sequel: Sequel) -> Verdict {
-        if let Some(at) = think::unopened_end(lines).filter(|_| sequel == Sequel::Header) {
-            return Verdict::ClosesAt(at);
-        }
-        let unpaired = sequel == Sequel::Nothing && fence::rivals(lines, Fence::PLAIN).len() % 2 == 1;
-        if !unpaired || fence::is_document(self.assembler.path()) {
-            return Verdict::AllContent;
-        }
-        let verdict = fence::find_closer(lines, Fence::PLAIN, sequel, false);
-        if let Verdict::ClosesAt(at) = verdict {
-            self.patch.slip(SlipKind::UnopenedFence, lines[at].span());
-        }
-        verdict
-    }
-
-    /// Patches that were simply joined, the first without END.
-    fn cut_at_foreign_header(&mut self, lines: &mut Vec<Line<'a>>, header: Line<'a>) -> Option<Ending> {
-        let in_a_block = lines.iter().filter_map(Fence::on).count() % 2 == 1;
-        if in_a_block || !lines.iter().any(Line::is_significant) || self.assembler.path().ends_with(".ap") {
-            return None;
-        }
-        let opens_a_string =
-            |line: &Line<'_>| ["\"\"\"", "'''", "`", "<<", "#\""].iter().any(|quote| line.text.contains(quote));
-        if fence::is_document(self.assembler.path()) || lines.iter().any(opens_a_string) {
-            self.patch.fault(FaultKind::UnclearEnd, header.span());
-        }
-        self.cut_above_header(lines, header);
-        Some(Ending::Closed)
-    }
-
-    /// Leaves the next patch its summary and plan, and the fence that it opens.
-    fn cut_above_header(&mut self, lines: &mut Vec<Line<'a>>, header: Line<'a>) {
-        let mut last = lines.iter().rposition(Line::is_significant).map_or(0, |at| at + 1);
-        let is_opened =
-            last > 0 && Fence::on(&lines[last - 1]).is_some() && lines.iter().filter_map(Fence::on).count() % 2 == 1;
-        if is_opened {
-            // Whatever prose introduces that fence cannot be told from content.
-            self.patch.fault(FaultKind::UnclearEnd, lines[last - 1].span());
-            last -= 1;
-        }
-        let is_summary = |line: &Line<'_>| super::summary_of(line.text).is_some();
-        let summary = lines[last..].iter().position(|line| is_opened || is_summary(line));
-        let end = summary.map_or(lines.len(), |at| last + at);
-        self.cursor.rewind_to(*lines.get(end).unwrap_or(&header));
-        lines.truncate(end);
-    }
-
-    fn cut_at_half_an_id(&mut self, lines: &mut Vec<Line<'a>>) -> Ending {
-        if let [.., above, last] = lines[..] {
-            let stub = last.text.trim_end();
-            let stops_mid_line = last.end() == self.cursor.input_length();
-            let is_telling = stub.len() >= 4 || (!stub.is_empty() && stops_mid_line && above.is_blank());
-            if is_telling && self.ap.id.starts_with(stub) {
-                self.patch.fault(FaultKind::CutOff("it stops within a directive"), last.span());
-                lines.pop();
-            }
-        }
-        Ending::Open
     }
 }

@@ -2,6 +2,7 @@
 
 mod ap;
 mod assemble;
+mod blocks;
 mod cursor;
 mod diff;
 mod diff_header;
@@ -11,6 +12,7 @@ mod envelope;
 mod fence;
 mod hunk;
 mod hunk_extent;
+mod last_value;
 mod named_path;
 mod quoted;
 mod search_replace;
@@ -26,9 +28,9 @@ use cursor::{Cursor, Line, split_margin};
 use fence::Fence;
 pub(super) use fence::is_fenced_block;
 use foldhash::HashSet;
-use named_path::{Mentions, Named};
+use named_path::Mentions;
 
-use super::{FaultKind, FileBlock, Format, Patch, SlipKind, Span};
+use super::{FaultKind, Format, Patch, Span};
 
 /// Reads a patch file or a whole chat answer. With a `format`, text in any other is prose.
 ///
@@ -227,6 +229,11 @@ impl<'a> Reader<'a> {
             Start::SearchReplace => self.read_search_replace(first),
             Start::Envelope => self.read_envelope(first),
         };
+        // Without its padding, the first line may be one that the reader does not know.
+        if self.cursor.offset() <= first.start {
+            self.patch.fault(FaultKind::StrayText, first.span());
+            self.cursor.move_to(first.end());
+        }
         (self.cursor.padded, self.mentions) = (false, Mentions::default());
         if !self.cursor.margin.is_empty() {
             if let Some(line) = self.cursor.line_outside_margin(first.end()..self.cursor.offset()) {
@@ -249,47 +256,6 @@ impl<'a> Reader<'a> {
         } else {
             self.cursor.rewind_to(line);
         }
-    }
-
-    /// The path for a block that does not name its own.
-    fn take_named_path(&mut self, block: Span) -> Option<(Cow<'a, str>, Span)> {
-        let above = self.patch.files.last().filter(|_| self.formats[0] == self.formats[1]);
-        match (self.mentions.path(above.map(|file| &*file.path)), above) {
-            (Named::Plainly(path), _) => Some((path.text.into(), path.span())),
-            (Named::InASentence(path), _) => {
-                self.patch.slip(SlipKind::PathFromProse, path.span());
-                Some((path.text.into(), path.span()))
-            }
-            (Named::Nothing, Some(above)) => Some((above.path.clone(), above.path_span.clone())),
-            (Named::Nothing | Named::Several, _) => {
-                self.patch.fault(FaultKind::MissingPath, block);
-                None
-            }
-        }
-    }
-
-    /// Adds the edits of a format that has no header to start a round. In diffs and envelopes, a file
-    /// that comes again starts one.
-    fn add_block(&mut self, mut block: FileBlock<'a>) {
-        let goes_on = self.formats[0] == self.formats[1];
-        self.formats[1] = self.formats[0];
-        match self.patch.files.last_mut() {
-            _ if block.edits.is_empty() => return,
-            Some(last)
-                if goes_on && last.path == block.path && (!block.ordered || last.path_span == block.path_span) =>
-            {
-                return last.edits.append(&mut block.edits);
-            }
-            Some(last) if goes_on && !self.named.contains(&block.path) => block.round = last.round,
-            _ => {
-                block.round = self.patch.next_round();
-                self.named = HashSet::default();
-            }
-        }
-        if block.ordered {
-            self.named.insert(block.path.clone());
-        }
-        self.patch.files.push(block);
     }
 
     fn skip_reasoning(&mut self, opener: Line<'a>, closer: &str) {

@@ -230,7 +230,7 @@ impl<'w> Writer<'w> {
         self.directive(keyword);
         let mark = if self.dialect == Dialect::Quoted { ">" } else { "" };
         for line in self.dialect.lines_of(value, verb) {
-            let line = if value.verbatim { line } else { line.trim_end_matches([' ', '\t']) };
+            let line = if value.verbatim { line } else { line.trim_end_matches([' ', '\t', '\r']) };
             self.out.text.extend([mark, line, "\n"]);
         }
         self.in_value = self.dialect == Dialect::Plain;

@@ -26,6 +26,7 @@ fn a_diffs_headers_name_the_file_and_what_happens_to_it() {
         ("diff --git a/f b/g|copy from f|copy to g", "!unsupported-change"),
         ("diff --git a/f b/f|new file mode 100644|index 0000000..5d1c0be", "!empty-block"),
         ("--- a/f|+++ b/f", "!empty-block"),
+        ("diff --git |x", "!missing-path !stray-text"),
     ]);
 }
 
