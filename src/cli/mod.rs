@@ -6,9 +6,11 @@ mod check;
 mod choosing;
 mod clipboard;
 mod context;
+mod convert;
 mod diff;
 mod discard;
 mod failure;
+mod fmt;
 mod followup;
 mod guarding;
 mod guide;
@@ -52,6 +54,8 @@ enum Command {
     Check(check::Check),
     Diff(diff::Diff),
     Review(review::Review),
+    Convert(convert::Convert),
+    Fmt(fmt::Fmt),
     Log(log::Log),
     Show(show::Show),
     Undo(undo::Undo),
@@ -113,6 +117,8 @@ fn dispatch(command: Command) -> Result<Status, Failure> {
         Command::Check(command) => command.run(),
         Command::Diff(command) => command.run(),
         Command::Review(command) => command.run(),
+        Command::Convert(command) => command.run(),
+        Command::Fmt(command) => command.run(),
         Command::Log(command) => command.run(),
         Command::Show(command) => command.run(),
         Command::Undo(command) => command.run(),

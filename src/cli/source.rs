@@ -57,23 +57,30 @@ pub fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
     Encoding::for_label_no_replacement(label.as_bytes()).ok_or("it is no label of the WHATWG Encoding Standard")
 }
 
+/// The named file, else piped input, else the usual file.
+pub fn input(patch: Option<&Path>) -> Result<Input, Failure> {
+    let piped = || Input::read("standard input", io::stdin().lock());
+    Ok(match patch {
+        Some(path) if path == Path::new("-") => piped()?,
+        Some(path) => Input::open(path)?,
+        None => match (!io::stdin().is_terminal()).then(piped).transpose()? {
+            Some(input) if !input.text.is_empty() => input,
+            _ if Path::new(USUAL_FILE).exists() => Input::open(Path::new(USUAL_FILE))?,
+            _ => {
+                let failure =
+                    Failure::usage("no-patch", format_args!("no patch was given, and there is no {USUAL_FILE}"));
+                return Err(failure.help("Name a file, pipe the text in, or read the clipboard with --paste."));
+            }
+        },
+    })
+}
+
 impl Source {
     pub fn input(&self) -> Result<Input, Failure> {
-        let piped = || Input::read("standard input", io::stdin().lock());
-        Ok(match self.patch.as_deref() {
-            _ if self.paste => Input::read("the clipboard", clipboard::paste()?.as_bytes())?,
-            Some(path) if path == Path::new("-") => piped()?,
-            Some(path) => Input::open(path)?,
-            None => match (!io::stdin().is_terminal()).then(piped).transpose()? {
-                Some(input) if !input.text.is_empty() => input,
-                _ if Path::new(USUAL_FILE).exists() => Input::open(Path::new(USUAL_FILE))?,
-                _ => {
-                    let failure =
-                        Failure::usage("no-patch", format_args!("no patch was given, and there is no {USUAL_FILE}"));
-                    return Err(failure.help("Name a file, pipe the text in, or read the clipboard with --paste."));
-                }
-            },
-        })
+        if self.paste {
+            return Ok(Input::read("the clipboard", clipboard::paste()?.as_bytes())?);
+        }
+        input(self.patch.as_deref())
     }
 
     pub fn format(&self) -> Option<Format> {

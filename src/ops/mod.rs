@@ -2,6 +2,7 @@
 
 mod apply;
 mod chat;
+pub mod convert;
 mod guarded;
 mod input;
 mod review;

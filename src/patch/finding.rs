@@ -29,6 +29,8 @@ pub enum SlipKind {
     FencedValue,
     #[error("a fence that was never opened ends the patch")]
     UnopenedFence,
+    #[error("the closing fence stands on the last line of content")]
+    FenceOnLastLine,
     #[error("an anchor with no snippet was taken as the snippet")]
     AnchorAsSnippet,
     #[error("the text below an action was taken as its `{0}`")]
@@ -59,6 +61,7 @@ impl SlipKind {
             Self::InlineValue => "inline-value",
             Self::FencedValue => "fenced-value",
             Self::UnopenedFence => "unopened-fence",
+            Self::FenceOnLastLine => "fence-on-last-line",
             Self::AnchorAsSnippet => "anchor-as-snippet",
             Self::MissingKeyword(_) => "missing-keyword",
             Self::MissingAction(_) => "implied-action",

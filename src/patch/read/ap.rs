@@ -37,6 +37,9 @@ fn mark<'a>(id: &str, text: &'a str) -> Option<Mark<'a>> {
             _ => rest.starts_with(id).then_some(Mark::Commented(None)),
         };
     }
+    if let Some(directive) = text.strip_prefix(id).filter(|_| is_standard_id(id)).and_then(Directive::parse) {
+        return Some(Mark::Live { directive: Directive { well_spelled: false, ..directive }, drifted: false });
+    }
     let Some((word, rest)) = split_id(text) else {
         return (is_standard_id(id) && text.trim_end() == id).then_some(Mark::Unknown);
     };
@@ -95,7 +98,10 @@ impl<'a> Reader<'a> {
             self.accept(line, mark, &lines);
             match next {
                 Ok(next) => current = next,
-                Err(ending) => return self.leave_ap(ending),
+                Err(ending) => {
+                    self.refuse_bare_end(&lines);
+                    return self.leave_ap(ending);
+                }
             }
         }
     }

@@ -152,7 +152,7 @@ impl<'a> Assembler<'a> {
         let next = match &mut self.draft {
             Some(draft) if field == Field::Snippet && draft.is_complete() => {
                 let next = draft.split_off(entry.span.clone());
-                if next.operation == replace {
+                if next.operation == replace && !draft.ends_with_a_keyword() {
                     patch.slip(SlipKind::MissingAction("REPLACE"), entry.span.clone());
                 } else {
                     patch.fault(FaultKind::MissingAction, entry.span.clone());

@@ -1,6 +1,6 @@
 //! One edit of an AP patch, while its directives come in.
 
-use super::directive::{Field, Operation};
+use super::directive::{Directive, Field, Keyword, Operation};
 use crate::patch::{Action, Edit, FaultKind, FileBlock, LineEdit, Locator, Patch, SlipKind, Span, Value, Verb};
 
 pub struct Draft<'a> {
@@ -47,6 +47,14 @@ impl<'a> Draft<'a> {
 
     pub fn is_complete(&self) -> bool {
         self.completed.is_some()
+    }
+
+    /// Whether the content's last line may be the next action, without its ID.
+    pub fn ends_with_a_keyword(&self) -> bool {
+        let last = self.content.as_ref().and_then(|content| content.solid_lines().last());
+        let word = last.and_then(|line| line.split_whitespace().next_back());
+        word.and_then(Directive::parse)
+            .is_some_and(|word| word.well_spelled && matches!(word.keyword, Keyword::Action(_)))
     }
 
     pub fn extend_to(&mut self, end: usize) {

@@ -79,6 +79,7 @@ impl<'a> Reader<'a> {
                 }
                 _ => None,
             }));
+            self.skip_diff_names(path);
             let hunks = self.take_envelope_hunks();
             edits.extend(self.line_edits(hunks, !edits.is_empty()));
         } else {
@@ -90,7 +91,7 @@ impl<'a> Reader<'a> {
             let edit = if let Marker::Add(_) = kind { hunk.into_creation() } else { hunk.into_removal() };
             edits.extend(edit.map_err(|kind| self.patch.fault(kind, line.span())).ok());
         }
-        if path.is_empty() {
+        if path.is_empty() || edits.iter().any(|edit| matches!(&edit.action, Action::Rename { to } if to.is_empty())) {
             self.patch.fault(FaultKind::MissingPath, line.span());
         } else if edits.is_empty() && self.patch.faults.len() == faults {
             self.patch.fault(FaultKind::EmptyBlock, line.span());
@@ -102,6 +103,16 @@ impl<'a> Reader<'a> {
             edits,
             ..FileBlock::default()
         });
+    }
+
+    /// Out of habit, models name the file again as a diff does.
+    fn skip_diff_names(&mut self, path: &str) {
+        let mut ahead = self.cursor.clone();
+        let mut names =
+            |mark| ahead.next().is_some_and(|line| line.text.starts_with(mark) && line.text.ends_with(path));
+        if names("--- ") && names("+++ ") {
+            self.cursor = ahead;
+        }
     }
 
     fn take_envelope_hunks(&mut self) -> Vec<(Header<'a>, Hunk<'a>)> {

@@ -110,6 +110,20 @@ pub fn find_closer(lines: &[Line<'_>], outer: Fence<'_>, sequel: Sequel, in_docu
     Verdict::AllContent
 }
 
+/// The line that has the closing fence glued to its end, and the length of its text, if no later fence
+/// could close the patch instead.
+pub fn find_glued_closer(lines: &[Line<'_>], outer: Fence<'_>) -> Option<(usize, usize)> {
+    let at = lines.iter().position(|line| line.text.contains("```"))?;
+    let line = lines[at].text.trim_end();
+    let text = line.trim_end_matches('`');
+    let closes = Fence::parse(&line[text.len()..]).is_some_and(|fence| fence.closes(outer));
+    // A fence in a comment or at the start of a string belongs to the code.
+    let follows_code = text.ends_with(|last: char| last.is_alphanumeric() || ")]};,.>:".contains(last));
+    let later = &lines[at + 1..];
+    let is_last = later.first().is_none_or(Line::is_blank) && rivals(later, outer).len().is_multiple_of(2);
+    (closes && follows_code && !text.contains("```") && is_last).then_some((at, text.len()))
+}
+
 fn introduces(line: &Line<'_>) -> bool {
     line.is_blank() || line.text.trim_end().ends_with(':')
 }

@@ -8,14 +8,16 @@ use super::{Ending, Reader, think};
 use crate::patch::{FaultKind, SlipKind};
 
 impl<'a> Reader<'a> {
-    /// A header under another ID is text as long as this patch's ID comes again.
+    /// A header, a file or an action under another ID is text as long as this patch's ID comes again.
     #[inline]
     pub(super) fn may_start_another_patch(&mut self, line: Line<'a>) -> bool {
-        let is_header = line.text.ends_with(|last: char| last.is_ascii_digit() || last == ' ')
+        let is_start = (line.text.as_bytes().get(8) == Some(&b' ')
+            || line.text.ends_with(|last: char| last.is_ascii_digit()))
             && with_any_id(line.text).is_some_and(|(id, directive)| {
-                directive.keyword == Keyword::Header && starts(&self.ap, line.text, &self.cursor) == Some(id)
+                matches!(directive.keyword, Keyword::Header | Keyword::File | Keyword::Action(_))
+                    && starts(&self.ap, line.text, &self.cursor) == Some(id)
             });
-        is_header && {
+        is_start && {
             let uses =
                 || self.cursor.clone().filter_map(|line| Some((with_any_id(split_margin(line.text).1)?.0, line.start)));
             let last_uses = self.ap.last_uses.get_or_insert_with(|| uses().collect());
@@ -26,6 +28,23 @@ impl<'a> Reader<'a> {
     /// Ends the value at the fence that closes the patch, or at the end of a reasoning block.
     pub(super) fn cut(&mut self, lines: &mut Vec<Line<'a>>, sequel: Sequel) -> Option<Ending> {
         let is_last = matches!(sequel, Sequel::Header | Sequel::Nothing);
+        if let Some(at) = self.wrapper.filter(|_| is_last).and_then(|wrapper| wrapper.end(lines)) {
+            // A fence inside the wrapper closes first.
+            self.back_up(lines[at]);
+            lines.truncate(at);
+            self.wrapper = None;
+            return Some(self.fence().and_then(|_| self.cut(lines, Sequel::Nothing)).unwrap_or(Ending::Closed));
+        }
+        if let Some((at, length)) =
+            self.fence().filter(|_| is_last).and_then(|outer| fence::find_glued_closer(lines, outer))
+        {
+            self.patch.slip(SlipKind::FenceOnLastLine, lines[at].span());
+            self.back_up(lines[at]);
+            lines.truncate(at + 1);
+            lines[at].text = &lines[at].text[..length];
+            self.cursor.move_to(self.cursor.offset().max(lines[at].end()));
+            return Some(Ending::Closed);
+        }
         let verdict = match self.fence() {
             Some(outer) => fence::find_closer(lines, outer, sequel, fence::is_document(self.assembler.path())),
             None if is_last => self.unfenced_end(lines, sequel),
@@ -64,7 +83,8 @@ impl<'a> Reader<'a> {
         }
         let opens_a_string =
             |line: &Line<'_>| ["\"\"\"", "'''", "`", "<<", "#\""].iter().any(|quote| line.text.contains(quote));
-        if fence::is_document(self.assembler.path()) || lines.iter().any(opens_a_string) {
+        let is_header = with_any_id(header.text).is_some_and(|(_, directive)| directive.keyword == Keyword::Header);
+        if !is_header || fence::is_document(self.assembler.path()) || lines.iter().any(opens_a_string) {
             self.patch.fault(FaultKind::UnclearEnd, header.span());
         }
         self.cut_above_header(lines, header);
@@ -86,6 +106,20 @@ impl<'a> Reader<'a> {
         let end = summary.map_or(lines.len(), |at| last + at);
         self.cursor.rewind_to(*lines.get(end).unwrap_or(&header));
         lines.truncate(end);
+    }
+
+    /// An END that lost its ID, unless the language has that word.
+    pub(super) fn refuse_bare_end(&mut self, lines: &[Line<'a>]) {
+        const WITH_END: [&str; 9] = ["sql", "f", "for", "f90", "bas", "asm", "cob", "pas", "mod"];
+        let Some(last) = lines.iter().rposition(|line| !line.is_blank()) else { return };
+        let has_end = |extension: &str| WITH_END.iter().any(|known| extension.eq_ignore_ascii_case(known));
+        let closes_a_string = || lines.iter().any(|line| line.text.contains("<<"));
+        if lines[last].text.trim_end() == "END"
+            && !self.assembler.path().rsplit('.').next().is_some_and(has_end)
+            && !closes_a_string()
+        {
+            self.patch.fault(FaultKind::UnclearEnd, lines[last].span());
+        }
     }
 
     pub(super) fn cut_at_half_an_id(&mut self, lines: &mut Vec<Line<'a>>) -> Ending {

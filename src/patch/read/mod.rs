@@ -19,6 +19,7 @@ mod search_replace;
 #[cfg(test)]
 pub(super) mod tests;
 mod think;
+mod wrapper;
 
 use std::borrow::Cow;
 
@@ -29,6 +30,7 @@ use fence::Fence;
 pub(super) use fence::is_fenced_block;
 use foldhash::HashSet;
 use named_path::Mentions;
+use wrapper::Wrapper;
 
 use super::{FaultKind, Format, Patch, Span};
 
@@ -81,6 +83,7 @@ struct Reader<'a> {
     /// No prose has come since a patch that stood in no fence.
     below_bare_patch: bool,
     mentions: Mentions<'a>,
+    wrapper: Option<Wrapper<'a>>,
     /// The first marked line in a fence labelled `diff` that holds no patch.
     unread_change: Option<Span>,
     fence_was_read: bool,
@@ -106,6 +109,7 @@ impl<'a> Reader<'a> {
             inner_fence: None,
             below_bare_patch: false,
             mentions: Mentions::default(),
+            wrapper: None,
             unread_change: None,
             fence_was_read: false,
             formats: [None; 2],
@@ -149,6 +153,9 @@ impl<'a> Reader<'a> {
         }
         if think::closes(text) && self.fences.is_empty() {
             *self = Self::new(self.cursor.clone(), self.only);
+        } else if self.formats[0].is_some() && self.fences.is_empty() && think::may_close(text) {
+            // The patches above may have been drafts.
+            self.patch.fault(FaultKind::UnclearEnd, line.span());
         }
         self.mentions.note(line);
         if self.fence().is_some_and(|fence| fence.label == "diff")
@@ -163,7 +170,7 @@ impl<'a> Reader<'a> {
         if line.is_comment() {
             self.patch.remark(line.span());
         } else {
-            self.inner_fence = None;
+            (self.inner_fence, self.wrapper) = (None, Wrapper::opened_by(text));
         }
     }
 
@@ -214,7 +221,8 @@ impl<'a> Reader<'a> {
         let fence_start = self.fence_offset();
         self.unread_change.take_if(|change| fence_start.is_some_and(|start| start < change.start));
         self.fence_was_read = true;
-        self.fences.extend(self.inner_fence.take());
+        let is_nested = self.fences.len() > 1;
+        self.fences.extend(self.inner_fence.take().filter(|_| !is_nested));
         // A selection often starts with a stray blank, which is no margin.
         let next = self.cursor.clone().find(|line| !split_margin(line.text).1.is_empty());
         let is_margin = next.is_none_or(|next| next.text.starts_with(margin));
@@ -234,7 +242,7 @@ impl<'a> Reader<'a> {
             self.patch.fault(FaultKind::StrayText, first.span());
             self.cursor.move_to(first.end());
         }
-        (self.cursor.padded, self.mentions) = (false, Mentions::default());
+        (self.cursor.padded, self.mentions, self.wrapper) = (false, Mentions::default(), None);
         if !self.cursor.margin.is_empty() {
             if let Some(line) = self.cursor.line_outside_margin(first.end()..self.cursor.offset()) {
                 self.patch.fault(FaultKind::UnevenMargin, line.span());
@@ -259,8 +267,7 @@ impl<'a> Reader<'a> {
     }
 
     fn skip_reasoning(&mut self, opener: Line<'a>, closer: &str) {
-        let is_last =
-            |line: &Line<'_>| line.text.trim_start().starts_with(closer) || line.text.trim_end().ends_with(closer);
+        let is_last = |line: &Line<'_>| think::holds(line.text, closer);
         let last = if opener.text.contains(closer) { Some(opener) } else { self.cursor.find(is_last) };
         match last.and_then(|line| Some(line.start + line.text.rfind(closer)? + closer.len())) {
             Some(after) => self.cursor.move_to(after),
@@ -268,9 +275,29 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// The input's last line, if it is the beginning of a further block or file.
+    fn half_start(&self) -> Option<Line<'a>> {
+        let line = self.mentions.last().filter(|_| self.fences.is_empty())?;
+        let is_half = match self.formats[0]? {
+            Format::SearchReplace => {
+                let is_marker = line.text.starts_with("<<") || line.text.starts_with("------- S");
+                is_marker || named_path::is_bare_path(line.text)
+            }
+            Format::Diff => line.text.starts_with("diff -"),
+            Format::Ap | Format::Envelope => false,
+        };
+        let mut rest = self.cursor.clone();
+        rest.move_to(line.end());
+        (is_half && rest.all(|line| line.is_blank())).then_some(line)
+    }
+
     fn finish(mut self) -> Patch<'a> {
         self.assembler.finish_block(&mut self.patch);
+        let half_start = self.half_start();
         let mut patch = self.patch;
+        if let Some(line) = half_start {
+            patch.fault(FaultKind::CutOff("it stops where another edit starts"), line.span());
+        }
         let is_cut_off =
             patch.faults.iter().any(|fault| matches!(fault.kind, FaultKind::CutOff(_) | FaultKind::UnclearEnd));
         if let Some(open) =

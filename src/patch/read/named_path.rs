@@ -23,6 +23,10 @@ impl<'a> Mentions<'a> {
         self.lines = [self.lines[1], self.lines[2], Some(line)];
     }
 
+    pub fn last(&self) -> Option<Line<'a>> {
+        self.lines[2]
+    }
+
     pub fn note_fence_label(&mut self, label: Line<'a>) {
         self.fence_label = Some(label);
     }
@@ -61,6 +65,10 @@ fn alone(line: &str) -> Option<&str> {
     };
     let text = text.split_once(':').filter(|(label, _)| is_label(label)).map_or(text, |(_, path)| path);
     let path = text.trim_matches(decoration);
+    let path = path
+        .strip_prefix('[')
+        .and_then(|link| link.split_once("]("))
+        .map_or(path, |(name, _)| name.trim_matches(decoration));
     let is_path = match path.split_once(' ') {
         _ if path.contains(['`', '*', '<', '>', '"', '|', '?', ';', '=', ':']) || path.ends_with(['.', '!', ',']) => {
             false
@@ -70,19 +78,28 @@ fn alone(line: &str) -> Option<&str> {
             has_extension(path) && !introduces && !path.contains(", ") && !starts_a_sentence(first_word)
         }
         // A single word may be a heading.
-        None => {
-            path.contains(['/', '.'])
-                || path.ends_with("file")
-                || (path == line.trim() && path.contains(char::is_alphanumeric))
-        }
+        None => path.contains(['/', '.']) || path.ends_with("file") || (path == line.trim() && is_plain_name(path)),
     };
     is_path.then_some(path)
 }
 
+pub fn is_bare_path(line: &str) -> bool {
+    alone(line).is_some_and(|path| path == line.trim() && file_names(path).next() == Some(path))
+}
+
+/// `LICENSE` and `configure` are names, but not `Next`, or the label of a fence that was copied as text.
+fn is_plain_name(word: &str) -> bool {
+    let labels =
+        "bash c cpp diff go java javascript js json markdown plaintext python ruby rust sh text ts typescript yaml";
+    let is_one_case = !word.contains(char::is_lowercase) || !word.contains(char::is_uppercase);
+    word.contains(char::is_alphanumeric) && is_one_case && !labels.split(' ').any(|label| label == word)
+}
+
 fn starts_a_sentence(word: &str) -> bool {
     let words = "a add also and change create edit file finally first fix for here here's i i'll in let's make modify new \
-                 next now replace the then this to update updated we";
-    words.split(' ').any(|known| word.trim_end_matches(',').eq_ignore_ascii_case(known))
+                 next now replace the then this to update we";
+    let is_verb = !word.contains('/') && (word.ends_with("ing") || word.ends_with("ed"));
+    is_verb || !word.contains(char::is_alphanumeric) || words.split(' ').any(|known| word.eq_ignore_ascii_case(known))
 }
 
 fn has_extension(path: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use super::cursor::{Line, value_of};
 use super::{Ending, Reader};
-use crate::patch::{Action, Edit, FaultKind, FileBlock, LineEdit, Locator};
+use crate::patch::{Action, Edit, FaultKind, FileBlock, LineEdit, Locator, Position};
 
 /// The length of the run of one of `marks` that the line starts with, if only `word` follows it.
 #[inline]
@@ -10,6 +10,8 @@ fn marker(text: &str, marks: &[u8], word: &str) -> Option<usize> {
     let mark = text.bytes().next().filter(|mark| marks.contains(mark))?;
     let length = text.bytes().take_while(|&byte| byte == mark).count();
     let rest = text[length..].trim();
+    // `--- Search` may be a heading.
+    let rest = if matches!(mark, b'<' | b'>') && rest.eq_ignore_ascii_case(word) { word } else { rest };
     (length >= 3 && (rest == word || (!word.is_empty() && rest.strip_suffix('>') == Some(word)))).then_some(length)
 }
 
@@ -20,6 +22,16 @@ pub fn opens(text: &str) -> Option<usize> {
 
 pub fn closes(text: &str) -> bool {
     marker(text, b">+", "REPLACE").is_some()
+}
+
+/// One dialect opens a block with `:start_line:N` and a rule.
+fn split_start_line<'l, 'a>(lines: &'l [Line<'a>]) -> (Option<Position>, &'l [Line<'a>]) {
+    let [first, rule, rest @ ..] = lines else { return (None, lines) };
+    let number = first.text.strip_prefix(":start_line:").and_then(|number| number.trim().parse::<u32>().ok());
+    match number.filter(|_| rule.text.trim_end() == "-------").map(|number| number.saturating_sub(1) as usize) {
+        Some(row) => (Some(Position::Rows { old: row, new: row }), rest),
+        None => (None, lines),
+    }
 }
 
 /// Where the old lines end. The markers of a merge conflict, and underlines of other lengths, are text.
@@ -74,7 +86,8 @@ impl<'a> Reader<'a> {
             }
         };
         let span = first.start..closer.end();
-        match (divider(&lines, opener_length), named) {
+        let (position, lines) = split_start_line(&lines);
+        match (divider(lines, opener_length), named) {
             (Err(flaw), _) => self.patch.fault(FaultKind::MalformedBlock(flaw), span),
             (Ok(at), Some((path, path_span))) => {
                 let (old, content) =
@@ -82,7 +95,7 @@ impl<'a> Reader<'a> {
                 let action = if old.is_blank() {
                     Action::Create { content, final_newline: true }
                 } else {
-                    Action::Lines(LineEdit { snippet: Locator::Text(old), content, ..LineEdit::default() })
+                    Action::Lines(LineEdit { snippet: Locator::Text(old), content, position, ..LineEdit::default() })
                 };
                 self.add_block(FileBlock {
                     path,

@@ -136,7 +136,9 @@ impl<'w> Writer<'w> {
 
     /// Records what is lost of an edit. Gives whether anything is left to write.
     fn can_express(&mut self, path: &str, edit: &Edit<'_>) -> bool {
-        let is_odd = |path: &str| path.contains(['\n', '\r']) || path.trim() != path || path.starts_with("# ");
+        let is_odd = |path: &str| {
+            path.is_empty() || path.contains(['\n', '\r']) || path.trim() != path || path.starts_with("# ")
+        };
         let (fatal, partial) = match &edit.action {
             _ if is_odd(path) => (Some(Loss::Path), None),
             Action::Rename { to } if is_odd(to) => (Some(Loss::Path), None),

@@ -22,6 +22,12 @@ fn fences_and_prose_are_no_content() {
         ("~~~~|CODE|x|~~~~|Done.", x),
         ("````md|```ap|CODE|x|```|````", x),
         ("```|CODE|x|§END", x),
+        ("```sh|ap apply <<'EOF'|CODE|x|EOF|make|```", x),
+        ("<patch>|CODE|x|</patch>|Done.", x),
+        ("<answer>|```|CODE|x|```|</answer>", x),
+        ("```|CODE|x||END|```", "!unclear-end"),
+        ("```|CODE|x```||Run:||```sh|make|```", "a.py: Create [x]; ~fence-on-last-line"),
+        ("```|CODE|# ```", "!cut-off"),
         ("CODE|x|§END|```|Done.", x),
         ("CODE|x|```||Done.", "a.py: Create [x]; ~unopened-fence"),
         ("> ```|> §AP 3.2|>|> §FILE|> a.py|> §CREATE|> §content|> x|> ```||Done.", x),
@@ -70,6 +76,7 @@ fn every_patch_of_an_answer_is_read() {
         ("```|CODE|x|```|And so|````ap|§FILE|b|§DELETE|````", both),
         ("```|CODE|x|§END|```||```|§FILE|b|§DELETE|§END|```", both),
         ("PAGE|x||OTHER", "!unclear-end"),
+        ("CODE|x||e40b7d19 FILE|b|e40b7d19 DELETE", "!unclear-end"),
     ]);
     let text = input("§AP 3.0|§FILE|a|§DELETE|§FILE|b|§DELETE|§END|§AP 3.2|§FILE|c|§DELETE");
     let patch = read(&text, None);
@@ -87,6 +94,8 @@ fn reasoning_is_no_part_of_the_answer() {
         ("CODE|draft|</think>|CODE|x", x),
         ("CODE|<think>|</think>|§END", "a.py: Create [<think>|</think>]"),
         ("<think>|OTHER", "!cut-off"),
+        ("<think>|It ends at `</think>`.|OTHER|No.</think>Here:|CODE|x", x),
+        ("OTHER|e40b7d19 END|No.</think>Here:|CODE|x", "!unclear-end"),
         ("<think>|OTHER|</think>|No change is needed.", "!no-edit"),
     ]);
 }

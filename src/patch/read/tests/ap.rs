@@ -47,6 +47,7 @@ fn slips_are_forgiven_and_named() {
         ("7c1e9ab DELETE|7c1e90cd snippet|x", "a.py: Delete [x][]; ~drifting-id"),
         ("§REPLACE|§anchor|x|§content|y", "a.py: Replace [x][y]; ~anchor-as-snippet"),
         ("§REPLACE|x|§content|y", "a.py: Replace [x][y]; ~missing-keyword"),
+        ("7c1e90abDELETE", "a.py: Remove; ~directive-spelling"),
         ("§content|y", "a.py: Create [y]; ~implied-action"),
         ("§CREATE|#!/bin/sh|y", "a.py: Create [#!/bin/sh|y]; ~missing-keyword"),
         (
@@ -75,6 +76,7 @@ fn what_has_no_clear_meaning_is_a_fault() {
         ("§RECREATE|§snippet|x|§content|y", "!unexpected-value"),
         ("§INSERT_AFTER|§snippet|x|§content|y|§snippet|v|§content|w", "!missing-action"),
         ("§FILE|b|§DELETE", "!empty-block"),
+        ("§REPLACE|§snippet|x|§content|y||DELETE|§snippet|v|§content|w", "!missing-action"),
         ("text|§DELETE", "!stray-text"),
         ("§DELETE|§END|§FILE|b|§DELETE", "!after-end"),
     ]);

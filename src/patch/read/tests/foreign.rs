@@ -51,6 +51,7 @@ fn a_hunk_ends_where_its_lines_do() {
         ("@@ -1,4 +1,4 @@| a|-x|-y|+z", "!cut-off"),
         ("@@ -1,9 +1,9 @@| a|-x|+y| b", "!cut-off"),
         ("@@|-x|@@| a", "!cut-off"),
+        ("@@|-x|diff --gi", "!cut-off"),
         ("@@|+y", "!malformed-hunk"),
     ];
     for (text, expected) in cases {
@@ -94,6 +95,7 @@ fn a_block_finds_its_path() {
         ("Like so:|```python|src/__init__.py", "src/__init__.py"),
         ("### 1. **File: `User Guide/a b.md`**||```", "User Guide/a b.md"),
         ("Makefile|```", "Makefile"),
+        ("[a.py](src/a.py)|```", "a.py"),
         ("```python title=\"a.py\"", "a.py"),
         ("```|// a.js", "a.js"),
     ] {
@@ -107,6 +109,10 @@ fn a_block_finds_its_path() {
         ),
         (&format!("a.py|{block}|As in a.py, so in b.py:|{block}"), "!missing-path"),
         (&format!("### Changes|{block}"), "!missing-path"),
+        (&format!("python|{block}"), "!missing-path"),
+        (&format!("Editing src/a.py|{block}"), "src/a.py: Replace [x][y]; ~path-from-prose"),
+        (&format!("a.py|{block}||b.py"), "!cut-off"),
+        (&format!("a.py|{block}||<<<<<<< SEA"), "!cut-off"),
     ]);
 }
 
@@ -114,6 +120,7 @@ fn a_block_finds_its_path() {
 fn a_block_has_one_divider_and_a_closer() {
     check(&[
         ("f|------- SEARCH||x|=======|+++++++ REPLACE", "f: Replace [|x][]"),
+        ("f|<<<<<<< search|:start_line:1|-------|x|=======|y|>>>>>>> replace", XY),
         ("f|<<<<<<< SEARCH|=======|y|>>>>>>> REPLACE", "f: Create [y]"),
         ("f|<<<<<<< SEARCH|Title|=====|=======|y|>>>>>>> REPLACE", "f: Replace [Title|=====][y]"),
         (
@@ -132,6 +139,7 @@ fn an_envelope_adds_updates_moves_and_deletes() {
     let cases = [
         ("*** Add File: f|+x||+y||*** Delete File: g", "f: Create [x||y]; g: Remove"),
         ("*** Update File: f|*** Move to: g|-x|+y", "f: Rename g; f: Replace [x][y]"),
+        ("*** Update File: f|--- a/f|+++ b/f|@@ -1 +1 @@|-x|+y", XY),
         ("*** Update File: f|*** Move to: g", "f: Rename g"),
         (
             "*** Update File: f|@@ class A:|@@   def b():| a|-x||@@|+y|*** End of File",
@@ -139,6 +147,7 @@ fn an_envelope_adds_updates_moves_and_deletes() {
         ),
         ("*** Update File: f|@@|+y", "!malformed-hunk"),
         ("*** Add File: f|+x|y", "!malformed-hunk"),
+        ("*** Update File: f|*** Move to:", "!missing-path"),
         ("*** Copy File: f", "!malformed-hunk"),
         ("*** Update File: f", "!empty-block"),
     ];
