@@ -42,13 +42,10 @@ pub struct Source {
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 enum FormatName {
     Ap,
-    /// A unified diff
     #[value(aliases = ["unified", "udiff"])]
     Diff,
-    /// SEARCH/REPLACE blocks
     #[value(alias = "sr")]
     SearchReplace,
-    /// *** Begin Patch
     #[value(alias = "begin-patch")]
     Envelope,
 }

@@ -3,15 +3,16 @@
 use bytes::Bytes;
 
 use super::guard::brackets_shift;
+use super::ledger::Ledger;
 use super::lines::{self, Request, Verdict, meant_lines};
 use super::outcome::Evidence;
-use super::refusal::Failure;
+use super::task::Task;
 use super::{
-    Cause, Excerpt, MAX_FILE_BYTES, Options, Outcome, Part, ReadError, Reading, Refusal, RelPath, Repair, Rewrite,
-    Stamp, Status, Tree,
+    Cause, Excerpt, MAX_FILE_BYTES, Options, Outcome, ReadError, Reading, Refusal, RelPath, Repair, Rewrite, Stamp,
+    Status, Tree,
 };
 use crate::locate::{Line, Pattern, solid};
-use crate::patch::{self, Action, Edit, FileBlock, LineEdit, Locator, Value, Verb};
+use crate::patch::{self, Action, LineEdit, Locator, Value, Verb};
 use crate::syntax::{self, Language};
 use crate::text::{self, Content, DecodeError, Form, LineEnding, Lines, Rows, is_blank, trim, trim_end};
 
@@ -25,15 +26,6 @@ pub struct Document<'a> {
     pub moves: Vec<usize>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Task<'a> {
-    pub number: usize,
-    pub block_index: usize,
-    pub block: &'a FileBlock<'a>,
-    pub edit: &'a Edit<'a>,
-}
-
-#[derive(Default)]
 pub struct Edited {
     /// None if its bytes stay.
     pub rewrite: Option<Rewrite>,
@@ -60,24 +52,15 @@ impl<'a> Document<'a> {
             is_changed: self.origin.is_none(),
             is_unbalanced: false,
             parse,
-            edited: Edited::default(),
+            executable: None,
+            ledger: Ledger::new(self, &options.skip),
         };
-        let old = match self.tasks.iter().find(|task| task.reads_text()) {
-            // A new mode is written as a new file, with bytes that need not be text.
-            None => match (&self.origin, self.tasks.first().map(|task| &task.edit.action)) {
-                (Some((path, stamp)), Some(Action::SetExecutable(_))) if stamp.size <= MAX_FILE_BYTES => {
-                    editor.text = tree.read(path, stamp).map_err(ReadError::of(path))?.into();
-                    editor.text.to_bytes()
-                }
-                _ => Bytes::new(),
-            },
-            Some(first) => match editor.load(tree)? {
-                Ok(old) => old,
-                Err(cause) => {
-                    editor.refuse_all(*first, cause.into(), None);
-                    return Ok(editor.edited);
-                }
-            },
+        let old = match editor.load(tree)? {
+            Ok(old) => old,
+            Err(cause) => {
+                editor.ledger.refuse_all(cause, None);
+                return Ok(editor.into_edited(None));
+            }
         };
         let old_text = editor.text.to_bytes();
         let is_same_round = |left: &Task<'_>, right: &Task<'_>| {
@@ -85,36 +68,8 @@ impl<'a> Document<'a> {
         };
         self.tasks.chunk_by(is_same_round).for_each(|tasks| editor.run(tasks));
         editor.convert_endings();
-        Ok(editor.finish(old, &old_text))
-    }
-}
-
-impl<'a> Task<'a> {
-    fn line_edit(&self) -> Option<&'a LineEdit<'a>> {
-        match &self.edit.action {
-            Action::Lines(edit) => Some(edit),
-            _ => None,
-        }
-    }
-
-    fn reads_text(&self) -> bool {
-        !matches!(self.edit.action, Action::Remove { expected: None } | Action::SetExecutable(_))
-    }
-
-    fn is_ascii(&self) -> bool {
-        let is_ascii = |value: &Value<'_>| value.lines.iter().all(|line| line.is_ascii());
-        let locates_ascii = |locator: &Locator<'_>| !matches!(locator, Locator::Text(value) if !is_ascii(value));
-        match &self.edit.action {
-            Action::Lines(edit) => {
-                is_ascii(&edit.content)
-                    && edit.anchors.iter().all(is_ascii)
-                    && [&edit.snippet].into_iter().chain(&edit.tail).all(locates_ascii)
-            }
-            Action::Create { content, .. }
-            | Action::Recreate { content }
-            | Action::Remove { expected: Some(content) } => is_ascii(content),
-            _ => true,
-        }
+        let rewrite = editor.finish(old, &old_text);
+        Ok(editor.into_edited(rewrite))
     }
 }
 
@@ -131,18 +86,28 @@ struct Editor<'e> {
     is_changed: bool,
     is_unbalanced: bool,
     parse: bool,
-    edited: Edited,
+    executable: Option<bool>,
+    ledger: Ledger<'e>,
 }
 
 impl<'e> Editor<'e> {
     /// Reads and decodes the file, and gives its bytes.
     fn load(&mut self, tree: &dyn Tree) -> Reading<Result<Bytes, Cause>> {
-        let Some((path, stamp)) = &self.document.origin else { return Ok(Ok(Bytes::new())) };
+        let tasks = &self.document.tasks;
+        let is_needed = tasks.iter().any(|task| !matches!(task.edit.action, Action::Remove { expected: None }));
+        let Some((path, stamp)) = self.document.origin.as_ref().filter(|_| is_needed) else {
+            return Ok(Ok(Bytes::new()));
+        };
         if stamp.size > MAX_FILE_BYTES {
             return Ok(Err(Cause::TooLarge));
         }
         let bytes = tree.read(path, stamp).map_err(ReadError::of(path))?;
-        let is_ascii = self.document.tasks.iter().all(Task::is_ascii);
+        if !tasks.iter().any(Task::reads_text) {
+            // A new mode is written as a new file, with bytes that need not be text.
+            self.text = bytes.clone().into();
+            return Ok(Ok(bytes));
+        }
+        let is_ascii = tasks.iter().all(Task::is_ascii);
         // ASCII edits work on bytes, so they cost no look at `.editorconfig`.
         let decoded = match is_ascii.then(|| text::decode(bytes.clone(), None)) {
             None | Some(Err(DecodeError::Binary)) => {
@@ -162,25 +127,25 @@ impl<'e> Editor<'e> {
         match &task.edit.action {
             Action::Lines(_) => self.edit_lines(tasks, &tasks.iter().filter_map(Task::line_edit).collect::<Vec<_>>()),
             Action::Create { content, .. } if !self.text.is_empty() => {
-                let is_done = self.holds(meant_lines(content, Verb::Replace, self.language).0, trim_end);
-                if is_done { self.record(task, Status::Done) } else { self.refuse(task, Cause::Exists.into(), None) }
+                if !self.holds(meant_lines(content, Verb::Replace, self.language).0, trim_end) {
+                    return self.ledger.refuse(task, Cause::Exists);
+                }
+                self.ledger.record(task, Status::Done);
             }
             Action::Create { content, final_newline } => self.write_whole(task, content, Some(*final_newline)),
             Action::Recreate { content } => self.write_whole(task, content, None),
             Action::Remove { expected: Some(expected) } if !self.holds(&expected.lines, trim) => {
-                self.refuse(task, Cause::OtherContent.into(), None);
+                self.ledger.refuse(task, Cause::OtherContent);
             }
-            Action::SetExecutable(executable) => {
-                let was =
-                    self.edited.executable.or(self.document.origin.as_ref().map(|(_, stamp)| stamp.mode & 0o100 != 0));
-                if self.document.origin.as_ref().is_some_and(|(_, stamp)| stamp.size > MAX_FILE_BYTES) {
-                    return self.refuse(task, Cause::TooLarge.into(), None);
-                }
-                let is_done = was == Some(*executable);
-                (self.edited.executable, self.is_changed) = (Some(*executable), self.is_changed || !is_done);
-                self.record(task, if is_done { Status::Done } else { Status::Applied });
+            &Action::SetExecutable(executable) => {
+                let on_disk = self.document.origin.as_ref().map(|(_, stamp)| stamp.mode & 0o100 != 0);
+                let is_done = self.executable.replace(executable).or(on_disk) == Some(executable);
+                self.is_changed |= !is_done;
+                self.ledger.record(task, if is_done { Status::Done } else { Status::Applied });
             }
-            _ => self.record(task, Status::Applied),
+            _ => {
+                self.ledger.record(task, Status::Applied);
+            }
         }
     }
 
@@ -193,11 +158,11 @@ impl<'e> Editor<'e> {
     }
 
     fn write_whole(&mut self, task: Task<'e>, content: &Value<'_>, final_newline: Option<bool>) {
-        let is_new = self.document.origin.is_none() && self.edited.outcomes.is_empty();
+        let is_new = self.document.origin.is_none() && self.ledger.outcomes.is_empty();
         let edit =
             LineEdit { tail: Some(Locator::End), content: content.clone(), final_newline, ..LineEdit::default() };
         self.edit_lines(&[task], &[&edit]);
-        if let Some(outcome) = self.edited.outcomes.last_mut().filter(|outcome| outcome.status == Status::Done) {
+        if let Some(outcome) = self.ledger.outcomes.last_mut().filter(|outcome| outcome.status == Status::Done) {
             outcome.status = if is_new { Status::Applied } else { Status::Done };
             outcome.evidence = Evidence::Sound;
         }
@@ -232,20 +197,20 @@ impl<'e> Editor<'e> {
             Ok(settled) => self.objection(request, &settled.needs, text).map_or(Ok(settled), |cause| Err(cause.into())),
             Err(failure) => Err(failure),
         };
-        match result {
+        let outcome = match result {
             Ok(mut settled) => {
                 let is_done = settled.is_done && !moves_newline;
                 settled.repairs.extend(request.repair.filter(|_| !is_done));
                 self.parse |= settled.repairs.iter().any(|&repair| {
                     repair.may_misplace() && (repair != Repair::Indentation || self.language.is_indented())
                 });
-                self.record(task, if is_done { Status::Done } else { Status::Applied });
-                let outcome = self.edited.outcomes.last_mut().expect("just recorded");
+                let outcome = self.ledger.record(task, if is_done { Status::Done } else { Status::Applied });
                 (outcome.rows, outcome.repairs) = (Some(settled.rows), settled.repairs);
+                outcome
             }
-            Err(failure) => self.refuse(task, failure, Some((request, text))),
-        }
-        self.edited.outcomes.last_mut().expect("just recorded").evidence = verdict.evidence;
+            Err(failure) => self.ledger.refuse_at(task, failure, request, text),
+        };
+        outcome.evidence = verdict.evidence;
     }
 
     /// What is wrong with an edit that has found its place.
@@ -263,65 +228,9 @@ impl<'e> Editor<'e> {
         placeholder.or_else(unencodable).or_else(skipped)
     }
 
-    fn record(&mut self, task: Task<'_>, status: Status) {
-        let (number, span, evidence) = (task.number, task.edit.span.clone(), Evidence::Sound);
-        self.edited.outcomes.push(Outcome {
-            number,
-            span,
-            status,
-            path: None,
-            rows: None,
-            repairs: Vec::new(),
-            evidence,
-        });
-    }
-
-    fn refuse(&mut self, task: Task<'_>, failure: Failure, at: Option<(&Request<'_>, &Lines)>) {
-        self.record(task, Status::Refused);
-        if self.options.skip.contains(&task.number) {
-            return;
-        }
-        let span = at.and_then(|(request, _)| request.span_of(failure.cause.part()?));
-        let missing = at.and_then(|(request, _)| match failure.cause {
-            Cause::NotFound(Part::Anchor) => request.anchors().last(),
-            Cause::NotFound(Part::Snippet) => request.snippet,
-            Cause::NotFound(Part::Tail) => request.tail(),
-            _ => None,
-        });
-        let excerpts =
-            at.map(|(_, text)| failure.places.into_iter().map(|rows| Excerpt::beside(text, rows, missing)).collect());
-        self.edited.refusals.push(Refusal {
-            edit: Some(task.number),
-            path: Some(self.document.path.to_string()),
-            span: span.unwrap_or(task.edit.span.clone()),
-            cause: failure.cause,
-            excerpts: excerpts.unwrap_or_default(),
-        });
-    }
-
-    /// Refuses every edit of the file, with one message.
-    fn refuse_all(&mut self, blamed: Task<'_>, failure: Failure, text: Option<&Lines>) {
-        let blamed = self.kept().find(|task| task.number >= blamed.number).unwrap_or(blamed);
-        let excerpts = text.map(|text| failure.places.iter().map(|rows| Excerpt::new(text, rows.clone(), 3)).collect());
-        self.edited.outcomes.clear();
-        self.document
-            .tasks
-            .iter()
-            .filter(|task| task.number != blamed.number)
-            .for_each(|&task| self.record(task, Status::Refused));
-        self.refuse(blamed, failure, None);
-        if let (Some(refusal), Some(excerpts)) = (self.edited.refusals.last_mut(), excerpts) {
-            refusal.excerpts = excerpts;
-        }
-    }
-
-    fn kept(&self) -> impl DoubleEndedIterator<Item = Task<'e>> + use<'e> {
-        let options = self.options;
-        self.document.tasks.iter().copied().filter(move |task| !options.skip.contains(&task.number))
-    }
-
     fn convert_endings(&mut self) {
-        let Some(ending) = self.kept().filter(Task::reads_text).rev().find_map(|task| task.block.line_ending) else {
+        let Some(ending) = self.ledger.kept().filter(Task::reads_text).rev().find_map(|task| task.block.line_ending)
+        else {
             return;
         };
         let text = Lines::new(self.text.to_bytes());
@@ -331,33 +240,35 @@ impl<'e> Editor<'e> {
             self.text = (0..text.count()).flat_map(line).collect::<Vec<_>>().concat().into();
             self.is_changed = true;
             // The conversion is work to do, even where the edits are done.
-            let done = self.edited.outcomes.iter_mut().filter(|outcome| outcome.status == Status::Done);
+            let done = self.ledger.outcomes.iter_mut().filter(|outcome| outcome.status == Status::Done);
             done.take(1).for_each(|outcome| outcome.status = Status::Applied);
         }
     }
 
-    fn finish(mut self, old: Bytes, old_text: &Bytes) -> Edited {
-        let Some(first) = self.kept().next().filter(|_| self.is_changed && self.edited.refusals.is_empty()) else {
-            return self.edited;
-        };
-        if self.document.origin.as_ref().is_some_and(|(_, stamp)| stamp.is_read_only()) {
-            self.refuse_all(first, Cause::ReadOnly.into(), None);
-        } else if let Some((error, new)) = self.syntax_error(old_text) {
-            let is_above = |outcome: &&Outcome| outcome.rows.as_ref().is_some_and(|rows| rows.start <= error.row);
-            let nearest =
-                self.edited.outcomes.iter().filter(is_above).max_by_key(|it| it.rows.as_ref().map(|rows| rows.start));
-            let blamed = self.kept().find(|task| nearest.is_some_and(|it| it.number == task.number)).unwrap_or(first);
-            let row = error.row.min(new.count().saturating_sub(1));
-            self.refuse_all(blamed, Cause::BreaksSyntax(error.problem).at(Some(row..row + 1)), Some(&new));
-        } else {
-            let (added, removed) = self.counts;
-            self.edited.rewrite = Some(Rewrite { old, new: self.form.encode(self.text), added, removed });
+    /// None if the bytes stay, or the result is refused.
+    fn finish(&mut self, old: Bytes, old_text: &Bytes) -> Option<Rewrite> {
+        if !self.is_changed || !self.ledger.refusals.is_empty() {
+            return None;
         }
-        self.edited
+        if self.document.origin.as_ref().is_some_and(|(_, stamp)| stamp.is_read_only()) {
+            self.ledger.refuse_all(Cause::ReadOnly, None);
+            return None;
+        }
+        if let Some((error, new)) = self.syntax_error(old_text) {
+            let row = error.row.min(new.count().saturating_sub(1));
+            self.ledger.refuse_all(Cause::BreaksSyntax(error.problem), Some(Excerpt::new(&new, row..row + 1, 3)));
+            return None;
+        }
+        let (added, removed) = self.counts;
+        Some(Rewrite { old, new: self.form.encode(std::mem::take(&mut self.text)), added, removed })
+    }
+
+    fn into_edited(self, rewrite: Option<Rewrite>) -> Edited {
+        Edited { rewrite, executable: self.executable, outcomes: self.ledger.outcomes, refusals: self.ledger.refusals }
     }
 
     fn syntax_error(&self, old: &[u8]) -> Option<(syntax::SyntaxError, Lines)> {
-        let is_removed = self.kept().any(|task| matches!(task.edit.action, Action::Remove { .. }));
+        let is_removed = self.ledger.kept().any(|task| matches!(task.edit.action, Action::Remove { .. }));
         if self.options.force || is_removed || !(self.parse || self.is_unbalanced) {
             return None;
         }

@@ -1,9 +1,10 @@
 //! The first phase: follows the patch through the tree, moving names and sorting edits by their file.
 
-use super::document::{Document, Task};
+use super::document::Document;
 use super::outcome::Evidence;
 use super::overlay::{Node, Overlay, Resolved};
 use super::spelling::{Speller, Wanted};
+use super::task::Task;
 use super::{
     Cause, FileChange, Options, Outcome, PathError, ReadError, Reading, Refusal, RelPath, Repair, Status, Step, Tree,
 };
@@ -67,8 +68,7 @@ impl<'a> Layout<'a> {
         let mut open: Option<Result<(usize, RelPath), Cause>> = None;
         for edit in &block.edits {
             let number = self.outcomes.len() + 1;
-            let (span, status, evidence) = (edit.span.clone(), Status::Applied, Evidence::Sound);
-            self.outcomes.push(Outcome { number, span, status, path: None, rows: None, repairs: Vec::new(), evidence });
+            self.outcomes.push(Outcome::new(number, edit.span.clone(), Status::Applied));
             let task = Task { number, block_index: index, block, edit };
             let is_repeat = open.is_some();
             let result = match edit.action {

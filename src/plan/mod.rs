@@ -5,6 +5,7 @@ mod change;
 mod document;
 mod guard;
 mod layout;
+mod ledger;
 mod lines;
 mod memory;
 mod outcome;
@@ -13,6 +14,7 @@ mod path;
 mod refusal;
 mod repair;
 mod spelling;
+mod task;
 mod tree;
 
 use std::collections::BTreeSet;

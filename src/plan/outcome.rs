@@ -51,6 +51,12 @@ pub struct Outcome {
     pub(super) evidence: Evidence,
 }
 
+impl Outcome {
+    pub(super) fn new(number: usize, span: Span, status: Status) -> Self {
+        Self { number, span, status, path: None, rows: None, repairs: Vec::new(), evidence: Evidence::Sound }
+    }
+}
+
 /// What an edit says about whether the whole patch was applied before.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub(super) enum Evidence {

@@ -1,0 +1,76 @@
+//! What became of each edit to one file.
+
+use std::collections::BTreeSet;
+
+use super::document::Document;
+use super::lines::Request;
+use super::refusal::Failure;
+use super::task::Task;
+use super::{Cause, Excerpt, Outcome, Part, Refusal, Status};
+use crate::patch::Span;
+use crate::text::Lines;
+
+pub struct Ledger<'a> {
+    document: &'a Document<'a>,
+    skip: &'a BTreeSet<usize>,
+    pub outcomes: Vec<Outcome>,
+    pub refusals: Vec<Refusal>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(document: &'a Document<'a>, skip: &'a BTreeSet<usize>) -> Self {
+        Self { document, skip, outcomes: Vec::with_capacity(document.tasks.len()), refusals: Vec::new() }
+    }
+
+    /// The edits that are not left out.
+    pub fn kept(&self) -> impl DoubleEndedIterator<Item = Task<'a>> + use<'a> {
+        let skip = self.skip;
+        self.document.tasks.iter().copied().filter(move |task| !skip.contains(&task.number))
+    }
+
+    pub fn record(&mut self, task: Task<'_>, status: Status) -> &mut Outcome {
+        let index = self.outcomes.len();
+        self.outcomes.push(Outcome::new(task.number, task.edit.span.clone(), status));
+        &mut self.outcomes[index]
+    }
+
+    pub fn refuse(&mut self, task: Task<'_>, cause: Cause) {
+        self.tell(task, cause, None, Vec::new());
+        self.record(task, Status::Refused);
+    }
+
+    /// Refuses a line edit, and shows the places in `text` that bear on it.
+    pub fn refuse_at(&mut self, task: Task<'_>, failure: Failure, request: &Request<'_>, text: &Lines) -> &mut Outcome {
+        let missing = match failure.cause {
+            Cause::NotFound(Part::Anchor) => request.anchors().last(),
+            Cause::NotFound(Part::Snippet) => request.snippet,
+            Cause::NotFound(Part::Tail) => request.tail(),
+            _ => None,
+        };
+        let excerpts = failure.places.into_iter().map(|rows| Excerpt::beside(text, rows, missing)).collect();
+        let span = failure.cause.part().and_then(|part| request.span_of(part));
+        self.tell(task, failure.cause, span, excerpts);
+        self.record(task, Status::Refused)
+    }
+
+    /// Refuses every edit of the file, with one message at the edit that is nearest above `excerpt`.
+    pub fn refuse_all(&mut self, cause: Cause, excerpt: Option<Excerpt>) {
+        let row = excerpt.as_ref().map_or(0, |excerpt| excerpt.focus.start);
+        let placed = self.outcomes.iter().filter_map(|outcome| Some((outcome.rows.as_ref()?.start, outcome.number)));
+        let nearest = placed.filter(|&(start, number)| start <= row && !self.skip.contains(&number)).max();
+        if let Some(blamed) = self.kept().find(|task| nearest.is_none_or(|(_, number)| number == task.number)) {
+            self.tell(blamed, cause, None, excerpt.into_iter().collect());
+        }
+        self.outcomes.clear();
+        for &task in &self.document.tasks {
+            self.record(task, Status::Refused);
+        }
+    }
+
+    fn tell(&mut self, task: Task<'_>, cause: Cause, span: Option<Span>, excerpts: Vec<Excerpt>) {
+        if !self.skip.contains(&task.number) {
+            let (path, span) = (Some(self.document.path.to_string()), span.unwrap_or(task.edit.span.clone()));
+            self.refusals.push(Refusal { edit: Some(task.number), path, span, cause, excerpts });
+        }
+    }
+}
