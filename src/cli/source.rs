@@ -115,6 +115,9 @@ impl From<InputError> for Failure {
             InputError::TooLarge { .. } => {
                 Self::refused("patch-too-large", error).help("Split it into several patches.")
             }
+            InputError::Prompt { .. } => {
+                Self::refused("prompt-not-answer", error).help("Copy the model's answer alone.")
+            }
             InputError::Undecodable { .. } => Self::refused("patch-encoding", error).help("Save the patch as UTF-8."),
         }
     }

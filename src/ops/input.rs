@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use crate::context::is_prompt;
 use crate::text::{DecodeError, decode_input};
 
 pub const MAX_PATCH_BYTES: u64 = 256 << 20;
@@ -21,6 +22,8 @@ pub enum InputError {
     Unreadable { name: String, cause: io::Error },
     #[error("{name} is larger than the limit of {} MiB for a patch", MAX_PATCH_BYTES >> 20)]
     TooLarge { name: String },
+    #[error("{name} holds the prompt that `ap context` wrote, and not an answer to it")]
+    Prompt { name: String },
     #[error("cannot read {name}: {cause}")]
     Undecodable { name: String, cause: DecodeError },
 }
@@ -45,6 +48,8 @@ impl Input {
             Err(cause) => Err(InputError::Unreadable { name, cause }),
             Ok(size) if size as u64 > MAX_PATCH_BYTES => Err(InputError::TooLarge { name }),
             Ok(_) => match decode_input(&bytes) {
+                // The guide's example is in it, and any patch among its files.
+                Ok(text) if is_prompt(text.as_bytes()) => Err(InputError::Prompt { name }),
                 Ok(text) => Ok(Self { name, text: text.into_owned() }),
                 Err(cause) => Err(InputError::Undecodable { name, cause }),
             },

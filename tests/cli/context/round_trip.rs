@@ -17,6 +17,7 @@ fn the_guide_is_short_and_its_example_applies() {
     let project = Project::new(&[("src/user.py", USER)]);
     assert_eq!(project.ap(&["guide"]).expect(0).stdout, GUIDE);
     assert!(count_tokens(GUIDE) <= 500);
+    project.pipe(&["apply"], project.ap(&["context"]).stdout).expect(1).says("prompt-not-answer");
     project.pipe(&["apply", "--strict"], GUIDE).expect(0);
     assert_eq!(project.read("src/user.py"), format!("{}.strip()\n", USER.trim_end()));
     assert_eq!(project.read("docs/names.md"), "Names are trimmed.\n");
