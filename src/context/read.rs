@@ -42,7 +42,11 @@ impl Reader<'_> {
     /// The file, shown whole or left out. There is none if it does not match `grep`.
     pub fn read(&self, chosen: Chosen) -> Option<File> {
         let text = self.text(&chosen);
-        let matches = self.grep.as_ref().is_none_or(|grep| text.as_ref().is_ok_and(|text| grep.is_match(text)));
+        let matches = self.grep.as_ref().is_none_or(|grep| match &text {
+            Ok(text) => grep.is_match(text),
+            // It might have matched, so it is named.
+            Err(reason) => matches!(reason, Reason::Unreadable(_) | Reason::TooLarge(_) | Reason::Malformed(_)),
+        });
         let Chosen { path, is_named, is_rule, is_selected, .. } = chosen;
         let is_selected = is_selected && matches;
         let mut file = File {

@@ -3,6 +3,7 @@
 //! A mask is a keyed hash of its secret. So a file and the user's key are enough to turn it back, and the
 //! model's provider cannot test guesses against it.
 
+mod assignment;
 mod files;
 mod key;
 mod named;
@@ -112,7 +113,7 @@ pub fn masks_in(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
 fn find(text: &[u8], source: Source) -> Vec<Range<usize>> {
     static SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         let issued = ISSUED.iter().map(|(prefix, _)| prefix);
-        searcher(issued.chain(HINTS).chain(&KEY_HEADERS).chain(&["://", "Bearer "]))
+        searcher(issued.chain(HINTS).chain(&KEY_HEADERS).chain(&["://", "Bearer ", " -u ", ":AA"]))
     });
     let mut found: Vec<Range<usize>> = Vec::new();
     let (mut token_end, mut name_end) = (0, 0);
@@ -126,9 +127,11 @@ fn find(text: &[u8], source: Source) -> Vec<Range<usize>> {
                 found.extend(shapes::issued(text, sign.range(), ISSUED[number].1, &mut token_end))
             }
             b"://" => found.extend(shapes::url_password(text, sign.end())),
+            b" -u " => found.extend(shapes::login_password(text, sign.end())),
+            b":AA" => found.extend(shapes::bot_token(text, sign.start())),
             b"Bearer " => {
                 let token = run(text, sign.end(), |byte| byte.is_ascii_alphanumeric() || b"-._~+/=".contains(&byte));
-                found.extend(Some(token).filter(|it| it.len() >= 16 && named::looks_random(&text[it.clone()])));
+                found.extend(Some(token).filter(|it| named::looks_generated(&text[it.clone()])));
             }
             [.., b'-'] => found.extend(shapes::key_lines(text, sign.end())),
             _ if sign.start() < name_end => {}

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::named::{is_placeholder, looks_random};
+use super::named::{is_name_byte, is_placeholder, looks_generated, looks_random};
 
 /// How issuers start their tokens, and the least that follows.
 pub const ISSUED: &[(&str, usize)] = &[
@@ -73,6 +73,7 @@ pub fn issued(text: &[u8], found: Range<usize>, least: usize, scanned: &mut usiz
         b"AKIA" | b"ASIA" => body.len() <= 24 && body.iter().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit()),
         b"eyJ" => body.split_str(".").count() >= 3,
         b"xox" => body.get(1) == Some(&b'-'),
+        b"sk-" if body.starts_with(b"ant-") || body.starts_with(b"proj-") => true,
         // Ordinary names start with these too.
         _ => longest_word >= least.min(20) || looks_random(body),
     };
@@ -80,13 +81,14 @@ pub fn issued(text: &[u8], found: Range<usize>, least: usize, scanned: &mut usiz
     (genuine && body.len() >= least).then_some(start..found.end + body.len())
 }
 
-/// The password in `scheme://user:password@host`, where `from` follows the slashes.
+/// The password in `scheme://user:password@host`, or the token in `scheme://token@host`, where `from` follows the slashes.
 pub fn url_password(text: &[u8], from: usize) -> Option<Range<usize>> {
     let text = &text[..text.len().min(from + 512)];
     let in_url = |byte: u8| !byte.is_ascii_whitespace() && !b"\"'`<>\\".contains(&byte);
     let user = run(text, from, |byte| in_url(byte) && !b":/[,".contains(&byte));
     if text.get(user.end) != Some(&b':') {
-        return None;
+        let token = from..from + text[user].find_byte(b'@')?;
+        return looks_generated(&text[token.clone()]).then_some(token);
     }
     let rest = &text[run(text, user.end + 1, in_url)];
     let first = rest.find_byte(b'@')?;
@@ -97,6 +99,22 @@ pub fn url_password(text: &[u8], from: usize) -> Option<Range<usize>> {
     let password = &rest[..rest[..reach.end].rfind_byte(b'@')?];
     let is_port = password.find_byteset("/?,").is_some_and(|end| password[..end].iter().all(u8::is_ascii_digit));
     (!is_port && !is_placeholder(password)).then_some(user.end + 1..user.end + 1 + password.len())
+}
+
+/// The password in curl's `-u user:password`, where `from` follows the option.
+pub fn login_password(text: &[u8], from: usize) -> Option<Range<usize>> {
+    let user = run(text, from, |byte| byte.is_ascii_alphanumeric() || b"\"'@._-".contains(&byte));
+    if text.get(user.end) != Some(&b':') || !text[from.saturating_sub(200)..from].contains_str("curl") {
+        return None;
+    }
+    let password = run(text, user.end + 1, |byte| byte > b' ' && !b"\"'`\\".contains(&byte));
+    (!is_placeholder(&text[password.clone()])).then_some(password)
+}
+
+/// What follows the number in a Telegram bot's token, where `colon` is between them.
+pub fn bot_token(text: &[u8], colon: usize) -> Option<Range<usize>> {
+    let is_numbered = colon >= 8 && text[colon - 8..colon].iter().all(u8::is_ascii_digit);
+    Some(run(text, colon + 1, is_name_byte)).filter(|token| is_numbered && token.len() >= 30)
 }
 
 fn is_base64(byte: u8) -> bool {

@@ -42,6 +42,11 @@ fn assigned_values_are_masked() {
         ("a.py", "password: str = '§'\n"),
         ("a.py", "os.environ[\"API_KEY\"] = \"§\"\n"),
         ("a.rs", "const CLIENT_SECRET: &'static str = \"§\";\n"),
+        ("a.py", "DB_PASSWORD_PROD = (\n    \"\"\"§\"\"\"\n)\n"),
+        ("a.py", "key = os.environ.get('JWT_SECRET') or '§'\n"),
+        ("a.js", "auth: { user: 'me', pass: '§' }"),
+        ("a.yml", "- name: DB_PASSWORD\n  value: §\n"),
+        ("a.sh", "curl -s -u admin:§ host"),
         ("a.go", "dbPassword := `§`\n"),
         ("a.php", "define('DB_PASSWORD', '§');\n"),
         ("a.c", "#define WIFI_PASS \"§\"\n"),
@@ -56,6 +61,11 @@ fn assigned_values_are_masked() {
         for secret in ["swordfish", "Tr0ub4dor&3", "pässwört", &random(40)] {
             assert_masked(path, template, secret);
         }
+    }
+    assert_masked("a.java", "open(\"jdbc:mysql://db/app?user=me&password=§&ssl=true\")", "swordfish");
+    for template in ["TOKEN = '§'", "KEY = '§'", "DSN = 'https://§@host/2'", "Bot('123456789:AA§')"] {
+        let masked = mask_file("a.py", &template.replace('§', &"0123456789abcdef".repeat(2))).into_owned();
+        assert!(!masked.contains("abcdef"), "{masked}");
     }
     assert_masked("a.cs", "Open(\"Server=db;Password=§;\")", "hunter2");
     assert_masked("a.py", "SECRET_KEY = '§'", &format!("insecure-$(%({}", random(40)));
@@ -87,6 +97,7 @@ fn ordinary_code_is_left_alone() {
         {"password": "Enter your password", "key": "0a1b2c3d4e5f6a7b8c9d", "author": "a1b2c3d4e5f6a7b8c9"}
         if password == "": task-list-item-with-a-long-name; npm_package_config_some_long_setting_name
         RegEnumKey = win32api.RegEnumKey; private_key: PKCS7PrivateKeyTypes, USER_PASSWD = "%s:%s" % pair
+        query = "password="+word+"&"; docker run -u www:www
         if line == "-----BEGIN PRIVATE KEY-----" { parseThePrivateKeyBlock (line) }
     "#;
     assert_eq!(mask_file("a.py", code), code);
@@ -99,7 +110,7 @@ proptest! {
 
     #[test]
     fn masks_turn_back_into_the_text_and_keep_its_lines(
-        text in "(password|API_KEY|://|sk-|eyJ|Bearer |PRIVATE KEY-----|-----END|[=:@\"'\\\\ \n\r.,<>é語]|[a-zA-Z0-9]{1,24}){0,24}"
+        text in "(password|API_KEY|://|sk-|eyJ|Bearer |curl -u |:AA|\\?|\\(|PRIVATE KEY-----|-----END|[=:@\"'\\\\ \n\r.,<>é語]|[a-zA-Z0-9]{1,24}){0,24}"
     ) {
         for path in ["a.py", "a.yml"] {
             let masked = mask_file(path, &text).into_owned();

@@ -1,0 +1,126 @@
+//! The ways in which programs and settings give a name a value.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use super::Source;
+use super::named::repeats;
+use super::shapes::run;
+
+pub struct Assignment<'a> {
+    text: &'a [u8],
+    name: Range<usize>,
+    /// Without its quotes, or a scheme such as `Bearer`.
+    pub value: Range<usize>,
+    is_quoted: bool,
+    /// Not so if the value only stands next to the name, as an argument does.
+    pub is_direct: bool,
+}
+
+impl<'a> Assignment<'a> {
+    pub fn at(text: &'a [u8], name: Range<usize>) -> Option<Self> {
+        let mut found = Self { text, name, value: 0..0, is_quoted: false, is_direct: false };
+        let start;
+        (start, found.is_direct) = found.start()?;
+        // A formatter may have put the value in brackets, or on the next line.
+        let wrapped = run(text, start, |byte| byte == b'(' || byte.is_ascii_whitespace()).end;
+        let is_wrapped = matches!(text[wrapped..], [b'"' | b'\'', ..]) && text[..start].trim_end().ends_with(b"=");
+        (found.value, found.is_quoted) = found.value_at(if is_wrapped { wrapped } else { start })?;
+        Some(found)
+    }
+
+    fn is_constant(&self) -> bool {
+        !self.text[self.name.clone()].iter().any(u8::is_ascii_lowercase)
+    }
+
+    fn is_in_query(&self) -> bool {
+        matches!(self.text[..self.name.start], [.., b'?' | b'&']) && self.text[self.name.end] == b'='
+    }
+
+    /// Where the value starts, and whether it is assigned directly.
+    fn start(&self) -> Option<(usize, bool)> {
+        let (text, before) = (self.text, &self.text[..self.name.start]);
+        let blanks = |from: usize| run(text, from, |byte| matches!(byte, b' ' | b'\t')).end;
+        let closed = run(text, self.name.end, |byte| b"\\\"'`])".contains(&byte)).end;
+        let (at, is_bare) = (blanks(closed), closed == self.name.end);
+        Some(match &text[at..] {
+            [b'=', b'=', ..] | [b':', b':', ..] => return None,
+            [b':' | b'?', b'=', ..] | [b'=', b'>', ..] => (blanks(at + 2), true),
+            [b':', ..] if !text[..closed].ends_with(b")") => {
+                let in_type = |byte: u8| byte.is_ascii_alphanumeric() || b" &'[]<>?|_".contains(&byte);
+                let declared = run(&text[..text.len().min(at + 32)], at + 1, in_type).end;
+                (blanks(if text[declared - 1..].starts_with(b" = ") { declared + 1 } else { at + 1 }), true)
+            }
+            [b'=', ..] => (blanks(at + 1), true),
+            // The fallback for a variable of the environment.
+            [b'o', b'r', b' ', ..] | [b'|', b'|', ..] | [b'?', b'?', ..] if self.is_constant() => {
+                (blanks(at + 2), true)
+            }
+            [b',', ..] if !is_bare => {
+                (blanks(at + 1), self.is_constant() && matches!(before, [.., b'(', b'"' | b'\'']))
+            }
+            [b'>', ..] if before.ends_with(b"<") => (at + 1, true),
+            rest if !is_bare && rest.starts_with(b"value=") => (at + 6, true),
+            [b'\r' | b'\n', ..] if before.trim_end_with(|it| it == '"').ends_with(b"name: ") => {
+                let next = run(text, at, |byte| byte.is_ascii_whitespace()).end;
+                (blanks(text[next..].starts_with(b"value:").then_some(next + 6)?), true)
+            }
+            [b'(', b'"' | b'\'', ..] => (at + 1, false),
+            [b'"' | b'\'', ..] if at > closed => (at, is_bare && self.is_constant()),
+            _ if at > closed && is_bare && (self.is_constant() || text[self.name.start..].starts_with(b"--")) => {
+                (at, before.ends_with(b"ENV "))
+            }
+            _ => return None,
+        })
+    }
+
+    /// The value, and whether it has quotes.
+    fn value_at(&self, start: usize) -> Option<(Range<usize>, bool)> {
+        let text = self.text;
+        let quote = match text[start..] {
+            [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => start..start + 3,
+            [b'"' | b'\'' | b'`', ..] => start..start + 1,
+            [b'\\', b'"' | b'\'', ..] => start..start + 2,
+            [b'b' | b'r' | b'u' | b'L' | b'@', b'"' | b'\'', ..] => start + 1..start + 2,
+            _ => start..start,
+        };
+        let scheme =
+            ["Bearer ", "Basic ", "Token ", "token "].into_iter().find(|it| text[quote.end..].starts_with_str(it));
+        let from = quote.end + scheme.map_or(0, str::len);
+        if quote.is_empty() {
+            let ends: &[u8] = if self.is_in_query() { b"\"'`<;\\&" } else { b"\"'`<;\\" };
+            let bare = &text[run(text, from, |byte| byte > b' ' && !ends.contains(&byte))];
+            return Some((from..from + bare.trim_end_with(|it| ",)}".contains(it)).len(), false));
+        }
+        let mut end = from;
+        while !text.get(end..)?.starts_with(&text[quote.clone()]) {
+            end += match text.get(end)? {
+                b'\r' | b'\n' => return None,
+                b'\\' if !matches!(text.get(end + 1), Some(b'\r' | b'\n')) => 2,
+                _ => 1,
+            };
+        }
+        Some((from..end, true))
+    }
+
+    /// Whether the value is one, and not a name in a program or the start of a sentence.
+    pub fn is_literal(&self, source: Source) -> bool {
+        let (value, rest) = (&self.text[self.value.clone()], &self.text[self.value.end..]);
+        let is_tight = self.value.start == self.name.end + 1 && self.text[self.name.end] == b'=';
+        let ends_line =
+            matches!(rest[run(rest, 0, |it| it == b' ').end..], [] | [b'\r' | b'\n' | b'#' | b'<' | b'\\', ..]);
+        let is_name = value.iter().all(|&byte| byte.is_ascii_alphanumeric() || b"_.->:*&?!".contains(&byte));
+        let is_mixed = value.iter().any(u8::is_ascii_digit) && !repeats(value) && !(is_name && value.contains(&b'.'));
+        let is_variable = is_tight && self.is_constant();
+        match source {
+            _ if self.is_quoted || self.is_in_query() => true,
+            _ if value.find_byteset("([").is_some() && (source != Source::Settings || !is_mixed) => false,
+            Source::Settings => ends_line || is_tight || is_mixed,
+            Source::Excerpt => is_variable || (is_mixed && (ends_line || is_tight)),
+            // Only inside a string or a comment, as in `"Server=db;Password=hunter2"`.
+            Source::Code if matches!(rest, [b';' | b'"' | b'\'', ..]) => is_variable || (is_tight && is_mixed),
+            Source::Code => is_tight && is_mixed && !is_name,
+        }
+    }
+}
