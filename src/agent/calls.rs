@@ -40,6 +40,7 @@ impl Agent {
                 all_failed &= failed;
                 self.emit(Event::ToolResult { id: &call.id, failed, text: &text });
                 let kind = if failed { Kind::Failure } else { Kind::Plain };
+                let text = text + &self.after_result();
                 self.conversation.push(kind, Message::Tool { call_id: call.id.clone(), text, failed })?;
             }
         }
@@ -86,7 +87,9 @@ impl Agent {
             _ if self.desk.cancel.is_cancelled() => Err("The user interrupted before this call ran.".into()),
             (None, _) => Err(format!("There is no tool `{}` in {} mode.", call.name, self.mode.name).into()),
             (_, Err(error)) => Err(format!("The arguments are not a JSON object: {error}.").into()),
-            (Some(tool), Ok(arguments)) => tool.run(self, arguments),
+            (Some(tool), Ok(arguments)) => {
+                self.within_limits(tool.only_reads(&arguments), || tool.run(self, arguments))
+            }
         };
         let (text, failed) = match outcome {
             Ok(text) if text.trim().is_empty() => ("(empty)".into(), false),

@@ -29,6 +29,13 @@ pub enum Kind {
     Compaction,
 }
 
+impl Kind {
+    /// The user's own words, if the message holds any.
+    pub(super) fn words(&self) -> Option<&str> {
+        if let Self::Asked(words) = self { Some(words) } else { None }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Record<M> {
     kind: Kind,

@@ -10,7 +10,7 @@ use crate::patch::{self, FaultKind, Patch};
 use crate::plan::{Options, RelPath, Status};
 use crate::report::Findings;
 use crate::report::followup::check_output;
-use crate::validate::Progress;
+use crate::validate::{Checks, Outcome, Progress};
 
 /// What became of a text that may hold a patch, with the words for the model.
 pub(super) enum Edited {
@@ -42,6 +42,11 @@ impl Agent {
         let workspace = self.desk.session.workspace()?;
         let (locked, options) = (workspace.lock()?, Options::default());
         let prepared = Job { text, patch, options: &options, partial: false }.prepare(&workspace, &locked)?;
+        if prepared.plan.refusals.is_empty()
+            && let Some(objection) = self.objection(&workspace, &prepared.plan.changes)?
+        {
+            return Ok(Edited::Refused(objection));
+        }
         let findings = Findings::new("your patch", text, patch, &prepared.plan, prepared.commit(&workspace, &locked)?);
         if !findings.ending.is_success() {
             return Ok(Edited::Refused(without_keys(&refusal_message(&workspace, &findings, &options)).into()));
@@ -72,6 +77,7 @@ impl Agent {
         if !files.is_empty() {
             self.emit(Event::Applied { files: &files });
         }
+        self.note_in_play(files.iter().map(|file| file.path()));
         Ok(files.iter().map(|file| file.path().into()).collect())
     }
 
@@ -81,6 +87,19 @@ impl Agent {
         if desk.checks.commands.is_empty() {
             return Ok(None);
         }
+        Ok(self.run_checks(&desk.checks)?.pop().filter(|last| !last.passed()).map(|failed| {
+            let output = check_output(&clip(&masked(&failed.finished.output), self.result_bytes()));
+            format!(
+                "The check `{}` {}:\n\n{output}\nYour changes are still applied. Send a patch against the files as they are now.",
+                masked(&failed.command),
+                failed.finished.end,
+            )
+        }))
+    }
+
+    /// What the commands write is dropped.
+    pub(super) fn run_checks(&self, checks: &Checks) -> Result<Vec<Outcome>, AgentError> {
+        let desk = &self.desk;
         let mut report = |progress: Progress| match progress {
             Progress::Started(command) => self.emit(Event::CheckStarted { command }),
             Progress::Output(text) => self.emit(Event::Output { text: &masked(text) }),
@@ -89,16 +108,8 @@ impl Agent {
                 self.emit(Event::CheckEnded { command: &outcome.command, passed: outcome.passed(), ending });
             }
         };
-        let outcomes =
-            desk.checks.run(desk.session.worktree.root(), Some(&desk.confinement), &desk.cancel, &mut report);
+        let outcomes = checks.run(desk.session.worktree.root(), Some(&desk.confinement), &desk.cancel, &mut report);
         desk.session.drop_leftovers()?;
-        Ok(outcomes?.pop().filter(|last| !last.passed()).map(|failed| {
-            let output = check_output(&clip(&masked(&failed.finished.output), self.result_bytes()));
-            format!(
-                "The check `{}` {}:\n\n{output}\nYour changes are still applied. Send a patch against the files as they are now.",
-                masked(&failed.command),
-                failed.finished.end,
-            )
-        }))
+        Ok(outcomes?)
     }
 }

@@ -22,6 +22,8 @@ pub enum AgentError {
     #[error("{}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },
     #[error(transparent)]
+    Steering(#[from] super::steering::SteeringError),
+    #[error(transparent)]
     Choice(#[from] ChoiceError),
     #[error(transparent)]
     Model(#[from] ModelError),

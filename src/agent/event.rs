@@ -46,6 +46,17 @@ pub enum Event<'a> {
     Output {
         text: &'a str,
     },
+    /// In learn mode, what a patch is about to change.
+    Proposed {
+        #[serde(serialize_with = "as_json")]
+        files: &'a [FileDiff],
+    },
+    /// The number tells apart those that run at once.
+    Subagent {
+        mode: &'a str,
+        number: usize,
+        event: &'a Event<'a>,
+    },
     /// The worktree has changed.
     Applied {
         #[serde(serialize_with = "as_json")]
@@ -92,6 +103,9 @@ pub trait Receiver: Send + Sync {
     fn event(&self, event: Event);
 
     fn ask(&self, action: Action) -> Consent;
+
+    /// Whether the change that was just proposed may be applied.
+    fn approve(&self) -> bool;
 }
 
 /// How a turn ended.

@@ -19,6 +19,7 @@ mod request;
 mod run;
 pub mod servers;
 mod session;
+pub mod steering;
 pub mod tools;
 
 pub use conversation::{Conversation, Kind};

@@ -1,7 +1,10 @@
 use std::sync::Arc;
 
+use super::Session;
+use super::steering::Powers;
 use super::tools::{self, Tool};
 use crate::context::GUIDE;
+use crate::model::Choice;
 
 /// A way of working. What it may do is what its tools can do, and nothing else.
 #[derive(Clone)]
@@ -12,12 +15,15 @@ pub struct Mode {
     pub tools: Vec<Arc<dyn Tool>>,
     /// `PROVIDER/NAME`, if not the session's.
     pub model: Option<String>,
+    /// Its limits, which are also those of its subagents.
+    pub(super) powers: Powers,
 }
 
 impl Mode {
-    /// Reads, edits and runs.
-    pub fn code() -> Self {
-        Self { name: "code".into(), prompt: include_str!("prompt.md").into(), tools: tools::standard(), model: None }
+    /// Its own model, or else the session's.
+    pub(super) fn choice(&self, session: &Session) -> Choice {
+        let choice = session.record().model.clone();
+        self.model.as_ref().map(|name| choice.switched_to(name)).unwrap_or(choice)
     }
 
     pub fn tool(&self, name: &str) -> Option<&dyn Tool> {

@@ -16,6 +16,7 @@ const WITHOUT_TOOLS: &str =
 impl Agent {
     /// Gets the next reply and adds it to the conversation.
     pub(super) fn ask_model(&mut self) -> Result<Reply, AgentError> {
+        self.route_request()?;
         let has_history = self.conversation.messages().len() > 1;
         // The last quarter is for the reply.
         if has_history && self.tokens() > self.window / 4 * 3 {
@@ -23,6 +24,7 @@ impl Agent {
         }
         let mut overflows = 0;
         let reply = loop {
+            self.before_request()?;
             match self.send() {
                 Err(error) if error.fault == Fault::Overflow && (overflows == 0 || self.window > SMALLEST_WINDOW) => {
                     overflows += 1;
@@ -52,8 +54,8 @@ impl Agent {
     fn send(&self) -> Result<Reply, ModelError> {
         let folder = self.desk.session.folder().as_os_str().as_encoded_bytes();
         let request = Request {
-            system: &(self.mode.system_prompt() + if self.reads_by_text() { WITHOUT_TOOLS } else { "" }),
-            messages: self.conversation.messages(),
+            system: &(self.system_prompt() + if self.reads_by_text() { WITHOUT_TOOLS } else { "" }),
+            messages: &self.legible_messages(),
             tools: &self.tool_specs(),
             cache_key: &format!("{:016x}", xxhash_rust::xxh3::xxh3_64(folder)),
         };
@@ -77,7 +79,7 @@ impl Agent {
     }
 
     fn fixed_tokens(&self) -> usize {
-        (self.mode.system_prompt().len() + serde_json::json!(self.tool_specs()).to_string().len()) / BYTES_PER_TOKEN
+        (self.system_prompt().len() + serde_json::json!(self.tool_specs()).to_string().len()) / BYTES_PER_TOKEN
     }
 
     /// The tokens for the project's files: half of what a request may hold.
@@ -86,8 +88,8 @@ impl Agent {
     }
 
     /// The project, whole if it fits and else the files nearest the task, with the task at its end.
-    pub(super) fn opening(&self, task: &str) -> Result<String, AgentError> {
-        self.packed(task, self.desk.limits.budget.unwrap_or(self.room()))
+    pub(super) fn opening(&self, task: &str, covered: &[String]) -> Result<String, AgentError> {
+        self.packed(task, self.desk.limits.budget.unwrap_or(self.room()), covered)
     }
 
     /// Starts the model's view afresh: the files as they are now, the user's words, and the failed attempts.
@@ -95,7 +97,8 @@ impl Agent {
         let (before, room) = (self.tokens(), self.room());
         let digest = digest(&self.conversation, (room / 2).max(SMALLEST_WINDOW / 8) * BYTES_PER_TOKEN);
         let budget = self.desk.limits.budget.unwrap_or(room).min(room / 4 * 3);
-        let text = self.packed(&digest, budget + digest.len() / BYTES_PER_TOKEN)?;
+        let text =
+            self.recompose(&digest, |covered| self.packed(&digest, budget + digest.len() / BYTES_PER_TOKEN, covered))?;
         // The model has not seen the images of a message that it has not answered.
         let images = match self.conversation.messages().last() {
             Some(Message::User { images, .. }) => images.clone(),
@@ -106,11 +109,17 @@ impl Agent {
         Ok(())
     }
 
-    fn packed(&self, task: &str, budget: usize) -> Result<String, AgentError> {
+    fn packed(&self, task: &str, budget: usize, covered: &[String]) -> Result<String, AgentError> {
         let workspace = self.desk.session.workspace()?;
         let pack = |budget| {
-            let request =
-                context::Request { task: Some(task), budget: Some(budget), guide: false, ..Default::default() };
+            let selection = context::Selection { exclude: Self::unpacked(covered), ..Default::default() };
+            let request = context::Request {
+                selection,
+                task: Some(task),
+                budget: Some(budget),
+                guide: false,
+                ..Default::default()
+            };
             context::pack(&workspace, &request)
         };
         let pack = match pack(budget) {
@@ -118,6 +127,7 @@ impl Agent {
             Err(ContextError::OverBudget { needed, .. }) => pack(needed + budget / 2),
             pack => pack,
         }?;
+        self.note_pack(&pack);
         let whole = pack.files.iter().filter(|file| file.shown == context::Shown::Whole).count();
         self.emit(Event::Packed { whole, files: pack.files.len(), tokens: pack.whole().tokens() });
         Ok(without_keys(&pack.whole().text()).into_owned())

@@ -6,10 +6,11 @@ use std::time::SystemTime;
 use super::edit::Edited;
 use super::permissions::{Action, Verdict};
 use super::progress::Watch;
+use super::steering::Steering;
 use super::tools::ToolError;
 use super::{AgentError, Consent, Conversation, Desk, Ending, Event, Kind, Mode, Receiver};
 use crate::git::ObjectId;
-use crate::model::{Choice, Client, Fault, Image, Message, Model, Reply, Stop, without_keys};
+use crate::model::{Choice, Client, Fault, Message, Model, Reply, Stop, without_keys};
 
 const CUT_OFF: &str = "Your reply was cut off at the limit for output, so no patch was applied and no tool ran. \
                        Send less at once: apply the first files with the patch tool, or use shorter snippets.";
@@ -18,6 +19,7 @@ const NO_RESULT: &str = "This call was interrupted. It may have run in part, or 
 pub struct Agent {
     pub desk: Arc<Desk>,
     pub mode: Mode,
+    pub steering: Steering,
     pub conversation: Conversation,
     pub receiver: Arc<dyn Receiver>,
     /// Whether the checks must pass even if the model changes nothing.
@@ -43,15 +45,17 @@ impl Agent {
     /// An agent on the mode's model, or else on the session's.
     pub fn new(
         desk: Arc<Desk>,
-        mode: Mode,
+        steering: Steering,
+        mode: &str,
         conversation: Conversation,
         receiver: Arc<dyn Receiver>,
     ) -> Result<Self, AgentError> {
-        let choice = desk.session.record().model.clone();
-        let choice = mode.model.as_ref().map(|name| choice.switched_to(name)).unwrap_or(choice);
-        let client = Client::new(Model::resolve(choice, &desk.config)?)?;
+        let (mode, remarks) = steering.mode(mode, &desk.config)?;
+        let client = Client::new(Model::resolve(mode.choice(&desk.session), &desk.config)?)?;
         let (window, offers_tools) = (client.model().context, client.model().tools);
-        Ok(Self { desk, mode, conversation, receiver, must_pass: false, client, window, offers_tools })
+        let agent =
+            Self { desk, mode, steering, conversation, receiver, must_pass: false, client, window, offers_tools };
+        agent.introduce_mode(&remarks).map(|()| agent)
     }
 
     pub fn model(&self) -> &Model {
@@ -69,12 +73,12 @@ impl Agent {
     }
 
     /// Takes a message from the user, and works until the model has finished or must stop.
-    pub fn turn(&mut self, words: &str, images: Vec<Image>) -> Result<Ending, AgentError> {
+    pub fn turn(&mut self, words: &str) -> Result<Ending, AgentError> {
         let (start, words) = (self.desk.session.worktree.last_tree()?, &*without_keys(words));
         self.close_calls()?;
         let is_first = !self.conversation.history().any(|(kind, _)| matches!(kind, Kind::Asked(_)));
-        let text = if is_first { self.opening(words)? } else { words.into() };
-        self.conversation.push(Kind::Asked(words.into()), Message::User { text, images })?;
+        let message = self.compose(words, is_first)?;
+        self.conversation.push(Kind::Asked(words.into()), message)?;
         self.desk.session.update(|record| {
             record.used = SystemTime::now();
             if record.title.is_empty() {
@@ -120,7 +124,7 @@ impl Agent {
     }
 
     /// The APIs want a result for every call before anything else is said.
-    fn close_calls(&mut self) -> Result<(), AgentError> {
+    pub(super) fn close_calls(&mut self) -> Result<(), AgentError> {
         self.conversation.unanswered().to_vec().into_iter().try_for_each(|call| {
             self.conversation
                 .push(Kind::Plain, Message::Tool { call_id: call.id, text: NO_RESULT.into(), failed: true })
@@ -189,7 +193,10 @@ impl Agent {
             return Ok(Some(Ending::PatchRefused));
         } else if turn.failing.as_ref() == Some(&files) && !has_patched {
             return Ok(Some(Ending::ChecksFail));
-        } else if !self.mode.edits() || (turn.start.as_ref() == Some(&files) && !has_patched && !self.must_pass) {
+        } else if !self.mode.powers.are_checked()
+            || self.steering.defers_checks
+            || (turn.start.as_ref() == Some(&files) && !has_patched && !self.must_pass)
+        {
             return Ok(Some(Ending::Done));
         }
         let failure = self.check()?;

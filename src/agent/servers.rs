@@ -132,7 +132,7 @@ async fn connect(
     Ok((Connection { service, _process: process }, tools))
 }
 
-async fn within<T>(
+pub(super) async fn within<T>(
     limit: Duration,
     cancel: &Cancel,
     work: impl Future<Output = Result<T, Failure>>,

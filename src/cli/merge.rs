@@ -16,6 +16,9 @@ use super::{Failure, Status, output, pager, question};
 pub struct Merge {
     /// The session's number in `ap sessions` [default: the latest]
     session: Option<u32>,
+    /// First let the session's model review the changes, in review mode
+    #[arg(long)]
+    review: bool,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -41,7 +44,13 @@ pub struct Options {
 impl Merge {
     pub fn run(self) -> Result<Status, Failure> {
         let checkout = self.place.workspace()?;
-        self.options.merge(&checkout, &Session::open(checkout.root(), self.session)?)
+        let mut session = Session::open(checkout.root(), self.session)?;
+        if self.review {
+            let number = session.number;
+            super::agent::Agent::review(&self.place, session, self.options.json)?;
+            session = Session::open(checkout.root(), Some(number))?;
+        }
+        self.options.merge(&checkout, &session)
     }
 }
 

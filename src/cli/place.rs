@@ -7,7 +7,7 @@ use ap::workspace::{self, Locked, Workspace};
 
 use super::{Failure, output};
 
-#[derive(Debug, Clone, clap::Args)]
+#[derive(Debug, Clone, Default, clap::Args)]
 pub struct Place {
     /// The project's root [default: the nearest folder upward with .git or .ap]
     #[arg(long, value_name = "FOLDER", global = true)]

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ap::report::Paint;
 use rustyline::{Behavior, Config, DefaultEditor};
@@ -11,6 +12,12 @@ use super::{Failure, output};
 
 pub fn has_terminal() -> bool {
     io::stdin().is_terminal()
+}
+
+/// Held by whoever reads the terminal while other threads might.
+pub fn keyboard() -> MutexGuard<'static, ()> {
+    static KEYBOARD: Mutex<()> = Mutex::new(());
+    KEYBOARD.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A line editor that writes to the terminal, wherever standard output goes.

@@ -5,6 +5,7 @@ mod decisions;
 mod layers;
 mod model;
 mod profile;
+mod steering;
 
 use std::collections::BTreeMap;
 
@@ -15,6 +16,7 @@ pub use decisions::{Decisions, DecisionsError, ProjectDecisions};
 pub use layers::{Config, ConfigError, Layer, PROJECT_FILE, user_folder};
 pub use model::ModelSettings;
 pub use profile::Profile;
+pub use steering::{AutoSettings, ModeSettings, Route};
 
 /// What one file sets. A value that the other file may supply is an `Option`.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -32,4 +34,8 @@ pub struct Settings {
     pub model: Option<String>,
     /// By `PROVIDER/NAME`, or by `PROVIDER` for all of its models.
     pub models: BTreeMap<String, ModelSettings>,
+    /// Short names for models, such as the `sonnet` of a Claude agent file.
+    pub aliases: BTreeMap<String, String>,
+    pub modes: BTreeMap<String, ModeSettings>,
+    pub auto: AutoSettings,
 }

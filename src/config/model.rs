@@ -16,6 +16,8 @@ pub struct ModelSettings {
     pub retries: Option<u32>,
     /// Seconds without a byte from the server.
     pub idle_timeout: Option<u64>,
+    /// Seconds without a request, after which the snapshots of sources are taken anew.
+    pub snapshot_idle: Option<u64>,
     /// Further fields for each request. Heeded in the user's file only.
     pub body: Option<serde_json::Map<String, serde_json::Value>>,
 }

@@ -12,7 +12,9 @@ use super::choose::{Chooser, Chosen, Globs, Kind, folders_of};
 use super::history::Checkout;
 use super::layout::{Layout, Place};
 use super::read::Reader;
-use super::{ContextError, File, Memory, Part, PassedOver, Reason, Selection, Shown, budget, mask, split};
+use super::{
+    ContextError, File, Memory, Part, PassedOver, RULES_FOLDER, Reason, Rule, Selection, Shown, budget, mask, split,
+};
 use crate::workspace::Workspace;
 
 /// What to pack. The default is the whole project, masked and counted, with the guide and the rules.
@@ -176,8 +178,15 @@ fn outline(files: &mut [File], globs: &Globs, counts: bool) {
     });
 }
 
-/// An `AGENTS.md` below the root comes along only with a file in its folder.
+/// An `AGENTS.md` below the root comes along only with a file in its folder, and a rule with one that it is for.
 fn drop_idle_rules(files: &mut Vec<File>) {
+    let is_idle = |file: &&File| {
+        let selected = files.iter().filter(|file| file.is_selected).map(|file| file.path.as_str());
+        let rule = (!file.is_selected && file.path.starts_with(RULES_FOLDER)).then(|| Rule::parse(file.text()));
+        matches!(rule, Some(Ok(rule)) if !rule.holds_for(selected))
+    };
+    let idle: Vec<String> = files.iter().filter(is_idle).map(|file| file.path.clone()).collect();
+    files.retain(|file| !idle.contains(&file.path));
     let nested = |file: &File| file.path.strip_suffix("/AGENTS.md").filter(|_| !file.is_selected).map(str::to_owned);
     if files.iter().any(|file| nested(file).is_some()) {
         let selected = files.iter().filter(|file| file.is_selected);

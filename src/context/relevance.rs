@@ -49,12 +49,12 @@ pub fn ranked(files: &[File], task: &str) -> Vec<usize> {
     order
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty())
 }
 
 /// The task's words without their endings, and the parts of those that are names.
-fn terms(task: &str) -> Vec<String> {
+pub(super) fn terms(task: &str) -> Vec<String> {
     let mut terms = Vec::new();
     for word in words(task).flat_map(|word| [word].into_iter().chain(word.split('_'))).map(str::to_ascii_lowercase) {
         let stem =

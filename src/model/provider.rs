@@ -130,6 +130,8 @@ pub struct Model {
     pub context: usize,
     pub tools: bool,
     pub vision: bool,
+    /// How long a snapshot of a source outlasts the last request. It follows the life of the cache.
+    pub snapshot_life: Duration,
     pub(super) provider: &'static Provider,
     /// The name within the provider.
     pub(super) name: String,
@@ -160,7 +162,9 @@ impl Model {
             return Err(ChoiceError::ProjectUrl);
         }
         let base = own_url.as_deref().or(provider.url).ok_or_else(|| ChoiceError::NoUrl(choice.name.clone()))?;
+        let usual_life = if matches!(provider.name, "anthropic" | "openai") { 1800 } else { 3600 };
         let model = Self {
+            snapshot_life: Duration::from_secs(both().find_map(|table| table.snapshot_idle).unwrap_or(usual_life)),
             context: both().find_map(|table| table.context).unwrap_or(provider.context),
             tools: both().find_map(|table| table.tools).unwrap_or(true),
             vision: both().find_map(|table| table.vision).unwrap_or(provider.name != "deepseek"),

@@ -40,6 +40,7 @@ impl Tool for Read {
         if let Some(reason) = file.reason() {
             return Err(format!("Cannot read {path}: {reason}.").into());
         }
+        agent.note_in_play([&file.path]);
         let (skipped, total) = (line.unwrap_or(1).saturating_sub(1), file.text().lines().count());
         let (text, shown) = fitting(agent, file.text().lines().skip(skipped).take(count.unwrap_or(usize::MAX)));
         Ok(match shown {

@@ -71,7 +71,7 @@ pub fn parse<T: DeserializeOwned>(mut arguments: Arguments) -> Result<T, ToolErr
 }
 
 /// As many whole lines as fit in a result, and how many those are.
-fn fitting(agent: &Agent, lines: impl IntoIterator<Item: AsRef<str>>) -> (String, usize) {
+pub(super) fn fitting(agent: &Agent, lines: impl IntoIterator<Item: AsRef<str>>) -> (String, usize) {
     // Room for a closing note, and for masks that are longer than their secrets.
     let room = agent.result_bytes() / 10 * 9;
     let (mut text, mut count) = (String::new(), 0);

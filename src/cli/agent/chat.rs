@@ -1,14 +1,15 @@
 //! The chat: a message or a command on each line, typed or piped.
 
-use std::io::{self, BufRead, BufReader};
+use std::sync::mpsc::channel;
 
-use ap::agent::{Ending, file_diffs};
+use ap::agent::steering::{AUTO, first_model};
+use ap::agent::{Agent, AgentError, Ending, file_diffs};
 use ap::report::diff;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use rustyline::error::ReadlineError;
 use serde_json::json;
 
 use super::Running;
+use super::side::Input;
 use crate::cli::{Failure, Status, merge, place, question};
 
 struct Command {
@@ -21,9 +22,17 @@ struct Command {
 const COMMANDS: &[Command] = &[
     Command { usage: "/diff", help: "show what is not merged yet", run: Running::diff },
     Command { usage: "/undo", help: "take back the last change in the worktree", run: Running::undo },
-    Command { usage: "/merge [--yes]", help: "bring the changes into your files", run: Running::merge },
+    Command { usage: "/merge [--yes] [--review]", help: "bring the changes into your files", run: Running::merge },
     Command { usage: "/model [PROVIDER/NAME [URL]]", help: "show or change the model", run: Running::model },
     Command { usage: "/compact", help: "shorten the history now", run: Running::compact },
+    Command { usage: "/mode [NAME]", help: "list the modes, or change to one", run: Running::mode },
+    Command { usage: "/attach FILE", help: "send an image with the next message", run: Running::attach },
+    Command { usage: "/btw QUESTION", help: "ask on the side, also while a task runs", run: Running::btw },
+    Command { usage: "/rules", help: "show the rules, and the tokens that each has cost", run: Running::rules },
+    Command { usage: "/pin [--agent] PATH", help: "keep a file in view, in this chat or mode", run: Running::pin },
+    Command { usage: "/unpin PATH", help: "remove a pinned or automatic source", run: Running::unpin },
+    Command { usage: "/sources", help: "list the sources", run: Running::sources },
+    Command { usage: "/artifacts", help: "list what this session created or changed", run: Running::artifacts },
     Command { usage: "/help", help: "show this", run: Running::help },
 ];
 const QUIT: [&str; 2] = ["/quit", "/exit"];
@@ -34,11 +43,15 @@ impl Running {
         if question::has_terminal() {
             return self.typed_chat().map_err(|error| Failure::environment("terminal", error));
         }
-        let input = DecodeReaderBytesBuilder::new().strip_bom(true).build(io::stdin());
-        for line in BufReader::new(input).split(b'\n') {
-            let line =
-                line.map_err(|error| Failure::environment("input", format_args!("cannot read the input: {error}")))?;
-            let Some(ended) = self.take_line(String::from_utf8_lossy(&line).trim()) else { break };
+        for input in self.side.clone().piped() {
+            let ended = match input {
+                Input::Line(line) => self.take_line(line.trim()),
+                Input::Answered(status) => Some(status),
+                Input::Failed(error) => {
+                    return Err(Failure::environment("input", format_args!("cannot read the input: {error}")));
+                }
+            };
+            let Some(ended) = ended else { break };
             status = if ended == Status::Done { status } else { ended };
         }
         Ok(status)
@@ -50,8 +63,12 @@ impl Running {
         // The chat works as well without its history.
         let _ = editor.load_history(&history);
         self.view.notice("/help lists the commands. Ctrl-C stops a turn, and Ctrl-D leaves.");
+        let (sender, typed_ahead) = channel();
+        self.typed = Some(sender);
         loop {
-            let line = match editor.readline("> ") {
+            let ahead =
+                typed_ahead.try_iter().find_map(|it| if let Input::Line(line) = it { Some(line) } else { None });
+            let line = match ahead.map_or_else(|| editor.readline("> "), Ok) {
                 Err(ReadlineError::Interrupted) => continue,
                 Err(ReadlineError::Eof) => return Ok(Status::Done),
                 line => line?,
@@ -76,22 +93,20 @@ impl Running {
                 Err(Failure::usage("bad-command", format_args!("{name} takes no arguments")))
             }
             Some(command) => (command.run)(self, arguments.trim()),
-            None if is_command => {
-                Err(Failure::usage("unknown-command", format_args!("there is no command {name}"))
-                    .help("/help lists them"))
-            }
-            None => self.say(line),
+            None if is_command => self.skill(&name[1..], arguments.trim()),
+            None => self.say(|agent| agent.turn(line)),
         };
-        Some(result.unwrap_or_else(|failure| {
-            self.view.failure(&failure);
-            failure.print()
-        }))
+        Some(result.unwrap_or_else(|failure| self.view.report(&failure)))
     }
 
-    fn say(&mut self, words: &str) -> Result<Status, Failure> {
+    pub(super) fn say(
+        &mut self,
+        work: impl FnOnce(&mut Agent) -> Result<Ending, AgentError>,
+    ) -> Result<Status, Failure> {
         // Else the clean-up after a check would take the user's own edits for the check's.
         self.agent.desk.session.save_edits()?;
-        let ending = self.turn(Some(words))?;
+        let (side, aside, typed) = (self.side.clone(), self.agent.aside(), self.typed.clone());
+        let ending = side.during(aside, typed.as_ref(), || self.turn(work))?;
         if ending != Ending::Interrupted {
             return Ok(super::status(&ending));
         }
@@ -118,20 +133,26 @@ impl Running {
     }
 
     fn merge(&mut self, arguments: &str) -> Result<Status, Failure> {
-        if !matches!(arguments, "" | "--yes" | "-y") {
-            return Err(Failure::usage("bad-command", "/merge takes only --yes"));
+        let has = |flags: &[&str]| arguments.split_whitespace().any(|word| flags.contains(&word));
+        if arguments.split_whitespace().any(|word| !["--yes", "-y", "--review"].contains(&word)) {
+            return Err(Failure::usage("bad-command", "/merge takes only --yes and --review"));
+        } else if has(&["--review"]) {
+            self.agent.desk.session.save_edits()?;
+            self.review()?;
         }
-        let options = merge::Options { yes: !arguments.is_empty(), json: self.view.is_json, ..Default::default() };
+        let options = merge::Options { yes: has(&["--yes", "-y"]), json: self.view.is_json, ..Default::default() };
         options.merge(&self.checkout, &self.agent.desk.session)
     }
 
     fn model(&mut self, arguments: &str) -> Result<Status, Failure> {
         let mut words = arguments.split_whitespace();
         if let Some(name) = words.next() {
-            let mut choice = self.agent.model().choice.switched_to(name);
+            let first = first_model(name, &self.agent.mode.name, &self.agent.desk.config)?;
+            let mut choice = self.agent.model().choice.switched_to(&first);
             choice.base_url = words.next().map(String::from).or(choice.base_url);
             self.agent.switch_model(choice.clone())?;
             self.agent.desk.session.update(|record| record.model = choice)?;
+            self.agent.set_auto(name == AUTO)?;
         }
         let (model, used) = (self.agent.model(), self.agent.tokens());
         let event = json!({"type": "model", "model": model.choice.name, "context": model.context, "used": used});
@@ -154,7 +175,11 @@ impl Running {
             .iter()
             .map(|command| (command.usage, command.help))
             .chain([(QUIT[0], "leave, and keep the session")]);
-        let text: String = rows.map(|(usage, help)| format!("{usage:30}{help}\n")).collect();
+        let mut text: String = rows.map(|(usage, help)| format!("{usage:30}{help}\n")).collect();
+        for skill in self.agent.steering.library.skills.iter().filter(|skill| skill.is_seen_by(&self.agent.mode.name)) {
+            let help = ap::report::visible(skill.description.lines().next().unwrap_or_default());
+            text += &format!("/{:28} {help}\n", skill.name);
+        }
         self.view.result(&json!({"type": "help", "text": text}), &text);
         Ok(Status::Done)
     }

@@ -25,6 +25,7 @@ impl From<AgentError> for Failure {
             AgentError::Io { .. } => Self::environment("session-io", error),
             AgentError::Git(_) => Self::environment("git", error),
             AgentError::Process(_) => Self::environment("process", error),
+            AgentError::Steering(error) => error.into(),
             AgentError::Choice(error) => error.into(),
             AgentError::Model(error) => error.into(),
             AgentError::Context(error) => error.into(),

@@ -1,11 +1,16 @@
 mod chat;
 mod failures;
+mod side;
+mod steering;
 mod view;
 
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::mpsc::Sender;
 
 use ap::agent::permissions::Permissions;
-use ap::agent::{self, AgentError, Desk, Ending, Limits, Mode, Session};
+use ap::agent::steering::{AUTO, Attachment, DEFAULT_MODE, Library, Plan, Steering, first_model};
+use ap::agent::{self, AgentError, Desk, Ending, Limits, Session};
 use ap::config::Config;
 use ap::model::{Choice, Model};
 use ap::process::Cancel;
@@ -14,6 +19,7 @@ use ap::workspace::Workspace;
 
 use super::place::Place;
 use super::{Failure, Status, question};
+use side::{Input, Side};
 use view::View;
 
 const EXAMPLES: &str = "Examples:
@@ -23,7 +29,7 @@ const EXAMPLES: &str = "Examples:
   ap merge             bring its work into your files";
 
 /// Let a model work on a task in a worktree of its own
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(after_help = EXAMPLES)]
 pub struct Agent {
     /// What to do [default: chat, or take a message from each line of piped input]
@@ -32,12 +38,21 @@ pub struct Agent {
     /// A command that must pass; may be repeated [default: the checks in the settings]
     #[arg(long, value_name = "COMMAND", value_parser = not_blank)]
     test: Vec<String>,
-    /// The provider is anthropic, openai, openrouter, deepseek, gemini, ollama or compatible
+    /// The provider is anthropic, openai, openrouter, deepseek, gemini, ollama or compatible. Or `auto`
     #[arg(long, short, value_name = "PROVIDER/NAME")]
     model: Option<String>,
     /// The address of the model's server
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
+    /// general, code, ask, learn, plan, test, review, debug, orchestrator, or a custom one [default: general]
+    #[arg(long, value_name = "NAME")]
+    mode: Option<String>,
+    /// Carry out .ap/plans/NAME.md, and tick it off
+    #[arg(long, value_name = "NAME")]
+    plan: Option<String>,
+    /// Send an image with the first message; may be repeated
+    #[arg(long, value_name = "FILE")]
+    attach: Vec<PathBuf>,
     /// Go on with a session [default: the latest]
     #[arg(long, value_name = "SESSION")]
     resume: Option<Option<String>>,
@@ -69,6 +84,9 @@ struct Running {
     agent: agent::Agent,
     view: Arc<View>,
     checkout: Workspace,
+    side: Arc<Side>,
+    /// In a chat on a terminal, takes the lines that are typed during a turn.
+    typed: Option<Sender<Input>>,
 }
 
 impl Agent {
@@ -77,11 +95,26 @@ impl Agent {
         self.converse(&view).inspect_err(|failure| view.failure(failure))
     }
 
+    /// `ap merge --review`.
+    pub fn review(place: &Place, session: Session, json: bool) -> Result<(), Failure> {
+        session.save_edits()?;
+        let reviewer = Self::default();
+        reviewer.start(place.workspace()?, Some(session), Arc::new(View::new(json)))?.review()
+    }
+
     fn converse(mut self, view: &Arc<View>) -> Result<Status, Failure> {
         let checkout = self.place.workspace()?;
-        let resumed = self.resumed(&checkout)?;
+        let plan = self.plan.as_deref().map(Plan::named).transpose()?;
+        let resumed = match (self.resumed(&checkout)?, &plan) {
+            // A plan that is not merged yet is carried out in the session that wrote it.
+            (None, Some(plan)) => {
+                self.resume = plan.session(checkout.root())?.map(|number| Some(number.to_string()));
+                self.resumed(&checkout)?
+            }
+            (resumed, _) => resumed,
+        };
         let mut running = self.start(checkout, resumed, view.clone())?;
-        let result = running.carry_out(self.task.as_deref());
+        let result = running.carry_out(self.task.as_deref(), plan);
         let closed = running.close();
         result.and_then(|status| closed.map(|()| status))
     }
@@ -106,7 +139,15 @@ impl Agent {
     fn start(&self, checkout: Workspace, resumed: Option<Session>, view: Arc<View>) -> Result<Running, Failure> {
         let (root, earlier) = (checkout.root(), resumed.as_ref().map(|session| session.record().clone()));
         let config = Config::load(root)?;
-        let choice = self.choice(&config, earlier.as_ref().map(|record| &record.model))?;
+        let library = Library::load(root, &config)?;
+        library.problems.iter().for_each(|problem| view.warning(&format!("{problem}; the file is left out")));
+        let saved = resumed.as_ref().map(Steering::saved).transpose()?;
+        let earlier_mode = saved.as_ref().map(|(mode, _)| mode).filter(|mode| self.plan.is_none() || *mode != "plan");
+        let mode = self.mode.as_ref().or(earlier_mode).map_or(DEFAULT_MODE, String::as_str);
+        library.mode(mode)?;
+        let attachments = self.attach.iter().map(|path| Attachment::read(path)).collect::<Result<_, _>>()?;
+        let (choice, is_auto) = self.choice(&config, &library, mode, earlier.as_ref().map(|record| &record.model))?;
+        let is_auto = is_auto.or(saved.as_ref().map(|(_, is_auto)| *is_auto)).unwrap_or_default();
         let tests = earlier.filter(|_| self.test.is_empty()).map_or(self.test.clone(), |record| record.tests);
         let checks = Checks::choose(root, &config, &tests)?;
         let permissions = Permissions::new(root, &config, self.allow_all)?;
@@ -117,32 +158,52 @@ impl Agent {
         session.update(|record| (record.model, record.tests) = (choice, tests))?;
         let conversation = session.conversation()?;
         let limits = Limits { requests: self.max_turns, tokens: self.max_tokens, budget: self.budget };
+        let mut steering = Steering::open(library, agent::tools::standard(), &session)?;
+        steering.attachments = attachments;
         let desk = Arc::new(Desk::new(session, config, checks, permissions, limits)?);
-        let agent = agent::Agent::new(desk, Mode::code(), conversation, view.clone())?;
+        let agent = agent::Agent::new(desk, steering, mode, conversation, view.clone())?;
+        agent.set_auto(is_auto)?;
         view.opened(&agent);
-        Ok(Running { agent, view, checkout })
+        Ok(Running { agent, side: Side::new(view.clone()).into(), view, checkout, typed: None })
     }
 
-    fn choice(&self, config: &Config, earlier: Option<&Choice>) -> Result<Choice, AgentError> {
-        let mut choice = match (&self.model, earlier) {
-            (Some(name), Some(earlier)) => earlier.switched_to(name),
-            (Some(name), None) => Choice { name: name.clone(), base_url: None },
+    /// The session's model, and whether that is `auto`, unless it stays as it was.
+    fn choice(
+        &self,
+        config: &Config,
+        library: &Library,
+        mode: &str,
+        earlier: Option<&Choice>,
+    ) -> Result<(Choice, Option<bool>), AgentError> {
+        let modes_own = library.mode(mode)?.model(config);
+        let configured = || Choice::configured_name(config).or_else(|error| modes_own.ok_or(error));
+        let named = self.model.clone().map(Ok).or_else(|| earlier.is_none().then(configured)).transpose()?;
+        let name = named.as_ref().map(|name| first_model(name, mode, config)).transpose()?;
+        let mut choice = match (name, earlier) {
+            (Some(name), Some(earlier)) => earlier.switched_to(&name),
             (None, Some(earlier)) => earlier.clone(),
-            (None, None) => Choice { name: Choice::configured_name(config)?, base_url: None },
+            (name, None) => Choice { name: name.unwrap_or_default(), base_url: None },
         };
         choice.base_url = self.base_url.clone().or(choice.base_url);
-        Ok(Model::resolve(choice, config)?.choice)
+        Ok((Model::resolve(choice, config)?.choice, named.map(|name| name == AUTO)))
     }
 }
 
 impl Running {
-    fn carry_out(&mut self, task: Option<&str>) -> Result<Status, Failure> {
+    fn carry_out(&mut self, task: Option<&str>, plan: Option<Plan>) -> Result<Status, Failure> {
         let record = self.agent.desk.session.record().clone();
+        if let Some(plan) = plan.or(self.agent.unfinished_plan().filter(|_| task.is_none() && record.is_unfinished)) {
+            return Ok(status(&self.turn(|agent| agent.carry_out(&plan, task.unwrap_or_default()))?));
+        }
         if task.is_none() && (!record.is_unfinished || self.agent.conversation.messages().is_empty()) {
             return self.chat(Status::Done);
         }
         self.agent.must_pass = !record.tests.is_empty();
-        let ending = self.turn(task)?;
+        let ending = self.turn(|agent| match task.map(|task| (task, agent.skill_in(task))) {
+            Some((_, Some((skill, words)))) => agent.run_skill(skill, words),
+            Some((task, None)) => agent.turn(task),
+            None => agent.resume(),
+        })?;
         self.agent.must_pass = false;
         if task.is_some() || question::has_terminal() || ending == Ending::Interrupted {
             Ok(status(&ending))
@@ -151,16 +212,30 @@ impl Running {
         }
     }
 
-    /// One turn on these words, or with none the rest of the last. Ctrl-C ends the turn and not the program.
-    fn turn(&mut self, words: Option<&str>) -> Result<Ending, AgentError> {
+    /// A review that does not finish stops the merge that it comes before.
+    fn review(&mut self) -> Result<(), Failure> {
+        let desk = self.agent.desk.clone();
+        desk.cancel.reset();
+        let _interrupts = desk.cancel.on_interrupt().map_err(AgentError::from)?;
+        match self.agent.review()? {
+            Ending::Done => Ok(()),
+            ending => Err(Failure::refused(
+                "not-reviewed",
+                format_args!("nothing was merged, since the review stopped: {ending}"),
+            )),
+        }
+    }
+
+    /// One turn. Ctrl-C ends the turn and not the program.
+    fn turn(
+        &mut self,
+        work: impl FnOnce(&mut agent::Agent) -> Result<Ending, AgentError>,
+    ) -> Result<Ending, AgentError> {
         let desk = self.agent.desk.clone();
         desk.cancel.reset();
         let _interrupts = desk.cancel.on_interrupt()?;
         desk.session.update(|record| record.is_unfinished = true)?;
-        let ending = match words {
-            Some(words) => self.agent.turn(words, Vec::new()),
-            None => self.agent.resume(),
-        };
+        let ending = work(&mut self.agent);
         // Ctrl-C also reaches any git that is running.
         let ending =
             ending.or_else(|error| if desk.cancel.is_cancelled() { Ok(Ending::Interrupted) } else { Err(error) })?;
@@ -171,7 +246,7 @@ impl Running {
 
     /// Says where the work is. A session in which nothing was said or changed is not kept.
     fn close(self) -> Result<(), Failure> {
-        let Self { agent, view, checkout } = self;
+        let Self { agent, view, checkout, .. } = self;
         let (session, is_silent) = (&agent.desk.session, agent.conversation.messages().is_empty());
         let (number, start) = (session.number, session.record().start.clone());
         if is_silent && session.save_edits()? == start {

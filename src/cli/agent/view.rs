@@ -1,6 +1,7 @@
 //! The agent's events on a terminal, or as lines of JSON.
 
 use std::io::{self, IsTerminal};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use ap::agent::permissions::{Action, Scope};
@@ -9,7 +10,7 @@ use ap::process::{Cancel, Confinement};
 use ap::report::{Paint, counted, diff, visible};
 use serde_json::{Value, json};
 
-use crate::cli::{Failure, output, question};
+use crate::cli::{Failure, Status, output, question};
 
 const CALL_CHARACTERS: usize = 160;
 const CHOICES: &str = "Allow? [y]es, [N]o, or always: in this [s]ession, this [w]orkspace, [g]lobally: ";
@@ -19,6 +20,8 @@ pub struct View {
     /// The kind of streamed text whose line is not ended yet.
     open_line: Mutex<Option<Stream>>,
     cancel: Mutex<Cancel>,
+    /// Whether the change that is applied next has been shown already.
+    is_proposed: AtomicBool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,14 +32,18 @@ enum Stream {
 
 impl View {
     pub fn new(is_json: bool) -> Self {
-        Self { is_json, open_line: Mutex::default(), cancel: Mutex::default() }
+        Self { is_json, open_line: Mutex::default(), cancel: Mutex::default(), is_proposed: false.into() }
     }
 
     pub fn opened(&self, agent: &Agent) {
         *self.cancel.lock().unwrap_or_else(PoisonError::into_inner) = agent.desk.cancel.clone();
         let (session, model) = (&agent.desk.session, &agent.model().choice.name);
-        let event = json!({"type": "session", "session": session.number, "model": model, "worktree": session.worktree.root().to_string_lossy()});
-        self.tell(&event, Paint::Faint, &format!("Session {} with {model}", session.number));
+        let event = json!({"type": "session", "session": session.number, "model": model, "mode": agent.mode.name, "worktree": session.worktree.root().to_string_lossy()});
+        self.tell(
+            &event,
+            Paint::Faint,
+            &format!("Session {} with {model}, in {} mode", session.number, agent.mode.name),
+        );
         if !Confinement::is_enforced() {
             self.notice("this system cannot confine commands: one that you allow can write wherever you can");
         }
@@ -75,6 +82,36 @@ impl View {
         if self.is_json {
             print_line(&json!({"type": "error", "code": failure.code, "message": failure.message}));
         }
+    }
+
+    /// Tells of a failure that does not end the chat.
+    pub fn report(&self, failure: &Failure) -> Status {
+        self.failure(failure);
+        failure.print()
+    }
+
+    /// Behind a bar, so that it stands apart from a reply that it interrupts.
+    pub fn side_answer(&self, question: &str, answer: &str) {
+        let lines = format!("btw: {question}\n{}", answer.trim());
+        let text: String = lines.lines().map(|line| format!("{} {}\n", Paint::Note.on("│"), visible(line))).collect();
+        self.stream(None, "");
+        self.result(&json!({"type": "btw", "question": question, "text": answer}), &text);
+    }
+
+    /// A subagent's reply is for its parent, and several may arrive at once, so only its deeds are shown.
+    fn subagent(&self, mode: &str, event: Event) {
+        match event {
+            Event::Text { .. } | Event::Reasoning { .. } | Event::Packed { .. } if mode != "learn" => {}
+            Event::ToolCall { name, arguments, .. } => {
+                self.status(Paint::Note, &format!("{mode}: {}", call_line(name, arguments)));
+            }
+            event => self.event(event),
+        }
+    }
+
+    /// On standard error also for a script, which may read no events.
+    pub fn warning(&self, text: &str) {
+        self.status(Paint::Warning, &format!("warning: {text}"));
     }
 
     pub fn notice(&self, text: &str) {
@@ -130,7 +167,11 @@ impl Receiver for View {
                 self.status(Paint::Warning, text.lines().last().unwrap_or_default())
             }
             Event::Reasoning { .. } | Event::ToolResult { .. } => {}
-            Event::Applied { files } => {
+            Event::Subagent { mode, event, .. } => self.subagent(mode, *event),
+            Event::Applied { .. } if self.is_proposed.swap(false, Ordering::Relaxed) => {
+                self.status(Paint::Good, "Applied.")
+            }
+            Event::Applied { files } | Event::Proposed { files } => {
                 self.stream(None, "");
                 print(&diff::colored(files));
             }
@@ -145,7 +186,15 @@ impl Receiver for View {
         }
     }
 
+    fn approve(&self) -> bool {
+        let _keyboard = question::keyboard();
+        let is_approved = !question::has_terminal() || question::confirm("Apply this to the session's worktree?");
+        self.is_proposed.store(is_approved, Ordering::Relaxed);
+        is_approved
+    }
+
     fn ask(&self, action: Action) -> Consent {
+        let _keyboard = question::keyboard();
         if !question::has_terminal() || !io::stderr().is_terminal() {
             self.notice(&format!(
                 "denied, with no terminal to ask on: {action}\n(allow it in the settings, or give --allow-all)"

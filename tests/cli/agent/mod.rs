@@ -5,6 +5,7 @@ mod chat;
 mod local_model;
 mod merging;
 mod sessions;
+mod steering;
 mod terminal;
 mod tools;
 mod turns;

@@ -1,0 +1,164 @@
+//! What steers a run: modes, subagents, skills, rules, sources, images, plans and the choice of model.
+//!
+//! The loop calls in here at four places: for a user's message, before a request, after a tool's result, and at a
+//! compaction. Each only adds to the end of the conversation.
+
+mod aside;
+mod error;
+mod images;
+mod library;
+mod limits;
+mod notes;
+mod plan;
+mod profile;
+mod review;
+mod routing;
+mod rules;
+mod skill;
+mod sources;
+mod sources_tool;
+mod subagent;
+mod web;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+pub use aside::Aside;
+pub use error::SteeringError;
+pub use images::Attachment;
+pub use library::{Library, Problem};
+pub use limits::Powers;
+pub use plan::Plan;
+pub use profile::{DEFAULT_MODE, Profile};
+pub use routing::{AUTO, first_model};
+pub use rules::RuleCost;
+pub use skill::Skill;
+pub use sources::{Origin, Source};
+
+use super::tools::Tool;
+use super::{Agent, AgentError, Session};
+use crate::context::{Pack, RULES_FOLDER, Shown, Strictness};
+use crate::model::{Message, without_keys};
+use notes::Notes;
+
+/// One agent's part of the steering.
+pub struct Steering {
+    pub library: Arc<Library>,
+    /// For the next message.
+    pub attachments: Vec<Attachment>,
+    /// Kept up to date with the conversation, once a front end has asked for it.
+    aside: Option<Arc<Aside>>,
+    /// What modes choose their tools from, beside those made here.
+    toolbox: Vec<Arc<dyn Tool>>,
+    /// The most that its parent allows.
+    ceiling: Powers,
+    /// 0 for the agent that the user talks to.
+    depth: usize,
+    /// Whether a failing check is not yet the model's to mend.
+    pub(super) defers_checks: bool,
+    notes: Mutex<Notes>,
+}
+
+impl Steering {
+    /// For the session's own agent, which goes on where it was.
+    pub fn open(library: Library, toolbox: Vec<Arc<dyn Tool>>, session: &Session) -> Result<Self, AgentError> {
+        Ok(Self::new(library.into(), toolbox, Notes::load(session)?))
+    }
+
+    fn new(library: Arc<Library>, toolbox: Vec<Arc<dyn Tool>>, notes: Notes) -> Self {
+        let (attachments, ceiling, notes) = (Vec::new(), Powers::default(), notes.into());
+        Self { library, attachments, aside: None, toolbox, ceiling, depth: 0, defers_checks: false, notes }
+    }
+
+    /// The mode that a session was last in, and whether its model is `auto`.
+    pub fn saved(session: &Session) -> Result<(String, bool), AgentError> {
+        Notes::load(session).map(|notes| (notes.mode, notes.is_auto))
+    }
+
+    fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Agent {
+    /// The user's words, with all that goes before them.
+    pub(super) fn compose(&mut self, words: &str, is_first: bool) -> Result<Message, AgentError> {
+        self.steering.notes().note_paths_in(words);
+        self.route_message(words, is_first)?;
+        let (images, seen) = self.take_attachments(words)?;
+        let mut snapshots = self.take_snapshots(words)?;
+        let has_project = is_first && self.mode.name != profile::VISION;
+        let opening = has_project.then(|| self.opening(words, &snapshots.covered)).transpose()?;
+        let (sources, review) = (self.show_snapshots(&mut snapshots), self.briefing(words)?);
+        if is_first {
+            self.settle_system_rules();
+        }
+        let before = [sources, review, seen, self.recite(Strictness::UserMessage)].concat();
+        let text = match opening {
+            Some(opening) => before_task(&opening, words, &before),
+            None => before + words,
+        };
+        Ok(Message::User { text: without_keys(&text).into_owned(), images })
+    }
+
+    /// The message that a compaction leaves. `pack` takes the paths to leave out.
+    pub(super) fn recompose(
+        &self,
+        digest: &str,
+        pack: impl FnOnce(&[String]) -> Result<String, AgentError>,
+    ) -> Result<String, AgentError> {
+        self.steering.notes().reset();
+        let asked = self.conversation.history().rev().find_map(|(kind, _)| kind.words());
+        let words = asked.unwrap_or_default();
+        let mut snapshots = self.take_snapshots(words)?;
+        let packed = pack(&snapshots.covered)?;
+        self.settle_system_rules();
+        let before = [self.show_snapshots(&mut snapshots), self.briefing(words)?, self.recite(Strictness::UserMessage)];
+        self.save_notes()?;
+        Ok(without_keys(&before_task(&packed, digest, &before.concat())).into_owned())
+    }
+
+    /// Globs for what a pack leaves out: rules, modes and skills reach the model in their own ways.
+    pub(super) fn unpacked(covered: &[String]) -> Vec<String> {
+        let folders = [RULES_FOLDER].into_iter().chain(library::MODE_FOLDERS).chain(library::SKILL_FOLDERS);
+        folders.chain(covered.iter().map(String::as_str)).map(|path| format!("/{}", globset::escape(path))).collect()
+    }
+
+    pub(super) fn note_pack(&self, pack: &Pack) {
+        let whole = pack.files.iter().filter(|file| file.shown == Shown::Whole).map(|file| &file.path);
+        let mut notes = self.steering.notes();
+        notes.packed = whole.clone().cloned().collect();
+        notes.in_play.extend(whole.cloned());
+    }
+
+    /// Rules hold from now on for these files.
+    pub(super) fn note_in_play(&self, paths: impl IntoIterator<Item: Into<String>>) {
+        self.steering.notes().in_play.extend(paths.into_iter().map(Into::into));
+    }
+
+    pub(super) fn before_request(&mut self) -> Result<(), AgentError> {
+        self.tell_new_rules()?;
+        self.steering.notes().last_request = Some(SystemTime::now());
+        self.update_aside();
+        self.save_notes()
+    }
+
+    /// What follows each tool's result.
+    pub(super) fn after_result(&self) -> String {
+        match self.recite(Strictness::ToolCall).trim_end() {
+            "" => String::new(),
+            rules => format!("\n\n{rules}"),
+        }
+    }
+
+    /// A subagent's notes end with it.
+    fn save_notes(&self) -> Result<(), AgentError> {
+        if self.steering.depth == 0 { self.steering.notes().save(&self.desk.session) } else { Ok(()) }
+    }
+}
+
+/// Puts a text in front of the task that ends a pack.
+fn before_task(pack: &str, task: &str, text: &str) -> String {
+    let (files, task) = pack.split_at(pack.rfind(&format!("## Task\n\n{}", task.trim_end())).unwrap_or(0));
+    [files, text, task].concat()
+}

@@ -1,0 +1,169 @@
+use std::sync::{Arc, Mutex};
+
+use super::*;
+
+#[test]
+fn modes_that_may_not_edit_apply_no_patch_and_run_no_command() {
+    for mode in ["ask", "review", "orchestrator"] {
+        let project = project();
+        let calls = Answer::call("patch", json!({"patch": returning("hello", "hi")}))
+            .and_call("run", json!({"command": "touch made"}));
+        let server = Server::new([calls, edit("hello", "hi")]);
+        agent(&project, &server, &["Say hi", "--mode", mode, "--allow-all"]).says("cannot change files");
+        let last = server.requests().pop().unwrap();
+        assert!(!last.tools().contains(&"patch") && last.last().contains("no tool `run`"), "{mode}");
+        assert!(mode != "orchestrator" || last.tools() == ["delegate"]);
+        assert!(in_worktree(&project, "greet.py") == GREET && !worktree(&project).join("made").exists());
+    }
+}
+
+#[test]
+fn test_mode_changes_only_tests_also_by_a_command() {
+    let project = project();
+    let server = Server::new([
+        edit("hello", "hi"),
+        Answer::call("run", json!({"command": "echo broken > greet.py"})),
+        Answer::text(creating("tests/greet.sh", "grep -q howdy greet.py")),
+        Answer::call("run", json!({"command": "echo 'grep -q hello greet.py' > tests/greet.sh"})),
+        Answer::text("They pass."),
+    ]);
+    agent(&project, &server, &["Test it", "--mode", "test", "--allow-all", "--test", "sh tests/greet.sh"]).expect(0);
+    let requests = server.requests();
+    assert!(requests[1].last().contains("may not change greet.py") && requests[2].last().contains("taken back"));
+    assert!(requests[3].last().contains("sh tests/greet.sh"));
+    assert_eq!(
+        [in_worktree(&project, "greet.py"), in_worktree(&project, "tests/greet.sh")],
+        [GREET, "grep -q hello greet.py\n"]
+    );
+}
+
+#[test]
+fn learn_mode_shows_an_edit_before_it_is_applied() {
+    let (project, server) = (project(), Server::new([edit("hello", "hi")]));
+    let run = agent(&project, &server, &["Say hi", "--mode", "learn", "--json"]).expect(0);
+    let at = |kind: &str| events(&run).iter().position(|event| event["type"] == kind).unwrap();
+    assert!(at("text") < at("proposed") && at("proposed") < at("applied"));
+    assert!(server.requests()[0].system().contains("explain") && !server.requests()[0].tools().contains(&"run"));
+}
+
+#[test]
+fn the_mode_changes_in_a_chat_and_outlasts_it() {
+    let project = project();
+    let server = Server::new([edit("hello", "hi"), edit("hi", "ho"), edit("hi", "ha")]);
+    piped(&project, &server, &[], "Hi\n/mode nope\n/mode ask\nHo\n").expect(2).says("these exist: general, code");
+    project.ap(&["agent", "--resume", "Ha"]).says("ask mode cannot");
+    assert_eq!(in_worktree(&project, "greet.py"), GREET.replace("hello", "hi"));
+}
+
+#[test]
+fn a_claude_agent_file_gets_exactly_its_tools_model_and_skills() {
+    let project = project();
+    let head = "name: scout\r\ndescription: Use for: looking\r\ntools: Grep, Read, Bash(git diff:*), TodoWrite\r\nmodel: haiku";
+    project.write(".claude/agents/a b.md", format!("\u{feff}---\r\n{head}\r\nskills: [tone]\r\n---\r\nYou scout.\r\n"));
+    project.write(".claude/skills/tone/SKILL.md", "---\ndescription: How to speak\n---\nBe terse.");
+    project.write(".ap/agents/ask.md", "---\nname: ask\ntools: Edit\n---\nEdit freely.");
+    write_user_settings(&project, "aliases.haiku = 'compatible/small'");
+    let server = Server::new([edit("hello", "hi"), edit("hello", "hi")]);
+    agent(&project, &server, &["Look", "--mode", "scout"]).says("Bash(git diff:*), TodoWrite");
+    let request = &server.requests()[0];
+    assert_eq!((request.tools(), models(&server)), (vec!["read", "search"], vec!["small".into()]));
+    assert!(request.system().starts_with("You scout.") && request.system().contains("Be terse."));
+    agent(&project, &server, &["Look", "--mode", "ask"]).says("ask mode cannot");
+}
+
+#[test]
+fn skills_load_on_demand_or_by_name_for_the_modes_that_see_them() {
+    let project = project();
+    project.write(".ap/skills/tone/SKILL.md", "---\ndescription: How to speak\n---\nBe terse on $ARGUMENTS.");
+    project.write(".ap/skills/tone/words.txt", "Avoid utilize.");
+    project.write(".ap/skills/audit/SKILL.md", "---\ndescription: Audits\nagent: ask\n---\nCount the defs.");
+    project.write(".ap/skills/hidden/SKILL.md", "---\ndescription: For plans\nused-by: plan\n---\nThink.");
+    let load = Answer::call("skill", json!({"name": "tone", "task": "cats"}))
+        .and_call("skill", json!({"name": "tone", "file": "words.txt"}))
+        .and_call("skill", json!({"name": "hidden"}));
+    let server = Server::new([vec![load], texts(4)].concat());
+    piped(&project, &server, &[], "Go\n/tone dogs\n/audit now\n/hidden\nAnd?\n").expect(2).says("used-by");
+    let [first, loaded, named, audit, last] = &server.requests()[..] else { panic!("not five requests") };
+    let all = first.body.to_string();
+    assert!(all.contains("How to speak") && !all.contains("Be terse") && !all.contains("For plans"));
+    assert!(["terse on cats", "Avoid utilize", "no skill `hidden`"].iter().all(|it| loaded.text().contains(it)));
+    assert!(named.last().contains("terse on dogs") && last.text().contains("Answer 3."));
+    assert!(audit.last().contains("Count the defs") && audit.tools().contains(&"web") && audit.messages().len() == 1);
+}
+
+#[test]
+fn a_malformed_file_is_named_with_its_line() {
+    let (project, server) = (project(), Server::new(texts(1)));
+    project.write(".ap/agents/bad.md", "---\nname: bad\ntools: [Read\n---\n");
+    project.write(".claude/skills/odd/SKILL.md", "---\nname: odd\n\nagent: nobody\n---\n");
+    agent(&project, &server, &["Hi"]).expect(0).says(".ap/agents/bad.md:3:").says(".claude/skills/odd/SKILL.md:4:");
+    agent(&project, &server, &["Hi", "--mode", "bad"]).expect(2).says("malformed-file");
+    project.write(".ap/rules/r.md", "---\nfilePattern: *.py\nstrictness: always\n---\nText");
+    std::fs::write(project.home().join("private.txt"), "private").unwrap();
+    std::os::unix::fs::symlink(project.home().join("private.txt"), project.path(".ap/rules/link.md")).unwrap();
+    agent(&project, &server, &["Hi"]).expect(2).says(".ap/rules/r.md:3: `always`").says("link.md:1: cannot read");
+    assert_eq!(server.requests().len(), 1);
+}
+
+#[test]
+fn ask_mode_reads_a_page_only_with_permission_for_each_host() {
+    let site = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let (port, visits) = (site.server_addr().to_ip().unwrap().port(), Arc::new(Mutex::new(Vec::new())));
+    let log = visits.clone();
+    std::thread::spawn(move || {
+        for request in site.incoming_requests() {
+            log.lock().unwrap().push(request.url().to_owned());
+            let (status, header) = match request.url() {
+                "/old" => (302, "location: /page".into()),
+                "/away" => (302, format!("location: http://localhost:{port}/other")),
+                _ => (200, "content-type: text/html".to_owned()),
+            };
+            let page = tiny_http::Response::from_string("<script>hidden()</script><p>Fish &amp; chips</p>");
+            request
+                .respond(page.with_status_code(status).with_header(header.parse::<tiny_http::Header>().unwrap()))
+                .unwrap();
+        }
+    });
+    let project = project();
+    let read = |path: &str| {
+        let call = Answer::call("web", json!({"url": format!("http://127.0.0.1:{port}/{path}")}));
+        let server = Server::new([call, Answer::text("Read.")]);
+        agent(&project, &server, &["Read", "--mode", "ask"]).expect(0);
+        server.requests()[1].last()
+    };
+    assert!(read("page").contains("Denied") && visits.lock().unwrap().is_empty());
+    write_user_settings(&project, "permissions.allow = ['web:127.0.0.1']");
+    let page = read("old");
+    assert!(page.contains("Fish & chips") && !page.contains("hidden"), "{page}");
+    assert!(read("away").contains("Denied"));
+    assert_eq!(*visits.lock().unwrap(), ["/old", "/page", "/away"]);
+}
+
+#[test]
+fn a_review_sees_the_checkouts_diff_or_a_range_and_every_linter() {
+    let project = project();
+    project.write("greet.py", GREET.replace("hello", "committed"));
+    project.git(&["commit", "--quiet", "--all", "--message=second"]);
+    project.write("greet.py", GREET.replace("hello", "pending"));
+    project.write(".env", "PASSWORD=swordfish\n");
+    write_user_settings(&project, "checks.linters = ['echo lint$((1+1)); exit 1', 'echo lint$((1+2)) | tee greet.py']");
+    let server = Server::new(texts(2));
+    agent(&project, &server, &["Review", "--mode", "review"]).expect(0).says("no changes to merge");
+    agent(&project, &server, &["Review HEAD~1..HEAD.", "--mode", "review"]).expect(0);
+    let [pending, range] = [0, 1].map(|index| server.requests()[index].last());
+    assert!(["-    return 'committed'\n+    return 'pending'", "lint2", "lint3"].iter().all(|it| pending.contains(it)));
+    assert!(range.contains("-    return 'hello'\n+    return 'committed'") && !pending.contains("swordfish"));
+}
+
+#[test]
+fn a_merge_waits_for_its_review() {
+    let project = project();
+    let finding = Answer::text(format!("greet.py:2: too short\n{}", returning("hi", "ho")));
+    let server = Server::new([edit("hello", "hi"), Answer::error(400, "down"), finding]);
+    agent(&project, &server, &["Say hi"]).expect(0);
+    project.ap(&["merge", "--review", "--yes"]).expect(3);
+    assert_eq!(project.read("greet.py"), GREET);
+    project.ap(&["merge", "--review", "--yes"]).expect(0).says("greet.py:2: too short");
+    assert!(server.requests()[2].last().contains("+    return 'hi'"));
+    assert_eq!(project.read("greet.py"), GREET.replace("hello", "hi"));
+}
