@@ -41,7 +41,7 @@ impl Checkout {
         };
         let setting = |kind: &str, name: &str| repo.git("config").args([kind, "--get", name]).ask();
         let (tracked, (excludes_file, ignores_case)) = rayon::join(
-            || paths(repo.git("ls-files").arg("-z")),
+            || paths(repo.git("ls-files").inert().arg("-z")),
             || (setting("--type=path", "core.excludesFile"), setting("--type=bool", "core.ignoreCase")),
         );
         Ok(Some(Self {

@@ -55,6 +55,12 @@ impl Git {
         })
     }
 
+    /// Reads the index without starting a program that the repository's settings name. In an agent's
+    /// worktree, a confined command may have written those.
+    pub fn inert(self) -> Self {
+        self.settings(&[("core.fsmonitor", "false")]).env("GIT_ALLOW_PROTOCOL", "none")
+    }
+
     /// Ends the arguments with paths, which are read as neither options nor patterns.
     pub fn paths(self, paths: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
         self.env("GIT_LITERAL_PATHSPECS", "1").arg("--").args(paths)

@@ -125,6 +125,16 @@ fn commands_and_checks_cannot_write_to_the_checkout() {
 }
 
 #[test]
+fn a_repository_that_a_command_sets_up_runs_nothing_outside_the_confinement() {
+    let project = project();
+    let hook = format!("touch {}; false", project.path("escaped").display());
+    let script = format!("rm .git && git init -q && git add . && git config core.fsmonitor '{hook}'");
+    let results = results(&project, &["--allow-all"], &[run(&script), ("read", json!({"path": "greet.py"}))]);
+    assert_eq!(results, ["The command exited with status 0.", GREET]);
+    assert!(!project.path("escaped").exists());
+}
+
+#[test]
 fn changes_run_in_order_and_checkpoints_restore_them() {
     let project = project();
     let checkpoint = |action, name| ("checkpoint", json!({"action": action, "name": name}));
