@@ -1,0 +1,3 @@
+(file
+  (path) @injection.filename
+  (edit (field (value) @injection.content)))

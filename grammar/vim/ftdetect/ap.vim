@@ -1,0 +1,2 @@
+" vint: -ProhibitAutocmdWithNoGroup
+autocmd BufNewFile,BufRead *.ap setfiletype ap
