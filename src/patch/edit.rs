@@ -33,6 +33,8 @@ pub struct Patch<'a> {
     pub faults: Vec<Fault>,
     /// The `#` remarks and commented-out directives that are no part of a value, in order.
     pub comments: Vec<Comment>,
+    /// The lines that are live AP directives, in order.
+    pub directives: Vec<Span>,
     /// The ID of the first AP patch, if it is eight hex digits.
     pub id: Option<&'a str>,
 }

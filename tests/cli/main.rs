@@ -7,6 +7,7 @@ mod choosing;
 mod commit;
 mod context;
 mod convert;
+mod editors;
 mod faults;
 mod history;
 mod model_client;

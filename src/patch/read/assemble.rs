@@ -41,6 +41,7 @@ impl<'a> Assembler<'a> {
     }
 
     pub fn push(&mut self, patch: &mut Patch<'a>, entry: &Entry<'_, 'a>) {
+        patch.directives.push(entry.span.clone());
         if !entry.directive.well_spelled {
             patch.slip(SlipKind::DirectiveSpelling, entry.span.clone());
         }
