@@ -5,6 +5,8 @@ pub mod config;
 pub mod context;
 pub mod git;
 pub mod locate;
+pub mod lsp;
+pub mod mcp;
 pub mod model;
 pub mod ops;
 pub mod patch;

@@ -15,6 +15,8 @@ mod followup;
 mod guarding;
 mod guide;
 mod log;
+mod lsp;
+mod mcp;
 mod merge;
 mod output;
 mod pager;
@@ -70,6 +72,8 @@ enum Command {
     Context(Box<context::Context>),
     Guide(guide::Guide),
     Followup(followup::Followup),
+    Lsp(lsp::Lsp),
+    Mcp(mcp::Mcp),
     #[cfg(all(unix, not(target_os = "macos")))]
     #[command(hide = true)]
     HoldClipboard,
@@ -133,6 +137,8 @@ fn dispatch(command: Command) -> Result<Status, Failure> {
         Command::Context(command) => command.run(),
         Command::Guide(command) => command.run(),
         Command::Followup(command) => command.run(),
+        Command::Lsp(command) => command.run(),
+        Command::Mcp(command) => command.run(),
         #[cfg(all(unix, not(target_os = "macos")))]
         Command::HoldClipboard => Ok(clipboard::hold()),
     }

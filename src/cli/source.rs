@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ap::ops::{Input, InputError};
 use ap::patch::Format;
-use ap::plan::{Options, RelPath};
+use ap::plan::Options;
 use ap::workspace::Workspace;
 use encoding_rs::Encoding;
 
@@ -90,15 +90,9 @@ impl Source {
     }
 
     pub fn options(&self, workspace: &Workspace) -> Options {
-        let below_root = |folder: &Path| {
-            let folder = dunce::canonicalize(folder).ok()?;
-            let names: Option<Vec<&str>> =
-                folder.strip_prefix(workspace.root()).ok()?.iter().map(|it| it.to_str()).collect();
-            RelPath::new(&names?.join("/")).ok()
-        };
         let current = Some(Path::new(".")).filter(|_| self.place.dir.is_none());
         let beside = self.patch.as_deref().and_then(Path::parent).filter(|folder| !folder.as_os_str().is_empty());
-        let folders = current.into_iter().chain(beside).filter_map(below_root).collect();
+        let folders = current.into_iter().chain(beside).filter_map(|folder| workspace.below_root(folder)).collect();
         Options { strict: self.strict, force: self.force, encoding: self.encoding, folders, ..Options::default() }
     }
 }

@@ -36,6 +36,13 @@ impl Workspace {
         &self.root
     }
 
+    /// A folder that exists, by its path from the root. The root itself and all outside it have none.
+    pub fn below_root(&self, folder: &Path) -> Option<RelPath> {
+        let folder = dunce::canonicalize(folder).ok()?;
+        let names: Option<Vec<&str>> = folder.strip_prefix(&self.root).ok()?.iter().map(|it| it.to_str()).collect();
+        RelPath::new(&names?.join("/")).ok()
+    }
+
     /// The private files in `.ap/state`.
     pub fn state(&self) -> State<'_> {
         State::new(&self.root)

@@ -148,9 +148,9 @@ fn llama_cpp() {
         format!("[models.compatible]\nmax-output = 150\nbody = {{ temperature = 0, grammar = {} }}", json!(GBNF));
     let config = Config { user: toml::from_str(&settings).unwrap(), ..Config::default() };
     let model = Model::resolve(Choice { name: "compatible/any".into(), base_url }, &config).unwrap();
-    // The example is in the wrong case and has no header, so a model that only copies it fails.
-    let example =
-        "7c1e90ab file\nhello.py\n7c1e90ab replace\n7c1e90ab snippet\nhello\n7c1e90ab content\nbye\n7c1e90ab END\n";
+    // The version is wrong, so a model that is free to copy the example fails.
+    let example = crate::support::patch("@ FILE\nhello.py\n@ REPLACE\n@ snippet\nhello\n@ content\nbye");
+    let example = example.replace("1a2b3c4d", "7c1e90ab").replace("3.2", "3.9");
     let messages = [Message::user(format!("Repeat this text:\n\n{example}"))];
     let request = Request { system: "", messages: &messages, tools: &[], cache_key: "" };
     let reply = Client::new(model).unwrap().send(&request, &|| false, &mut |_| {}).unwrap();

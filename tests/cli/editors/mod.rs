@@ -1,6 +1,9 @@
 //! The grammars and the two servers. The ignored tests need the programs that `editors/check` installs.
 
 mod grammars;
+mod lsp;
+mod lsp_client;
+mod mcp;
 
 use std::path::{Path, PathBuf};
 

@@ -1,0 +1,166 @@
+//! Diagnostics. They have a thread of their own, so that parsing large files holds up no request.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, SystemTime};
+
+use foldhash::HashMap;
+use lsp_types::{
+    Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity as Severity, DiagnosticTag, NumberOrString,
+    PublishDiagnosticsParams, Url,
+};
+
+use super::document::{Document, location};
+use crate::ops;
+use crate::patch::{FaultKind, Patch, Span};
+use crate::plan::{Cause, Options, Plan, Refusal, Status};
+use crate::workspace::{Error, Workspace};
+
+/// How often a patch's files are looked at. Few editors tell a server about files in other languages.
+const PULSE: Duration = Duration::from_millis(500);
+
+/// A document's new state. `None` closes it.
+type Change = (Url, Option<Arc<Document>>);
+
+pub struct Watcher(Sender<Change>);
+
+impl Watcher {
+    pub fn start(publish: impl Fn(PublishDiagnosticsParams) + Send + 'static) -> Self {
+        let (sender, changes) = mpsc::channel();
+        std::thread::spawn(move || watch(&changes, &publish));
+        Self(sender)
+    }
+
+    pub fn follow(&self, uri: Url, document: Option<Arc<Document>>) {
+        _ = self.0.send((uri, document));
+    }
+}
+
+type Look = Option<(SystemTime, u64)>;
+
+fn look(path: &PathBuf) -> Look {
+    path.metadata().ok().and_then(|it| Some((it.modified().ok()?, it.len())))
+}
+
+struct Watched {
+    document: Arc<Document>,
+    /// Its files as they were last seen. `None` if the document has changed since.
+    files: Option<Vec<(PathBuf, Look)>>,
+    is_parsed: bool,
+    /// What only the parser found. It stays up until the parser has run again, and so does not flicker.
+    from_parser: Vec<Diagnostic>,
+    quick: Vec<Diagnostic>,
+}
+
+fn watch(changes: &Receiver<Change>, publish: &dyn Fn(PublishDiagnosticsParams)) {
+    let mut watched = HashMap::<Url, Watched>::default();
+    loop {
+        // The parser runs only in a pause of the typing.
+        let pause = if watched.values().all(|it| it.is_parsed) { PULSE } else { PULSE / 4 };
+        let first = match changes.recv_timeout(pause) {
+            Err(RecvTimeoutError::Disconnected) => return,
+            first => first.ok(),
+        };
+        let is_pause = first.is_none();
+        for (uri, document) in first.into_iter().chain(changes.try_iter()) {
+            let from_parser = watched.remove(&uri).map(|old| old.from_parser).unwrap_or_default();
+            match document {
+                Some(document) => {
+                    watched
+                        .insert(uri, Watched { document, files: None, is_parsed: false, from_parser, quick: vec![] });
+                }
+                None => publish(PublishDiagnosticsParams::new(uri, Vec::new(), None)),
+            }
+        }
+        watched.values_mut().filter_map(|it| it.refresh(is_pause)).for_each(publish);
+    }
+}
+
+impl Watched {
+    /// The diagnostics, if they have to be sent again.
+    fn refresh(&mut self, may_parse: bool) -> Option<PublishDiagnosticsParams> {
+        if self.files.as_ref().is_none_or(|files| files.iter().any(|(path, seen)| look(path) != *seen)) {
+            self.files = Some(self.look_at_files());
+            (self.quick, self.is_parsed) = (diagnostics(&self.document, false), false);
+        } else if may_parse && !std::mem::replace(&mut self.is_parsed, true) {
+            let found = diagnostics(&self.document, true).into_iter().filter(|it| !self.quick.contains(it)).collect();
+            if std::mem::replace(&mut self.from_parser, found) == self.from_parser {
+                return None;
+            }
+        } else {
+            return None;
+        }
+        let all = self.quick.iter().chain(self.from_parser.iter().filter(|it| !self.quick.contains(it))).cloned();
+        Some(PublishDiagnosticsParams::new(self.document.uri.clone(), all.collect(), Some(self.document.version)))
+    }
+
+    fn look_at_files(&self) -> Vec<(PathBuf, Look)> {
+        let patch = self.document.patch();
+        let Some(sketch) = self.document.sketch(&patch, None) else { return Vec::new() };
+        let found = sketch.plan.edits.iter().filter_map(|edit| Some(edit.path.as_ref()?.as_str()));
+        let mut paths: Vec<&str> = found.chain(patch.files.iter().map(|file| &*file.path)).collect();
+        paths.sort_unstable();
+        paths.dedup();
+        let paths = paths.into_iter().filter_map(|path| crate::plan::RelPath::new(path).ok());
+        paths.map(|path| sketch.workspace.root().join(path.as_str())).map(|path| (path.clone(), look(&path))).collect()
+    }
+}
+
+fn diagnostics(document: &Document, parse_all: bool) -> Vec<Diagnostic> {
+    let mut patch = document.patch();
+    let mut all = Vec::new();
+    // An empty file is no mistake yet.
+    for fault in
+        std::mem::take(&mut patch.faults).iter().filter(|it| it.kind != FaultKind::NoEdit || !document.text.is_empty())
+    {
+        let message = format!("{}\n{}", fault.kind, fault.kind.help());
+        all.push(diagnostic(document, &fault.span, Severity::ERROR, fault.kind.code(), message));
+    }
+    for slip in &patch.slips {
+        all.push(diagnostic(document, &slip.span, Severity::HINT, slip.kind.code(), slip.kind.to_string()));
+    }
+    match against_files(document, &patch, parse_all) {
+        Ok(found) => all.extend(found),
+        Err(error) => all.push(diagnostic(document, &(0..0), Severity::ERROR, error.code(), error.to_string())),
+    }
+    all
+}
+
+fn against_files(document: &Document, patch: &Patch<'_>, parse_all: bool) -> Result<Vec<Diagnostic>, Error> {
+    let workspace = document.workspace()?;
+    let plan = ops::plan(&workspace, patch, &Options { parse_all, ..document.options(&workspace) })?;
+    let refusals = plan.refusals.iter().filter(|it| !matches!(it.cause, Cause::Unreadable(_)));
+    let mut all: Vec<_> = refusals.map(|refusal| refused(document, &workspace, &plan, refusal)).collect();
+    for edit in &plan.edits {
+        for repair in &edit.repairs {
+            let action = document.line_at(edit.span.start);
+            all.push(diagnostic(document, &action, Severity::WARNING, repair.code(), format!("repaired: {repair}")));
+        }
+        if edit.status == Status::Done {
+            let message = "this edit is applied already".into();
+            let done = diagnostic(document, &edit.span, Severity::HINT, "applied-already", message);
+            all.push(Diagnostic { tags: Some(vec![DiagnosticTag::UNNECESSARY]), ..done });
+        }
+    }
+    Ok(all)
+}
+
+fn refused(document: &Document, workspace: &Workspace, plan: &Plan, refusal: &Refusal) -> Diagnostic {
+    let path = refusal.edit.and_then(|number| plan.edits.get(number - 1)?.path.as_ref());
+    let related = refusal.excerpts.iter().filter_map(|excerpt| {
+        let line = excerpt.rows().find(|(row, _)| *row == excerpt.focus.start).map_or("", |(_, line)| line.trim());
+        Some(DiagnosticRelatedInformation {
+            location: location(workspace, path?, &excerpt.focus)?,
+            message: line.into(),
+        })
+    });
+    let message = format!("{}\n{}", refusal.cause, refusal.cause.help());
+    let plain = diagnostic(document, &refusal.span, Severity::ERROR, refusal.cause.code(), message);
+    Diagnostic { related_information: Some(related.collect()), ..plain }
+}
+
+fn diagnostic(document: &Document, span: &Span, severity: Severity, code: &str, message: String) -> Diagnostic {
+    let code = Some(NumberOrString::String(code.into()));
+    Diagnostic::new(document.range(span), Some(severity), code, Some("ap".into()), message, None, None)
+}

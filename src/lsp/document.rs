@@ -1,0 +1,139 @@
+//! An open patch, its positions, and the project that it is about.
+
+use std::path::{Path, PathBuf};
+
+use lsp_types::{InitializeParams, Position, Range, Url};
+
+use crate::ops;
+use crate::patch::{self, Patch, Span};
+use crate::plan::{Options, Plan, RelPath};
+use crate::text::{Lines, Rows, decode_input};
+use crate::workspace::{Error, Workspace};
+
+/// Where projects may be: the one that the user named, else the folders that the editor has open.
+pub struct Roots {
+    dir: Option<PathBuf>,
+    folders: Vec<PathBuf>,
+}
+
+impl Roots {
+    pub fn new(dir: Option<PathBuf>, editor: &InitializeParams) -> Self {
+        #[expect(deprecated, reason = "some editors send only this")]
+        let uris = editor.workspace_folders.iter().flatten().map(|folder| &folder.uri).chain(&editor.root_uri);
+        Self { dir, folders: uris.filter_map(real_path).collect() }
+    }
+}
+
+fn real_path(uri: &Url) -> Option<PathBuf> {
+    dunce::canonicalize(uri.to_file_path().ok()?).ok()
+}
+
+pub struct Document {
+    pub uri: Url,
+    pub version: i32,
+    pub text: String,
+    lines: Lines,
+    dir: Option<PathBuf>,
+    /// What `ap apply` would have as its current folder.
+    current: PathBuf,
+    /// The patch's own folder, if the editor has it open.
+    beside: Option<PathBuf>,
+}
+
+impl Document {
+    pub fn new(uri: Url, version: i32, text: String, roots: &Roots) -> Self {
+        let beside = uri.join(".").ok().as_ref().and_then(real_path);
+        let around = roots.folders.iter().find(|folder| beside.as_ref().is_some_and(|it| it.starts_with(folder)));
+        // A patch in some folder for downloads is still about the open project.
+        let current = around.or(roots.folders.first()).cloned().unwrap_or_else(|| ".".into());
+        let beside = beside.filter(|_| around.is_some() || roots.folders.is_empty());
+        let lines = Lines::new(text.clone().into());
+        Self { uri, version, text, lines, dir: roots.dir.clone(), current, beside }
+    }
+
+    pub fn workspace(&self) -> Result<Workspace, Error> {
+        let is_marked = |own: &Workspace| [".git", ".ap"].iter().any(|mark| own.root().join(mark).exists());
+        let own = self.beside.as_ref().filter(|_| self.dir.is_none()).and_then(|it| Workspace::find(None, it).ok());
+        let dir = self.dir.as_deref();
+        own.filter(is_marked)
+            .map_or_else(|| Workspace::find(dir, if dir.is_some() { Path::new(".") } else { &self.current }), Ok)
+    }
+
+    pub fn options(&self, workspace: &Workspace) -> Options {
+        let folders = [&self.current].into_iter().chain(&self.beside).filter_map(|it| workspace.below_root(it));
+        Options { folders: folders.collect(), ..Options::default() }
+    }
+
+    pub fn patch(&self) -> Patch<'_> {
+        patch::read(&self.text, None)
+    }
+
+    /// Places what can be read of a patch, as quickly as can be: no result is parsed.
+    pub fn sketch(&self, patch: &Patch<'_>, only: Option<usize>) -> Option<Sketch> {
+        let workspace = self.workspace().ok()?;
+        let skip = (1..=patch.edits().count()).filter(|&number| only.is_some_and(|only| only != number)).collect();
+        let options = Options { force: true, skip, ..self.options(&workspace) };
+        let plan = ops::plan(&workspace, &Patch { faults: Vec::new(), ..patch.clone() }, &options).ok()?;
+        Some(Sketch { workspace, plan })
+    }
+
+    /// The line that holds the offset, without its ending.
+    pub fn line_at(&self, offset: usize) -> Span {
+        let start = self.text[..offset].rfind(['\n', '\r']).map_or(0, |at| at + 1);
+        start..self.text[offset..].find(['\n', '\r']).map_or(self.text.len(), |length| offset + length)
+    }
+
+    /// The protocol counts columns in UTF-16 units.
+    pub fn position(&self, offset: usize) -> Position {
+        let start = self.line_at(offset).start;
+        let row = if start < self.text.len() { self.lines.row_at(start) } else { self.lines.count() };
+        Position::new(row as u32, self.text[start..offset].encode_utf16().count() as u32)
+    }
+
+    pub fn range(&self, span: &Span) -> Range {
+        Range::new(self.position(span.start), self.position(span.end))
+    }
+
+    pub fn offset(&self, position: Position) -> usize {
+        let row = position.line as usize;
+        if row >= self.lines.count() {
+            return self.text.len();
+        }
+        let (line, mut units) = (self.line_at(self.lines.span(row..row).start), 0);
+        let past = self.text[line.clone()].char_indices().find(|(_, letter)| {
+            units += letter.len_utf16();
+            units > position.character as usize
+        });
+        past.map_or(line.end, |(at, _)| line.start + at)
+    }
+}
+
+pub struct Sketch {
+    pub workspace: Workspace,
+    pub plan: Plan,
+}
+
+impl Sketch {
+    pub fn path_of(&self, number: usize) -> Option<&RelPath> {
+        self.plan.edits.get(number - 1)?.path.as_ref()
+    }
+
+    /// The text of the file that an edit is about.
+    pub fn lines_of(&self, number: usize) -> Option<Lines> {
+        let bytes = std::fs::read(self.workspace.root().join(self.path_of(number)?.as_str())).ok()?;
+        let text = decode_input(&bytes).map(|text| text.into_owned().into_bytes());
+        Some(Lines::new(text.unwrap_or(bytes).into()))
+    }
+}
+
+/// Whether the cursor is in the span, or right behind it.
+pub fn touches(span: &Span, offset: usize) -> bool {
+    (span.start..=span.end).contains(&offset)
+}
+
+/// Some rows of a file in the project.
+pub fn location(workspace: &Workspace, path: &RelPath, rows: &std::ops::Range<usize>) -> Option<lsp_types::Location> {
+    let uri = Url::from_file_path(workspace.root().join(path.as_str())).ok()?;
+    let range = Range::new(Position::new(rows.start as u32, 0), Position::new(rows.end as u32, 0));
+    Some(lsp_types::Location { uri, range })
+}

@@ -1,0 +1,76 @@
+//! The Model Context Protocol server, which gives other agents atomic edits within one root.
+
+mod tools;
+
+use std::path::PathBuf;
+
+use rmcp::handler::server::wrapper::Parameters;
+use rmcp::model::{CallToolResult, ContentBlock};
+use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+
+use crate::context::GUIDE;
+use crate::workspace::Workspace;
+
+#[derive(Clone)]
+struct Server {
+    root: PathBuf,
+}
+
+/// Serves one client on standard input and output, until it goes away. `root` is a workspace's.
+pub fn serve(root: PathBuf) -> Result<(), Box<dyn std::error::Error>> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+    let served = runtime.block_on(async {
+        Server { root }.serve(rmcp::transport::stdio()).await?.waiting().await?;
+        Ok(())
+    });
+    // A read of standard input cannot be cancelled, and must not be waited for.
+    runtime.shutdown_background();
+    served
+}
+
+#[tool_router]
+impl Server {
+    /// Change files: all edits of the patch, or none. Edits are found by the text of the lines, with no line
+    /// numbers. Takes an AP patch (see `guide`), a unified diff, SEARCH/REPLACE blocks or `*** Begin Patch`.
+    /// A refusal names each failing edit with the nearest lines, and then nothing was written.
+    #[tool(annotations(destructive_hint = true, idempotent_hint = true, open_world_hint = false))]
+    fn apply(&self, Parameters(arguments): Parameters<tools::Patching>) -> CallToolResult {
+        self.run(|workspace| tools::apply(workspace, &arguments, true))
+    }
+
+    /// Tell whether a patch would apply and every changed file would still parse. Writes nothing.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    fn check(&self, Parameters(arguments): Parameters<tools::Patching>) -> CallToolResult {
+        self.run(|workspace| tools::apply(workspace, &arguments, false))
+    }
+
+    /// Take back an apply, and keep all later work.
+    #[tool(annotations(destructive_hint = true, open_world_hint = false))]
+    fn undo(&self, Parameters(arguments): Parameters<tools::Undoing>) -> CallToolResult {
+        self.run(|workspace| tools::undo(workspace, &arguments))
+    }
+
+    /// Read many files of the project at once, within a budget of tokens and with secrets masked.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    fn context(&self, Parameters(arguments): Parameters<tools::Packing>) -> CallToolResult {
+        self.run(|workspace| tools::context(workspace, &arguments))
+    }
+
+    /// How to write an AP patch. Read it before the first `apply`.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    fn guide(&self) -> String {
+        GUIDE.into()
+    }
+
+    /// A failure is a result, so that the model sees it and can do better.
+    fn run(&self, tool: impl FnOnce(&Workspace) -> Result<String, tools::Failure>) -> CallToolResult {
+        let content = |text: &str| vec![ContentBlock::text(text)];
+        match Workspace::find(Some(&self.root), &self.root).map_err(Into::into).and_then(|it| tool(&it)) {
+            Ok(text) => CallToolResult::success(content(&text)),
+            Err(tools::Failure(text)) => CallToolResult::error(content(&text)),
+        }
+    }
+}
+
+#[tool_handler(name = "ap", instructions = "Atomic edits to many files of one project. Paths start at its root.")]
+impl ServerHandler for Server {}

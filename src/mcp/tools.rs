@@ -1,0 +1,104 @@
+//! What the tools take, and what they do.
+
+use rmcp::schemars::{self, JsonSchema};
+use serde::Deserialize;
+
+use crate::context::{self, ContextError, Request, Selection};
+use crate::ops::{Input, InputError, Job};
+use crate::patch;
+use crate::plan::Options;
+use crate::report::Findings;
+use crate::workspace::{self, Workspace};
+
+/// Keeps a pack of a whole project from flooding the caller's context.
+const USUAL_BUDGET: usize = 20_000;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Patching {
+    /// The whole text of the patch.
+    patch: String,
+    /// Accept a result that does not parse, and content that looks like a placeholder.
+    #[serde(default)]
+    force: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Undoing {
+    /// The number that `apply` gave. By default the last apply that stands.
+    number: Option<u64>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Packing {
+    /// Files, folders or globs, from the root. By default the whole project.
+    paths: Vec<String>,
+    /// Only files whose text matches this regular expression.
+    grep: Option<String>,
+    /// Globs for files to show as signatures only.
+    outline: Vec<String>,
+    /// What the files are for. It decides which of them the budget keeps.
+    task: Option<String>,
+    /// The most tokens to return. By default 20000.
+    budget: Option<usize>,
+}
+
+pub struct Failure(pub String);
+
+impl From<workspace::Error> for Failure {
+    fn from(error: workspace::Error) -> Self {
+        Self(format!("error[{}]: {error}\n{}", error.code(), error.help()))
+    }
+}
+
+impl From<ContextError> for Failure {
+    fn from(error: ContextError) -> Self {
+        Self(error.to_string())
+    }
+}
+
+impl From<InputError> for Failure {
+    fn from(error: InputError) -> Self {
+        Self(error.to_string())
+    }
+}
+
+pub fn apply(workspace: &Workspace, arguments: &Patching, writes: bool) -> Result<String, Failure> {
+    let input = Input::read("the patch", arguments.patch.as_bytes())?;
+    let patch = patch::read(&input.text, None);
+    let options = Options { force: arguments.force, parse_all: true, ..Options::default() };
+    let job = Job { text: &input.text, patch: &patch, options: &options, partial: false };
+    let locked = workspace.lock()?;
+    let prepared = job.prepare(workspace, &locked)?;
+    let ending = if writes { prepared.commit(workspace, &locked)? } else { prepared.ending() };
+    let findings = Findings::new(&input.name, &input.text, &patch, &prepared.plan, ending);
+    let plain = |text: String| anstream::adapter::strip_str(&text).to_string();
+    if !ending.is_success() {
+        return Err(Failure(plain(findings.diagnostics() + &findings.last_line())));
+    }
+    let number = ending.number().map_or_else(String::new, |number| format!("Its number for `undo` is {number}.\n"));
+    Ok(plain(findings.summary(false)) + &number)
+}
+
+pub fn undo(workspace: &Workspace, arguments: &Undoing) -> Result<String, Failure> {
+    Ok(serde_json::json!({ "undone": workspace.lock()?.undo(arguments.number)? }).to_string())
+}
+
+pub fn context(workspace: &Workspace, arguments: &Packing) -> Result<String, Failure> {
+    let root = workspace.root();
+    let mut selection = Selection { grep: arguments.grep.clone(), ..Selection::default() };
+    for path in arguments.paths.iter().map(String::as_str).chain(arguments.paths.is_empty().then_some(".")) {
+        selection.add(root, root, path)?;
+    }
+    let request = Request {
+        selection,
+        outline: arguments.outline.clone(),
+        task: arguments.task.as_deref(),
+        budget: arguments.budget.or(Some(USUAL_BUDGET)),
+        guide: false,
+        ..Request::default()
+    };
+    Ok(context::pack(workspace, &request)?.whole().text())
+}

@@ -1,0 +1,69 @@
+use serde_json::{Value, json};
+
+use super::source;
+use crate::support::{Project, Run, patch};
+
+fn project() -> Project {
+    let project = Project::new(&[("a.py", "def a():\n    return 1\n"), ("b.txt", "old\n")]);
+    project.write("../home/outside.txt", "private\n");
+    project
+}
+
+fn change(second_snippet: &str) -> String {
+    let first = "@ FILE\na.py\n@ REPLACE\n@ snippet\n    return 1\n@ content\n    return 2";
+    patch(&format!("{first}\n@ FILE\nb.txt\n@ REPLACE\n@ snippet\n{second_snippet}\n@ content\nnew"))
+}
+
+/// One session with one call. Gives the text of the result, as an error if it is one.
+fn call(project: &Project, name: &str, arguments: Value) -> Result<String, String> {
+    let start =
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+    let messages = [
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": start}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": name, "arguments": arguments}}),
+    ];
+    let run = project.pipe(&["mcp"], messages.map(|message| format!("{message}\n")).concat()).expect(0);
+    let result = &serde_json::from_str::<Value>(run.stdout.lines().nth(1).unwrap()).unwrap()["result"];
+    let text = result["content"][0]["text"].as_str().unwrap().to_owned();
+    assert!(!text.contains('\u{1b}'));
+    if result["isError"] == true { Err(text) } else { Ok(text) }
+}
+
+#[test]
+fn a_patch_is_checked_applied_and_undone() {
+    let project = project();
+    let before = project.files();
+    assert!(call(&project, "apply", json!({"patch": change("absent")})).unwrap_err().contains("snippet-not-found"));
+    assert!(call(&project, "check", json!({"patch": change("old")})).unwrap().contains("Would apply 2 edits"));
+    assert_eq!(project.files(), before);
+    assert!(call(&project, "apply", json!({"patch": change("old")})).unwrap().contains("`undo` is 1"));
+    assert!(call(&project, "context", json!({"paths": ["*.py"]})).unwrap().contains("return 2"));
+    call(&project, "undo", json!({"number": 1})).unwrap();
+    assert_eq!(project.files(), before);
+    assert!(call(&project, "guide", json!({})).unwrap().contains("INSERT_AFTER"));
+}
+
+#[test]
+fn no_tool_leaves_the_root() {
+    let project = project();
+    let outside = project.home().join("outside.txt");
+    let mut paths = vec!["../home/outside.txt", outside.to_str().unwrap()];
+    #[cfg(unix)]
+    paths.extend(std::os::unix::fs::symlink(project.home(), project.path("link")).map(|()| "link/outside.txt"));
+    for path in paths {
+        let read = call(&project, "context", json!({"paths": [path]}));
+        assert!(!read.unwrap_or_default().contains("private"), "{path}");
+        call(&project, "apply", json!({"patch": patch(&format!("@ FILE\n{path}\n@ DELETE"))})).unwrap_err();
+    }
+    assert!(outside.exists());
+}
+
+#[test]
+#[ignore = "needs editors/check"]
+fn the_official_client_uses_every_tool() {
+    let project = project();
+    let mut node = project.program("node");
+    node.arg(source("editors/test/mcp.mjs")).args([env!("CARGO_BIN_EXE_ap"), &change("old"), &change("absent")]);
+    Run::of(&mut node, None).expect(0);
+}
