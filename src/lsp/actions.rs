@@ -65,7 +65,7 @@ pub fn at(document: &Document, at: usize) -> Vec<CodeActionOrCommand> {
 }
 
 /// Writes through the journal, as `ap apply` does. Gives what to tell the user.
-pub fn apply(document: &Document, edits: Vec<usize>) -> Result<String, String> {
+pub fn apply(document: &Document, edits: &[usize]) -> Result<String, String> {
     let run = || -> Result<_, Error> {
         let (workspace, patch) = (document.workspace()?, document.patch());
         let skip = (1..=patch.edits().count()).filter(|number| !edits.contains(number)).collect();
@@ -83,6 +83,27 @@ pub fn apply(document: &Document, edits: Vec<usize>) -> Result<String, String> {
             .map_or(Ok(told.clone()), |first| Err(format!("{told} First: {}.", first.cause))))
     };
     run().unwrap_or_else(|error| Err(error.to_string()))
+}
+
+/// Comments out those of the `applied` edits that the files do not show to be done. The history vouches
+/// only for a whole patch, so they would later be refused, or be applied again to a twin.
+pub fn retire(document: &Document, applied: &[usize]) -> Option<WorkspaceEdit> {
+    let patch = Some(document.patch()).filter(|it| it.format == Format::Ap && applied.len() < it.edits().count())?;
+    let plan = document.sketch(&patch, None)?.plan;
+    let unproven = plan.edits.iter().filter(|edit| applied.contains(&edit.number) && edit.status != Status::Done);
+    let marks: Vec<_> = unproven.flat_map(|edit| comment_marks(&patch, &edit.span)).collect();
+    (!marks.is_empty()).then(|| changing(document, marks))
+}
+
+/// A directive that is commented out takes its value with it.
+fn comment_marks(patch: &Patch<'_>, edit: &Span) -> Vec<(Span, String)> {
+    let directives = patch.directives.iter().filter(|directive| edit.contains(&directive.start));
+    directives.map(|directive| (directive.start..directive.start, "# ".into())).collect()
+}
+
+fn changing(document: &Document, changes: Vec<(Span, String)>) -> WorkspaceEdit {
+    let edits = changes.into_iter().map(|(span, text)| TextEdit::new(document.range(&span), text));
+    WorkspaceEdit::new([(document.uri.clone(), edits.collect())].into())
 }
 
 impl Subject<'_> {
@@ -111,7 +132,7 @@ impl Subject<'_> {
         let Action::Lines(edit) = &self.edit.action else { return None };
         let Locator::Text(snippet) = &edit.snippet else { return None };
         let value = edit.anchors.first().unwrap_or(snippet).span.start;
-        let directive = self.directives().take_while(|directive| directive.start < value).last()?.start;
+        let directive = self.patch.directives.iter().take_while(|directive| directive.start < value).last()?.start;
         let id = id_above(self.document, self.patch, directive);
         let next_twin = refusal.excerpts.iter().map(|it| it.focus.start).filter(|&start| start > twin.start).min();
         anchors(Language::of(self.path), lines, twin.start).take(ANCHOR_TRIES).find_map(|row| {
@@ -126,18 +147,13 @@ impl Subject<'_> {
     }
 
     fn comment_out(&self) -> Option<CodeAction> {
-        // A directive that is commented out takes its value with it.
-        let marks: Vec<_> = self.directives().map(|it| (it.start..it.start, "# ".to_owned())).collect();
+        let marks = comment_marks(self.patch, &self.edit.span);
         let mut text = self.document.text.clone();
         marks.iter().rev().for_each(|(at, mark)| text.insert_str(at.start, mark));
         let after = patch::read(&text, None);
         let is_clean = after.edits().count() + 1 == self.patch.edits().count()
             && (after.faults.len() <= self.patch.faults.len() || after.files.is_empty());
         is_clean.then(|| self.action("Comment this edit out".into(), marks))
-    }
-
-    fn directives(&self) -> impl Iterator<Item = &Span> {
-        self.patch.directives.iter().filter(|directive| self.edit.span.contains(&directive.start))
     }
 
     /// The patch's line ending, and the margin or quote mark that stands before `offset` on its line.
@@ -162,8 +178,7 @@ impl Subject<'_> {
     }
 
     fn action(&self, title: String, changes: Vec<(Span, String)>) -> CodeAction {
-        let edits = changes.into_iter().map(|(span, text)| TextEdit::new(self.document.range(&span), text));
-        let edit = WorkspaceEdit::new([(self.document.uri.clone(), edits.collect())].into());
+        let edit = changing(self.document, changes);
         CodeAction { title, kind: Some(CodeActionKind::QUICKFIX), edit: Some(edit), ..CodeAction::default() }
     }
 }

@@ -1,6 +1,6 @@
 //! Diagnostics. They have a thread of their own, so that parsing large files holds up no request.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, SystemTime};
@@ -12,9 +12,9 @@ use lsp_types::{
 };
 
 use super::document::{Document, location};
-use crate::ops;
+use crate::ops::{self, Job};
 use crate::patch::{FaultKind, Patch, Span};
-use crate::plan::{Cause, Options, Plan, Refusal, Status};
+use crate::plan::{Cause, Options, Plan, Refusal, RelPath, Status};
 use crate::workspace::{Error, Workspace};
 
 /// How often a patch's files are looked at. Few editors tell a server about files in other languages.
@@ -39,7 +39,7 @@ impl Watcher {
 
 type Look = Option<(SystemTime, u64)>;
 
-fn look(path: &PathBuf) -> Look {
+fn look(path: &Path) -> Look {
     path.metadata().ok().and_then(|it| Some((it.modified().ok()?, it.len())))
 }
 
@@ -102,7 +102,7 @@ impl Watched {
         let mut paths: Vec<&str> = found.chain(patch.files.iter().map(|file| &*file.path)).collect();
         paths.sort_unstable();
         paths.dedup();
-        let paths = paths.into_iter().filter_map(|path| crate::plan::RelPath::new(path).ok());
+        let paths = paths.into_iter().filter_map(|path| RelPath::new(path).ok());
         paths.map(|path| sketch.workspace.root().join(path.as_str())).map(|path| (path.clone(), look(&path))).collect()
     }
 }
@@ -130,6 +130,11 @@ fn diagnostics(document: &Document, parse_all: bool) -> Vec<Diagnostic> {
 fn against_files(document: &Document, patch: &Patch<'_>, parse_all: bool) -> Result<Vec<Diagnostic>, Error> {
     let workspace = document.workspace()?;
     let plan = ops::plan(&workspace, patch, &Options { parse_all, ..document.options(&workspace) })?;
+    if let Some(number) = if plan.refusals.is_empty() { None } else { recorded(document, &workspace, patch)? } {
+        let message = format!("this patch is applied already, as number {number} of `ap log`");
+        let first = patch.directives.first().cloned().unwrap_or_default();
+        return Ok(vec![diagnostic(document, &first, Severity::HINT, "applied-already", message)]);
+    }
     let refusals = plan.refusals.iter().filter(|it| !matches!(it.cause, Cause::Unreadable(_)));
     let mut all: Vec<_> = refusals.map(|refusal| refused(document, &workspace, &plan, refusal)).collect();
     for edit in &plan.edits {
@@ -144,6 +149,17 @@ fn against_files(document: &Document, patch: &Patch<'_>, parse_all: bool) -> Res
         }
     }
     Ok(all)
+}
+
+/// The history knows that a patch was applied even where the files cannot show it.
+fn recorded(document: &Document, workspace: &Workspace, patch: &Patch<'_>) -> Result<Option<u64>, Error> {
+    if !workspace.root().join(".ap/state").exists() {
+        return Ok(None);
+    }
+    let options = Options { force: true, ..document.options(workspace) };
+    Ok(Job { text: &document.text, patch, options: &options, partial: false }
+        .prepare(workspace, &workspace.lock()?)?
+        .recorded)
 }
 
 fn refused(document: &Document, workspace: &Workspace, plan: &Plan, refusal: &Refusal) -> Diagnostic {

@@ -140,7 +140,11 @@ impl Server<'_> {
         let choice: Choice = serde_json::from_value(choice).map_err(|error| format!("unknown command: {error}"))?;
         let document = self.documents.get(&choice.uri).filter(|document| document.version == choice.version);
         let document = document.ok_or("The patch has changed since this was offered. Nothing was written.")?;
-        let outcome = actions::apply(document, choice.edits);
+        let outcome = actions::apply(document, &choice.edits);
+        if let Some(edit) = outcome.as_ref().ok().and_then(|_| actions::retire(document, &choice.edits)) {
+            let id = format!("{} {} {:?}", choice.uri, choice.version, choice.edits).into();
+            self.send(Request::new(id, asked::ApplyWorkspaceEdit::METHOD.into(), json!({ "edit": edit })));
+        }
         self.watcher.follow(choice.uri, Some(document.clone()));
         outcome
     }

@@ -138,11 +138,20 @@ fn an_edit_a_file_or_all_is_applied_and_can_be_undone() {
     let file = editor.action("def begin", "Apply the edits to src/my jobs.py");
     editor.run(&file);
     assert_eq!((project.read("src/my jobs.py").contains("begin"), &*project.read("b.txt")), (true, "old\n"));
+    // `def stop` is more like the snippet than the content is, so the files cannot show that edit to be done.
+    assert!(editor.text.contains("# 1a2b3c4d snippet\ndef start"));
     let all = editor.action("old", "Apply the whole");
     editor.run(&all);
     assert_eq!(project.read("b.txt"), "new\n");
     project.ap(&["undo"]).expect(0);
     assert_eq!(project.read("b.txt"), "old\n");
+}
+
+#[test]
+fn the_history_vouches_for_an_applied_patch() {
+    let (project, text) = (project(), of_jobs("@ DELETE\n@ snippet\njob.kill()"));
+    project.pipe(&["apply"], &text).expect(0);
+    Editor::open(&project, "a.ap", &text).diagnostics(&["applied-already"]);
 }
 
 #[test]

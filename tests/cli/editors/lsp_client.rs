@@ -52,7 +52,7 @@ impl Editor {
             match self.next() {
                 Message::Response(response) => return response.response_result.unwrap(),
                 Message::Notification(notification) => self.unread.push(notification),
-                Message::Request(request) => panic!("{request:?}"),
+                Message::Request(request) => self.edit(&request.params["edit"]["changes"][self.uri.as_str()]),
             }
         }
     }
