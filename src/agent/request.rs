@@ -57,6 +57,7 @@ impl Agent {
             system: &(self.system_prompt() + if self.reads_by_text() { WITHOUT_TOOLS } else { "" }),
             messages: &self.legible_messages(),
             tools: &self.tool_specs(),
+            wants_patch: self.mode.edits(),
             cache_key: &format!("{:016x}", xxhash_rust::xxh3::xxh3_64(folder)),
         };
         self.client.send(&request, &|| self.desk.cancel.is_cancelled(), &mut |progress| match progress {

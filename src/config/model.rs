@@ -12,6 +12,8 @@ pub struct ModelSettings {
     pub max_output: Option<usize>,
     pub effort: Option<String>,
     pub tools: Option<bool>,
+    /// Holds the replies of a llama.cpp model to the grammar of AP.
+    pub grammar: Option<bool>,
     pub vision: Option<bool>,
     pub retries: Option<u32>,
     /// Seconds without a byte from the server.

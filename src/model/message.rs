@@ -163,6 +163,8 @@ pub struct Request<'a> {
     pub system: &'a str,
     pub messages: &'a [Message],
     pub tools: &'a [ToolSpec],
+    /// Whether the reply is meant to change files.
+    pub wants_patch: bool,
     /// The same for all requests that share a prefix.
     pub cache_key: &'a str,
 }

@@ -132,6 +132,7 @@ pub struct Model {
     pub vision: bool,
     /// How long a snapshot of a source outlasts the last request. It follows the life of the cache.
     pub snapshot_life: Duration,
+    pub(super) grammar: bool,
     pub(super) provider: &'static Provider,
     /// The name within the provider.
     pub(super) name: String,
@@ -163,10 +164,13 @@ impl Model {
         }
         let base = own_url.as_deref().or(provider.url).ok_or_else(|| ChoiceError::NoUrl(choice.name.clone()))?;
         let usual_life = if matches!(provider.name, "anthropic" | "openai") { 1800 } else { 3600 };
+        let grammar = both().find_map(|table| table.grammar).unwrap_or(false);
         let model = Self {
             snapshot_life: Duration::from_secs(both().find_map(|table| table.snapshot_idle).unwrap_or(usual_life)),
             context: both().find_map(|table| table.context).unwrap_or(provider.context),
-            tools: both().find_map(|table| table.tools).unwrap_or(true),
+            // llama.cpp takes a grammar or tools, not both.
+            tools: !grammar && both().find_map(|table| table.tools).unwrap_or(true),
+            grammar,
             vision: both().find_map(|table| table.vision).unwrap_or(provider.name != "deepseek"),
             provider,
             name: name.into(),

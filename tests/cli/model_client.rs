@@ -16,7 +16,7 @@ fn client(server: &Server, name: &str, settings: &str) -> Client {
 }
 
 fn request<'a>(system: &'a str, messages: &'a [Message]) -> Request<'a> {
-    Request { system, messages, tools: &[], cache_key: "key" }
+    Request { system, messages, tools: &[], wants_patch: true, cache_key: "key" }
 }
 
 fn send(client: &Client, system: &str, messages: &[Message]) -> Result<Reply, ModelError> {

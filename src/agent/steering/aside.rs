@@ -18,7 +18,7 @@ impl Aside {
     pub fn ask(&self, question: &str) -> Result<String, AgentError> {
         let (model, transcript) = self.seen.lock().unwrap_or_else(PoisonError::into_inner).clone();
         let messages = &[Message::user(format!("{transcript}# Side question\n\n{}", without_keys(question)))];
-        let request = Request { system: PROMPT, messages, tools: &[], cache_key: "aside" };
+        let request = Request { system: PROMPT, messages, tools: &[], wants_patch: false, cache_key: "aside" };
         let reply = Client::new(model)?.send(&request, &|| self.desk.cancel.is_cancelled(), &mut |_| {})?;
         self.desk.spent().usage += reply.usage;
         Ok(reply.text)

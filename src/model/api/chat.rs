@@ -16,6 +16,7 @@ pub(super) fn body(model: &Model, request: &Request, origin: &str) -> Value {
         "tools": tools,
         "stream_options": {"include_usage": true},
         "max_tokens": model.max_output,
+        "grammar": (model.grammar && request.wants_patch).then_some(include_str!("../../../grammar/ap.gbnf")),
         "reasoning_effort": model.effort,
         "cache_control": caches_on_request.then(|| json!({"type": "ephemeral"})),
     });

@@ -9,7 +9,6 @@ use ap::patch::{self, Format};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use regex::Regex;
-use serde_json::json;
 
 use super::source;
 use crate::support::{Project, Run};
@@ -141,18 +140,28 @@ fn all_that_the_gbnf_allows_is_a_clean_patch() {
 }
 
 #[test]
+#[cfg(unix)]
+fn the_agent_sends_the_gbnf_in_place_of_tools() {
+    use crate::model_server::{Answer, Server};
+    let (project, server) = (crate::agent::project(), Server::new([Answer::text("Done.")]));
+    project.write(".ap/config.toml", "[models.compatible]\ngrammar = true");
+    crate::agent::agent(&project, &server, &["hi"]).expect(0);
+    let body = &server.requests()[0].body;
+    assert_eq!((body["grammar"].as_str(), body.get("tools")), (Some(GBNF), None));
+}
+
+#[test]
 #[ignore = "needs a llama.cpp server at AP_TEST_LLAMA"]
 fn llama_cpp() {
     let base_url = Some(std::env::var("AP_TEST_LLAMA").unwrap());
-    let settings =
-        format!("[models.compatible]\nmax-output = 150\nbody = {{ temperature = 0, grammar = {} }}", json!(GBNF));
-    let config = Config { user: toml::from_str(&settings).unwrap(), ..Config::default() };
+    let settings = "[models.compatible]\ngrammar = true\nmax-output = 150\nbody = { temperature = 0 }";
+    let config = Config { user: toml::from_str(settings).unwrap(), ..Config::default() };
     let model = Model::resolve(Choice { name: "compatible/any".into(), base_url }, &config).unwrap();
     // The version is wrong, so a model that is free to copy the example fails.
     let example = crate::support::patch("@ FILE\nhello.py\n@ REPLACE\n@ snippet\nhello\n@ content\nbye");
     let example = example.replace("1a2b3c4d", "7c1e90ab").replace("3.2", "3.9");
     let messages = [Message::user(format!("Repeat this text:\n\n{example}"))];
-    let request = Request { system: "", messages: &messages, tools: &[], cache_key: "" };
+    let request = Request { system: "", messages: &messages, tools: &[], wants_patch: true, cache_key: "" };
     let reply = Client::new(model).unwrap().send(&request, &|| false, &mut |_| {}).unwrap();
     let patch = patch::read(&reply.text, None);
     assert_eq!((reply.stop, &patch.faults[..], &patch.slips[..]), (Stop::Done, &[][..], &[][..]), "{}", reply.text);
