@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, SystemTime};
 
 use foldhash::HashMap;
@@ -28,7 +29,7 @@ pub struct Watcher(Sender<Change>);
 impl Watcher {
     pub fn start(publish: impl Fn(PublishDiagnosticsParams) + Send + 'static) -> Self {
         let (sender, changes) = mpsc::channel();
-        std::thread::spawn(move || watch(&changes, &publish));
+        thread::spawn(move || watch(&changes, &publish));
         Self(sender)
     }
 
@@ -43,11 +44,18 @@ fn look(path: &Path) -> Look {
     path.metadata().ok().and_then(|it| Some((it.modified().ok()?, it.len())))
 }
 
+/// Parsing the results can take long, so the next keystroke does not wait for it.
+enum Parser {
+    Due,
+    Running(JoinHandle<Vec<Diagnostic>>),
+    Done,
+}
+
 struct Watched {
     document: Arc<Document>,
     /// Its files as they were last seen. `None` if the document has changed since.
     files: Option<Vec<(PathBuf, Look)>>,
-    is_parsed: bool,
+    parser: Parser,
     /// What only the parser found. It stays up until the parser has run again, and so does not flicker.
     from_parser: Vec<Diagnostic>,
     quick: Vec<Diagnostic>,
@@ -57,7 +65,7 @@ fn watch(changes: &Receiver<Change>, publish: &dyn Fn(PublishDiagnosticsParams))
     let mut watched = HashMap::<Url, Watched>::default();
     loop {
         // The parser runs only in a pause of the typing.
-        let pause = if watched.values().all(|it| it.is_parsed) { PULSE } else { PULSE / 4 };
+        let pause = if watched.values().all(|it| matches!(it.parser, Parser::Done)) { PULSE } else { PULSE / 8 };
         let first = match changes.recv_timeout(pause) {
             Err(RecvTimeoutError::Disconnected) => return,
             first => first.ok(),
@@ -67,8 +75,10 @@ fn watch(changes: &Receiver<Change>, publish: &dyn Fn(PublishDiagnosticsParams))
             let from_parser = watched.remove(&uri).map(|old| old.from_parser).unwrap_or_default();
             match document {
                 Some(document) => {
-                    watched
-                        .insert(uri, Watched { document, files: None, is_parsed: false, from_parser, quick: vec![] });
+                    watched.insert(
+                        uri,
+                        Watched { document, files: None, parser: Parser::Due, from_parser, quick: vec![] },
+                    );
                 }
                 None => publish(PublishDiagnosticsParams::new(uri, Vec::new(), None)),
             }
@@ -82,17 +92,27 @@ impl Watched {
     fn refresh(&mut self, may_parse: bool) -> Option<PublishDiagnosticsParams> {
         if self.files.as_ref().is_none_or(|files| files.iter().any(|(path, seen)| look(path) != *seen)) {
             self.files = Some(self.look_at_files());
-            (self.quick, self.is_parsed) = (diagnostics(&self.document, false), false);
-        } else if may_parse && !std::mem::replace(&mut self.is_parsed, true) {
-            let found = diagnostics(&self.document, true).into_iter().filter(|it| !self.quick.contains(it)).collect();
+            (self.quick, self.parser) = (diagnostics(&self.document, false), Parser::Due);
+        } else {
+            let found = self.parsed(may_parse)?.into_iter().filter(|it| !self.quick.contains(it)).collect();
             if std::mem::replace(&mut self.from_parser, found) == self.from_parser {
                 return None;
             }
-        } else {
-            return None;
         }
         let all = self.quick.iter().chain(self.from_parser.iter().filter(|it| !self.quick.contains(it))).cloned();
         Some(PublishDiagnosticsParams::new(self.document.uri.clone(), all.collect(), Some(self.document.version)))
+    }
+
+    fn parsed(&mut self, may_start: bool) -> Option<Vec<Diagnostic>> {
+        self.parser = match std::mem::replace(&mut self.parser, Parser::Done) {
+            Parser::Running(thread) if thread.is_finished() => return thread.join().ok(),
+            Parser::Due if may_start => {
+                let document = self.document.clone();
+                Parser::Running(thread::spawn(move || diagnostics(&document, true)))
+            }
+            unchanged => unchanged,
+        };
+        None
     }
 
     fn look_at_files(&self) -> Vec<(PathBuf, Look)> {
@@ -129,7 +149,7 @@ fn diagnostics(document: &Document, parse_all: bool) -> Vec<Diagnostic> {
 
 fn against_files(document: &Document, patch: &Patch<'_>, parse_all: bool) -> Result<Vec<Diagnostic>, Error> {
     let workspace = document.workspace()?;
-    let plan = ops::plan(&workspace, patch, &Options { parse_all, ..document.options(&workspace) })?;
+    let plan = ops::plan(&workspace, patch, &Options { parse_all, force: !parse_all, ..document.options(&workspace) })?;
     if let Some(number) = if plan.refusals.is_empty() { None } else { recorded(document, &workspace, patch)? } {
         let message = format!("this patch is applied already, as number {number} of `ap log`");
         let first = patch.directives.first().cloned().unwrap_or_default();

@@ -141,13 +141,15 @@ fn all_that_the_gbnf_allows_is_a_clean_patch() {
 
 #[test]
 #[cfg(unix)]
-fn the_agent_sends_the_gbnf_in_place_of_tools() {
+fn the_agent_sends_the_gbnf_only_where_it_wants_a_patch() {
     use crate::model_server::{Answer, Server};
-    let (project, server) = (crate::agent::project(), Server::new([Answer::text("Done.")]));
-    project.write(".ap/config.toml", "[models.compatible]\ngrammar = true");
-    crate::agent::agent(&project, &server, &["hi"]).expect(0);
-    let body = &server.requests()[0].body;
-    assert_eq!((body["grammar"].as_str(), body.get("tools")), (Some(GBNF), None));
+    for (mode, grammar) in [("code", Some(GBNF)), ("ask", None)] {
+        let (project, server) = (crate::agent::project(), Server::new([Answer::text("Done.")]));
+        project.write(".ap/config.toml", "[models.compatible]\ngrammar = true");
+        crate::agent::agent(&project, &server, &["--mode", mode, "hi"]).expect(0);
+        let body = &server.requests()[0].body;
+        assert_eq!((body["grammar"].as_str(), body.get("tools")), (grammar, None));
+    }
 }
 
 #[test]
