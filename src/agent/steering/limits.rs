@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use wildmatch::WildMatch;
 
-use super::{Profile, Steering, review, skill, sources_tool, subagent, web};
+use super::{Profile, Steering, plan, review, skill, sources_tool, subagent, web};
 use crate::agent::tools::{PATCH, Tool, ToolError};
 use crate::agent::{Agent, AgentError, Event, Mode};
 use crate::config::Config;
@@ -22,6 +22,7 @@ pub struct Powers {
     tools: Option<Vec<String>>,
     /// A file may change only if each of these has a glob for it.
     files: Vec<Arc<(Vec<String>, Globs)>>,
+    only_plans: bool,
     shows_edits: bool,
 }
 
@@ -45,7 +46,7 @@ impl Powers {
 
     /// Whether the project's checks judge its work. A plan is no reason to run them.
     pub(in crate::agent) fn are_checked(&self) -> bool {
-        self.has(PATCH) && (self.files.is_empty() || self.has("run"))
+        (self.has(PATCH) || self.has("run")) && !self.only_plans
     }
 
     /// Why the files may not be changed, if one may not.
@@ -77,9 +78,11 @@ impl Steering {
             let further = ["delegate", "skill"].into_iter().filter(|name| is_granted(profile, ceiling, name));
             powers.tools = Some(names.chain(further.map(String::from)).collect());
         }
-        if let Some(patterns) = &profile.files {
+        let plans = profile.only_plans.then(|| vec![format!("{}/*.md", plan::FOLDER)]);
+        for patterns in plans.iter().chain(&profile.files) {
             powers.files.push(Arc::new((patterns.clone(), Globs::new(patterns)?)));
         }
+        powers.only_plans |= profile.only_plans;
         powers.shows_edits |= profile.shows_edits;
         Ok(powers)
     }
@@ -96,12 +99,21 @@ impl Steering {
         if is_granted(profile, &self.ceiling, "delegate") && self.depth < subagent::MAX_DEPTH {
             tools.push(Arc::new(subagent::Delegate::new(self, name, &powers)?));
         }
-        let (mut prompt, mut remarks) = (profile.prompt.clone(), Vec::new());
-        for skill in &profile.skills {
-            match self.library.skill(skill) {
-                Ok(skill) => prompt += &format!("\n\n{}", skill.instructions("")),
-                Err(error) => remarks.push(format!("{name} mode lacks a skill: {error}")),
-            }
+        let skills = profile.skills.iter().filter_map(|name| self.library.skill(name).ok());
+        let prompt = skills.fold(profile.prompt.clone(), |prompt, skill| prompt + "\n\n" + &skill.instructions(""));
+        Ok((
+            Mode { name: name.into(), prompt, tools, model: profile.model(config), powers },
+            self.remarks(profile, config),
+        ))
+    }
+
+    /// Where a mode is not quite what its file asks for.
+    fn remarks(&self, profile: &Profile, config: &Config) -> Vec<String> {
+        let name = &profile.name;
+        let missing = profile.skills.iter().filter_map(|skill| self.library.skill(skill).err());
+        let mut remarks = Vec::from_iter(missing.map(|error| format!("{name} mode lacks a skill: {error}")));
+        if let Ok(own) = self.library.mode(&format!("project:{name}")) {
+            remarks.push(format!("this is the built-in {name} mode, and the project's own is {}", own.name));
         }
         let is_known = |listed: &&String| {
             let names = self.toolbox.iter().map(|tool| tool.spec().name).chain(READERS.map(String::from));
@@ -112,11 +124,10 @@ impl Steering {
         if profile.is_custom && !unknown.is_empty() {
             remarks.push(format!("{name} mode goes without these, which ap has no tool for: {}", unknown.join(", ")));
         }
-        let model = profile.model(config);
-        if let Some(alias) = profile.model.as_ref().filter(|_| model.is_none()) {
+        if let Some(alias) = profile.model.as_ref().filter(|_| profile.model(config).is_none()) {
             remarks.push(format!("{name} mode uses the session's model, since the settings have no `aliases.{alias}`"));
         }
-        Ok((Mode { name: name.into(), prompt, tools, model, powers }, remarks))
+        remarks
     }
 }
 
@@ -175,12 +186,14 @@ impl Agent {
             return run();
         }
         let before = self.desk.session.worktree.last_checkpoint().map_err(AgentError::from)?;
-        match (run(), self.take_back_excess(&before)?) {
-            (Ok(text) | Err(ToolError::Failed(text)), Some(objection)) => {
-                Err(format!("{text}\nAll that this changed was taken back: {objection}.").into())
-            }
-            (outcome, _) => outcome,
+        let mut outcome = run();
+        // It need not be a failure: a run of tests that pass may leave a cache behind.
+        if let (Some(objection), Ok(text) | Err(ToolError::Failed(text))) =
+            (self.take_back_excess(&before)?, &mut outcome)
+        {
+            *text += &format!("\nAll that this changed was taken back: {objection}.");
         }
+        outcome
     }
 
     fn take_back_excess(&self, before: &ObjectId) -> Result<Option<String>, AgentError> {

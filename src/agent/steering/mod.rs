@@ -89,7 +89,7 @@ impl Agent {
         let mut snapshots = self.take_snapshots(words)?;
         let has_project = is_first && self.mode.name != profile::VISION;
         let opening = has_project.then(|| self.opening(words, &snapshots.covered)).transpose()?;
-        let (sources, review) = (self.show_snapshots(&mut snapshots), self.briefing(words)?);
+        let (review, sources) = (self.briefing(words)?, self.show_snapshots(&mut snapshots));
         if is_first {
             self.settle_system_rules();
         }

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use super::SteeringError;
 use super::library::{confined, read_text};
-use crate::agent::{Agent, AgentError, Ending, Event, Session};
+use crate::agent::{Agent, AgentError, Ending, Event, Session, file_diffs};
 use crate::plan::{ChangeSet, Entry, RelPath, Step, Tree};
 use crate::text::decode;
 use crate::workspace::{Note, Workspace};
 
-const FOLDER: &str = ".ap/plans";
+pub(super) const FOLDER: &str = ".ap/plans";
 
 /// A file in `.ap/plans`.
 #[derive(Debug)]
@@ -105,6 +105,21 @@ fn subtasks(plan: &str) -> Vec<Subtask> {
 }
 
 impl Agent {
+    /// The paths of the plans that this session wrote, and that have a subtask left.
+    pub fn open_plans(&self) -> Result<Vec<String>, AgentError> {
+        let (worktree, start) = (&self.desk.session.worktree, self.desk.session.record().start.clone());
+        let is_open = |path: &String| {
+            let plan = Plan::named(path).ok().filter(|plan| plan.0.as_str() == path);
+            let read = plan.and_then(|plan| plan.read(worktree.root()).ok());
+            read.is_some_and(|(_, subtasks)| subtasks.iter().any(|subtask| subtask.open.is_some()))
+        };
+        if !worktree.root().join(FOLDER).exists() {
+            return Ok(Vec::new());
+        }
+        let files = file_diffs(worktree.changes(&start, &worktree.last_checkpoint()?)?);
+        Ok(files.iter().map(|file| file.path().to_owned()).filter(is_open).collect())
+    }
+
     /// The plan that an earlier run left unfinished.
     pub fn unfinished_plan(&self) -> Option<Plan> {
         Plan::named(self.steering.notes().plan.as_ref()?).ok()

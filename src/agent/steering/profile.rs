@@ -48,6 +48,7 @@ pub struct Profile {
     pub(super) files: Option<Vec<String>>,
     /// Whether it answers for every mode, so that its subagents may use tools that it is not offered itself.
     pub(super) leads: bool,
+    pub(super) only_plans: bool,
     pub(super) shows_edits: bool,
     pub(super) is_custom: bool,
 }
@@ -75,7 +76,7 @@ pub(super) fn built_in() -> Vec<Profile> {
             ..mode("learn", "explains each edit", [CODE, include_str!("prompts/learn.md")], [READS, "patch"])
         },
         Profile {
-            files: Some(words(".ap/plans/*.md")),
+            only_plans: true,
             ..mode("plan", "writes a plan", [include_str!("prompts/plan.md"), CAUTION], [READS, "patch"])
         },
         Profile {

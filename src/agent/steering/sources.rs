@@ -18,9 +18,9 @@ const USUAL_COUNT: usize = 5;
 pub(super) const MAX_COUNT: usize = 10;
 const MAX_TOKENS: usize = 10_000;
 /// Of a snapshot's heading and fences, beside its path.
-const FRAME_TOKENS: usize = 50;
-/// The share of a message's words that makes a document useful to it.
-const NEAR_ENOUGH: f64 = 0.5;
+const FRAME_TOKENS: usize = 64;
+/// The share of a message's words that makes a document useful to it. One in its name is enough.
+const NEAR_ENOUGH: f64 = 0.4;
 const DOCUMENTS: [&str; 7] = ["*.md", "*.mdx", "*.rst", "*.adoc", "*.txt", "*.csv", "*.tsv"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -162,7 +162,8 @@ impl Agent {
                 && sources.iter().all(|source| source.path != *path)
         };
         let is_useful = |file: &&context::File| {
-            words.contains(&file.path) || nearness(&[&file.path, file.text()].join("\n"), words) >= NEAR_ENOUGH
+            let name = Path::new(&file.path).file_stem().unwrap_or_default().to_string_lossy();
+            words.contains(&file.path) || nearness(&name, words) > 0.0 || nearness(file.text(), words) >= NEAR_ENOUGH
         };
         let ranked = context::ranked(&pack.files, words).into_iter().map(|index| &pack.files[index]);
         let best = ranked.filter(|file| file.is_shown() && is_new(&file.path)).take(MAX_COUNT).filter(is_useful);
@@ -213,7 +214,9 @@ impl Agent {
             };
             let share = (room.saturating_sub(spare) / peers).saturating_sub(count_tokens(&source.path) + FRAME_TOKENS);
             let Excerpt { text: shown, part } = excerpt(&source.path, text, words, share);
-            let extent = part.as_ref().map_or(String::new(), |part| format!(", in part: {part}"));
+            let extent = part
+                .as_ref()
+                .map_or(String::new(), |part| format!(", in part: {part}; read the file before you patch it"));
             let age =
                 if source.tokens.is_some() { "a new snapshot, which replaces the earlier one" } else { "a snapshot" };
             let block = format!("## Source {}\n({age}{extent})\n{}", source.path, fenced(&shown));

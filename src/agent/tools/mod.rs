@@ -27,7 +27,7 @@ pub trait Tool: Send + Sync {
 
     fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError>;
 
-    /// Such calls run side by side, so they must change nothing and ask nothing.
+    /// Such calls run side by side, so they must change nothing.
     fn only_reads(&self, _arguments: &Arguments) -> bool {
         false
     }

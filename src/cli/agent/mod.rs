@@ -253,6 +253,13 @@ impl Running {
             drop(agent);
             return Ok(Session::discard(checkout.root(), number)?);
         }
+        for plan in agent.open_plans()? {
+            let file = session.worktree.root().join(&plan);
+            view.notice(&format!(
+                "Edit {} if you like. `ap agent --resume {number} --plan {plan}` carries it out.",
+                file.display()
+            ));
+        }
         view.closed(session, session.unmerged(&super::place::lock(&checkout)?)?.len());
         Ok(())
     }

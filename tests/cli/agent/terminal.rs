@@ -81,3 +81,25 @@ fn a_merge_and_a_discard_ask_and_the_default_is_no() {
     assert_eq!(Terminal::start(project.command(&["merge"])).on("[y/N] ", "y\r").status(), Some(0));
     assert_eq!(project.read("greet.py"), GREET.replace("hello", "hi").replace("bye", "ciao"));
 }
+
+#[test]
+fn learn_mode_applies_only_what_the_user_has_seen_and_approved() {
+    let (project, server) = (project(), Server::new([edit("bye", "ciao"), edit("hello", "hi")]));
+    let terminal =
+        Terminal::start(command(&project, &server, MODEL, &["Teach me", "--mode", "learn"])).on("[y/N] ", "");
+    assert_eq!(in_worktree(&project, "greet.py"), GREET);
+    assert_eq!(terminal.on("", "n\r").on("declined", "").on("[y/N] ", "y\r").status(), Some(0));
+    assert_eq!(in_worktree(&project, "greet.py"), GREET.replace("hello", "hi"));
+}
+
+#[test]
+fn a_side_question_can_be_typed_during_a_turn_and_other_lines_wait() {
+    let (project, server) = (project(), Server::new([Answer::hang(), Answer::text("Aside."), Answer::text("Next.")]));
+    let chat = Terminal::start(command(&project, &server, MODEL, &[])).on("> ", "Long task\r");
+    server.wait_for_requests(1);
+    let chat = chat.on("", "Afterwards\r/btw how far?\r").on("Aside.", "");
+    rustix::process::kill_process(rustix::process::Pid::from_child(&chat.child), rustix::process::Signal::INT).unwrap();
+    assert_eq!(chat.on("Next.", "").on("tokens in", "").on("> ", "\x04").status(), Some(0));
+    let last = server.requests().pop().unwrap();
+    assert!(last.last().contains("Afterwards") && !last.text().contains("how far"));
+}

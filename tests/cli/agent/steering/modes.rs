@@ -68,7 +68,7 @@ fn a_claude_agent_file_gets_exactly_its_tools_model_and_skills() {
     let request = &server.requests()[0];
     assert_eq!((request.tools(), models(&server)), (vec!["read", "search"], vec!["small".into()]));
     assert!(request.system().starts_with("You scout.") && request.system().contains("Be terse."));
-    agent(&project, &server, &["Look", "--mode", "ask"]).says("ask mode cannot");
+    agent(&project, &server, &["Look", "--mode", "ask"]).says("ask mode cannot").says("project:ask");
 }
 
 #[test]

@@ -9,8 +9,12 @@ fn plan_mode_writes_only_a_plan_which_is_then_carried_out() {
     let script =
         [edit("hello", "hi"), Answer::text(creating(PATH, PLAN.trim_end())), edit("hello", "hi"), edit("bye", "ciao")];
     let server = Server::new(script);
+    project.write(".ap/config.toml", "modes.plan.files = ['**']");
     let check = "grep -q ciao greet.py";
-    agent(&project, &server, &["Plan", "--mode", "plan", "--test", check]).expect(0).says("may not change greet.py");
+    agent(&project, &server, &["Plan", "--mode", "plan", "--test", check])
+        .expect(0)
+        .says("may not change greet.py")
+        .says("--resume 1 --plan");
     assert_eq!(in_worktree(&project, "greet.py"), GREET);
 
     agent(&project, &server, &["--plan", "words"]).expect(0);

@@ -76,3 +76,11 @@ fn a_side_question_is_answered_while_the_task_runs_and_leaves_no_trace() {
     assert!(![next, later].iter().any(|it| it.text().contains("how far") || it.text().contains("Aside.")));
     assert_eq!(in_worktree(&project, "greet.py"), GREET);
 }
+
+#[test]
+fn an_orchestrator_does_not_end_well_on_work_that_fails_the_checks() {
+    let server = Server::new([vec![delegate("code", "Say hi"), edit("hello", "ho")], texts(3)].concat());
+    agent(&project(), &server, &["Go", "--mode", "orchestrator", "--test", "grep -q hi greet.py"]).expect(1);
+    let last = server.requests().pop().unwrap();
+    assert!(last.tools() == ["delegate"] && last.last().contains("grep -q hi"));
+}
