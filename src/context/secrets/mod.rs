@@ -16,7 +16,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, Match, MatchKind};
 use foldhash::HashMap;
 use memchr::memmem;
 
@@ -109,23 +109,33 @@ pub fn masks_in(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+/// The places that deserve a closer look, in order.
+fn signs(text: &[u8]) -> Vec<Match> {
+    // The SIMD search compares only as many bytes as its shortest pattern has, so two searches beat one fivefold.
+    static SEARCHERS: LazyLock<[AhoCorasick; 2]> = LazyLock::new(|| {
+        let issued = ISSUED.iter().map(|(prefix, _)| prefix);
+        let all = issued.chain(HINTS).chain(&KEY_HEADERS).chain(&["://", "Bearer ", " -u ", ":AA"]);
+        [true, false].map(|is_short| searcher(all.clone().filter(|sign| (sign.len() < 4) == is_short)))
+    });
+    let mut signs: Vec<Match> = SEARCHERS.iter().flat_map(|searcher| searcher.find_iter(text)).collect();
+    signs.sort_by_key(Match::start);
+    signs
+}
+
 /// Where the secrets stand, in order. None spans lines.
 fn find(text: &[u8], source: Source) -> Vec<Range<usize>> {
-    static SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let issued = ISSUED.iter().map(|(prefix, _)| prefix);
-        searcher(issued.chain(HINTS).chain(&KEY_HEADERS).chain(&["://", "Bearer ", " -u ", ":AA"]))
-    });
     let mut found: Vec<Range<usize>> = Vec::new();
     let (mut token_end, mut name_end) = (0, 0);
-    for sign in SIGNS.find_iter(text) {
-        let number = sign.pattern().as_usize();
+    for sign in signs(text) {
         if found.last().is_some_and(|last| last.contains(&sign.start())) {
             continue;
         }
-        match &text[sign.range()] {
-            _ if number < ISSUED.len() => {
-                found.extend(shapes::issued(text, sign.range(), ISSUED[number].1, &mut token_end))
-            }
+        let spelling = &text[sign.range()];
+        if let Some(&(_, least)) = ISSUED.iter().find(|(prefix, _)| prefix.as_bytes() == spelling) {
+            found.extend(shapes::issued(text, sign.range(), least, &mut token_end));
+            continue;
+        }
+        match spelling {
             b"://" => found.extend(shapes::url_password(text, sign.end())),
             b" -u " => found.extend(shapes::login_password(text, sign.end())),
             b":AA" => found.extend(shapes::bot_token(text, sign.start())),
