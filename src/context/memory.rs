@@ -12,7 +12,7 @@ use crate::workspace::{Error, State};
 const FOLDER: &str = "pack";
 const INDEX: &str = "index.json";
 const FORMAT: u32 = 1;
-/// More than any chat takes. Of the rest only digests are kept, which can refuse a patch but not merge it.
+/// More than any chat takes. Of a larger pack only digests are kept, which can refuse a patch but not merge it.
 const MAX_PACK_BYTES: usize = 8 << 20;
 const MAX_BYTES: usize = 32 << 20;
 const MAX_VERSIONS: usize = 8;
@@ -55,9 +55,12 @@ pub struct Known {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Version {
     digest: u64,
-    /// Its store (none until saved), start and end. It is kept as it was shown, with masks.
-    text: Option<(Option<u64>, usize, usize)>,
+    /// It is kept as it was shown, with masks.
+    text: Option<Place>,
 }
+
+/// A text's store (none until it is saved), start and end.
+type Place = (Option<u64>, usize, usize);
 
 impl Version {
     pub fn is(&self, text: &[u8]) -> bool {
@@ -127,6 +130,7 @@ impl Memory {
             self.files.retain(|_, known| known.versions.iter().any(|version| version.text.is_some()));
             self.selection = Some(selection.clone());
         }
+        let keeps_texts = pack.files.iter().map(|file| file.text().len()).sum::<usize>() <= MAX_PACK_BYTES;
         for file in &pack.files {
             let was_whole = self.known(&file.path).is_some_and(|known| known.sight == Sight::Whole);
             match file.reason() {
@@ -134,8 +138,9 @@ impl Memory {
                 Some(Reason::Deleted | Reason::Missing) => drop(self.files.remove(&file.path)),
                 _ if was_whole && file.shown != Shown::Whole => {}
                 _ => {
+                    let text = keeps_texts.then(|| self.keep(file.text())).flatten();
                     let versions =
-                        Vec::from_iter((file.shown == Shown::Whole).then(|| self.keep(file.digest, file.text())));
+                        Vec::from_iter((file.shown == Shown::Whole).then_some(Version { digest: file.digest, text }));
                     let known = Known { sight: sight(file), chat: self.chat, at: now(), digest: file.digest, versions };
                     self.files.insert(file.path.clone(), known);
                 }
@@ -145,7 +150,8 @@ impl Memory {
 
     /// Takes in a text that the model wrote itself, or was told.
     pub fn add_version(&mut self, path: &str, text: &[u8]) {
-        let version = self.keep(xxh3_64(text), &super::mask_file(path, &String::from_utf8_lossy(text)));
+        let shown = self.keep(&super::mask_file(path, &String::from_utf8_lossy(text)));
+        let version = Version { digest: xxh3_64(text), text: shown };
         let new = Known { sight: Sight::Whole, chat: self.chat, at: 0, digest: 0, versions: Vec::new() };
         let known = self.files.entry(path.into()).or_insert(new);
         known.versions.retain(|kept| kept.digest != version.digest);
@@ -164,13 +170,12 @@ impl Memory {
         }
     }
 
-    fn keep(&mut self, digest: u64, shown: &str) -> Version {
+    fn keep(&mut self, shown: &str) -> Option<Place> {
         let (start, end) = (self.fresh.len(), self.fresh.len() + shown.len());
-        let text = (end <= MAX_PACK_BYTES).then(|| {
+        (end <= MAX_PACK_BYTES).then(|| {
             self.fresh.extend(shown.as_bytes());
             (None, start, end)
-        });
-        Version { digest, text }
+        })
     }
 
     pub fn save(mut self, state: State) -> Result<(), Error> {
