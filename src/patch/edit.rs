@@ -61,8 +61,12 @@ impl<'a> Patch<'a> {
         self.comments.push(Comment { span, keyword_start: None });
     }
 
+    /// An input with more faults than anyone would read is no patch, and is not described further.
     pub(super) fn fault(&mut self, kind: FaultKind, span: Span) {
-        self.faults.push(Fault { kind, span });
+        const MAX_FAULTS: usize = 100;
+        if self.faults.len() < MAX_FAULTS {
+            self.faults.push(Fault { kind, span });
+        }
     }
 }
 

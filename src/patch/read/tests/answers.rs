@@ -99,3 +99,15 @@ fn reasoning_is_no_part_of_the_answer() {
         ("<think>|OTHER|</think>|No change is needed.", "!no-edit"),
     ]);
 }
+
+#[test]
+fn hostile_input_is_refused_in_a_few_words() {
+    assert_eq!(read(&"<<<<<<< SEARCH\n".repeat(1000), None).faults.len(), 100);
+    let patch = |number: u32| {
+        let id = format!("{:08x}", number.wrapping_mul(2_654_435_761));
+        format!("```\n{id} AP 3.2\n{id} FILE\na\n{id} CREATE\n{id} content\nx\n```\n")
+    };
+    let patches: String = (0..400).map(patch).collect();
+    assert_eq!(read(&patches, None).edits().count(), 400);
+    assert!(read(&patches.repeat(2), None).faults.iter().any(|fault| fault.kind.code() == "tangled"));
+}
