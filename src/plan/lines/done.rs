@@ -8,7 +8,7 @@ use super::fit::Fitted;
 use super::request::{Request, is_declaration};
 use super::scope::Scope;
 use super::search::Search;
-use crate::locate::{Line, Near, Pattern, RowRange, blanks_above, blanks_below, resemblance, solid};
+use crate::locate::{Line, Near, Pattern, RowRange, blanks_above, blanks_below, is_word_byte, resemblance, solid};
 use crate::patch::Position;
 use crate::text::{Rows, indent, is_blank, trim, trim_end};
 
@@ -104,8 +104,24 @@ impl<'t> Search<'_, 't> {
         let rows =
             places.swap_remove(Some(self.first_below_cursor(&places)).filter(|&at| at < places.len()).unwrap_or(0));
         let scope = scopes.iter().find(|scope| scope.reaches(&rows))?;
+        if self.starts_old_range(request, snippet, &rows) {
+            return None;
+        }
         let bar = if is_anchored { RIVAL_UNDER_ANCHOR } else { RIVAL };
         Some(rows).filter(|rows| !self.has_rival(request, snippet, rows, scope.anchor.end..scope.end, bar))
+    }
+
+    /// Whether the content at `rows` may be just the start of a range that is still there, under a misquoted snippet.
+    fn starts_old_range(&self, request: &Request<'_>, snippet: Pattern<'_>, rows: &RowRange) -> bool {
+        let is_range = request.edit.scope_end || request.edit.tail.is_some();
+        let is_retyped = || self.finder.folded(snippet).iter().any(|found| rows.contains(&found.start));
+        let has_words = |tail: &Pattern<'_>| tail.keys().flatten().any(|&byte| is_word_byte(byte));
+        let is_only_below = |tail| {
+            let tails = self.finder.exact(tail);
+            let next = tails.iter().find(|tail| tail.start >= rows.start);
+            next.is_some_and(|tail| tail.end > rows.end && self.claims.on(tail, request.number).is_none())
+        };
+        is_range && (is_retyped() || request.tail().filter(has_words).is_some_and(is_only_below))
     }
 
     /// Each place in the scopes where the content stands as it would have been written.

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use foldhash::HashMap;
+
 use super::depth::{Depth, Pair, shallower_above, step_at};
 use super::request::{Request, is_declaration};
 use super::search::Search;
@@ -41,7 +43,9 @@ impl Search<'_, '_> {
             let depth = depth.unwrap_or(Depth::Same);
             return Ok(moved(self.depth_of_insert(request, content, &pairs, depth, rows.start..end)?));
         }
-        if !shares_depth(request, content, &quotes) {
+        // An edit that only indents has moved its snippet, and a second run must not move it further.
+        let is_in_place = snippet == content && lines.iter().map(|line| indent(line)).eq(pairs.iter().map(|it| it.1));
+        if is_in_place || !shares_depth(request, content, &quotes) {
             return Ok(as_written());
         }
         if only_first {
@@ -50,9 +54,21 @@ impl Search<'_, '_> {
             return Ok(written.map(|line| if is_first(line) { first.apply(line) } else { line.into() }).collect());
         }
         match rule(&pairs) {
-            Some(depth) => Ok(moved(depth)),
+            Some(depth) => Ok(self.with_odd_margins(moved(depth), rows.end..end, pairs[0].1)),
             None => self.line_by_line(written, &quotes),
         }
+    }
+
+    /// Lines of a range that have a margin of their own keep it, where the content differs in nothing else.
+    fn with_odd_margins<'a>(&self, mut content: Fitted<'a>, range: RowRange, margin: &[u8]) -> Fitted<'a> {
+        let odd = range.map(|row| self.text().line(row)).filter(|line| !is_blank(line) && !line.starts_with(margin));
+        let odd: HashMap<_, _> = odd.map(|line| ((indent(line).len(), trim(line)), line)).collect();
+        for line in content.iter_mut().filter(|line| !odd.is_empty() && line.starts_with(margin)) {
+            if let Some(own) = odd.get(&(indent(line).len(), trim(line))).map(|own| own.to_vec()) {
+                *line = own.into();
+            }
+        }
+        content
     }
 
     /// Whether the rule that the snippet needed holds for inserted content too.
@@ -136,7 +152,11 @@ impl Search<'_, '_> {
                 _ if is_blank(line) => Ok(line.into()),
                 Some((_, actual)) => Ok([actual, &line[own.len()..]].concat().into()),
                 None if self.language.is_indented() && !is_trusted() => Err(Cause::UnclearDepth),
-                None => Ok(line.into()),
+                None if is_trusted() => Ok(line.into()),
+                None => {
+                    let (first, actual) = (indent(quotes[0].0), quotes[0].1);
+                    Ok(line.strip_prefix(first).map_or(line.into(), |rest| [actual, rest].concat().into()))
+                }
             }
         };
         lines.map(fit).collect()

@@ -162,7 +162,10 @@ impl<'t> Round<'_, 't> {
         let unclaimed = Claims::default();
         let placement = (!self.claims.is_empty()).then(|| self.in_file(request, &unclaimed, false).ok())??;
         let &(_, writer) = self.claims.on(&placement.snippet, request.number)?;
-        (writer < request.number || placement.standing.is_some()).then_some(placement)
+        // An edit that moved lines has written just what this one took away.
+        let is_doubtful = placement.standing.is_none() && !request.is_insert();
+        let evidence = if is_doubtful { Evidence::Twin } else { placement.evidence };
+        (writer < request.number || placement.standing.is_some()).then_some(Placement { evidence, ..placement })
     }
 
     /// Places the edit in the text as the edits before it left it. None if that does not help.
