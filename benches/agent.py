@@ -40,7 +40,7 @@ class Model(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         self.requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
-        choices = [{"delta": {"content": self.reply}}, {"delta": {}, "finish_reason": "stop"}]
+        choices: list[dict[str, Any]] = [{"delta": {"content": self.reply}}, {"delta": {}, "finish_reason": "stop"}]
         events = [json.dumps({"choices": [{"index": 0, **choice}]}) for choice in choices]
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")

@@ -127,7 +127,7 @@ impl Client {
         let mut decoder = api::Decoder::new(self.model.provider.api);
         while let Some(event) = events.next().await {
             let event = event.map_err(|error| ModelError::from_transport("the reply broke off", &error))?;
-            if decoder.feed(&event.data.unwrap_or_default(), progress)?.is_break() {
+            if decoder.feed(&event, progress)?.is_break() {
                 break;
             }
         }

@@ -8,6 +8,7 @@ mod responses;
 use std::ops::ControlFlow;
 
 use serde_json::Value;
+use sse_stream::Sse;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Fault, Model, ModelError, Progress, Reply, Request, Stop};
@@ -76,15 +77,15 @@ impl Decoder {
         })
     }
 
-    pub fn feed(&mut self, data: &str, progress: &mut dyn FnMut(Progress)) -> Result<ControlFlow<()>, ModelError> {
-        let event: Value = match data.trim() {
+    pub fn feed(&mut self, sent: &Sse, progress: &mut dyn FnMut(Progress)) -> Result<ControlFlow<()>, ModelError> {
+        let event: Value = match sent.data.as_deref().unwrap_or_default().trim() {
             "" => return Ok(ControlFlow::Continue(())),
             "[DONE]" => return Ok(ControlFlow::Break(())),
             // Skipping it could drop a line from the middle of a patch.
             data => serde_json::from_str(data)
                 .map_err(|error| ModelError::from_transport("an event is not JSON", &error))?,
         };
-        if event["type"] == "error" || !event["error"].is_null() {
+        if sent.event.as_deref() == Some("error") || event["type"] == "error" || !event["error"].is_null() {
             return Err(ModelError::from_event(&event));
         }
         self.0.take(event, progress)
@@ -133,9 +134,22 @@ fn append(whole: &mut Value, fragment: &str) {
 fn decode(api: Api, events: Value) -> Result<Reply, ModelError> {
     let mut decoder = Decoder::new(api);
     for event in items(&events) {
-        if decoder.feed(&event.to_string(), &mut |_| {})?.is_break() {
+        if decoder.feed(&Sse::default().data(event.to_string()), &mut |_| {})?.is_break() {
             break;
         }
     }
     decoder.finish(None)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_may_show_only_in_the_events_name() {
+        let sent = Sse::default().event("error").data(r#"{"code":500,"message":"no parse","type":"server_error"}"#);
+        for api in [Api::Chat, Api::Messages, Api::Responses] {
+            assert!(Decoder::new(api).feed(&sent, &mut |_| {}).unwrap_err().message.ends_with("no parse"));
+        }
+    }
 }

@@ -41,7 +41,7 @@ fn a_real_server_takes_the_tools_and_the_history_on_each_api() {
         agent(&project, &script, &["What is this?"]).expect(0);
         // A model this small starts calls that the server cannot parse.
         let no_call = if model == "anthropic/smol" { "{ type = 'none' }" } else { "'none'" };
-        let settings = format!("max-output = 2\nbody = {{ temperature = 0, tool_choice = {no_call} }}");
+        let settings = format!("max-output = 1\nbody = {{ temperature = 0, tool_choice = {no_call} }}");
         let run = run(&project, model, &settings, &["--resume", "1", "Say more", "--max-turns", "1"]);
         let reply = events(&run).into_iter().find(|event| event["type"] == "reply").expect(&run.stderr);
         assert!(reply["usage"]["input"].as_u64().unwrap() > 1000 && reply["usage"]["output"] != 0, "{reply}");
