@@ -4,12 +4,12 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use super::manifest::Seen;
+use super::manifest::{Kind, Seen};
 
 /// Tells whether something else stood there.
 pub fn make_folder(path: &Path) -> io::Result<bool> {
     match Seen::at(path) {
-        Some(seen) if seen.kind.is_dir() => Ok(false),
+        Some(seen) if seen.kind == Kind::Folder => Ok(false),
         other => remove(path).and_then(|()| fs::create_dir(path)).map(|()| other.is_some()),
     }
 }
@@ -42,7 +42,7 @@ pub fn make_link(target: &Path, path: &Path) -> io::Result<()> {
 pub fn remove(path: &Path) -> io::Result<()> {
     match Seen::at(path) {
         None => Ok(()),
-        Some(seen) if seen.kind.is_dir() => fs::remove_dir_all(path),
+        Some(seen) if seen.kind == Kind::Folder => fs::remove_dir_all(path),
         Some(_) => fs::remove_file(path),
     }
 }

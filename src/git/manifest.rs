@@ -1,7 +1,7 @@
 //! What the last sync saw, so that the next one reads only files that have changed.
 
 use std::ffi::OsString;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -17,9 +17,20 @@ const SECOND: i128 = 1_000_000_000;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Mark(u64);
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Folder,
+    Link,
+    Special,
+}
+
+/// Spares the system walking down to it again for each of thousands of paths.
+pub struct Folder(#[cfg(unix)] fs::File, #[cfg(not(unix))] std::path::PathBuf);
+
 #[derive(Debug, Clone, Copy)]
 pub struct Seen {
-    pub kind: fs::FileType,
+    pub kind: Kind,
     pub mark: Mark,
     /// In nanoseconds since 1970.
     changed: i128,
@@ -44,13 +55,66 @@ impl Mark {
     pub const FOLDER: Self = Self(1);
 }
 
+#[cfg(unix)]
+impl Folder {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        fs::File::open(path).map(Self)
+    }
+
+    pub fn seen(&self, path: &Path) -> Option<Seen> {
+        Seen::from(&self.0, if path.as_os_str().is_empty() { ".".as_ref() } else { path })
+    }
+}
+
+#[cfg(not(unix))]
+impl Folder {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        Ok(Self(path.into()))
+    }
+
+    pub fn seen(&self, path: &Path) -> Option<Seen> {
+        Seen::at(&self.0.join(path))
+    }
+}
+
 impl Seen {
+    #[cfg(unix)]
     pub fn at(path: &Path) -> Option<Self> {
-        let metadata = fs::symlink_metadata(path).ok()?;
-        let (changed, identity) = identity(&metadata);
-        let modified = metadata.modified().map_or(0, nanoseconds);
-        let facts = [changed as u64, modified as u64, metadata.len(), identity].map(u64::to_le_bytes);
-        Some(Self { kind: metadata.file_type(), mark: Mark(xxh3_64(facts.as_flattened())), changed })
+        Self::from(rustix::fs::CWD, path)
+    }
+
+    #[cfg(unix)]
+    fn from(folder: impl std::os::fd::AsFd, path: &Path) -> Option<Self> {
+        use rustix::fs::{AtFlags, FileType, statat};
+
+        let stat = statat(folder, path, AtFlags::SYMLINK_NOFOLLOW).ok()?;
+        let kind = match FileType::from_raw_mode(stat.st_mode) {
+            FileType::RegularFile => Kind::File,
+            FileType::Directory => Kind::Folder,
+            FileType::Symlink => Kind::Link,
+            _ => Kind::Special,
+        };
+        let changed = i128::from(stat.st_ctime) * SECOND + i128::from(stat.st_ctime_nsec);
+        Some(Self::new(kind, changed, [stat.st_mtime.into(), stat.st_size.into(), stat.st_ino.into()]))
+    }
+
+    #[cfg(not(unix))]
+    pub fn at(path: &Path) -> Option<Self> {
+        let found = fs::symlink_metadata(path).ok()?;
+        let kind = if found.is_symlink() {
+            Kind::Link
+        } else if found.is_dir() {
+            Kind::Folder
+        } else {
+            Kind::File
+        };
+        let changed = nanoseconds(found.modified().ok()?);
+        Some(Self::new(kind, changed, [0, found.len().into(), found.permissions().readonly().into()]))
+    }
+
+    fn new(kind: Kind, changed: i128, [modified, size, identity]: [i128; 3]) -> Self {
+        let facts = [changed, modified, size, identity].map(i128::to_le_bytes);
+        Self { kind, mark: Mark(xxh3_64(facts.as_flattened())), changed }
     }
 
     /// Its mark, unless it changed so shortly before `moment` that another change could leave the same times.
@@ -58,17 +122,6 @@ impl Seen {
         let tick = if self.changed % SECOND == 0 { 2 * SECOND } else { SECOND / 50 };
         if self.changed + tick < nanoseconds(moment) { self.mark } else { Mark::UNKNOWN }
     }
-}
-
-#[cfg(unix)]
-fn identity(metadata: &Metadata) -> (i128, u64) {
-    use std::os::unix::fs::MetadataExt;
-    (i128::from(metadata.ctime()) * SECOND + i128::from(metadata.ctime_nsec()), metadata.ino())
-}
-
-#[cfg(not(unix))]
-fn identity(metadata: &Metadata) -> (i128, u64) {
-    (metadata.modified().map_or(0, nanoseconds), metadata.permissions().readonly().into())
 }
 
 fn nanoseconds(time: SystemTime) -> i128 {

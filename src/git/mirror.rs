@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use super::GitError;
 use super::files::{is_same_file, make_folder, make_link, remove};
 use super::listing::{self, is_out_of_reach};
-use super::manifest::{Manifest, Mark, Record, Seen};
+use super::manifest::{Folder, Kind, Manifest, Mark, Record, Seen};
 
 pub struct Mirror<'a> {
     pub source: &'a Path,
@@ -78,11 +78,11 @@ impl Mirror<'_> {
     /// Looks at the copy while git lists the source.
     fn survey(&self) -> Result<Survey, GitError> {
         let started = SystemTime::now();
+        let copy = Folder::open(self.copy).map_err(GitError::at(self.copy))?;
         let look_at_copy = || {
             let previous = Manifest::read(self.manifest);
-            let untouched = |path: &OsString| {
-                Some((path.clone(), previous.untouched(path.as_ref(), Seen::at(&self.copy.join(path)))?))
-            };
+            let untouched =
+                |path: &OsString| Some((path.clone(), previous.untouched(path.as_ref(), copy.seen(path.as_ref()))?));
             let untouched = previous.records.par_iter().filter_map(|(path, _)| untouched(path)).collect();
             (previous, untouched)
         };
@@ -108,12 +108,13 @@ impl Mirror<'_> {
         if let Some(own) = self.own_folder {
             paths.retain(|path| !path.starts_with(own));
         }
-        let seen: Vec<_> = paths.par_iter().map(|path| Seen::at(&self.source.join(path))).collect();
+        let source = Folder::open(self.source).map_err(GitError::at(self.source))?;
+        let seen: Vec<_> = paths.par_iter().map(|path| source.seen(path)).collect();
         files.reserve(paths.len());
         for (path, seen) in paths.into_iter().zip(seen).filter_map(|(path, seen)| Some((path, seen?))) {
-            if seen.kind.is_file() || seen.kind.is_symlink() {
+            if seen.kind == Kind::File || seen.kind == Kind::Link {
                 files.insert(path.into(), seen);
-            } else if seen.kind.is_dir() {
+            } else if seen.kind == Kind::Folder {
                 let folder = self.source.join(&path);
                 let below = match (ignore_rules, folder.join(".git").exists()) {
                     (true, true) => listing::listed_by_git(&folder)?,
@@ -182,7 +183,8 @@ impl Mirror<'_> {
         let mut former: Vec<_> = survey.previous.records.iter().filter(|(path, _)| !is_wanted(path)).collect();
         former.sort_unstable_by_key(|(path, _)| std::cmp::Reverse(path.len()));
         for (path, record) in former {
-            let is_folder = |folder: &Path| Seen::at(&self.copy.join(folder)).is_some_and(|seen| seen.kind.is_dir());
+            let is_folder =
+                |folder: &Path| Seen::at(&self.copy.join(folder)).is_some_and(|seen| seen.kind == Kind::Folder);
             if !Path::new(path).ancestors().skip(1).all(is_folder) {
                 continue;
             }
@@ -231,7 +233,7 @@ impl Mirror<'_> {
 
     fn copy_file(&self, path: &Path, seen: &Seen) -> io::Result<Mark> {
         let (from, to) = (self.source.join(path), self.copy.join(path));
-        if seen.kind.is_symlink() {
+        if seen.kind == Kind::Link {
             let target = fs::read_link(&from)?;
             // An absolute link into the project would lead a check back to the files without the patch.
             make_link(&target.strip_prefix(self.source).map_or(target.clone(), |inside| self.copy.join(inside)), &to)?;
