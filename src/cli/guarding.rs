@@ -72,6 +72,9 @@ impl Guarding {
             commit: self.commit.then_some(&message),
             dry_run,
         };
+        if matches!(prepared.ending(), Ending::AppliedAlready(_)) && !telling.quiet && !telling.json {
+            output::remark(&format!("{} with no change, nothing is tested or committed\n", Paint::Warning.on("note:")));
+        }
         let mut guarded = Guarded::default();
         match guards.apply(prepared, workspace, &mut |progress| guarded.note(progress, telling)) {
             Ok((ending, commit)) => Ok((ending, Guarded { commit, ..guarded })),
