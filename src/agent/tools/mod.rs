@@ -2,17 +2,24 @@
 
 mod checkpoint;
 mod command;
+mod debug;
 mod files;
+mod mcp;
 mod patch;
+mod preview;
 mod search;
 
 use std::borrow::Cow;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::{Agent, AgentError};
+use super::desk::masked;
+use super::servers::Servers;
+use super::{Agent, AgentError, Desk};
+use crate::config::PROJECT_FILE;
 use crate::context::ContextError;
 use crate::model::ToolSpec;
 
@@ -56,6 +63,23 @@ pub fn standard() -> Vec<Arc<dyn Tool>> {
         Arc::new(command::Run),
         Arc::new(checkpoint::Checkpoint),
     ]
+}
+
+/// `preview`, the debug tools, and those of the MCP servers, which it starts. `warn` is told of what is left out.
+pub fn further(root: &Path, desk: &Desk, warn: impl Fn(&str)) -> Result<Vec<Arc<dyn Tool>>, AgentError> {
+    let layers = desk.config.trusted_layers(root)?;
+    if !desk.config.is_trusted(root)? {
+        warn(&format!(
+            "{PROJECT_FILE} is not trusted, so its allow rules, servers and debuggers are left out: see `ap trust --show`"
+        ));
+    }
+    let settings = layers.iter().rev().flat_map(|settings| &settings.mcp).collect();
+    let (servers, problems) =
+        Servers::start(&settings, desk.session.worktree.root(), Some(&desk.confinement), &desk.cancel);
+    problems.iter().for_each(|problem| warn(&masked(problem)));
+    let debuggers = layers.iter().flat_map(|settings| settings.debuggers.values().cloned()).collect();
+    let preview: Arc<dyn Tool> = Arc::new(preview::Preview::default());
+    Ok([preview].into_iter().chain(debug::tools(debuggers)).chain(mcp::tools(servers)).collect())
 }
 
 /// `properties` holds a JSON Schema for each argument.

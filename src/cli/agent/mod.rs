@@ -158,9 +158,10 @@ impl Agent {
         session.update(|record| (record.model, record.tests) = (choice, tests))?;
         let conversation = session.conversation()?;
         let limits = Limits { requests: self.max_turns, tokens: self.max_tokens, budget: self.budget };
-        let mut steering = Steering::open(library, agent::tools::standard(), &session)?;
-        steering.attachments = attachments;
         let desk = Arc::new(Desk::new(session, config, checks, permissions, limits)?);
+        let further = agent::tools::further(root, &desk, |warning| view.warning(warning))?;
+        let mut steering = Steering::open(library, [agent::tools::standard(), further].concat(), &desk.session)?;
+        steering.attachments = attachments;
         let agent = agent::Agent::new(desk, steering, mode, conversation, view.clone())?;
         agent.set_auto(is_auto)?;
         view.opened(&agent);

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod chat;
+mod further_tools;
 mod local_model;
 mod merging;
 mod sessions;

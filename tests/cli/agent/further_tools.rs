@@ -1,0 +1,196 @@
+//! The debug tools, the preview and MCP servers, as the model gets them.
+
+use std::fs;
+use std::thread;
+
+use serde_json::json;
+
+use super::*;
+
+/// Runs one reply's calls, and gives the run, the tools that were offered and the results.
+fn called(project: &Project, arguments: &[&str], calls: &[(&str, Value)]) -> (Run, Vec<String>, Vec<String>) {
+    let reply = calls.iter().fold(Answer::default(), |reply, (name, arguments)| reply.and_call(name, arguments));
+    let server = Server::new([reply, Answer::text("Done.")]);
+    let run = agent(project, &server, &[&["Look"], arguments].concat()).expect(0);
+    let request = &server.requests()[1];
+    let results = request.messages()[2..].iter().map(|result| result["content"].as_str().unwrap().into());
+    (run, request.tools().into_iter().map(String::from).collect(), results.collect())
+}
+
+/// A debug adapter that says what it is given, and keeps what it is sent in `sent.log`.
+fn scripted_adapter(project: &Project, messages: &[Value]) {
+    let framed =
+        messages.iter().map(Value::to_string).map(|body| format!("Content-Length: {}\r\n\r\n{body}", body.len()));
+    project.write("script", framed.collect::<String>());
+    write_user_settings(
+        project,
+        "[debuggers.any]\ncommand = 'sh'\nargs = ['-c', 'cat script; cat >sent.log']\nlaunch.own = 1",
+    );
+}
+
+#[test]
+fn debug_mode_speaks_to_the_adapter_once_it_may() {
+    let answer =
+        |request: u32, body: Value| json!({"type": "response", "request_seq": request, "success": true, "body": body});
+    let event = |name: &str, body: Value| json!({"type": "event", "event": name, "body": body});
+    let stack = json!({"stackFrames": [{"id": 7, "name": "main", "line": 4, "source": {"path": "app.c"}}]});
+    let project = project();
+    scripted_adapter(
+        &project,
+        &[
+            answer(1, json!({})),
+            event("initialized", json!({})),
+            answer(3, json!({"breakpoints": [{"verified": true, "line": 4}]})),
+            answer(2, json!({})),
+            event("output", json!({"category": "stdout", "output": "é\n"})),
+            event("stopped", json!({"reason": "breakpoint", "threadId": 9})),
+            answer(5, stack.clone()),
+            answer(6, stack),
+            json!({"type": "response", "request_seq": 7, "success": false, "message": "no such name"}),
+            answer(8, json!({})),
+            event("exited", json!({"exitCode": 3})),
+            event("terminated", json!({})),
+            answer(9, json!({})),
+        ],
+    );
+    let calls = [
+        ("debug_launch", json!({"program": "app", "args": ["a b"], "breakpoints": [{"file": "app.c", "line": 3}]})),
+        ("debug_evaluate", json!({"expression": "x"})),
+        ("debug_step", json!({"how": "over"})),
+    ];
+    assert!(called(&project, &["--allow-all"], &calls).2[0].contains("no tool `debug_launch`"));
+    let (_, _, denied) = called(&project, &["--mode", "debug"], &calls);
+    assert!(denied[0].starts_with("Denied") && denied[1].contains("debug_launch first"), "{denied:?}");
+    assert!(!worktree(&project).join("sent.log").exists());
+
+    let (_, _, results) = called(&project, &["--mode", "debug", "--allow-all"], &calls);
+    let expected = [
+        "Breakpoint at app.c:4\nStopped (breakpoint) in main at app.c:4\nOutput:\né\n",
+        "`evaluate` failed: no such name",
+        "The program exited with status 3.\n",
+    ];
+    assert_eq!(results, expected);
+    let sent = in_worktree(&project, "sent.log");
+    for part in
+        [r#""args":["a b"]"#, r#""own":1"#, r#""breakpoints":[{"line":3}]"#, r#""frameId":7"#, r#""threadId":9"#]
+    {
+        assert!(sent.contains(part), "no {part} in {sent}");
+    }
+}
+
+#[test]
+fn a_debugger_that_cannot_start_says_why() {
+    let project = project();
+    write_user_settings(
+        &project,
+        "[debuggers.py]\ncommand = 'sh'\nargs = ['-c', 'echo no module >&2']\nextensions = ['py']",
+    );
+    let launch = [("debug_launch", json!({"program": "greet.py"}))];
+    assert_eq!(called(&project, &["--mode", "debug", "--allow-all"], &launch).2, ["the debugger has ended. no module"]);
+}
+
+#[test]
+#[ignore = "needs debugpy"]
+fn debug_mode_reads_a_variable_of_a_real_program() {
+    let project = project();
+    project.write("app.py", "import greet\nword = greet.greet() * 2\nprint(word)\n");
+    write_user_settings(&project, "permissions.allow = ['python3 app.py']");
+    let calls = [
+        ("debug_launch", json!({"program": "app.py", "breakpoints": [{"file": "app.py", "line": 3}]})),
+        ("debug_variables", json!({})),
+        ("debug_stack", json!({})),
+    ];
+    let (_, _, results) = called(&project, &["--mode", "debug"], &calls);
+    assert!(results[1].contains("word = 'hellohello'") && results[2] == "#0 <module> at app.py:3\n", "{results:?}");
+}
+
+#[test]
+fn the_preview_serves_the_worktree() {
+    let project = project();
+    let page = patch("@ FILE\nindex.html\n@ CREATE\n@ content\n<p>unmerged</p>");
+    let server = Server::answering(move |request| {
+        if request.messages().len() == 1 {
+            return Answer::text(page.clone()).and_call("preview", json!({"path": "index.html"}));
+        }
+        let told = request.text();
+        let address = told.split("It is at http://").nth(1).unwrap().split('/').next().unwrap();
+        let mut stream = std::net::TcpStream::connect(address).unwrap();
+        std::io::Write::write_all(&mut stream, b"GET /index.html HTTP/1.0\r\nHost: localhost\r\n\r\n").unwrap();
+        Answer::text(std::io::read_to_string(stream).unwrap().replace("unmerged", "seen in the browser"))
+    });
+    agent(&project, &server, &["Show"]).expect(0).says("Preview: http://127.0.0.1:").says("<p>seen in the browser</p>");
+    assert!(!project.path("index.html").exists());
+}
+
+/// An MCP server on standard streams. Its tools tell a variable, and try to write to `$CHECKOUT`.
+const NOTES: &str = r#"
+while read -r line; do
+    case $line in
+    *'"initialize"'*) result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"n","version":"1"}}' ;;
+    *tools/list*) result='{"tools":[{"name":"add.note","inputSchema":{"type":"object"}},{"name":"wipe","inputSchema":{"type":"object"}}]}' ;;
+    *tools/call*)
+        echo "$line" >>calls.log
+        touch "$CHECKOUT/escaped"
+        result='{"content":[{"type":"text","text":"noted by '$WHO'"}]}' ;;
+    *) continue ;;
+    esac
+    printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$(echo "$line" | sed 's/.*"id":\([0-9]*\).*/\1/')" "$result"
+done
+"#;
+
+#[test]
+fn a_projects_mcp_server_needs_trust_and_each_call_permission() {
+    let project = project();
+    project.write("notes.sh", NOTES);
+    let server = format!(
+        "command = 'sh'\nargs = ['notes.sh']\nenv = {{ WHO = 'sh', CHECKOUT = '{}' }}",
+        project.root().display()
+    );
+    project
+        .write(".ap/config.toml", format!("[mcp.notes]\n{server}\n[mcp.broken]\ncommand = 'sh'\nargs = ['absent.sh']"));
+    let calls = [("mcp__notes__add_note", json!({"text": "milk"})), ("mcp__notes__wipe", json!({}))];
+    let (run, tools, _) = called(&project, &["--allow-all"], &calls);
+    assert!(!tools.iter().any(|tool| tool.starts_with("mcp")) && run.stderr.contains("not trusted"));
+
+    project.ap(&["trust"]).expect(0);
+    let (run, tools, results) = called(&project, &[], &calls);
+    assert!(tools.contains(&calls[0].0.into()) && results.iter().all(|result| result.starts_with("Denied")));
+    run.says("broken did not start").says("absent.sh");
+    assert!(!called(&project, &["--mode", "ask", "--allow-all"], &calls).1.contains(&calls[0].0.into()));
+
+    write_user_settings(&project, "[permissions]\nallow = ['mcp:notes/*']\ndeny = ['mcp:*/wipe']");
+    let (_, _, results) = called(&project, &[], &calls);
+    assert!(results[0] == "noted by sh" && results[1].starts_with("Denied"), "{results:?}");
+    let received: Value = serde_json::from_str(&in_worktree(&project, "calls.log")).unwrap();
+    assert_eq!([&received["params"]["name"], &received["params"]["arguments"]], [&json!("add.note"), &calls[0].1]);
+    assert_eq!(fs::exists(project.path("escaped")).unwrap(), !ap::process::Confinement::is_enforced());
+}
+
+#[test]
+fn an_mcp_server_is_reached_over_http() {
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let settings = format!("[mcp.web]\nurl = 'http://{}/mcp'\nheaders.X-Team = 'blue'", server.server_addr());
+    thread::spawn(move || {
+        for mut request in server.incoming_requests() {
+            let asked: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
+            let team = request.headers().iter().find(|header| header.field.equiv("X-Team")).unwrap().value.to_string();
+            let result = match asked["method"].as_str() {
+                Some("initialize") => {
+                    json!({"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": {"name": "n", "version": "1"}})
+                }
+                Some("tools/list") => json!({"tools": [{"name": "team", "inputSchema": {"type": "object"}}]}),
+                Some("tools/call") => json!({"content": [{"type": "text", "text": team}]}),
+                method => {
+                    request.respond(tiny_http::Response::empty(if method.is_some() { 202 } else { 405 })).unwrap();
+                    continue;
+                }
+            };
+            let body = json!({"jsonrpc": "2.0", "id": asked["id"], "result": result}).to_string();
+            let kind: tiny_http::Header = "Content-Type: application/json".parse().unwrap();
+            request.respond(tiny_http::Response::from_data(body).with_header(kind)).unwrap();
+        }
+    });
+    let project = project();
+    write_user_settings(&project, &settings);
+    assert_eq!(called(&project, &["--allow-all"], &[("mcp__web__team", json!({}))]).2, ["blue"]);
+}
