@@ -61,7 +61,7 @@ fn has_edges(value: &Value<'_>) -> bool {
 
 /// Whether the quoted dialect could take this path for a directive, a value or a comment.
 pub fn needs_quoting(path: &str) -> bool {
-    let first_word = path.split([' ', ':']).next().unwrap_or_default();
+    let first_word = path.split(|letter: char| letter == ':' || letter.is_whitespace()).next().unwrap_or_default();
     path.starts_with(['>', '#', '`', '~']) || !first_word.contains(['.', '/'])
 }
 

@@ -76,7 +76,7 @@ fn action(verbatim: bool) -> impl Strategy<Value = Action<'static>> {
 }
 
 fn patch() -> impl Strategy<Value = Patch<'static>> {
-    let path = || prop::sample::select(&["a.py", "my notes.md", "END", "content x", "#a#"][..]);
+    let path = || prop::sample::select(&["a.py", "my notes.md", "END", "content x", "FILE\ta.txt", "#a#"][..]);
     let block = any::<bool>().prop_flat_map(move |verbatim| (path(), prop::collection::vec(action(verbatim), 1..4)));
     prop::collection::vec(block, 1..3).prop_map(|blocks| {
         let files = blocks.into_iter().enumerate().map(|(round, (path, actions))| {
