@@ -35,7 +35,8 @@ fn is_beyond(language: Language, line: &[u8]) -> bool {
                 matches!(line, [b'[' | b'(' | b'<', ..]) && !line.ends_with(b">")
                     || line.starts_with(b"import")
                         && holds(&["{ type ", "import type", " assert ", " defer ", " source "])
-                    || line.starts_with(b"export") && holds(&["type *", " with ", " assert "])
+                    || line.starts_with(b"export") && holds(&["type *", " with ", " assert ", "default function ("])
+                    || is_among(first_word(line), "in out") && line.ends_with(b",")
                     || holds(&[
                         "import(",
                         "accessor ",
@@ -44,7 +45,7 @@ fn is_beyond(language: Language, line: &[u8]) -> bool {
                         "<out ",
                         ", in ",
                         ", out ",
-                        "abstract ",
+                        "abstract",
                         "global {",
                     ])
                     || language != Language::TypeScript && line.contains(&b'&') && !holds(&["&&"])

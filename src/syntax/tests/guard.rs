@@ -74,6 +74,8 @@ fn code_that_a_grammar_lacks_raises_no_alarm() {
         ("a.py", "class A[T = int]:\n    pass"),
         ("a.py", "a = t'{b}'\ntry:\n    pass\nexcept B, C:\n    d = f\"{e[\"f\"]}\""),
         ("a.ts", "export type * from 'a';"),
+        ("a.ts", "export default function (): A;"),
+        ("a.ts", "interface A<\n  out B = C,\n> {}"),
         ("a.ts", "interface A<in out T> {}"),
         ("a.ts", "type A = import('b').C<D>[];"),
         ("a.tsx", "const a = <b c=\"?d&e=1\">F & G</b>;"),

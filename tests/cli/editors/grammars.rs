@@ -15,18 +15,39 @@ use crate::support::{Project, Run};
 
 const SAMPLE: &str = include_str!("../../../grammar/samples/every-directive.ap");
 
+/// The samples and fixtures, but for what the grammars do not know: slips, margins and drafts in reasoning.
 fn patches() -> Vec<String> {
+    let mut texts = vec![SAMPLE.replace('\n', "\r\n")];
     let mut folders = ignore::WalkBuilder::new(source("grammar/samples"));
-    let paths = folders.add(source("fixtures")).build().flatten().map(ignore::DirEntry::into_path);
-    let texts = paths.filter(|path| path.extension().is_some_and(|it| it == "ap")).flat_map(fs::read_to_string);
-    texts.filter(|text| patch::read(text, None).format == Format::Ap).chain([SAMPLE.replace('\n', "\r\n")]).collect()
+    for path in folders.add(source("fixtures")).build().flatten().map(ignore::DirEntry::into_path) {
+        match path.extension().and_then(|it| it.to_str()) {
+            Some("ap") => texts.push(fs::read_to_string(path).unwrap()),
+            Some("toml") => {
+                let table: toml::Table = toml::from_str(&fs::read_to_string(path).unwrap()).unwrap();
+                let cases = table.get("case").and_then(|it| it.as_array()).into_iter().flatten();
+                texts.extend(cases.filter_map(|case| case["patch"].as_str().map(String::from)));
+            }
+            _ => {}
+        }
+    }
+    texts.retain(|text| {
+        let patch = patch::read(text, None);
+        let is_flush = |span: &patch::Span| text[..span.start].chars().next_back().is_none_or(|it| it == '\n');
+        let is_clean = patch.format == Format::Ap && patch.faults.is_empty() && patch.slips.is_empty();
+        is_clean && !text.contains("<think>") && patch.directives.iter().all(is_flush)
+    });
+    texts
 }
 
 fn assert_agrees(directive_rows: impl Fn(&str) -> BTreeSet<usize>) {
-    for text in patches() {
+    let differs = |text: &String| {
         let row = |span: &patch::Span| text[..span.start].matches('\n').count();
-        assert_eq!(directive_rows(&text), patch::read(&text, None).directives.iter().map(row).collect(), "{text}");
-    }
+        directive_rows(text) != patch::read(text, None).directives.iter().map(row).collect()
+    };
+    let patches = patches();
+    let differing: Vec<_> = patches.iter().filter(|text| differs(text)).collect();
+    println!("{} of {} patches differ", differing.len(), patches.len());
+    assert!(differing.is_empty(), "{differing:#?}");
 }
 
 /// The rows of an engine's report that match.
