@@ -278,6 +278,7 @@ impl<'a> Layout<'a> {
         match (&source.node, &target.node) {
             (Node::Missing, Node::Missing) => return Err(self.no_such_file(&source.path).into()),
             (Node::Missing, _) => self.outcome().status = Status::Done,
+            _ if source.path == target.path && target.asked_name.is_some() => self.change_case(source, target)?,
             _ if source.path == target.path => {
                 self.outcome().status = Status::Done;
                 self.outcome().evidence = Evidence::Idle;
@@ -288,6 +289,21 @@ impl<'a> Layout<'a> {
             (_, Node::Missing) => self.carry(source, target)?,
             _ => return Err(Cause::TargetExists(target.path).into()),
         }
+        Ok(())
+    }
+
+    /// A rename whose target is the source itself in other letters. It passes through a free name.
+    fn change_case(&mut self, source: Resolved, target: Resolved) -> Result<(), Cause> {
+        let name = target.asked_name.as_deref().filter(|&name| name != source.path.file_name());
+        let Some(name) = name else { return Err(Cause::TargetExists(target.path)) };
+        if self.is_skipped() {
+            return Ok(());
+        }
+        let [to, free] = [name, ".ap-renaming.tmp"].map(|name| source.path.with_file_name(name));
+        let (from, to, free) = (source.path.clone(), to.map_err(Cause::BadPath)?, free.map_err(Cause::BadPath)?);
+        self.carry(source, Resolved { path: to.clone(), node: Node::Missing, ..target })?;
+        self.pending.pop();
+        self.pending.extend([Step::Move { from, to: free.clone() }, Step::Move { from: free, to }].map(Pending::Step));
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! Edits and file contents to a change set, or to every refusal.
 
 mod assemble;
+mod case;
 mod change;
 mod document;
 mod guard;

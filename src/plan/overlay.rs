@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::case::Spellings;
 use super::{Entry, PathError, ReadError, Reading, RelPath, Stamp, Tree};
 
 #[derive(Debug, Clone)]
@@ -28,17 +29,21 @@ pub struct Resolved {
     pub node: Node,
     /// A file that stands where the path needs a folder.
     pub blocker: Option<RelPath>,
+    /// The last name as it was asked for, if any name stands in another letter case.
+    pub asked_name: Option<String>,
 }
 
 pub struct Overlay<'a> {
     tree: &'a dyn Tree,
     /// Every path that was looked at or changed. The folders above each are here too.
     nodes: BTreeMap<String, Node>,
+    /// Only where the tree ignores case. `nodes` then has each path in one spelling.
+    spellings: Option<Spellings>,
 }
 
 impl<'a> Overlay<'a> {
     pub fn new(tree: &'a dyn Tree) -> Self {
-        Self { tree, nodes: BTreeMap::new() }
+        Self { tree, nodes: BTreeMap::new(), spellings: tree.ignores_case().then(Spellings::default) }
     }
 
     /// Follows the links above the path, and with `follow` also one at its end.
@@ -46,7 +51,7 @@ impl<'a> Overlay<'a> {
         const MAX_LINKS: usize = 40;
         let mut ahead: Vec<String> = path.as_str().rsplit('/').map(String::from).collect();
         let (mut walked, mut links) = (String::new(), 0);
-        let (mut node, mut blocker) = (Node::Missing, None);
+        let (mut node, mut blocker, mut asked_name) = (Node::Missing, None, None);
         while let Some(name) = ahead.pop() {
             let parent = walked.len();
             match name.as_str() {
@@ -57,6 +62,9 @@ impl<'a> Overlay<'a> {
             }
             if walked.is_empty() {
                 continue;
+            }
+            if let Some(standing) = self.other_spelling(&walked) {
+                (walked, asked_name) = (standing, Some(path.file_name().into()));
             }
             node = match self.node(&walked)? {
                 Ok(node) => node,
@@ -76,7 +84,35 @@ impl<'a> Overlay<'a> {
                 _ => {}
             }
         }
-        Ok(RelPath::new(&walked).map(|path| Resolved { path, node, blocker }))
+        Ok(RelPath::new(&walked).map(|path| Resolved { path, node, blocker, asked_name }))
+    }
+
+    /// How a path whose folder has been looked at is really spelled, if that differs in letter case.
+    fn other_spelling(&mut self, path: &str) -> Option<String> {
+        let spellings = self.spellings.as_mut()?;
+        match spellings.latest(path).and_then(|known| self.nodes.get_key_value(known)) {
+            // What is gone in one spelling is gone in all, whatever the tree still has.
+            Some((_, Node::Missing)) => {
+                self.insert(path.into(), Node::Missing);
+                return None;
+            }
+            Some((known, _)) => return (known != path).then(|| known.clone()),
+            None => {}
+        }
+        let (origin, name) = match path.rsplit_once('/').map(|(folder, name)| (self.nodes.get(folder), name)) {
+            None => (None, path),
+            Some((Some(Node::Folder { origin: Some(folder) }), name)) => (Some(folder), name),
+            Some(_) => return None,
+        };
+        let stored = spellings.stored(self.tree, origin, name).filter(|stored| *stored != name)?;
+        Some(format!("{}{stored}", &path[..path.len() - name.len()]))
+    }
+
+    fn insert(&mut self, path: String, node: Node) {
+        if let Some(earlier) = self.spellings.as_mut().and_then(|spellings| spellings.note(&path)) {
+            self.nodes.remove(&earlier);
+        }
+        self.nodes.insert(path, node);
     }
 
     /// What stands at a path whose folder has been looked at.
@@ -100,12 +136,12 @@ impl<'a> Overlay<'a> {
             Entry::Link(target) => Node::Link { origin, target },
             Entry::Special => Node::Special,
         };
-        self.nodes.insert(path.into(), node.clone());
+        self.insert(path.into(), node.clone());
         Ok(Ok(node))
     }
 
     pub fn set(&mut self, path: &RelPath, node: Node) {
-        self.nodes.insert(path.as_str().into(), node);
+        self.insert(path.as_str().into(), node);
     }
 
     /// The folders above a resolved path that do not exist, from the top down.
@@ -128,7 +164,7 @@ impl<'a> Overlay<'a> {
     }
 
     pub fn put(&mut self, path: &RelPath, nodes: Vec<(String, Node)>) {
-        self.nodes.extend(nodes.into_iter().map(|(rest, node)| (format!("{path}{rest}"), node)));
+        nodes.into_iter().for_each(|(rest, node)| self.insert(format!("{path}{rest}"), node));
     }
 
     /// Each document that is still there, with its path.

@@ -24,6 +24,16 @@ pub trait Tree: Sync {
 
     /// A few files with this name anywhere in the tree, to suggest in a refusal.
     fn namesakes(&self, file_name: &str) -> Vec<RelPath>;
+
+    /// Whether `A` and `a` name one file, as they usually do on Windows and macOS.
+    fn ignores_case(&self) -> bool {
+        false
+    }
+
+    /// The names in a folder, or in the root, as they are stored. Only a tree that ignores case is asked.
+    fn names(&self, _folder: Option<&RelPath>) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -62,7 +62,16 @@ impl Touch {
                 Operation::Move { from, .. } => Self::Renamed { from: from.clone(), path },
             })
         };
-        record.operations.iter().filter_map(touch).collect()
+        let mut touches = Vec::from_iter(record.operations.iter().filter_map(touch));
+        // A rename by way of another name is one rename.
+        touches.dedup_by(|next, first| match (first, next) {
+            (Self::Renamed { path: between, .. }, Self::Renamed { from, path }) if between == from => {
+                *between = path.clone();
+                true
+            }
+            _ => false,
+        });
+        touches
     }
 }
 

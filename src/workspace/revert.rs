@@ -87,6 +87,8 @@ struct Reversal<'a> {
     filled: HashSet<String>,
     /// Where the things lie now that `jobs` move or remove.
     vacated: HashSet<PathBuf>,
+    /// Where letter case is ignored: the paths that `jobs` empty, in lower case.
+    emptied_in_any_case: Option<HashSet<String>>,
     conflicts: Vec<Conflict>,
 }
 
@@ -112,6 +114,7 @@ impl<'a> Reversal<'a> {
             mentions,
             filled,
             vacated,
+            emptied_in_any_case: workspace.ignores_case().then(HashSet::default),
             conflicts,
         }
     }
@@ -223,8 +226,8 @@ impl<'a> Reversal<'a> {
         }
     }
 
-    fn find(&self, path: &RelPath) -> Result<Found, Error> {
-        let mut path = path.clone();
+    fn find(&self, asked: &RelPath) -> Result<Found, Error> {
+        let mut path = asked.clone();
         let existing = |at: PathBuf| -> Result<Found, Error> {
             Ok(if survey::exists(&at).doing("look at", &at)? { Found::At(at) } else { Found::Nothing })
         };
@@ -249,6 +252,10 @@ impl<'a> Reversal<'a> {
                 Job::Step(_) => {}
             }
         }
+        let has_it = |emptied: &HashSet<String>| emptied.contains(&path.as_str().to_lowercase());
+        if path == *asked && self.emptied_in_any_case.as_ref().is_some_and(has_it) {
+            return Ok(Found::Nothing);
+        }
         self.workspace.confined(&path)?.map_or(Ok(Found::Nothing), existing)
     }
 
@@ -259,6 +266,9 @@ impl<'a> Reversal<'a> {
             Job::Step(Step::Replace { path, .. } | Step::Create { path, .. } | Step::MakeFolder { path })
             | Job::Restore { path, .. } => (None, Some(path)),
         };
+        if let Some(paths) = &mut self.emptied_in_any_case {
+            paths.extend(emptied.map(|path| path.as_str().to_lowercase()));
+        }
         emptied.into_iter().chain(filled).for_each(|path| self.mentions.add(path, self.jobs.len()));
         self.filled.extend(filled.into_iter().flat_map(trail::folders).map(String::from));
         self.jobs.push(job);

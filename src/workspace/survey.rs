@@ -36,6 +36,7 @@ pub fn stamp(found: &Metadata) -> Stamp {
 }
 
 /// Options that neither follow a link nor wait on a pipe.
+#[cfg_attr(not(unix), allow(unused_mut))]
 pub fn options() -> OpenOptions {
     let mut options = File::options();
     #[cfg(unix)]

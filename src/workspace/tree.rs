@@ -57,6 +57,19 @@ impl Tree for Workspace {
         found.truncate(NAMESAKES);
         found
     }
+
+    fn ignores_case(&self) -> bool {
+        let at = |name: &str| self.root().join(name);
+        match [".ap", ".git"].into_iter().find(|name| at(name).exists()) {
+            Some(name) => at(&name.to_uppercase()).exists() && !self.names(None).contains(&name.to_uppercase()),
+            None => cfg!(any(windows, target_os = "macos")),
+        }
+    }
+
+    fn names(&self, folder: Option<&RelPath>) -> Vec<String> {
+        let entries = fs::read_dir(folder.map_or_else(|| self.root().into(), |folder| self.at(folder)));
+        entries.into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect()
+    }
 }
 
 impl Workspace {

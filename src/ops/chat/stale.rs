@@ -273,4 +273,12 @@ impl Tree for AsSeen<'_> {
     fn namesakes(&self, _: &str) -> Vec<RelPath> {
         Vec::new()
     }
+
+    fn ignores_case(&self) -> bool {
+        self.tree.ignores_case()
+    }
+
+    fn names(&self, folder: Option<&RelPath>) -> Vec<String> {
+        self.tree.names(folder)
+    }
 }
