@@ -156,7 +156,10 @@ impl Record {
     /// The bytes before and after the replacement at `index`, checked against their digests.
     pub fn both_sides(&self, folder: &Path, index: usize) -> Result<(Vec<u8>, Vec<u8>), Error> {
         let slot = slot(folder, index);
-        let before = survey::read(&slot).map_err(|error| Error::damaged(&slot, error))?;
+        let before = match survey::read(&slot) {
+            Err(error) if error.kind() != std::io::ErrorKind::OutOfMemory => return Err(Error::damaged(&slot, error)),
+            read => read.doing("read", &slot)?,
+        };
         if let Operation::Replace { old, new, delta, .. } = &self.operations[index]
             && xxh3_128(&before) == old.digest
             && let Some(after) = delta.apply(&before, &self.fresh[index])
