@@ -146,7 +146,7 @@ impl Options {
         let result = json!({
             "type": "merge", "session": session.number, "apply": apply, "files": diff::json(files), "conflicts": conflicts,
         });
-        if self.json { output::print_bytes(format!("{result}\n").as_bytes()) } else { Ok(()) }
+        if self.json { output::print_json_line(&result) } else { Ok(()) }
     }
 }
 

@@ -5,6 +5,7 @@ mod apply;
 mod check;
 mod choosing;
 mod clipboard;
+mod completions;
 mod context;
 mod convert;
 mod diff;
@@ -16,6 +17,7 @@ mod guarding;
 mod guide;
 mod log;
 mod lsp;
+mod man;
 mod mcp;
 mod merge;
 mod output;
@@ -38,42 +40,65 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
+use ap::report::visible;
 use clap::{Parser, Subcommand};
 
 use failure::Failure;
+use telling::Telling;
+
+const LOOPS: &str = "With a web chat:
+  ap context src/ -m 'TASK' --copy     pack the files and the task, to paste into the chat
+  ap apply --paste                     apply the answer that you copied
+  ap followup --copy                   after a refusal: tell the chat what to correct
+  ap undo                              take it back
+
+With a model's API:
+  ap agent -m PROVIDER/NAME 'TASK'     let it work in a worktree
+  ap merge                             read its diff, and take it";
+
+const LAYOUT: &str = "{about}{after-help}
+
+{usage-heading} {usage}
+
+{all-args}
+
+`ap COMMAND --help` gives a command's flags, with examples.";
 
 /// Applies code changes that a language model wrote: atomically, and never silently wrong.
 #[derive(Parser)]
-#[command(name = "ap", version)]
+#[command(name = "ap", version, after_help = LOOPS, help_template = LAYOUT)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
 }
 
+// In the order of the help: the loop, reading and history, the agent, tools, set-up.
 #[derive(Subcommand)]
 enum Command {
+    Context(Box<context::Context>),
     Apply(Box<apply::Apply>),
-    Check(check::Check),
+    Followup(followup::Followup),
+    Undo(undo::Undo),
     Diff(diff::Diff),
+    Check(check::Check),
     Review(review::Review),
-    Convert(convert::Convert),
-    Fmt(fmt::Fmt),
     Log(log::Log),
     Show(show::Show),
-    Undo(undo::Undo),
     Redo(redo::Redo),
-    Preview(preview::Preview),
     Agent(Box<agent::Agent>),
     Merge(merge::Merge),
     Sessions(sessions::Sessions),
     Discard(discard::Discard),
     Permissions(permissions::Permissions),
     Trust(trust::Trust),
-    Context(Box<context::Context>),
     Guide(guide::Guide),
-    Followup(followup::Followup),
+    Convert(convert::Convert),
+    Fmt(fmt::Fmt),
+    Preview(preview::Preview),
     Lsp(lsp::Lsp),
     Mcp(mcp::Mcp),
+    Completions(completions::Completions),
+    Man(man::Man),
     #[cfg(all(unix, not(target_os = "macos")))]
     #[command(hide = true)]
     HoldClipboard,
@@ -89,22 +114,36 @@ enum Status {
 }
 
 pub fn run() -> ExitCode {
-    let status = match dispatch(parse(env::args_os().collect()).unwrap_or_else(|error| error.exit())) {
-        Ok(status) => status,
-        Err(failure) => failure.print(),
+    let arguments: Vec<OsString> = env::args_os().collect();
+    let status = match parse(&arguments) {
+        Ok(command) => {
+            let result = dispatch(command);
+            let owes_json = arguments.iter().any(|argument| argument == "--json") && !output::has_printed_json();
+            Telling::new(owes_json).finish(result).unwrap_or_else(|failure| failure.print())
+        }
+        // The message quotes an argument, which may be the name of a file.
+        Err(error) if arguments.iter().any(|argument| can_steer(&argument.to_string_lossy())) => {
+            output::remark(&visible(&error.to_string()));
+            Status::Usage
+        }
+        Err(error) => error.exit(),
     };
     ExitCode::from(status as u8)
 }
 
-fn parse(arguments: Vec<OsString>) -> Result<Command, clap::Error> {
+fn can_steer(text: &str) -> bool {
+    visible(text) != text
+}
+
+fn parse(arguments: &[OsString]) -> Result<Command, clap::Error> {
     let apply = |rest: &[OsString]| {
         let arguments = std::iter::once("ap apply".into()).chain(rest.iter().cloned());
         apply::Apply::try_parse_from::<_, OsString>(arguments).map(|apply| Command::Apply(Box::new(apply)))
     };
-    match &arguments[..] {
+    match arguments {
         // The hot path builds no other command's flags.
         [_, name, rest @ ..] if name == "apply" => apply(rest),
-        [_, rest @ ..] => Arguments::try_parse_from(&arguments).map(|parsed| parsed.command).or_else(|error| {
+        [_, rest @ ..] => Arguments::try_parse_from(arguments).map(|parsed| parsed.command).or_else(|error| {
             // `ap afix.ap` is how the published patcher is called.
             let names_command = rest.first().and_then(|it| it.to_str()).is_some_and(Command::has_subcommand);
             let names_patch =
@@ -139,6 +178,8 @@ fn dispatch(command: Command) -> Result<Status, Failure> {
         Command::Followup(command) => command.run(),
         Command::Lsp(command) => command.run(),
         Command::Mcp(command) => command.run(),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
         #[cfg(all(unix, not(target_os = "macos")))]
         Command::HoldClipboard => Ok(clipboard::hold()),
     }

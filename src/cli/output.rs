@@ -1,12 +1,15 @@
 //! Results go to standard output, and all else to standard error.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use ap::report::{Paint, visible};
+use ap::report::{Paint, visible, visible_json};
 
 use super::Failure;
 
 pub const BUFFER_BYTES: usize = 128 << 10;
+
+static HAS_PRINTED_JSON: AtomicBool = AtomicBool::new(false);
 
 /// Prints a result, dropping its colours unless a terminal wants them.
 pub fn print(text: &str) -> Result<(), Failure> {
@@ -36,7 +39,20 @@ pub fn print_texts<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<(), F
 }
 
 pub fn print_json(value: &serde_json::Value) -> Result<(), Failure> {
-    print_bytes(format!("{value:#}\n").as_bytes())
+    print_serialized(&format!("{value:#}\n"))
+}
+
+pub fn print_json_line(value: &serde_json::Value) -> Result<(), Failure> {
+    print_serialized(&format!("{value}\n"))
+}
+
+fn print_serialized(json: &str) -> Result<(), Failure> {
+    HAS_PRINTED_JSON.store(true, Ordering::Relaxed);
+    print_bytes(visible_json(json).as_bytes())
+}
+
+pub fn has_printed_json() -> bool {
+    HAS_PRINTED_JSON.load(Ordering::Relaxed)
 }
 
 /// Prints to standard error. If that fails there is nowhere left to say so.

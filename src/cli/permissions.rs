@@ -24,8 +24,10 @@ pub struct Permissions {
 #[derive(clap::Subcommand)]
 enum Action {
     /// List the rules and the grants (the default)
+    #[command(after_help = "Example:\n  ap permissions list --json")]
     List,
     /// Take grants back, also from sessions that are running
+    #[command(after_help = "Examples:\n  ap permissions revoke 2\n  ap permissions revoke --all")]
     Revoke {
         /// A grant's number in the list, or its text
         #[arg(required_unless_present = "all")]

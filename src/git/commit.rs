@@ -77,7 +77,7 @@ impl Repo {
         if paths.is_empty() {
             return Err(CommitError::Nothing);
         }
-        let is_repository = |folder: &Path| folder != "" && self.top.join(folder).join(".git").exists();
+        let is_repository = |folder: &Path| folder != Path::new("") && self.top.join(folder).join(".git").exists();
         if let Some(path) = paths.iter().find(|path| path.ancestors().any(is_repository)) {
             return Err(CommitError::Nested(path.display().to_string()));
         }

@@ -12,4 +12,4 @@ mod terminal;
 
 pub use findings::{Ending, Findings};
 pub use summary::counted;
-pub use terminal::{Paint, visible};
+pub use terminal::{Paint, visible, visible_json};

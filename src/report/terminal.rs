@@ -43,6 +43,15 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     text.chars().map(picture).collect::<String>().into()
 }
 
+/// The same JSON with an escape for each such character. A serializer escapes only those below a blank.
+pub fn visible_json(json: &str) -> Cow<'_, str> {
+    if !json.contains(steers) {
+        return json.into();
+    }
+    let escaped = |it: char| if steers(it) { format!("\\u{:04x}", it as u32) } else { it.into() };
+    json.chars().map(escaped).collect::<String>().into()
+}
+
 /// Control characters, and the marks that reorder text.
 fn steers(character: char) -> bool {
     (character.is_control() && !matches!(character, '\t' | '\n'))

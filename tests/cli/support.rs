@@ -1,5 +1,4 @@
 //! A scratch project with its own home folder, and the real `ap` run in it.
-#![allow(dead_code)]
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -122,6 +121,20 @@ impl Run {
         });
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Self { status: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    /// With both streams on one terminal, whose screen becomes `stdout`.
+    #[cfg(unix)]
+    pub fn on_terminal(mut command: Command) -> Self {
+        let ends = nix::pty::openpty(None, None).unwrap();
+        command.env("TERM", "xterm").env("PAGER", "").stdout(ends.slave.try_clone().unwrap()).stderr(ends.slave);
+        let mut child = command.spawn().unwrap();
+        drop(command);
+        let mut screen = Vec::new();
+        // Linux reports the end of a terminal as an error.
+        let _ = std::io::Read::read_to_end(&mut fs::File::from(ends.master), &mut screen);
+        let stdout = String::from_utf8_lossy(&screen).replace("\r\n", "\n");
+        Self { status: child.wait().unwrap().code().unwrap_or(-1), stdout, stderr: String::new() }
     }
 
     #[track_caller]

@@ -222,7 +222,7 @@ fn print(text: &str) {
 }
 
 fn print_line(event: &Value) {
-    let _ = output::print_bytes(format!("{event}\n").as_bytes());
+    let _ = output::print_json_line(event);
 }
 
 /// Such as `read path=src/a.py line=3`.

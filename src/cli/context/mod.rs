@@ -82,7 +82,11 @@ fn nothing(arguments: &Context, pack: &Pack) -> Result<Status, Failure> {
         output::remark("Nothing changed since the last pack.\n");
         return Ok(Status::Done);
     }
-    let status = Failure::refused("nothing-to-pack", "no file that can be packed was chosen").print();
+    let failure = Failure::refused("nothing-to-pack", "no file that can be packed was chosen");
+    if arguments.json {
+        return Err(failure);
+    }
+    let status = failure.print();
     output::remark(&summary::details(pack));
     Ok(status)
 }

@@ -1,5 +1,4 @@
 //! A scripted model on loopback that speaks all three APIs, chosen by each request's path.
-#![allow(dead_code)]
 
 mod wire;
 
