@@ -145,7 +145,11 @@ impl Prepared<'_> {
     /// An apply of its own, so that an older file is kept and an undo of the patch does not depend on it.
     fn write_failed(&self, workspace: &Workspace, locked: &Locked<'_>) -> Result<(), Error> {
         let is_refused = |number: usize| self.plan.edits[number - 1].status == Status::Refused;
-        let content = patch::write(self.job.patch, &is_refused).text.into_bytes().into();
+        let written = patch::write(self.job.patch, &is_refused);
+        let losses = written.losses.iter().filter(|(_, loss)| loss.changes_the_result());
+        let notes: String =
+            losses.map(|(edit, loss)| format!("# Edit {edit} lacks what AP cannot express: {loss}.\n")).collect();
+        let content = (notes + &written.text).into_bytes().into();
         let path = RelPath::new(FAILED_FILE).expect("it is a plain name");
         let step = match workspace.entry(&path).map_err(ReadError::of(&path))? {
             Entry::File(was) => Step::Replace { path, content, was, mode: was.mode },

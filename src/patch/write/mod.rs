@@ -119,7 +119,9 @@ impl<'w> Writer<'w> {
                 self.number += 1;
                 let is_kept = keep(self.number);
                 if is_kept && self.can_express(path, edit) {
-                    if !std::mem::replace(&mut is_open, true) {
+                    // A bare DELETE removes a file only if it is alone in its block.
+                    let removes = matches!(edit.action, Action::Remove { .. });
+                    if !std::mem::replace(&mut is_open, !removes) || removes {
                         self.file(file, path);
                     }
                     self.edit(edit);
@@ -136,9 +138,7 @@ impl<'w> Writer<'w> {
 
     /// Records what is lost of an edit. Gives whether anything is left to write.
     fn can_express(&mut self, path: &str, edit: &Edit<'_>) -> bool {
-        let is_odd = |path: &str| {
-            path.is_empty() || path.contains(['\n', '\r']) || path.trim() != path || path.starts_with("# ")
-        };
+        let is_odd = |path: &str| path.is_empty() || path.contains(['\n', '\r']) || path.trim() != path;
         let (fatal, partial) = match &edit.action {
             _ if is_odd(path) => (Some(Loss::Path), None),
             Action::Rename { to } if is_odd(to) => (Some(Loss::Path), None),
@@ -240,6 +240,10 @@ impl<'w> Writer<'w> {
     }
 
     fn path(&mut self, path: &str) {
+        if path.starts_with('#') {
+            // It would be read as a comment.
+            return self.path(&format!("./{path}"));
+        }
         let mark = if self.dialect == Dialect::Quoted && dialect::needs_quoting(path) { ">" } else { "" };
         self.line(format_args!("{mark}{path}"));
     }
