@@ -46,7 +46,7 @@ pub struct Source {
 /// Snapshots that are taken and not yet shown.
 #[derive(Default)]
 pub(super) struct Taken {
-    fresh: Vec<(Source, Snapshot, String)>,
+    pub fresh: Vec<(Source, Snapshot, String)>,
     /// The files that a pack need not show.
     pub covered: Vec<String>,
 }
@@ -80,7 +80,7 @@ impl Agent {
     /// Takes a path from the current folder. Its snapshot goes out with the next message.
     pub fn pin(&self, typed: &Path, for_agent: bool) -> Result<String, AgentError> {
         let path = self.source_path(typed);
-        self.read_source(&path, true).map_err(|why| SteeringError::file(&path, why))?;
+        self.read_source(&path, true).map_err(|why| SteeringError::file(&typed.to_string_lossy(), why))?;
         let is_other_pin = |source: &&Source| source.origin != Origin::Automatic && source.path != path;
         if self.sources()?.iter().filter(is_other_pin).count() >= MAX_COUNT {
             return Err(SteeringError::TooManySources(MAX_COUNT).into());
@@ -214,6 +214,10 @@ impl Agent {
             };
             let share = (room.saturating_sub(spare) / peers).saturating_sub(count_tokens(&source.path) + FRAME_TOKENS);
             let Excerpt { text: shown, part } = excerpt(&source.path, text, words, share);
+            if shown.is_empty() && part.is_some() {
+                self.leave_out(source);
+                continue;
+            }
             let extent = part
                 .as_ref()
                 .map_or(String::new(), |part| format!(", in part: {part}; read the file before you patch it"));
@@ -228,6 +232,17 @@ impl Agent {
             taken.fresh.push((source.clone(), snapshot, block));
         }
         taken
+    }
+
+    /// A pin waits for room, and an automatic source is given up.
+    fn leave_out(&self, source: &Source) {
+        if source.origin == Origin::Automatic {
+            self.steering.notes().automatic.retain(|path| *path != source.path);
+        } else {
+            let text =
+                format!("the sources have no room for {}: /unpin one, or /compact to share it anew", source.path);
+            self.emit(Event::Notice { text: &text });
+        }
     }
 
     /// The tokens of those snapshots that count, among the present sources.

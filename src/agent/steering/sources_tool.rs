@@ -65,6 +65,9 @@ fn preload(agent: &Agent, path: String, about: Option<String>) -> Result<String,
     let asked = agent.conversation.history().rev().find_map(|(kind, _)| kind.words());
     let source = Source { path: path.clone(), origin: Origin::Automatic, tokens: None, part: None };
     let mut taken = agent.snapshots_of(vec![source], about.as_deref().or(asked).unwrap_or_default(), false);
+    if taken.fresh.is_empty() {
+        return Err("The sources have no room for it. Drop one, or read the file.".into());
+    }
     let mut notes = agent.steering.notes();
     notes.dropped.remove(&path);
     notes.automatic.push(path);

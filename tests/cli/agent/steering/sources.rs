@@ -109,3 +109,17 @@ fn ten_sources_share_the_budget_and_large_ones_give_their_relevant_part() {
     let sources = &text[text.find("## Source").unwrap()..text.find("## Task").unwrap()];
     assert!((7000..=10_000).contains(&count_tokens(sources)) && !text.contains("filler") && listed(&run).len() == 10);
 }
+
+#[test]
+fn a_source_for_which_there_is_no_room_is_not_sent_empty() {
+    let project = project();
+    project.write("large.txt", "Nothing of note is said here.\n".repeat(9000));
+    project.write("refunds.md", "They take a week.\n".repeat(900));
+    let preload = Answer::call("sources", json!({"action": "preload", "path": "refunds.md"}));
+    let server = Server::new([preload, Answer::text("Done.")]);
+    let run =
+        piped(&project, &server, &["--json", "--budget", "500"], "/pin large.txt\nOn refunds\n/sources\n").expect(0);
+    let last = server.requests().pop().unwrap();
+    assert!(last.last().contains("no room") && !last.text().contains("Source refunds.md"));
+    assert_eq!(listed(&run), ["chat large.txt"]);
+}
