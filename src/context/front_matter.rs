@@ -96,7 +96,10 @@ impl<'a> FrontMatter<'a> {
             return Err(self.fault(key, format_args!("`{key}` is given twice")));
         }
         let plain = field.value.trim();
-        match serde_saphyr::from_str::<BTreeMap<String, Value>>(&format!("value:{}", field.value)) {
+        // Else a mode named `on` or `no` would be a boolean.
+        let options = serde_saphyr::options! { strict_booleans: true };
+        match serde_saphyr::from_str_with_options::<BTreeMap<String, Value>>(&format!("value:{}", field.value), options)
+        {
             Ok(mut parsed) if parsed.len() == 1 => Ok(parsed.remove("value")),
             _ if !plain.starts_with(['"', '\'', '[', '{', '|', '>', '-']) => Ok(Some(plain.into())),
             _ => {
