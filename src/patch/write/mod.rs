@@ -240,7 +240,7 @@ impl<'w> Writer<'w> {
     }
 
     fn path(&mut self, path: &str) {
-        if path.starts_with('#') {
+        if path.starts_with('#') && path.contains("# ") {
             // It would be read as a comment.
             return self.path(&format!("./{path}"));
         }

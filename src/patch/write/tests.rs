@@ -130,8 +130,8 @@ fn comments_are_kept_and_stay_comments() {
 #[test]
 fn odd_edits_are_written_so_that_they_read_back() {
     for text in [
-        "diff --git a/f b/f|deleted file mode 100644|@@ -1 +1 @@|-x|+y",
-        "*** Begin Patch|*** Update File: #notes#|@@|-x |+y|*** End Patch",
+        "diff --git a/f b/f|deleted file mode 100644|3f+2+ ,|@@ -+@@|-x",
+        "*** Begin Patch|*** Update File: ## notes|@@|-x |+y|*** End Patch",
         "§AP 3.2|§FILE|a|§INSERT_AFTER|§snippet|\t\r\t|$|b|§content|c|§END",
     ] {
         let written = write(&read(&input(text), None), &|_| true).text;
