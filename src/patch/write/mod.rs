@@ -232,8 +232,10 @@ impl<'w> Writer<'w> {
         self.directive(keyword);
         let mark = if self.dialect == Dialect::Quoted { ">" } else { "" };
         for line in self.dialect.lines_of(value, verb) {
-            let line = if value.verbatim { line } else { line.trim_end_matches([' ', '\t', '\r']) };
-            self.out.text.extend([mark, line, "\n"]);
+            let line = if value.verbatim { line } else { line.trim_end_matches([' ', '\t']) };
+            // A blank keeps a stray CR from joining the line's ending.
+            let ending = if line.ends_with('\r') && !value.verbatim { " \n" } else { "\n" };
+            self.out.text.extend([mark, line, ending]);
         }
         self.in_value = self.dialect == Dialect::Plain;
         self.is_tight = self.in_value && verb == Verb::InsertBefore;
