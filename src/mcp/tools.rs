@@ -1,10 +1,12 @@
 //! What the tools take, and what they do.
 
+use std::collections::BTreeSet;
+
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
 use crate::context::{self, ContextError, Request, Selection};
-use crate::ops::{Input, InputError, Job};
+use crate::ops::{Input, InputError, Job, refusal_message};
 use crate::patch;
 use crate::plan::Options;
 use crate::report::Findings;
@@ -74,12 +76,14 @@ pub fn apply(workspace: &Workspace, arguments: &Patching, writes: bool) -> Resul
     let prepared = job.prepare(workspace, &locked)?;
     let ending = if writes { prepared.commit(workspace, &locked)? } else { prepared.ending() };
     let findings = Findings::new(&input.name, &input.text, &patch, &prepared.plan, ending);
-    let plain = |text: String| anstream::adapter::strip_str(&text).to_string();
     if !ending.is_success() {
-        return Err(Failure(plain(findings.diagnostics() + &findings.last_line())));
+        let codes: BTreeSet<_> = prepared.plan.refusals.iter().map(|it| it.cause.code()).collect();
+        let codes: String = codes.iter().map(|code| format!("error[{code}]\n")).collect();
+        // A model reads it, so it may quote no secret.
+        return Err(Failure(codes + &refusal_message(workspace, &findings, &options)));
     }
     let number = ending.number().map_or_else(String::new, |number| format!("Its number for `undo` is {number}.\n"));
-    Ok(plain(findings.summary(false)) + &number)
+    Ok(anstream::adapter::strip_str(&findings.summary(false)).to_string() + &number)
 }
 
 pub fn undo(workspace: &Workspace, arguments: &Undoing) -> Result<String, Failure> {
@@ -88,7 +92,7 @@ pub fn undo(workspace: &Workspace, arguments: &Undoing) -> Result<String, Failur
 
 pub fn context(workspace: &Workspace, arguments: &Packing) -> Result<String, Failure> {
     let root = workspace.root();
-    let mut selection = Selection { grep: arguments.grep.clone(), ..Selection::default() };
+    let mut selection = Selection { grep: arguments.grep.clone(), is_untrusted: true, ..Selection::default() };
     for path in arguments.paths.iter().map(String::as_str).chain(arguments.paths.is_empty().then_some(".")) {
         selection.add(root, root, path)?;
     }

@@ -60,6 +60,21 @@ fn no_tool_leaves_the_root() {
 }
 
 #[test]
+fn no_tool_shows_a_secret() {
+    let project = project();
+    project.write(".apignore", "hidden.txt\n");
+    for path in [".env", "hidden.txt", "settings.py"] {
+        project.write(path, "DB_PASSWORD = 'q7Lm29xVb4Tz'\nport = 1\n");
+        let near_miss = patch(&format!("@ FILE\n{path}\n@ REPLACE\n@ snippet\nport = 2\n@ content\nport = 3"));
+        let refusal = call(&project, "check", json!({"patch": near_miss})).unwrap_err();
+        let pack = call(&project, "context", json!({"paths": [path]})).unwrap_or_else(|error| error);
+        for text in [refusal, pack] {
+            assert!(!text.contains("q7Lm29xVb4Tz") && text.contains("port = 1") == (path == "settings.py"), "{text}");
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs editors/check"]
 fn the_official_client_uses_every_tool() {
     let project = project();
