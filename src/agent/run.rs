@@ -38,6 +38,8 @@ struct Turn {
     failing: Option<ObjectId>,
     /// Whether the last patch in a reply's text was refused, with no change since.
     is_refused: bool,
+    /// The text of the replies that the next one continues.
+    paused: String,
     watch: Watch,
 }
 
@@ -132,7 +134,7 @@ impl Agent {
     }
 
     fn work(&mut self, start: Option<ObjectId>, mut unheeded: Option<Reply>) -> Result<Ending, AgentError> {
-        let mut turn = Turn { start, failing: None, is_refused: false, watch: Watch::default() };
+        let mut turn = Turn { start, failing: None, is_refused: false, paused: String::new(), watch: Watch::default() };
         loop {
             let reply = match (unheeded.take(), self.desk.stop()) {
                 (Some(reply), _) => reply,
@@ -150,16 +152,20 @@ impl Agent {
 
     fn act_on(&mut self, reply: &Reply, turn: &mut Turn) -> Result<Option<Ending>, AgentError> {
         let before = self.desk.session.worktree.last_tree()?;
+        let text = std::mem::take(&mut turn.paused) + &reply.text;
         match reply.stop {
             Stop::Done => {}
             Stop::Refused => return Ok(Some(Ending::Declined)),
-            Stop::Paused => return Ok(turn.watch.observe(&reply.text, None::<()>)),
+            Stop::Paused => {
+                turn.paused = text;
+                return Ok(turn.watch.observe(&reply.text, None::<()>));
+            }
             Stop::CutOff => {
                 self.refuse(CUT_OFF)?;
                 return Ok(turn.watch.observe((&before, &reply.text), Some(&before)));
             }
         }
-        let edited = self.edit(&reply.text)?;
+        let edited = self.edit(&text)?;
         if matches!(edited, Edited::NoPatch)
             && reply.calls.is_empty()
             && let Some(asked) = self.asked_files(&reply.text)?

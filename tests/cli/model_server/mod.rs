@@ -21,6 +21,7 @@ pub struct Answer {
     calls: Vec<(String, String)>,
     reasoning: Option<String>,
     cut_off: bool,
+    paused: bool,
     input_tokens: Option<u64>,
     error: Option<(u16, String)>,
     /// The stream is interrupted one byte into this text.
@@ -69,6 +70,11 @@ impl Answer {
     /// Stops for the limit on output.
     pub fn cut_off(self) -> Self {
         Self { cut_off: true, ..self }
+    }
+
+    /// Only Messages can pause.
+    pub fn paused(self) -> Self {
+        Self { paused: true, ..self }
     }
 
     pub fn input_tokens(self, tokens: u64) -> Self {

@@ -66,7 +66,13 @@ fn messages(answer: &Answer, input: u64, id: &dyn Fn(usize) -> String) -> Vec<Va
             .extend(deltas.iter().map(|delta| json!({"type": "content_block_delta", "index": index, "delta": delta})));
         events.push(json!({"type": "content_block_stop", "index": index}));
     }
-    let reason = if answer.cut_off { "max_tokens" } else { "end_turn" };
+    let reason = if answer.cut_off {
+        "max_tokens"
+    } else if answer.paused {
+        "pause_turn"
+    } else {
+        "end_turn"
+    };
     events.push(
         json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": OUTPUT_TOKENS}}),
     );
