@@ -84,7 +84,9 @@ impl Session {
         };
         let folder = Self::folder_of(root, number)?;
         let lock = Some(lock(&folder, number)?);
-        Ok(Self { lock, ..Self::read(folder, number)? })
+        let session = Self { lock, ..Self::read(folder, number)? };
+        session.worktree.rebuild_if_lost()?;
+        Ok(session)
     }
 
     /// A session to look at, which another process may be changing.

@@ -41,6 +41,7 @@ impl Worktree {
     ///
     /// Ignored files are left out, unless they are in `also` or in an earlier checkpoint.
     pub fn checkpoint(&self, author: &str, message: &str, also: &[&RelPath]) -> Result<ObjectId, GitError> {
+        self.mend_pointer()?;
         let provided = self.provided.clone();
         let found = listing::walk(self.top(), true, move |path| !provided.iter().any(|provided| provided == path))?;
         let mut files: Vec<_> = found.into_iter().filter(|found| !found.is_folder).map(|found| found.path).collect();
@@ -52,7 +53,11 @@ impl Worktree {
         // By status, since a path that now lies behind a link cannot be named to `update-index --remove`.
         let changed = self.store("diff-files").args(["-z", "--name-status"]).run()?;
         let changed: Vec<_> = records(&changed).collect();
-        let (gone, edited): (Vec<_>, Vec<_>) = changed.chunks_exact(2).partition(|pair| pair[0] == b"D");
+        // Git calls a file changed that has become a repository, and would go on to run commands in that.
+        let is_folder =
+            |path: &[u8]| fs::symlink_metadata(self.top().join(path.to_path_lossy())).is_ok_and(|it| it.is_dir());
+        let (gone, edited): (Vec<_>, Vec<_>) =
+            changed.chunks_exact(2).partition(|pair| pair[0] == b"D" || is_folder(pair[1]));
         if !gone.is_empty() {
             let gone = path_records(gone.iter().map(|pair| pair[1].to_path_lossy()));
             self.store("update-index").args(["-z", "--force-remove", "--stdin"]).input(gone).run()?;
@@ -68,6 +73,18 @@ impl Worktree {
         let last = self.checkpoint(author, "Save the files before a restore", &[])?;
         self.store("read-tree").args(["--reset", "-u"]).arg(checkpoint).run()?;
         self.advance(&self.write_tree(&[])?, &last, author, &format!("Restore {}", checkpoint.short()))
+    }
+
+    /// Writes the last checkpoint's files again if the worktree's folder has been deleted.
+    pub fn rebuild_if_lost(&self) -> Result<(), GitError> {
+        if self.top().exists() {
+            return Ok(());
+        }
+        let last = self.last_checkpoint()?;
+        fs::create_dir_all(self.root()).map_err(GitError::at(self.root()))?;
+        let rebuilt = self.store("read-tree").args(["--reset", "-u"]).arg(last).run().and_then(|_| self.mend_pointer());
+        // The files that are still missing would count as deleted by the agent.
+        rebuilt.inspect_err(|_| drop(fs::remove_dir_all(self.top())))
     }
 
     pub fn last_checkpoint(&self) -> Result<ObjectId, GitError> {
@@ -92,7 +109,7 @@ impl Worktree {
 
     /// The files below the project's root that differ, in the order of their paths.
     pub fn changes(&self, from: &ObjectId, to: &ObjectId) -> Result<Vec<FileChange>, GitError> {
-        changes(|name| self.store(name), self.prefix(), [from, to])
+        changes(|name| self.objects(&self.folder, name), self.prefix(), [from, to])
     }
 
     pub(super) fn first_checkpoint(&self, files: &[PathBuf], author: &str) -> Result<ObjectId, GitError> {
@@ -116,8 +133,13 @@ impl Worktree {
 
     /// Git with the repository's objects, but with an index and attributes that are ours alone.
     fn store(&self, name: &'static str) -> Git {
-        let git = without_hooks(Git::new(self.top(), name)).env("GIT_DIR", self.store_folder());
-        git.env("GIT_WORK_TREE", self.top()).env("GIT_OBJECT_DIRECTORY", self.common_dir.join("objects"))
+        self.objects(self.top(), name).env("GIT_WORK_TREE", self.top())
+    }
+
+    /// The same, for what needs no files.
+    fn objects(&self, folder: &Path, name: &'static str) -> Git {
+        let git = without_hooks(Git::new(folder, name)).env("GIT_DIR", self.store_folder());
+        git.env("GIT_OBJECT_DIRECTORY", self.common_dir.join("objects"))
     }
 
     fn write_tree(&self, files: &[PathBuf]) -> Result<ObjectId, GitError> {

@@ -1,6 +1,7 @@
 //! A linked git worktree outside the project that holds the user's files as they are now.
 
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{io, thread};
 
@@ -87,7 +88,8 @@ impl Worktree {
     /// The project's one worktree for trying patches, brought to the state of the checkout, with its HEAD
     /// and index. `touched` is copied even if ignored. It is ours until the file is dropped.
     pub fn staging(repo: &Repo, provided: &Provided, touched: &[&RelPath]) -> Result<(Self, File), GitError> {
-        let place = private_folder(&base_folders()?.cache_dir().join("ap/staging"))?;
+        // Not in the cache folder, where an agent's command could rewrite the record that says where to write.
+        let place = private_folder(&base_folders()?.data_dir().join("ap/staging"))?;
         let folder = place.join(project_key(&repo.root));
         let lock = folder.with_extension("lock");
         let lock = File::create(&lock).and_then(|file| file.lock().map(|()| file)).map_err(GitError::at(lock))?;
@@ -147,6 +149,17 @@ impl Worktree {
     /// Git on the worktree's entry in the repository, without the user's hooks.
     pub(super) fn git(&self, name: &'static str) -> Git {
         without_hooks(Git::new(&self.folder, name)).env("GIT_DIR", &self.git_dir)
+    }
+
+    /// Puts back the `.git` file. What a command left there could make any later git run a program of its choice.
+    pub(super) fn mend_pointer(&self) -> Result<(), GitError> {
+        let path = self.top.join(".git");
+        let pointer = [b"gitdir: ", self.git_dir.as_os_str().as_encoded_bytes(), b"\n"].concat();
+        let is_file = fs::symlink_metadata(&path).is_ok_and(|found| found.is_file());
+        if is_file && fs::read(&path).is_ok_and(|found| found == pointer) {
+            return Ok(());
+        }
+        remove(&path).and_then(|()| File::create_new(&path)?.write_all(&pointer)).map_err(GitError::at(&path))
     }
 
     pub(super) fn move_head(&self, commit: &ObjectId) -> Result<(), GitError> {

@@ -146,10 +146,10 @@ fn a_lost_worktree_is_made_again() {
     let project = project();
     for loss in [
         "true",
-        "rm -rf ~/.cache",
+        "rm -rf ~/.local",
         "rm -rf .git/worktrees",
-        "rm -rf ~/.cache/ap/staging/*/tree",
-        "echo x >~/.cache/ap/staging/*/manifest",
+        "rm -rf ~/.local/share/ap/staging/*/tree",
+        "echo x >~/.local/share/ap/staging/*/manifest",
     ] {
         Run::of(project.program("bash").args(["-ec", loss]), None).expect(0);
         project.pipe(&["apply", "--dry-run", "--test", "grep new a.txt && git status"], patch(&edit())).expect(0);

@@ -116,3 +116,23 @@ fn an_ignored_file_that_a_patch_wrote_and_an_edit_by_hand_are_merged() {
     project.ap(&["merge", "--yes"]).expect(0);
     assert_eq!([project.read("out/a.gen"), project.read("by-hand")], ["made\n", "mine\n"]);
 }
+
+#[test]
+fn a_file_that_becomes_a_repository_is_merged_as_a_folder() {
+    let project = project();
+    let commit = "git -c user.name=a -c user.email=a@localhost commit -qm first";
+    session(&project, &format!("rm greet.py; git init -q greet.py; cd greet.py; echo 1 >inner; git add .; {commit}"));
+    project.ap(&["merge", "--yes"]).expect(0);
+    assert_eq!(project.read("greet.py/inner"), "1\n");
+}
+
+#[test]
+fn work_outlasts_a_deleted_worktree() {
+    let project = project();
+    project.write("untouched.txt", "kept\n");
+    session(&project, "echo 1 >made");
+    fs::remove_dir_all(worktree(&project)).unwrap();
+    project.ap(&["sessions"]).expect(0).says("unmerged");
+    project.ap(&["merge", "--yes"]).expect(0);
+    assert_eq!(["made", "untouched.txt", "greet.py"].map(|path| project.read(path)), ["1\n", "kept\n", GREET]);
+}
