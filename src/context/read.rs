@@ -13,7 +13,7 @@ use same_file::Handle;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::block::Block;
-use super::choose::{Chosen, Kind};
+use super::choose::{Chosen, Kind, is_apignored};
 use super::layout::is_prompt;
 use super::secrets::{Source, is_secret_file, mask_as};
 use super::{File, Reason, Request, Shown};
@@ -87,7 +87,7 @@ impl Reader<'_> {
         let real = match &chosen.kind {
             Kind::Unfit(reason) => return Err(reason.clone()),
             Kind::File => self.workspace.root().join(&chosen.path),
-            Kind::Link => self.follow(&chosen.path)?,
+            Kind::Link => self.follow(chosen)?,
         };
         let name = chosen.path.rsplit('/').next().unwrap_or_default();
         let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
@@ -125,13 +125,17 @@ impl Reader<'_> {
         Ok(bytes.into())
     }
 
-    fn follow(&self, link: &str) -> Result<PathBuf, Reason> {
-        let real = dunce::canonicalize(self.workspace.root().join(link)).map_err(|_| Reason::BrokenLink)?;
-        let target = real.strip_prefix(self.workspace.root()).map_err(|_| Reason::LinkLeaves)?.to_string_lossy();
+    fn follow(&self, link: &Chosen) -> Result<PathBuf, Reason> {
+        let root = self.workspace.root();
+        let real = dunce::canonicalize(root.join(&link.path)).map_err(|_| Reason::BrokenLink)?;
+        let target = real.strip_prefix(root).map_err(|_| Reason::LinkLeaves)?.to_string_lossy();
+        let target = target.replace(std::path::MAIN_SEPARATOR, "/");
+        let is_users_choice = link.is_named && !self.request.selection.is_untrusted;
         match () {
             () if real.is_dir() => Err(Reason::LinkToFolder),
             () if RelPath::new(&target).is_err() => Err(Reason::LinkLeaves),
             () if self.request.masks && is_secret_file(&target) => Err(Reason::Secret),
+            () if !is_users_choice && is_apignored(root, &target) => Err(Reason::Secret),
             () if real.is_file() => Ok(real),
             () => Err(Reason::Special),
         }
@@ -160,7 +164,10 @@ fn is_minified(path: &str, text: &[u8]) -> bool {
 
 impl From<io::Error> for Reason {
     fn from(error: io::Error) -> Self {
-        Self::Unreadable(error.kind().to_string())
+        match error.kind() {
+            io::ErrorKind::NotFound => Self::Missing,
+            kind => Self::Unreadable(kind.to_string()),
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use wildmatch::WildMatch;
 
 use super::{Profile, Steering, plan, review, skill, sources_tool, subagent, web};
 use crate::agent::tools::{PATCH, Tool, ToolError};
+use crate::agent::withheld::exposure;
 use crate::agent::{Agent, AgentError, Event, Mode};
 use crate::config::Config;
 use crate::context::Globs;
@@ -164,7 +165,8 @@ impl Agent {
         let moved =
             changes.steps.iter().filter_map(|step| if let Step::Move { from, .. } = step { Some(from) } else { None });
         let paths = changes.steps.iter().filter(is_file).map(Step::path).chain(moved);
-        if let Some(objection) = self.mode.powers.objection(paths.map(|path| path.as_str())) {
+        let excess = self.mode.powers.objection(paths.map(|path| path.as_str()));
+        if let Some(objection) = excess.or_else(|| exposure(workspace.root(), changes)) {
             return Ok(Some(format!("Nothing was applied: {objection}.")));
         }
         if self.mode.powers.shows_edits && !changes.steps.is_empty() {

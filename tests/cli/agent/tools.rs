@@ -129,9 +129,49 @@ fn a_repository_that_a_command_sets_up_runs_nothing_outside_the_confinement() {
     let project = project();
     let hook = format!("touch {}; false", project.path("escaped").display());
     let script = format!("rm .git && git init -q && git add . && git config core.fsmonitor '{hook}'");
-    let results = results(&project, &["--allow-all"], &[run(&script), ("read", json!({"path": "greet.py"}))]);
-    assert_eq!(results, ["The command exited with status 0.", GREET]);
-    assert!(!project.path("escaped").exists());
+    for script in [&script, "echo junk >.git", "rm .git"] {
+        let results = results(&project, &["--allow-all"], &[run(script), ("read", json!({"path": "greet.py"}))]);
+        assert_eq!(results, ["The command exited with status 0.", GREET]);
+        // As the user's editor or prompt would.
+        project.git(&["-C", worktree(&project).to_str().unwrap(), "status"]);
+        assert!(!project.path("escaped").exists());
+    }
+}
+
+#[test]
+fn a_command_cannot_write_to_the_worktree_for_trials() {
+    let project = project();
+    project.pipe(&["apply", "--dry-run", "--test", "true"], returning("hello", "hi")).expect(0);
+    let listed = project.git(&["worktree", "list", "--porcelain"]);
+    let trial = listed.lines().filter_map(|line| line.strip_prefix("worktree ")).nth(1).unwrap();
+    results(&project, &["--allow-all"], &[run(&format!("touch '{trial}/made'"))]);
+    assert_eq!(PathBuf::from(trial).join("made").exists(), !ap::process::Confinement::is_enforced());
+}
+
+#[test]
+fn no_patch_or_link_uncovers_a_withheld_file() {
+    let project = project();
+    project.write(".apignore", "docs/hidden.txt\n");
+    project.write("docs/hidden.txt", "private words\n");
+    project.write(".env", "NOTE=private\n");
+    project.write("app/.env", "NOTE=private\n");
+    std::os::unix::fs::symlink("docs/hidden.txt", project.path("link.md")).unwrap();
+    let apply = |body: &str| ("patch", json!({"patch": patch(body)}));
+    let calls = [
+        apply("@ FILE\n.apignore\n@ DELETE"),
+        apply("@ FILE\ndocs/.apignore\n@ CREATE\n@ content\n!hidden.txt"),
+        apply("@ FILE\n.env\n@ RENAME\nopen.txt"),
+        apply("@ FILE\ndocs/hidden.txt\n@ RENAME\nopen.txt"),
+        apply("@ FILE\ndocs\n@ RENAME\nmanual"),
+        apply("@ FILE\napp\n@ RENAME\nservice"),
+        ("read", json!({"path": "link.md"})),
+        ("search", json!({"pattern": "private"})),
+    ];
+    let said =
+        ["only the user", "only the user", "uncover", "uncover", "uncover", "Applied", "withheld", "Nothing matches"];
+    let results = results(&project, &[], &calls);
+    assert!(results.iter().zip(said).all(|(result, said)| result.contains(said)), "{results:?}");
+    assert!(!project.ap(&["context"]).expect(0).stdout.contains("private"));
 }
 
 #[test]

@@ -290,3 +290,18 @@ fn a_models_text_cannot_steer_the_terminal() {
     let run = Run::of(command(&project(), &server, MODEL, &["Talk"]).env("CLICOLOR_FORCE", "1"), None).expect(0);
     assert_eq!(run.stdout, "a␛]0;title␇b\n");
 }
+
+#[test]
+fn a_patch_is_read_across_a_pause() {
+    let (project, text) = (project(), returning("hello", "hi"));
+    let (start, end) = text.split_at(text.len() / 2);
+    let server = Server::new([Answer::text(start).paused(), Answer::text(end)]);
+    Run::of(&mut command(&project, &server, "anthropic/m", &["Say hi"]), None).expect(0);
+    assert_eq!(in_worktree(&project, "greet.py"), GREET.replace("hello", "hi"));
+}
+
+#[test]
+fn a_file_that_cannot_be_pinned_is_named_as_typed() {
+    let run = piped(&project(), &Server::new([]), &[], "/pin absent.md\n/pin .\n");
+    run.expect(2).says("absent.md: missing").says("cannot use .: ");
+}
