@@ -8,17 +8,13 @@ Every packer writes its prompt to a file; the runs take turns, and the median ti
 """
 
 import argparse
-import os
 import shutil
 import statistics
-import subprocess
 import sys
-import tempfile
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-MIB = 1 << 20
+from harness import Home, located, print_heading, print_row, temporary_home
 
 
 @dataclass
@@ -27,35 +23,18 @@ class Packer:
     group: str
     command: list[str]
     seconds: list[float] = field(default_factory=list)
-    peak_bytes: int = 0
-    output_bytes: int = 0
+    peak_mib: float = 0
+    output_mib: float = 0
 
-    def run(self, tree: Path, home: Path) -> None:
-        output = home / "prompt"
-        environment = {"PATH": os.environ["PATH"], "HOME": str(home)}
-        output.unlink(missing_ok=True)
-        with output.open("wb") as stdout, tempfile.TemporaryFile() as stderr:
-            start = time.perf_counter()
-            child = subprocess.Popen(
-                self.command,
-                cwd=tree,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-            )
-            _, status, usage = os.wait4(child.pid, 0)
-            self.seconds.append(time.perf_counter() - start)
-            child.returncode = os.waitstatus_to_exitcode(status)
-            self.output_bytes = output.stat().st_size
-            if child.returncode != 0 or self.output_bytes == 0:
-                stderr.seek(0)
-                sys.exit(f"{self.name} failed:\n{stderr.read().decode(errors='replace')}")
-        unit = 1 if sys.platform == "darwin" else 1024
-        self.peak_bytes = max(self.peak_bytes, usage.ru_maxrss * unit)
+    def run(self, tree: Path, home: Home) -> None:
+        run = home.run(self.command, tree, peak=not self.seconds)
+        if not run.stdout:
+            sys.exit(f"{self.name} printed nothing:\n{run.stderr}")
+        self.seconds.append(run.seconds)
+        self.peak_mib, self.output_mib = max(self.peak_mib, run.peak_mib), len(run.stdout.encode()) / (1 << 20)
 
     def median(self) -> float:
-        """The first run only warms the caches."""
+        """The first run gives the memory and warms the caches."""
         return statistics.median(self.seconds[1:])
 
 
@@ -80,31 +59,26 @@ def packers(ap: str, tree: Path) -> list[Packer]:
 
 
 def report(measured: list[Packer]) -> None:
-    print("| work | packer | time | against ap | peak memory | output |")
-    print("| --- | --- | --- | --- | --- | --- |")
+    print_heading("work", "packer", "time", "against ap", "peak memory", "output")
     for packer in measured:
         ours = next(other for other in measured if other.group == packer.group)
-        print(
-            f"| {packer.group} | {packer.name} | {packer.median() * 1000:.0f} ms"
-            f" | {packer.median() / ours.median():.1f}x | {packer.peak_bytes / MIB:.0f} MiB"
-            f" | {packer.output_bytes / MIB:.2f} MiB |"
-        )
+        times = [f"{packer.median() * 1000:.0f} ms", f"{packer.median() / ours.median():.1f}x"]
+        print_row([packer.group, packer.name, *times, f"{packer.peak_mib:.0f} MiB", f"{packer.output_mib:.2f} MiB"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tree", type=Path, help="a Python project, such as Django")
-    parser.add_argument("--ap", type=Path, default=Path("target/release/ap"))
+    parser.add_argument("--ap", type=located, default="target/release/ap")
     parser.add_argument("--runs", type=int, default=7)
     arguments = parser.parse_args()
-    if not arguments.ap.is_file() or not arguments.tree.is_dir() or arguments.runs < 1:
-        parser.error("it needs a built ap, a folder to pack, and at least one run")
+    if not arguments.tree.is_dir() or arguments.runs < 1:
+        parser.error("it needs a folder to pack and at least one run")
 
-    with tempfile.TemporaryDirectory() as scratch:
-        tree, home = Path(scratch, "tree"), Path(scratch, "home")
+    with temporary_home() as home:
+        tree = home.path / "tree"
         shutil.copytree(arguments.tree, tree)
-        home.mkdir()
-        wanted = packers(str(arguments.ap.resolve()), tree)
+        wanted = packers(arguments.ap, tree)
         present = [packer for packer in wanted if shutil.which(packer.command[0])]
         for program in sorted({packer.command[0] for packer in wanted if packer not in present}):
             print(f"{program} is not on the PATH: skipped", file=sys.stderr)

@@ -10,34 +10,14 @@ actions have anchors to try.
 import argparse
 import json
 import statistics
-import subprocess
-import tempfile
 import time
 from pathlib import Path
-from typing import Any
+from typing import IO
 
-ID = "1a2b3c4d"
+from harness import Peer, located, print_heading, print_row, temporary_home
+from inputs import ID
+
 REQUESTS = ["hover", "definition", "completion", "codeAction", "documentSymbol", "formatting"]
-
-
-class Client:
-    def __init__(self, program: str) -> None:
-        self.server = subprocess.Popen([program, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-
-    def send(self, method: str, params: dict[str, Any], **more: int) -> None:
-        assert self.server.stdin
-        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
-        self.server.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-        self.server.stdin.flush()
-
-    def receive(self, key: str) -> Any:
-        """Gives that member of the next message that has it."""
-        assert self.server.stdout
-        while True:
-            length = int(self.server.stdout.readline().split(b":")[1])
-            message = json.loads(self.server.stdout.read(length + 2))
-            if key in message:
-                return message[key]
 
 
 def make_project(root: Path) -> str:
@@ -53,40 +33,44 @@ def make_project(root: Path) -> str:
     return f"{patch}{ID} END\n"
 
 
-def measure(client: Client, root: Path, runs: int) -> dict[str, list[float]]:
+def measure(peer: Peer, root: Path, runs: int) -> dict[str, list[float]]:
     text, document = make_project(root), {"uri": (root / "a.ap").as_uri()}
-    client.send("initialize", {"capabilities": {}, "rootUri": root.as_uri()}, id=1)
-    client.receive("result")
-    client.send("initialized", {})
+    peer.ask("initialize", {"capabilities": {}, "rootUri": root.as_uri()})
+    peer.tell("initialized", {})
     times: dict[str, list[float]] = {name: [] for name in ["diagnostics", *REQUESTS]}
     for version in range(runs):
         start = time.perf_counter()
         item = {**document, "languageId": "ap", "version": version, "text": text}
-        client.send("textDocument/didOpen", {"textDocument": item})
-        assert [found["code"] for found in client.receive("params")["diagnostics"]] == ["ambiguous"]
+        peer.tell("textDocument/didOpen", {"textDocument": item})
+        published = peer.hear("publishDiagnostics")
         times["diagnostics"].append(time.perf_counter() - start)
+        assert [found["code"] for found in json.loads(published)["params"]["diagnostics"]] == ["ambiguous"]
         for name in REQUESTS:
             at = {"line": text.count("\n") - (4 if name == "codeAction" else 9), "character": 0}
             params = {"textDocument": document, "position": at, "range": {"start": at, "end": at}}
             extras = {"context": {"diagnostics": [], "triggerKind": 1}, "options": {"tabSize": 4, "insertSpaces": True}}
             start = time.perf_counter()
-            client.send(f"textDocument/{name}", {**params, **extras}, id=1)
-            assert client.receive("result"), name
+            answer = peer.ask(f"textDocument/{name}", {**params, **extras})
             times[name].append(time.perf_counter() - start)
+            assert json.loads(answer)["result"], name
     return times
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--ap", default="target/release/ap")
+    parser.add_argument("--ap", default="target/release/ap", type=located)
     parser.add_argument("--runs", type=int, default=21)
     arguments = parser.parse_args()
-    client = Client(arguments.ap)
-    with tempfile.TemporaryDirectory() as folder, client.server:
-        times = measure(client, Path(folder).resolve(), arguments.runs)
-    print("| answer | median ms | slowest ms |\n| --- | ---: | ---: |")
+    with temporary_home() as home:
+        root = home.folder()
+
+        def talk(to_server: IO[bytes], from_server: IO[bytes]) -> str:
+            return json.dumps(measure(Peer(to_server, from_server, has_headers=True), root, arguments.runs))
+
+        times = json.loads(home.measure([arguments.ap, "lsp"], root, talk=talk).stdout)
+    print_heading("answer", "median ms", "slowest ms")
     for name, seconds in times.items():
-        print(f"| {name} | {statistics.median(seconds) * 1000:.1f} | {max(seconds) * 1000:.1f} |")
+        print_row([name, f"{statistics.median(seconds) * 1000:.1f}", f"{max(seconds) * 1000:.1f}"])
 
 
 if __name__ == "__main__":
