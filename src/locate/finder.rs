@@ -6,6 +6,8 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use memchr::memmem;
 
+use super::fold::folded_hash;
+use super::index::{RowIndex, word_hashes};
 use super::{Pattern, RowRange};
 use crate::text::{Lines, Rows, trim, trim_end};
 
@@ -18,12 +20,21 @@ const FEW_KEYS: usize = 6;
 /// A key with more rows than this has its matches remembered, since edits may share it.
 const FEW_ROWS: usize = 8;
 
+/// After about this many scans of the text, an index of its lines is the cheaper way, and then one of its words.
+const SCANS_FOR_LINES: usize = 16;
+const SCANS_FOR_WORDS: usize = 256;
+
+/// A scan passes this many lines in the time that it takes to try a pattern at one.
+const LINES_FOR_A_TRY: usize = 16;
+
 pub struct Finder<'t> {
     text: &'t Lines,
     index: RefCell<Index<'t>>,
     remembered: RefCell<HashMap<Vec<u8>, Matches>>,
-    /// The hash of each line's folded text above its row, sorted.
-    pub(super) folded: OnceCell<Vec<u64>>,
+    /// How many lines the searches without an index have passed.
+    scanned: Cell<usize>,
+    by_folded_line: OnceCell<RowIndex>,
+    by_word: OnceCell<RowIndex>,
     /// How many bytes the searches for near lines have read.
     pub(super) compared: Cell<usize>,
 }
@@ -38,8 +49,8 @@ struct Index<'t> {
 
 impl<'t> Finder<'t> {
     pub fn new(text: &'t Lines) -> Self {
-        let (index, remembered) = Default::default();
-        Self { text, index, remembered, folded: OnceCell::new(), compared: Cell::new(0) }
+        let (index, remembered, scanned, by_folded_line, by_word, compared) = Default::default();
+        Self { text, index, remembered, scanned, by_folded_line, by_word, compared }
     }
 
     pub fn text(&self) -> &'t Lines {
@@ -72,32 +83,76 @@ impl<'t> Finder<'t> {
         {
             return matches.clone();
         }
-        let (offset, key) = pattern.pivot();
-        let rows = self.rows_of(key);
+        let (offset, rows) = self.candidates(pattern);
         if let [row] = rows[..] {
             return pattern.through(self.text, row, offset).map_or_else(Matches::default, |only| [only].into());
         }
-        let matches: Matches = rows.iter().filter_map(|&row| pattern.through(self.text, row, offset)).collect();
+        let most_compared = rows.len().saturating_mul(pattern.lines().len());
+        self.scanned.update(|lines| lines.saturating_add(rows.len() * LINES_FOR_A_TRY));
+        let matches: Matches = if most_compared > 2 * self.text.count() {
+            pattern.everywhere(self.text).into()
+        } else {
+            rows.iter().filter_map(|&row| pattern.through(self.text, row, offset)).collect()
+        };
         if rows.len() > FEW_ROWS {
             self.remembered.borrow_mut().insert(name(), matches.clone());
         }
         matches
     }
 
-    /// The rows that are the key but for the blanks at their ends.
-    pub fn rows_of(&self, key: &[u8]) -> Vec<usize> {
-        let index = self.index.borrow();
-        let Some(&last) = index.last_hit.get(key) else {
-            return self.rows_holding(key).filter(|&row| trim(self.text.line(row)) == key).collect();
+    /// Whether a line is the key but for the blanks at its ends.
+    pub fn has_line(&self, key: &[u8]) -> bool {
+        let is_key = |row: usize| trim(self.text.line(row)) == key;
+        match self.index.borrow().last_hit.get(key) {
+            Some(last) => last.is_some(),
+            None if !self.has_scanned(SCANS_FOR_LINES) => self.rows_holding(key).any(is_key),
+            None => self.by_line().rarest([folded_hash(key)].into_iter()).is_some_and(|(_, mut rows)| rows.any(is_key)),
+        }
+    }
+
+    /// The number of one of the pattern's keys, and at least all the rows that are this key.
+    fn candidates(&self, pattern: Pattern<'_>) -> (usize, Vec<usize>) {
+        let ((offset, key), index) = (pattern.pivot(), self.index.borrow());
+        let last = index.last_hit.get(key).copied();
+        let is_rare = last.is_some_and(|last| last.is_none_or(|at| index.hits[at as usize].1.is_none()));
+        if !is_rare && self.has_scanned(SCANS_FOR_LINES) {
+            let (offset, rows) = self.rows_like(pattern);
+            return (offset, rows.collect());
+        }
+        let Some(last) = last else {
+            return (offset, self.rows_holding(key).filter(|&row| trim(self.text.line(row)) == key).collect());
         };
         let hit = |at: Option<u32>| Some(index.hits[at? as usize]);
         let mut rows: Vec<usize> = std::iter::successors(hit(last), |it| hit(it.1)).map(|it| it.0 as usize).collect();
         rows.reverse();
-        rows
+        (offset, rows)
+    }
+
+    /// The number of the pattern's rarest key, and at least all the rows that fold to the same text as that.
+    pub(super) fn rows_like(&self, pattern: Pattern<'_>) -> (usize, impl Iterator<Item = usize>) {
+        self.by_line().rarest(pattern.keys().map(folded_hash)).expect("a pattern has a key")
+    }
+
+    fn by_line(&self) -> &RowIndex {
+        self.by_folded_line.get_or_init(|| RowIndex::new(self.text, |line| [folded_hash(line)]))
+    }
+
+    /// At least all the rows that have `part` in them without a cut through a word.
+    pub(super) fn rows_with_words(&self, part: &[u8]) -> Vec<usize> {
+        let by_word = || self.by_word.get_or_init(|| RowIndex::new(self.text, word_hashes));
+        match self.has_scanned(SCANS_FOR_WORDS).then(|| by_word().rarest(word_hashes(part))).flatten() {
+            Some((_, rows)) => rows.collect(),
+            None => self.rows_holding(part).collect(),
+        }
+    }
+
+    fn has_scanned(&self, times: usize) -> bool {
+        self.scanned.get() > times.saturating_mul(self.text.count())
     }
 
     /// The rows with `part`, which is not empty, anywhere in them.
-    pub(super) fn rows_holding(&self, part: &[u8]) -> impl Iterator<Item = usize> {
+    fn rows_holding(&self, part: &[u8]) -> impl Iterator<Item = usize> {
+        self.scanned.update(|lines| lines.saturating_add(self.text.count()));
         let (text, searcher, mut from) = (self.text, memmem::Finder::new(part), 0);
         std::iter::from_fn(move || {
             let row = text.row_at(from + searcher.find(&text.bytes()[from..])?);
@@ -138,5 +193,44 @@ impl Sieve {
     #[inline]
     fn bit(&self, text: &[u8]) -> Option<usize> {
         Some((u64::from_le_bytes(*text.last_chunk()?).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> self.shift) as usize)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::locate::Line;
+    use crate::syntax::Language;
+
+    fn lines(count: std::ops::Range<usize>) -> impl Strategy<Value = Vec<&'static str>> {
+        let kinds = ["a", "a", "a", "  a ", "", "b", "a + b", "a+b", "ab + b;", "- a b", "# a + b", "é a", "+"];
+        prop::collection::vec(prop::sample::select(kinds.to_vec()), count)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn the_indexes_find_what_a_try_at_every_row_finds(text in lines(1..60), wanted in lines(1..5)) {
+            let text = Lines::new(text.join("\n").into());
+            let wanted: Vec<Line<'_>> = wanted.into_iter().map(Line::from).collect();
+            let Some(pattern) = Pattern::new(&wanted) else { return Ok(()) };
+            let expected: Vec<RowRange> = (0..text.count()).filter_map(|row| pattern.through(&text, row, 0)).collect();
+            prop_assert_eq!(&pattern.everywhere(&text), &expected);
+
+            let (fresh, indexed) = (Finder::new(&text), Finder::new(&text));
+            indexed.scanned.set(usize::MAX);
+            for finder in [&fresh, &indexed] {
+                prop_assert_eq!(&finder.exact(pattern)[..], &expected);
+                let key = trim(pattern.first());
+                prop_assert_eq!(finder.has_line(key), text.iter().any(|line| trim(line) == key));
+            }
+            let language = Language::Python;
+            prop_assert_eq!(indexed.within_lines(pattern, language), fresh.within_lines(pattern, language));
+            prop_assert_eq!(indexed.with_other_lead(pattern, language), fresh.with_other_lead(pattern, language));
+        }
     }
 }

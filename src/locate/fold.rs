@@ -48,11 +48,11 @@ pub fn plain_mark(character: char) -> Option<&'static str> {
     }
 }
 
-/// Equal for lines that fold to the same text. It fills the upper half, and leaves room for a row.
-fn folded_hash(line: &[u8]) -> u64 {
+/// Equal for lines that fold to the same text.
+pub(super) fn folded_hash(line: &[u8]) -> u32 {
     let hash = |plain: &[u8]| {
         let mix = |hash: u32, &byte: &u8| if byte <= b' ' { hash } else { hash.rotate_left(5) ^ u32::from(byte) };
-        u64::from(plain.iter().fold(0, mix)) << 32
+        plain.iter().fold(0, mix)
     };
     if line.is_ascii() { hash(line) } else { hash(&plain_marks(line)) }
 }
@@ -60,17 +60,9 @@ fn folded_hash(line: &[u8]) -> u64 {
 impl Finder<'_> {
     /// The matches once both sides are folded.
     pub fn folded(&self, pattern: Pattern<'_>) -> Vec<RowRange> {
-        let hashes = self.folded.get_or_init(|| {
-            let mut hashes: Vec<u64> = self.text().iter().zip(0..).map(|(line, row)| folded_hash(line) | row).collect();
-            hashes.sort_unstable();
-            hashes
-        });
-        let (offset, pivot) = pattern.pivot();
-        let wanted = folded_hash(pivot);
-        let alike = hashes[hashes.partition_point(|&hash| hash < wanted)..].iter();
-        let rows = alike.map_while(|hash| u32::try_from(hash ^ wanted).ok());
+        let (offset, rows) = self.rows_like(pattern);
         let agree = |_, key: &[u8], line: &[u8]| key == line || fold(key) == fold(line);
-        rows.filter_map(|row| pattern.through_by(self.text(), row as usize, offset, agree)).collect()
+        rows.filter_map(|row| pattern.through_by(self.text(), row, offset, agree)).collect()
     }
 }
 

@@ -67,7 +67,10 @@ impl Finder<'_> {
             }
             _ => key == line,
         };
-        self.rows_holding(own.text).filter_map(|row| pattern.through_by(self.text(), row, 0, agree)).collect()
+        self.rows_with_words(own.text)
+            .into_iter()
+            .filter_map(|row| pattern.through_by(self.text(), row, 0, agree))
+            .collect()
     }
 
     /// Each row and place in it where a one-line pattern stands as whole words, outside comments.
@@ -77,7 +80,7 @@ impl Finder<'_> {
             return Vec::new();
         }
         let mut found = Vec::new();
-        for row in self.rows_holding(part).filter(|&row| !self.starts_in_comment(row, language)) {
+        for row in self.rows_with_words(part).into_iter().filter(|&row| !self.starts_in_comment(row, language)) {
             let line = self.text().line(row);
             let places = memmem::find_iter(line, part).map(|at| at..at + part.len());
             let whole = places.filter(|place| !splits_token(line, place.start) && !splits_token(line, place.end));

@@ -3,6 +3,7 @@
 mod finder;
 mod fold;
 mod fragment;
+mod index;
 mod loose;
 mod marks;
 mod nearest;

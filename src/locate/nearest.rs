@@ -26,7 +26,7 @@ struct Probe<'a> {
 impl<'a> Probe<'a> {
     fn new(key: &'a [u8]) -> Self {
         let mut pairs = [0; 64];
-        key.windows(2).map(bit).for_each(|(word, mask)| pairs[word] |= mask);
+        bits(key).for_each(|(word, mask)| pairs[word] |= mask);
         Self { key, pairs }
     }
 
@@ -36,15 +36,27 @@ impl<'a> Probe<'a> {
             return 1.0;
         }
         let (own, other) = (self.key.len().saturating_sub(1), key.len().saturating_sub(1));
-        let shared = key.windows(2).map(bit).filter(|&(word, mask)| self.pairs[word] & mask != 0).count();
+        let shared = bits(key).filter(|&(word, mask)| self.pairs[word] & mask != 0).count();
         (2.0 * shared.min(own) as f32 / (own + other).max(1) as f32).min(0.99)
     }
 }
 
+/// Six bits for each byte.
+static CODES: [u8; 256] = {
+    let (mut codes, mut byte) = ([0; 256], 0);
+    while byte < 256 {
+        codes[byte] = (byte ^ (byte >> 1 & 0x20) ^ (byte >> 6)) as u8 & 63;
+        byte += 1;
+    }
+    codes
+};
+
+/// The word and the bit for each pair of adjacent bytes.
 #[inline]
-fn bit(pair: &[u8]) -> (usize, u64) {
-    let code = |byte: u8| (byte ^ (byte >> 1 & 0x20) ^ (byte >> 6)) & 63;
-    (usize::from(code(pair[0])), 1 << code(pair[1]))
+fn bits(key: &[u8]) -> impl Iterator<Item = (usize, u64)> {
+    let mut codes = key.iter().map(|&byte| CODES[usize::from(byte)] & 63);
+    let mut last = codes.next().unwrap_or_default();
+    codes.map(move |code| (usize::from(std::mem::replace(&mut last, code)), 1 << code))
 }
 
 /// How alike two lines are, from 0 to 1.

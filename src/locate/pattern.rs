@@ -99,6 +99,29 @@ impl<'a> Pattern<'a> {
         Some(start..last + 1)
     }
 
+    /// All matches, by Knuth, Morris and Pratt: linear also where the text and the pattern repeat their lines.
+    pub(super) fn everywhere(self, text: &Lines) -> Vec<RowRange> {
+        let keys: Vec<&[u8]> = self.keys().collect();
+        // For each count of matched keys, how many still match once the start has moved on.
+        let mut fallback = vec![0; keys.len() + 1];
+        let advance = |fallback: &[usize], mut matched: usize, line: &[u8]| {
+            while matched > 0 && keys.get(matched) != Some(&line) {
+                matched = fallback[matched];
+            }
+            matched + usize::from(keys[matched] == line)
+        };
+        for (number, key) in keys.iter().enumerate().skip(1) {
+            fallback[number + 1] = advance(&fallback, fallback[number], key);
+        }
+        let rows: Vec<usize> = (0..text.count()).filter(|&row| !is_blank(text.line(row))).collect();
+        let mut matched = 0;
+        let ending_at = |(number, &row): (usize, &usize)| {
+            matched = advance(&fallback, matched, trim(text.line(row)));
+            (matched == keys.len()).then(|| rows[number + 1 - matched]..row + 1)
+        };
+        rows.iter().enumerate().filter_map(ending_at).collect()
+    }
+
     /// The match that ends at the last line with text above `row`.
     pub fn ending_above(self, text: &Lines, row: usize) -> Option<RowRange> {
         self.through(text, row, self.keys().count())
