@@ -8,7 +8,7 @@ use super::fit::Fitted;
 use super::request::{Request, is_declaration};
 use super::scope::Scope;
 use super::search::Search;
-use crate::locate::{Line, Near, Pattern, RowRange, blanks_above, blanks_below, is_word_byte, resemblance, solid};
+use crate::locate::{Line, Matches, Near, Pattern, RowRange, blanks_above, blanks_below, is_word_byte, resemblance, solid};
 use crate::patch::Position;
 use crate::text::{Rows, indent, is_blank, trim, trim_end};
 
@@ -90,7 +90,7 @@ impl<'t> Search<'_, 't> {
     pub fn instead(&self, request: &Request<'t>, scopes: &[Scope]) -> Option<RowRange> {
         let (snippet, content) = (request.snippet?, request.new_side().filter(|_| !request.is_insert())?);
         let writers = self.peers.writers_of(content, self.finder);
-        let mut places = self.standing_in(request, scopes);
+        let places = self.standing_in(request, scopes);
         let is_anchored = !scopes[0].anchor.is_empty();
         // Edits with one content each need a place of their own, and in a whole file no more may be there.
         let is_accounted_for = match scopes[0].anchor {
@@ -101,8 +101,7 @@ impl<'t> Search<'_, 't> {
         if !is_accounted_for {
             return None;
         }
-        let rows =
-            places.swap_remove(Some(self.first_below_cursor(&places)).filter(|&at| at < places.len()).unwrap_or(0));
+        let rows = places.get(self.first_below_cursor(&places)).unwrap_or(&places[0]).clone();
         let scope = scopes.iter().find(|scope| scope.reaches(&rows))?;
         if self.starts_old_range(request, snippet, &rows) {
             return None;
@@ -125,12 +124,20 @@ impl<'t> Search<'_, 't> {
     }
 
     /// Each place in the scopes where the content stands as it would have been written.
-    pub fn standing_in(&self, request: &Request<'_>, scopes: &[Scope]) -> Vec<RowRange> {
-        let Some(content) = request.new_side() else { return Vec::new() };
+    pub fn standing_in(&self, request: &Request<'_>, scopes: &[Scope]) -> Matches {
+        let Some(content) = request.new_side() else { return Matches::default() };
         let matches = self.finder.exact(content);
-        let reached =
-            scopes.iter().flat_map(|scope| scope.overlapping(&matches).into_iter().chain(scope.below(&matches)));
-        reached.filter(|rows| self.stands(request, rows)).cloned().collect()
+        let standing = || {
+            let reached =
+                scopes.iter().flat_map(|scope| scope.overlapping(&matches).into_iter().chain(scope.below(&matches)));
+            reached.filter(|rows| self.stands(request, rows)).cloned().collect()
+        };
+        match scopes {
+            [whole] if matches.len() > 1 && whole.anchor.end == 0 && whole.end == self.text().count() => {
+                self.peers.standing_anywhere(request, standing)
+            }
+            _ => standing(),
+        }
     }
 
     /// Whether a range whose tail is gone was replaced by the content at `rows`.

@@ -1,12 +1,13 @@
 //! A text with edits laid over it. Rows keep their numbers, and each change remembers its edit.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use bytes::Bytes;
-use memchr::memmem;
 
+use super::view::{Spot, View, WrittenKeys};
 use crate::locate::RowRange;
 use crate::text::{Content, LineEnding, Lines, Rows, is_blank, trim};
 
@@ -20,37 +21,25 @@ pub struct Splice<'a> {
 }
 
 pub struct Draft<'t> {
-    base: &'t Lines,
-    slots: BTreeMap<usize, Slot>,
+    pub(super) base: &'t Lines,
+    pub(super) slots: BTreeMap<usize, Slot>,
     /// The text of all written lines.
     written: Vec<u8>,
+    /// Only edits that build on others need it.
+    pub(super) keys: OnceCell<WrittenKeys>,
 }
 
 /// What has happened at one row of the base.
 #[derive(Default)]
-struct Slot {
-    above: Vec<Written>,
-    removed_by: Option<usize>,
+pub(super) struct Slot {
+    pub above: Vec<Written>,
+    pub removed_by: Option<usize>,
 }
 
-struct Written {
-    text: Range<usize>,
+pub(super) struct Written {
+    pub text: Range<usize>,
     by: usize,
-    removed_by: Option<usize>,
-}
-
-/// A line of the draft: a row of the base, or the written line with that index above the row.
-#[derive(Debug, Clone, Copy)]
-pub struct Spot {
-    pub row: usize,
-    index: Option<usize>,
-}
-
-/// The draft as a text of its own, for edits that build on earlier ones.
-pub struct View {
-    pub text: Lines,
-    /// One for each row, and one for the end.
-    pub spots: Vec<Spot>,
+    pub removed_by: Option<usize>,
 }
 
 pub struct Rendered {
@@ -61,15 +50,11 @@ pub struct Rendered {
 
 impl<'t> Draft<'t> {
     pub fn new(base: &'t Lines) -> Self {
-        Self { base, slots: BTreeMap::new(), written: Vec::new() }
+        Self { base, slots: BTreeMap::new(), written: Vec::new(), keys: OnceCell::new() }
     }
 
     pub fn is_empty(&self) -> bool {
         self.slots.is_empty()
-    }
-
-    pub fn may_have_written(&self, key: &[u8]) -> bool {
-        memmem::find(&self.written, key).is_some()
     }
 
     /// An edit that removed text from the rows or, if `or_inserted`, put lines between them.
@@ -96,7 +81,7 @@ impl<'t> Draft<'t> {
         near.any(|(_, slot)| slot.above.iter().any(|line| trim(self.text_of(line)) == key))
     }
 
-    fn text_of(&self, line: &Written) -> &[u8] {
+    pub(super) fn text_of(&self, line: &Written) -> &[u8] {
         &self.written[line.text.clone()]
     }
 
@@ -125,34 +110,15 @@ impl<'t> Draft<'t> {
             let lines = splice.lines.iter().map(|line| {
                 let start = self.written.len();
                 self.written.extend_from_slice(line);
+                if let Some(keys) = self.keys.get_mut() {
+                    keys.add(line, row, start..self.written.len());
+                }
                 Written { text: start..self.written.len(), by: edit, removed_by: None }
             });
             let above = &mut self.slots.entry(row).or_default().above;
             let index = index.unwrap_or(above.len());
             above.splice(index..index, lines);
         }
-    }
-
-    pub fn view(&self) -> View {
-        let mut spots = Vec::with_capacity(self.base.count() + 1);
-        let mut next = 0;
-        for (&row, slot) in &self.slots {
-            spots.extend((next..row).map(|row| Spot { row, index: None }));
-            let standing = slot.above.iter().enumerate().filter(|(_, line)| line.removed_by.is_none());
-            spots.extend(standing.map(|(index, _)| Spot { row, index: Some(index) }));
-            next = row + usize::from(slot.removed_by.is_some());
-        }
-        spots.extend((next..=self.base.count()).map(|row| Spot { row, index: None }));
-        let mut bytes = Vec::with_capacity(self.base.bytes().len() + self.written.len() + spots.len());
-        for spot in &spots[..spots.len() - 1] {
-            match spot.index.map(|index| self.text_of(&self.slots[&spot.row].above[index])) {
-                // A stray CR in content must not make a row that has no spot.
-                Some(line) => bytes.extend(line.iter().filter(|byte| !matches!(byte, b'\r' | b'\n'))),
-                None => bytes.extend_from_slice(self.base.line(spot.row)),
-            }
-            bytes.push(b'\n');
-        }
-        View { text: Lines::new(bytes.into()), spots }
     }
 
     /// Each line that the kept edits take out or put in.

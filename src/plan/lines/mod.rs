@@ -14,6 +14,7 @@ mod rerun;
 mod round;
 mod scope;
 mod search;
+mod view;
 
 pub use draft::{Draft, Side};
 pub use request::{Request, meant_lines};

@@ -35,7 +35,7 @@ impl Placement<'_> {
         Self { snippet: rows.clone(), target: rows.clone(), standing: Some(rows), ..Self::default() }
     }
 
-    fn into_owned(self) -> Placement<'static> {
+    pub fn into_owned(self) -> Placement<'static> {
         let owned = |splice: Splice<'_>| Splice {
             lines: splice.lines.into_iter().map(|line| Cow::Owned(line.into_owned())).collect(),
             rows: splice.rows,

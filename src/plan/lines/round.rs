@@ -1,16 +1,17 @@
 //! The order of tries for each edit: the file, lines that the patch wrote, an earlier run, and last repairs.
 
-use super::draft::{Draft, View};
-use super::place::Placement;
-use super::request::Request;
+use super::draft::Draft;
+use super::place::{Placed, Placement};
+use super::request::{Request, is_declaration};
 use super::search::{Claims, Cursor, Peers, Search};
+use super::view::View;
 use crate::locate::{Finder, RowRange};
 use crate::patch::Verb;
 use crate::plan::outcome::Evidence;
 use crate::plan::refusal::Failure;
 use crate::plan::{Cause, Part, Repair};
 use crate::syntax::Language;
-use crate::text::{Lines, Rows, trim};
+use crate::text::{Lines, Rows, indent, trim};
 
 /// After this many refusals in a file, the rest get no repairs and no nearest lines.
 const MAX_EXPLAINED: usize = 200;
@@ -37,7 +38,9 @@ pub struct Settled {
 pub fn edit<'t>(text: &'t Lines, language: Language, requests: &'t [Request<'t>]) -> (Draft<'t>, Vec<Verdict>) {
     const MAX_PASSES: usize = 6;
     let (finder, peers) = (Finder::new(text), Peers::new(requests));
-    finder.prepare(requests.iter().flat_map(Request::locators));
+    // Under an anchor, the content is looked for as well, as a sign of an earlier run.
+    let anchored = requests.iter().filter(|it| !it.edit.anchors.is_empty() && !it.is_insert());
+    finder.prepare(requests.iter().flat_map(Request::locators).chain(anchored.filter_map(Request::new_side)));
     let mut claims = Claims::default();
     for pass in 1.. {
         let mut round = Round {
@@ -178,7 +181,49 @@ impl<'t> Round<'_, 't> {
         {
             return None;
         }
-        let view = self.draft.view();
+        let (view, placed) = self.near_written_line(request).or_else(|| self.in_whole_draft(request))?;
+        let placement = match placed {
+            Ok(placement) => placement,
+            Err(Failure { cause: cause @ Cause::Ambiguous(..), .. }) if is_missing => return Some(Err(cause.into())),
+            Err(_) => return None,
+        };
+        // A twin in the file is not taken in the stead of a match that an earlier edit swallowed.
+        if !is_missing && self.writers(&view, &placement.snippet).is_empty() {
+            return None;
+        }
+        let rows = view.spots[placement.target.start].row..view.spots[placement.target.end].row;
+        let needs = self.writers(&view, &placement.target);
+        self.draft.apply(request.number, &placement.splices, Some(&view));
+        self.cursor = Cursor { start: rows.start, end: rows.end, was_done: false, ..self.cursor };
+        Some(Ok(Settled { rows, is_done: false, repairs: placement.repairs, needs, claim: 0..0 }))
+    }
+
+    /// What the whole draft would give, from a few lines. None for an edit that may need to see more.
+    fn near_written_line(&self, request: &'t Request<'t>) -> Option<(View, Placed<'t>)> {
+        let (snippet, edit) = (request.snippet?, request.edit);
+        let may_pass_function = edit.verb == Verb::InsertAfter && is_declaration(request.content, self.language);
+        if !edit.anchors.is_empty() || edit.tail.is_some() || edit.scope_end || may_pass_function {
+            return None;
+        }
+        // Every match of the snippet holds this key, which only one line has.
+        let mut keys = snippet.keys().filter(|key| self.draft.may_have_written(key) && !self.finder.has_line(key));
+        let view = keys.find_map(|key| self.draft.view_around(key, snippet.lines().len()))?;
+        let placement = self.in_view(request, &view).ok()?;
+        let mut quotes = snippet.beside(&view.text, placement.snippet.clone());
+        let keeps_depth = quotes.all(|(line, row)| indent(line) == indent(view.text.line(row)));
+        drop(quotes);
+        keeps_depth.then_some((view, Ok(placement)))
+    }
+
+    fn in_whole_draft(&self, request: &'t Request<'t>) -> Option<(View, Placed<'t>)> {
+        let mut keys = request.anchors().chain(request.snippet).flat_map(|locator| locator.keys());
+        let view =
+            keys.all(|key| self.draft.may_have_written(key) || self.finder.has_line(key)).then(|| self.draft.view())?;
+        let placed = self.in_view(request, &view);
+        Some((view, placed))
+    }
+
+    fn in_view(&self, request: &'t Request<'t>, view: &View) -> Placed<'t> {
         let row_in_view = |row: usize| view.spots.partition_point(|spot| spot.row < row);
         let cursor = Cursor { start: row_in_view(self.cursor.start), end: row_in_view(self.cursor.end), ..self.cursor };
         let (finder, peers, claims) =
@@ -193,20 +238,7 @@ impl<'t> Round<'_, 't> {
             loose: false,
             is_draft: true,
         };
-        let placement = match search.place(request) {
-            Ok(placement) => placement,
-            Err(Failure { cause: cause @ Cause::Ambiguous(..), .. }) if is_missing => return Some(Err(cause.into())),
-            Err(_) => return None,
-        };
-        // A twin in the file is not taken in the stead of a match that an earlier edit swallowed.
-        if !is_missing && self.writers(&view, &placement.snippet).is_empty() {
-            return None;
-        }
-        let rows = view.spots[placement.target.start].row..view.spots[placement.target.end].row;
-        let needs = self.writers(&view, &placement.target);
-        self.draft.apply(request.number, &placement.splices, Some(&view));
-        self.cursor = Cursor { start: rows.start, end: rows.end, was_done: false, ..self.cursor };
-        Some(Ok(Settled { rows, is_done: false, repairs: placement.repairs, needs, claim: 0..0 }))
+        search.place(request).map(Placement::into_owned)
     }
 
     fn writers(&self, view: &View, rows: &RowRange) -> Vec<usize> {

@@ -1,14 +1,14 @@
 //! What is known while one edit is placed: the text, the other edits, and where the last one went.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use foldhash::HashMap;
 
 use super::request::Request;
-use crate::locate::{Finder, Pattern, RowRange, solid};
+use crate::locate::{Finder, Matches, Pattern, RowRange, solid};
 use crate::patch::{Position, Verb};
 use crate::syntax::Language;
-use crate::text::Lines;
+use crate::text::{Lines, indent};
 
 #[derive(Clone, Copy)]
 pub struct Search<'s, 't> {
@@ -80,12 +80,16 @@ pub struct Peers<'t> {
     /// The edit that names a line, or none if several do.
     namers: OnceCell<HashMap<&'t [u8], Option<usize>>>,
     numbers_hold: OnceCell<Option<bool>>,
+    standing: RefCell<HashMap<Writing, Matches>>,
 }
+
+/// All that decides where an edit's content stands: its text, its snippet's depth, and whether it is verbatim.
+type Writing = (String, Option<Vec<u8>>, bool);
 
 impl<'t> Peers<'t> {
     pub fn new(requests: &'t [Request<'t>]) -> Self {
-        let (turns, contents, namers, numbers_hold) = Default::default();
-        Self { requests, turns, contents, namers, numbers_hold }
+        let (turns, contents, namers, numbers_hold, standing) = Default::default();
+        Self { requests, turns, contents, namers, numbers_hold, standing }
     }
 
     pub fn turn(&self, request: &Request<'_>) -> Turn {
@@ -114,6 +118,16 @@ impl<'t> Peers<'t> {
             counts
         });
         contents.get(&content).copied().unwrap_or(1)
+    }
+
+    /// The result of `find`, which edits with one content share.
+    pub fn standing_anywhere(&self, request: &Request<'_>, find: impl FnOnce() -> Matches) -> Matches {
+        let depth = request.snippet.map(|snippet| indent(snippet.first()).to_vec());
+        self.standing
+            .borrow_mut()
+            .entry((request.content.join("\n"), depth, request.verbatim))
+            .or_insert_with(find)
+            .clone()
     }
 
     /// Whether another edit quotes or writes the line, which explains why the file has it.
