@@ -35,10 +35,7 @@ def timed(command: list[str], tree: Path, patch: str = "") -> float:
 
 
 def patch_for(run: int) -> str:
-    return (
-        "--- a/count.py\n+++ b/count.py\n@@ -1 +1 @@\n"
-        f"-count = {run}\n+count = {run + 1}\n"
-    )
+    return f"--- a/count.py\n+++ b/count.py\n@@ -1 +1 @@\n-count = {run}\n+count = {run + 1}\n"
 
 
 def main() -> None:

@@ -57,7 +57,13 @@ pub fn has_printed_json() -> bool {
 
 /// Prints to standard error. If that fails there is nowhere left to say so.
 pub fn remark(text: &str) {
-    let _ = anstream::stderr().write_all(text.as_bytes());
+    // Stripping on the way would take a write for each piece between two colours.
+    let _ = match anstream::AutoStream::choice(&io::stderr()) {
+        anstream::ColorChoice::Never => {
+            io::stderr().write_all(&anstream::adapter::strip_bytes(text.as_bytes()).into_vec())
+        }
+        _ => anstream::stderr().write_all(text.as_bytes()),
+    };
 }
 
 /// Tells the user something beside the result.

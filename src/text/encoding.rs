@@ -96,8 +96,9 @@ impl Form {
                 let text = text.to_bytes();
                 let text = String::from_utf8_lossy(&text);
                 let units = bom.then_some(0xFEFF).into_iter().chain(text.encode_utf16());
-                let to_bytes = if big_endian { u16::to_be_bytes } else { u16::to_le_bytes };
-                units.flat_map(to_bytes).collect::<Vec<u8>>().into()
+                let mut bytes = Vec::with_capacity(2 * text.len() + 2);
+                units.for_each(|unit| bytes.extend(if big_endian { unit.to_be_bytes() } else { unit.to_le_bytes() }));
+                bytes.into()
             }
             Self::Legacy(encoding) => encoding.encode(&String::from_utf8_lossy(&text.to_bytes())).0.into_owned().into(),
         }

@@ -58,7 +58,7 @@ pub fn mask_file<'a>(path: &str, text: &'a str) -> Cow<'a, str> {
 
 /// The text with whatever is a secret in one of these sources masked, and the number of masks.
 pub(super) fn mask_as<'a>(text: &'a str, sources: &[Source]) -> (Cow<'a, str>, usize) {
-    let secrets = apart(sources.iter().flat_map(|&source| find(text.as_bytes(), source)).collect());
+    let secrets = apart(find(text.as_bytes(), sources));
     let count = secrets.len();
     (if count == 0 { text.into() } else { replaced(text, secrets, key::mask_of).into() }, count)
 }
@@ -73,10 +73,13 @@ impl<'a> Secrets<'a> {
     /// From each file's path and text.
     pub fn of(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let secrets = files.into_iter().flat_map(|(path, text)| {
-            let found = [Source::of(path), Source::Excerpt].map(|source| find(text.as_bytes(), source));
-            found.into_iter().flatten().map(|secret| &text[secret])
+            find(text.as_bytes(), &[Source::of(path), Source::Excerpt]).into_iter().map(|secret| &text[secret])
         });
         Self { by_mask: secrets.map(|secret| (key::mask_of(secret), secret)).collect(), finder: OnceCell::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_mask.is_empty()
     }
 
     /// The text with these secrets in place of their masks. Other masks stay.
@@ -122,11 +125,16 @@ fn signs(text: &[u8]) -> Vec<Match> {
     signs
 }
 
-/// Where the secrets stand, in order. None spans lines.
-fn find(text: &[u8], source: Source) -> Vec<Range<usize>> {
+/// Where the secrets stand, in order for each source. None spans lines.
+fn find(text: &[u8], sources: &[Source]) -> Vec<Range<usize>> {
+    let signs = signs(text);
+    sources.iter().flat_map(|&source| find_at(text, &signs, source)).collect()
+}
+
+fn find_at(text: &[u8], signs: &[Match], source: Source) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
     let (mut token_end, mut name_end) = (0, 0);
-    for sign in signs(text) {
+    for sign in signs {
         if found.last().is_some_and(|last| last.contains(&sign.start())) {
             continue;
         }

@@ -17,10 +17,14 @@ pub fn refusal_message(workspace: &Workspace, findings: &Findings, options: &Opt
     let secrets = Secrets::of(texts.iter().map(|(path, text)| (path.as_str(), text.as_str())));
     // A line alone does not show that it lies in a key, so the whole file is masked.
     let lines = |text: &str| Lines::new(text.as_bytes().to_vec().into());
-    let is_quoted = |path: &str| plan.refusals.iter().any(|refusal| refusal.path.as_deref() == Some(path));
-    let quoted = texts.iter().map(|(path, text)| (path.as_str(), text)).filter(|(path, _)| is_quoted(path));
-    let masked: HashMap<&str, [Lines; 2]> =
-        quoted.map(|(path, text)| (path, [lines(text), lines(&mask_file(path, text))])).collect();
+    let with_masked = |path: &str, text: &str| {
+        let real = lines(text);
+        let masked = if secrets.is_empty() { real.clone() } else { lines(&mask_file(path, text)) };
+        [real, masked]
+    };
+    let refused: HashSet<&str> = plan.refusals.iter().filter_map(|refusal| refusal.path.as_deref()).collect();
+    let quoted = texts.iter().map(|(path, text)| (path.as_str(), text)).filter(|(path, _)| refused.contains(path));
+    let masked: HashMap<&str, [Lines; 2]> = quoted.map(|(path, text)| (path, with_masked(path, text))).collect();
     let paths = texts.iter().map(|(path, _)| path.as_str());
     let withheld: HashSet<&str> =
         paths.filter(|path| is_secret_file(path) || is_apignored(workspace.root(), path)).collect();
