@@ -1,5 +1,6 @@
 //! Code actions. A correction is offered only after it was tried on a copy of the patch.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use bstr::ByteSlice;
@@ -68,7 +69,8 @@ pub fn at(document: &Document, at: usize) -> Vec<CodeActionOrCommand> {
 pub fn apply(document: &Document, edits: &[usize]) -> Result<String, String> {
     let run = || -> Result<_, Error> {
         let (workspace, patch) = (document.workspace()?, document.patch());
-        let skip = (1..=patch.edits().count()).filter(|number| !edits.contains(number)).collect();
+        let mut skip: BTreeSet<usize> = (1..=patch.edits().count()).collect();
+        edits.iter().for_each(|number| _ = skip.remove(number));
         let options = Options { skip, parse_all: true, ..document.options(&workspace) };
         let job = Job { text: &document.text, patch: &patch, options: &options, partial: false };
         let locked = workspace.lock()?;
@@ -90,6 +92,7 @@ pub fn apply(document: &Document, edits: &[usize]) -> Result<String, String> {
 pub fn retire(document: &Document, applied: &[usize]) -> Option<WorkspaceEdit> {
     let patch = Some(document.patch()).filter(|it| it.format == Format::Ap && applied.len() < it.edits().count())?;
     let plan = document.sketch(&patch, None)?.plan;
+    let applied = BTreeSet::from_iter(applied);
     let unproven = plan.edits.iter().filter(|edit| applied.contains(&edit.number) && edit.status != Status::Done);
     let marks: Vec<_> = unproven.flat_map(|edit| comment_marks(&patch, &edit.span)).collect();
     (!marks.is_empty()).then(|| changing(document, marks))
@@ -97,8 +100,8 @@ pub fn retire(document: &Document, applied: &[usize]) -> Option<WorkspaceEdit> {
 
 /// A directive that is commented out takes its value with it.
 fn comment_marks(patch: &Patch<'_>, edit: &Span) -> Vec<(Span, String)> {
-    let directives = patch.directives.iter().filter(|directive| edit.contains(&directive.start));
-    directives.map(|directive| (directive.start..directive.start, "# ".into())).collect()
+    let [first, end] = [edit.start, edit.end].map(|at| patch.directives.partition_point(|it| it.start < at));
+    patch.directives[first..end].iter().map(|directive| (directive.start..directive.start, "# ".into())).collect()
 }
 
 fn changing(document: &Document, changes: Vec<(Span, String)>) -> WorkspaceEdit {

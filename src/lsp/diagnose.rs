@@ -94,12 +94,12 @@ impl Watched {
             self.files = Some(self.look_at_files());
             (self.quick, self.parser) = (diagnostics(&self.document, false), Parser::Due);
         } else {
-            let found = self.parsed(may_parse)?.into_iter().filter(|it| !self.quick.contains(it)).collect();
+            let found = self.parsed(may_parse)?.into_iter().filter(absent_from(&self.quick)).collect();
             if std::mem::replace(&mut self.from_parser, found) == self.from_parser {
                 return None;
             }
         }
-        let all = self.quick.iter().chain(self.from_parser.iter().filter(|it| !self.quick.contains(it))).cloned();
+        let all = self.quick.iter().cloned().chain(self.from_parser.iter().cloned().filter(absent_from(&self.quick)));
         Some(PublishDiagnosticsParams::new(self.document.uri.clone(), all.collect(), Some(self.document.version)))
     }
 
@@ -125,6 +125,12 @@ impl Watched {
         let paths = paths.into_iter().filter_map(|path| RelPath::new(path).ok());
         paths.map(|path| sketch.workspace.root().join(path.as_str())).map(|path| (path.clone(), look(&path))).collect()
     }
+}
+
+fn absent_from(known: &[Diagnostic]) -> impl Fn(&Diagnostic) -> bool {
+    let mut by_line = HashMap::<u32, Vec<&Diagnostic>>::default();
+    known.iter().for_each(|it| by_line.entry(it.range.start.line).or_default().push(it));
+    move |it| by_line.get(&it.range.start.line).is_none_or(|known| !known.contains(&it))
 }
 
 fn diagnostics(document: &Document, parse_all: bool) -> Vec<Diagnostic> {
