@@ -42,7 +42,7 @@ pub fn edits_between<'a>(old: &[&'a str], new: &[&'a str], context: usize) -> Op
     Some(placed.into_iter().map(|(_, edit)| edit).collect())
 }
 
-/// Takes in unchanged lines, and any change that they run into.
+/// Takes in unchanged lines, and every change that they run into.
 fn widen(
     mut change: Difference,
     (mut above, mut below): (usize, usize),
@@ -50,10 +50,11 @@ fn widen(
     placed: &mut Vec<(Difference, LineEdit<'_>)>,
     waiting: &mut Vec<Difference>,
 ) -> Difference {
-    if let Some((other, _)) = placed.pop_if(|(other, _)| other.old.end + above > change.old.start) {
+    let reach = change.old.start.saturating_sub(above)..change.old.end + below;
+    while let Some((other, _)) = placed.pop_if(|(other, _)| other.old.end > reach.start) {
         (change.old.start, change.new.start, above) = (other.old.start, other.new.start, 0);
     }
-    if let Some(other) = waiting.pop_if(|other| change.old.end + below > other.old.start) {
+    while let Some(other) = waiting.pop_if(|other| other.old.start < reach.end) {
         (change.old.end, change.new.end, below) = (other.old.end, other.new.end, 0);
     }
     let (above, below) = (above.min(change.old.start), below.min(length - change.old.end));

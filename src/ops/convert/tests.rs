@@ -67,3 +67,9 @@ fn a_patch_quotes_no_more_than_it_must() {
     assert_eq!(body("a\nb\nc\nb\nd\n", "a\nb\nc\nx\nd\n"), "REPLACE|snippet|b|d|content|x|d||END");
     assert_eq!(body("a\n1\n2\n3\n4\n5\n6\n7\n", "a\n"), "DELETE|snippet|1|snippet_tail|7||END");
 }
+
+#[test]
+fn many_changes_among_equal_lines_are_converted() {
+    let (old, new) = ("0\n".repeat(1200), (1..=400).map(|number| format!("0\n{number}\n0\n")).collect::<String>());
+    assert_eq!(apply(&convert(&old, &new).unwrap(), &old), MemoryTree::from_iter([("f.txt", new)]));
+}

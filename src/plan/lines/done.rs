@@ -16,6 +16,9 @@ use crate::text::{Rows, indent, is_blank, trim, trim_end};
 const RIVAL: f32 = 0.3;
 const RIVAL_UNDER_ANCHOR: f32 = 0.7;
 
+/// Content that holds its snippet's first line more often than this is looked for once, not tried at each.
+const FEW_OFFSETS: usize = 8;
+
 /// How content compares with lines that have its text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Standing {
@@ -29,9 +32,15 @@ impl<'t> Search<'_, 't> {
     pub fn around(&self, request: &Request<'_>, rows: &RowRange) -> Option<(RowRange, Standing)> {
         let (snippet, content) = (request.snippet?, request.new_side().filter(|_| !request.is_insert())?);
         let first = trim(snippet.first());
+        let is_around = |found: &RowRange| found.end >= rows.end && found != rows;
         let offsets = content.keys().enumerate().filter(|&(_, key)| key == first);
-        let mut found = offsets.filter_map(|(offset, _)| content.through(self.text(), rows.start, offset));
-        let found = found.find(|found| found.end >= rows.end && found != rows)?;
+        let found = if offsets.clone().nth(FEW_OFFSETS).is_none() {
+            offsets.filter_map(|(offset, _)| content.through(self.text(), rows.start, offset)).find(is_around)?
+        } else {
+            let matches = (trim(self.text().line(rows.start)) == first).then(|| self.finder.exact(content))?;
+            let above = matches[..matches.partition_point(|it| it.start <= rows.start)].iter().rev();
+            above.take_while(|it| it.end > rows.start).find(|it| is_around(it))?.clone()
+        };
         let is_off =
             snippet.beside(self.text(), rows.clone()).any(|(it, row)| indent(it) != indent(self.text().line(row)));
         let is_level = |line: &[u8]| indent(line) == indent(snippet.first());

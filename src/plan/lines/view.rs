@@ -130,3 +130,35 @@ impl Draft<'_> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::draft::Splice;
+    use super::*;
+
+    #[test]
+    fn the_view_around_a_line_is_that_part_of_the_whole() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let base = Lines::new("a\n\nb\nc\n\n\nd\ne\nf\n".into());
+        for _ in 0..200 {
+            let mut draft = Draft::new(&base);
+            for edit in 0..8 {
+                let view = draft.view();
+                let start = random.usize(..=view.text.count());
+                let rows = start..view.text.count().min(start + random.usize(..3));
+                let key = format!("new {edit}").into_bytes();
+                let lines = vec![key.clone().into(), [&b""[..], b"x"][random.usize(..2)].into()];
+                draft.apply(edit, &[Splice { rows, lines, clings_above: random.bool() }], Some(&view));
+
+                let (whole, near) = (draft.view(), draft.view_around(&key, 2).unwrap());
+                let solid: Vec<usize> =
+                    (0..whole.text.count()).filter(|&row| !is_blank(whole.text.line(row))).collect();
+                let at = solid.iter().position(|&row| whole.text.line(row) == key).unwrap();
+                let first = at.checked_sub(2).map_or(0, |above| solid[above]);
+                let end = solid.get(at + 3).copied().unwrap_or(whole.text.count());
+                assert_eq!(near.text.bytes(), &whole.text.bytes()[whole.text.span(first..end)]);
+                assert_eq!(format!("{:?}", near.spots), format!("{:?}", &whole.spots[first..=end]));
+            }
+        }
+    }
+}
