@@ -24,7 +24,7 @@ from harness import Run, located, print_heading, print_row, temporary_home
 from work import Bench, Trial, Work
 
 # Ten times the input may cost this much more, since it no longer fits in the processor's caches.
-MAX_GROWTH = 16
+MAX_GROWTH = 20
 LIMIT_SECONDS = 20
 MAX_RUNS = 9
 

@@ -1,5 +1,6 @@
 """What a piece of work is, and the inputs that the works share."""
 
+import itertools
 import os
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -24,6 +25,7 @@ class Scale:
 EDITS = Scale("edits", 5, 1000)
 LINES = Scale("lines", 100, 20_000)
 FILES = Scale("files", 5, 300)
+COUNTS = itertools.count()
 
 
 @dataclass
@@ -115,6 +117,12 @@ def prints(*parts: str) -> Callable[[Run], bool]:
 def edited(files: Project, write: Callable[[Project], str] = inputs.as_ap) -> Change:
     """One line changed in every function."""
     return Change(inputs.texts(files), write(files), inputs.texts(files, inputs.Function.edited))
+
+
+def new_file() -> tuple[str, str]:
+    """The name of a file that no run has made yet, and a patch that makes it hold `made = 1`."""
+    name = f"made_{next(COUNTS)}.py"
+    return name, inputs.ap_patch({name: [inputs.directive("CREATE", content="made = 1")]})
 
 
 def last_function(files: Project) -> tuple[str, inputs.Function]:

@@ -1,6 +1,5 @@
 """The commands that work on a whole project: the history, staged applies, and packing."""
 
-import itertools
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import replace as varied
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from harness import Run, write_files
 from inputs import ap_patch, replace, texts
-from work import EDITS, FILES, Bench, Change, Scale, Trial, Work, edited, holds, last_function, prints
+from work import EDITS, FILES, Bench, Change, Scale, Trial, Work, edited, holds, last_function, new_file, prints
 
 APPLIES = Scale("applies", 5, 50)
 
@@ -61,20 +60,19 @@ def undoing(bench: Bench, change: Change, appended: str = "") -> Trial:
 
 
 def staged(name: str, *options: str, is_first: bool = False) -> Work:
-    counts = itertools.count()
-
     def make(bench: Bench, files: int) -> Trial:
-        folder, line = bench.repository(files, "staged"), ""
+        folder, made = bench.repository(files, "staged"), ""
 
         def reset() -> None:
-            nonlocal line
-            line = f"count = {next(counts)}"
-            bench.saved(f"--- /dev/null\n+++ b/count_{line[8:]}.py\n@@ -0,0 +1 @@\n+{line}\n")
+            nonlocal made
+            made, patch = new_file()
+            bench.saved(patch)
             if is_first:
                 shutil.rmtree(bench.home.path / ".cache", ignore_errors=True)
 
-        def is_right(_: Run) -> bool:
-            return holds(folder, {f"count_{line[8:]}.py": line + "\n"})
+        def is_right(run: Run) -> bool:
+            shown = bench.home.run(["git", "show", "--stat"], folder) if "--commit" in options else run
+            return holds(folder, {made: "made = 1\n"}) and prints(made, *options[1:])(shown)
 
         return Trial([bench.ap, "apply", bench.saved(""), *options], folder, is_right, reset)
 

@@ -1,24 +1,15 @@
 """The agent and its tools, the language server, and the MCP server."""
 
-import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace as varied
 from pathlib import Path
 from typing import IO
 
 from harness import Json, Peer, Run, calling, saying
-from inputs import Function, ap_patch, directive, replace
-from work import EDITS, FILES, Bench, Change, Scale, Trial, Work, edited, holds, last_function, prints
+from inputs import Function, ap_patch, replace
+from work import EDITS, FILES, Bench, Change, Scale, Trial, Work, edited, holds, last_function, new_file, prints
 from works_patch import each, misquoted, tall, unwritten
 from works_project import undoing
-
-COUNTS = itertools.count()
-
-
-def new_file() -> tuple[str, str]:
-    """The name of a file that no run has made yet, and a patch that makes it."""
-    name = f"made_{next(COUNTS)}.py"
-    return name, ap_patch({name: [directive("CREATE", content="made = 1")]})
 
 
 def agent(bench: Bench, *words: str) -> list[str]:
