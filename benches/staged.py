@@ -8,60 +8,45 @@ one file, with `true` as its check. The commands take turns, and the median time
 """
 
 import argparse
-import os
 import shutil
 import statistics
-import subprocess
-import tempfile
 import time
 from pathlib import Path
 
+from harness import located, temporary_home
+
 CHECK = ["bash", "-c", "true"]
-
-
-def timed(command: list[str], tree: Path, patch: str = "") -> float:
-    """The milliseconds of one run, which must succeed."""
-    environment = {"PATH": os.environ["PATH"], "HOME": str(tree.parent)}
-    start = time.perf_counter()
-    subprocess.run(
-        command,
-        cwd=tree,
-        env=environment,
-        input=patch.encode(),
-        capture_output=True,
-        check=True,
-    )
-    return (time.perf_counter() - start) * 1000
-
-
-def patch_for(run: int) -> str:
-    return f"--- a/count.py\n+++ b/count.py\n@@ -1 +1 @@\n-count = {run}\n+count = {run + 1}\n"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tree", type=Path)
-    parser.add_argument("--ap", type=Path, default=Path("target/release/ap"))
+    parser.add_argument("--ap", type=located, default="target/release/ap")
     parser.add_argument("--runs", type=int, default=31)
     arguments = parser.parse_args()
-    apply = [str(arguments.ap.resolve()), "apply", "--test", "true"]
 
-    with tempfile.TemporaryDirectory() as home:
-        tree = Path(home) / "project"
+    with temporary_home() as home:
+        tree, patch = home.path / "project", home.path / "count.diff"
+
+        def timed(command: list[str]) -> float:
+            return home.run(command, tree).seconds * 1000
+
+        def applied(run: int) -> float:
+            patch.write_text(f"--- a/count.py\n+++ b/count.py\n@@ -1 +1 @@\n-count = {run}\n+count = {run + 1}\n")
+            return timed([arguments.ap, "apply", str(patch), "--test", "true"])
+
         shutil.copytree(arguments.tree, tree, symlinks=True)
         (tree / "count.py").write_text("count = 0\n")
         # Git reads again every file that is as new as its index, which would flatter ap.
         time.sleep(1.1)
-        author = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
-        for words in (["init"], ["add", "."], [*author, "commit", "-m", "start"]):
-            timed(["git", "-c", "gc.auto=0", *words], tree)
+        home.commit(tree)
 
-        first = timed(apply, tree, patch_for(0))
+        first = applied(0)
         staged, status, check = [], [], []
         for run in range(1, arguments.runs + 1):
-            status.append(timed(["git", "status"], tree))
-            staged.append(timed(apply, tree, patch_for(run)))
-            check.append(timed(CHECK, tree))
+            status.append(timed(["git", "status"]))
+            staged.append(applied(run))
+            check.append(timed(CHECK))
         assert (tree / "count.py").read_text() == f"count = {arguments.runs + 1}\n"
 
     beyond = statistics.median(staged) - statistics.median(check)
