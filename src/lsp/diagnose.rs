@@ -99,7 +99,8 @@ impl Watched {
                 return None;
             }
         }
-        let all = self.quick.iter().cloned().chain(self.from_parser.iter().cloned().filter(absent_from(&self.quick)));
+        let is_new = absent_from(&self.quick);
+        let all = self.quick.iter().chain(self.from_parser.iter().filter(|it| is_new(it))).cloned();
         Some(PublishDiagnosticsParams::new(self.document.uri.clone(), all.collect(), Some(self.document.version)))
     }
 

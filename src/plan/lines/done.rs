@@ -8,7 +8,9 @@ use super::fit::Fitted;
 use super::request::{Request, is_declaration};
 use super::scope::Scope;
 use super::search::Search;
-use crate::locate::{Line, Matches, Near, Pattern, RowRange, blanks_above, blanks_below, is_word_byte, resemblance, solid};
+use crate::locate::{
+    Line, Matches, Near, Pattern, RowRange, blanks_above, blanks_below, is_word_byte, resemblance, solid,
+};
 use crate::patch::Position;
 use crate::text::{Rows, indent, is_blank, trim, trim_end};
 
@@ -126,7 +128,7 @@ impl<'t> Search<'_, 't> {
         let has_words = |tail: &Pattern<'_>| tail.keys().flatten().any(|&byte| is_word_byte(byte));
         let is_only_below = |tail| {
             let tails = self.finder.exact(tail);
-            let next = tails.iter().find(|tail| tail.start >= rows.start);
+            let next = tails.get(tails.partition_point(|tail| tail.start < rows.start));
             next.is_some_and(|tail| tail.end > rows.end && self.claims.on(tail, request.number).is_none())
         };
         is_range && (is_retyped() || request.tail().filter(has_words).is_some_and(is_only_below))

@@ -88,8 +88,8 @@ impl<'t> Search<'_, 't> {
             return Ok(placed);
         }
         let above = Scope { end: snippet.start, ..scope.clone() };
-        let is_echo = |rows: &RowRange| rows.end <= snippet.start && rows.start >= scope.anchor.end;
-        let Some(echo) = self.standing_in(request, &[above]).iter().cloned().find(is_echo) else { return Ok(placed) };
+        let is_echo = |rows: &&RowRange| rows.end <= snippet.start && rows.start >= scope.anchor.end;
+        let Some(echo) = self.standing_in(request, &[above]).iter().find(is_echo).cloned() else { return Ok(placed) };
         let is_empty = |row: usize| is_blank(self.text().line(row));
         let is_part = |(new, old): (Pattern<'_>, Pattern<'_>)| new.keys().all(|key| old.keys().any(|it| it == key));
         let only_drops_lines = request.new_side().zip(request.snippet).is_some_and(is_part);
