@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ap::config::{Config, PROJECT_FILE};
-use ap::context::Followup;
+use ap::context::{Followup, mask_withheld};
 use ap::git::{CommitError, ObjectId};
 use ap::ops::{GuardError, Guards, Prepared};
 use ap::report::{Ending, Findings, Paint, visible};
@@ -133,6 +133,7 @@ fn record(error: &GuardError, workspace: &Workspace) -> Result<(), Failure> {
         (_, GuardError::Commit(CommitError::Rejected(output))) => ("git commit", "failed".into(), output),
         _ => return Ok(()),
     };
+    let output = &mask_withheld(workspace.root(), output);
     Ok(Followup::FailedCheck { command, ending: &ending, output }.record(workspace.state())?)
 }
 

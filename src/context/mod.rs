@@ -33,7 +33,7 @@ pub use pack::{Pack, Request, list, pack};
 pub use read::decode_file;
 pub use relevance::ranked;
 pub use rule::{RULES_FOLDER, Rule, Strictness};
-pub use secrets::{PREFIX as MASK_PREFIX, Secrets, is_secret_file, mask, mask_file, masks_in};
+pub use secrets::{PREFIX as MASK_PREFIX, Secrets, is_secret_file, mask, mask_file, mask_withheld, masks_in};
 pub use split::Part;
 pub use tokens::count_tokens;
 

@@ -256,3 +256,14 @@ fn a_signal_during_a_check_ends_it_and_leaves_the_checkout() {
         project.ap(&["apply", "change.ap", "--test", "grep new a.txt"]).expect(0);
     }
 }
+
+#[test]
+fn what_a_check_prints_from_a_secret_file_stays_out_of_the_followup() {
+    let project = project();
+    project.write(".env", "DB_PASSWORD=swordfish\nLICENCE='ab12-cd34-ef56'\nMODE=debug\n");
+    let file = project.path(".env");
+    let check = format!(". '{}'; echo cannot use $DB_PASSWORD or $LICENCE in $MODE; false", file.display());
+    test(&project, &edit(), &check).expect(1);
+    let message = project.ap(&["followup"]).expect(0).says("cannot use AP_MASKED_").says("in debug").stdout;
+    assert!(!message.contains("swordfish") && !message.contains("cd34"), "{message}");
+}

@@ -5,6 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::Source;
+use super::arguments::line_before;
 use super::named::repeats;
 use super::shapes::run;
 
@@ -23,11 +24,32 @@ impl<'a> Assignment<'a> {
         let mut found = Self { text, name, value: 0..0, is_quoted: false, is_direct: false };
         let start;
         (start, found.is_direct) = found.start()?;
+        let start = found.block_at(start).unwrap_or(start);
         // A formatter may have put the value in brackets, or on the next line.
-        let wrapped = run(text, start, |byte| byte == b'(' || byte.is_ascii_whitespace()).end;
+        let wrapped = run(text, start, |byte| b"([".contains(&byte) || byte.is_ascii_whitespace()).end;
         let is_wrapped = matches!(text[wrapped..], [b'"' | b'\'', ..]) && text[..start].trim_end().ends_with(b"=");
+        // A list may as well hold the names of fields.
+        found.is_direct &= !(is_wrapped && text[start..wrapped].contains(&b'['));
         (found.value, found.is_quoted) = found.value_at(if is_wrapped { wrapped } else { start })?;
         Some(found)
+    }
+
+    /// The first line of the YAML block that opens at `start`.
+    fn block_at(&self, start: usize) -> Option<usize> {
+        let opener = run(self.text, start, |byte| b"|>-+".contains(&byte));
+        let gap = run(self.text, opener.end, |byte| byte.is_ascii_whitespace());
+        let opens = matches!(self.text[opener], [b'|' | b'>'] | [b'|' | b'>', b'-' | b'+']);
+        (opens && self.text[gap.clone()].contains(&b'\n')).then_some(gap.end)
+    }
+
+    /// What stands before the name on its line, without the indent.
+    fn lead(&self) -> &[u8] {
+        line_before(self.text, self.name.start).trim_start()
+    }
+
+    /// As in `${PASSWORD:-hunter}`.
+    fn is_fallback(&self) -> bool {
+        self.text[..self.name.start].ends_with(b"${") && self.text[self.name.end..].starts_with(b":-")
     }
 
     fn is_constant(&self) -> bool {
@@ -46,6 +68,7 @@ impl<'a> Assignment<'a> {
         let (at, is_bare) = (blanks(closed), closed == self.name.end);
         Some(match &text[at..] {
             [b'=', b'=', ..] | [b':', b':', ..] => return None,
+            _ if self.is_fallback() => (at + 2, true),
             [b':' | b'?', b'=', ..] | [b'=', b'>', ..] => (blanks(at + 2), true),
             [b':', ..] if !text[..closed].ends_with(b")") => {
                 let in_type = |byte: u8| byte.is_ascii_alphanumeric() || b" &'[]<>?|_".contains(&byte);
@@ -69,7 +92,7 @@ impl<'a> Assignment<'a> {
             [b'(', b'"' | b'\'', ..] => (at + 1, false),
             [b'"' | b'\'', ..] if at > closed => (at, is_bare && self.is_constant()),
             _ if at > closed && is_bare && (self.is_constant() || text[self.name.start..].starts_with(b"--")) => {
-                (at, before.ends_with(b"ENV "))
+                (at, before.ends_with(b"ENV ") || (text[self.name.start] == b'-' && text.get(at) != Some(&b'-')))
             }
             _ => return None,
         })
@@ -89,9 +112,15 @@ impl<'a> Assignment<'a> {
             ["Bearer ", "Basic ", "Token ", "token "].into_iter().find(|it| text[quote.end..].starts_with_str(it));
         let from = quote.end + scheme.map_or(0, str::len);
         if quote.is_empty() {
-            let ends: &[u8] = if self.is_in_query() { b"\"'`<;\\&" } else { b"\"'`<;\\" };
+            let ends: &[u8] = match self.lead() {
+                _ if self.is_in_query() => b"\"'`<;\\&",
+                _ if self.is_fallback() => b"\"'`}",
+                // No string or element is open that could end the value.
+                b"" | b"- " | b"export " => b"\"'`",
+                _ => b"\"'`<;\\",
+            };
             let bare = &text[run(text, from, |byte| byte > b' ' && !ends.contains(&byte))];
-            return Some((from..from + bare.trim_end_with(|it| ",)}".contains(it)).len(), false));
+            return Some((from..from + bare.trim_end_with(|it| ",)};\\".contains(it)).len(), false));
         }
         let mut end = from;
         while !text.get(end..)?.starts_with(&text[quote.clone()]) {
@@ -114,10 +143,11 @@ impl<'a> Assignment<'a> {
         let is_mixed = value.iter().any(u8::is_ascii_digit) && !repeats(value) && !(is_name && value.contains(&b'.'));
         let is_variable = is_tight && self.is_constant();
         match source {
-            _ if self.is_quoted || self.is_in_query() => true,
+            _ if self.is_quoted || self.is_in_query() || self.is_fallback() => true,
             _ if value.find_byteset("([").is_some() && (source != Source::Settings || !is_mixed) => false,
             Source::Settings => ends_line || is_tight || is_mixed,
             Source::Excerpt => is_variable || (is_mixed && (ends_line || is_tight)),
+            Source::Code if is_mixed && ends_line && matches!(self.lead(), [b'#', b' ', ..] | [b'/', b'/', ..]) => true,
             // Only inside a string or a comment, as in `"Server=db;Password=hunter2"`.
             Source::Code if matches!(rest, [b';' | b'"' | b'\'', ..]) => is_variable || (is_tight && is_mixed),
             Source::Code => is_tight && is_mixed && !is_name,

@@ -3,6 +3,7 @@
 //! A mask is a keyed hash of its secret. So a file and the user's key are enough to turn it back, and the
 //! model's provider cannot test guesses against it.
 
+mod arguments;
 mod assignment;
 mod files;
 mod key;
@@ -10,6 +11,7 @@ mod named;
 mod shapes;
 #[cfg(test)]
 mod tests;
+mod withheld;
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -23,11 +25,13 @@ use memchr::memmem;
 pub use files::is_secret_file;
 use named::HINTS;
 use shapes::{ISSUED, run};
+pub use withheld::mask_withheld;
 
 /// How every mask starts.
 pub const PREFIX: &str = "AP_MASKED_";
 
 const KEY_HEADERS: [&str; 2] = ["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"];
+const LEADS: &[&str] = &["://", "Bearer ", " -u ", " -p", ":AA", "sig=", "IDENTIFIED BY ", "login(", "auth=(", "Auth("];
 
 /// What a text is, which decides what counts as a value in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -117,7 +121,7 @@ fn signs(text: &[u8]) -> Vec<Match> {
     // The SIMD search compares only as many bytes as its shortest pattern has, so two searches beat one fivefold.
     static SEARCHERS: LazyLock<[AhoCorasick; 2]> = LazyLock::new(|| {
         let issued = ISSUED.iter().map(|(prefix, _)| prefix);
-        let all = issued.chain(HINTS).chain(&KEY_HEADERS).chain(&["://", "Bearer ", " -u ", ":AA"]);
+        let all = issued.chain(HINTS).chain(&KEY_HEADERS).chain(LEADS);
         [true, false].map(|is_short| searcher(all.clone().filter(|sign| (sign.len() < 4) == is_short)))
     });
     let mut signs: Vec<Match> = SEARCHERS.iter().flat_map(|searcher| searcher.find_iter(text)).collect();
@@ -140,15 +144,22 @@ fn find_at(text: &[u8], signs: &[Match], source: Source) -> Vec<Range<usize>> {
         }
         let spelling = &text[sign.range()];
         if let Some(&(_, least)) = ISSUED.iter().find(|(prefix, _)| prefix.as_bytes() == spelling) {
-            found.extend(shapes::issued(text, sign.range(), least, &mut token_end));
+            let token = shapes::issued(text, sign.range(), least, &mut token_end);
+            let id = token.as_ref().filter(|_| matches!(spelling, b"AKIA" | b"ASIA"));
+            found.extend(id.and_then(|id| arguments::aws_secret(text, id.end)));
+            found.extend(token);
             continue;
         }
         match spelling {
             b"://" => found.extend(shapes::url_password(text, sign.end())),
             b" -u " => found.extend(shapes::login_password(text, sign.end())),
             b":AA" => found.extend(shapes::bot_token(text, sign.start())),
-            b"Bearer " => {
-                let token = run(text, sign.end(), |byte| byte.is_ascii_alphanumeric() || b"-._~+/=".contains(&byte));
+            b" -p" => found.extend(arguments::option_password(text, sign.end())),
+            b"IDENTIFIED BY " => found.extend(arguments::password_at(text, sign.end())),
+            b"login(" | b"auth=(" | b"Auth(" => found.extend(arguments::call_password(text, sign.end())),
+            b"sig=" if !matches!(text[..sign.start()], [.., b'?' | b'&' | b';']) => {}
+            b"Bearer " | b"sig=" => {
+                let token = run(text, sign.end(), |byte| byte.is_ascii_alphanumeric() || b"-._~+/=%".contains(&byte));
                 found.extend(Some(token).filter(|it| named::looks_generated(&text[it.clone()])));
             }
             [.., b'-'] => found.extend(shapes::key_lines(text, sign.end())),
@@ -173,15 +184,17 @@ fn find_at(text: &[u8], signs: &[Match], source: Source) -> Vec<Range<usize>> {
 
 /// The other places where the secrets stand. One that could be an ordinary word is not looked for.
 fn echoes(text: &[u8], secrets: &[Range<usize>]) -> Vec<Range<usize>> {
-    let is_distinct = |secret: &&[u8]| {
-        let is_mixed = secret.iter().any(u8::is_ascii_digit) && secret.iter().any(u8::is_ascii_alphabetic);
-        secret.len() >= 8 && is_mixed && !named::repeats(secret)
-    };
-    let distinct: Vec<&[u8]> = secrets.iter().map(|secret| &text[secret.clone()]).filter(is_distinct).collect();
+    let distinct: Vec<&[u8]> =
+        secrets.iter().map(|secret| &text[secret.clone()]).filter(|it| is_distinct(it)).collect();
     if distinct.is_empty() {
         return Vec::new();
     }
     searcher(distinct).find_iter(text).map(|echo| echo.range()).collect()
+}
+
+fn is_distinct(secret: &[u8]) -> bool {
+    let is_mixed = secret.iter().any(u8::is_ascii_digit) && secret.iter().any(u8::is_ascii_alphabetic);
+    secret.len() >= 8 && is_mixed && !named::repeats(secret)
 }
 
 fn searcher(patterns: impl IntoIterator<Item: AsRef<[u8]>>) -> AhoCorasick {

@@ -6,12 +6,13 @@ use bstr::ByteSlice;
 
 use super::Source;
 use super::assignment::Assignment;
+use super::shapes::is_mixed;
 
 /// What a telling name holds. The first letter is left off where that saves a spelling.
 #[rustfmt::skip]
 pub const HINTS: &[&str] = &[
     "pass", "Pass", "PASS", "pwd", "Pwd", "PWD", "ecret", "ECRET", "oken", "OKEN", "key", "Key", "KEY", "auth", "Auth",
-    "AUTH", "redential", "REDENTIAL",
+    "AUTH", "redential", "REDENTIAL", "salt", "SALT",
 ];
 
 /// Whatever is assigned to a name with this ending is secret.
@@ -46,7 +47,9 @@ pub fn assigned(text: &[u8], name: Range<usize>, source: Source) -> Option<Range
     let is_phrase = letters.contains("pass") && value[0].is_ascii_lowercase() && !repeats(value);
     let is_prose = value.contains(&b' ') && !is_phrase;
     let is_sure = assignment.is_direct && is_sure(name, &letters) && !is_prose && !is_label(value, &letters);
-    (is_sure || (looks_generated(value) && hints(name, &letters))).then_some(assignment.value)
+    // A plain `key` mostly names an entry, by a word or a hash.
+    let is_key = name == b"key" && value.len() >= 32 && is_mixed(value) && looks_random(value);
+    (is_sure || (looks_generated(value) && (is_key || hints(name, &letters)))).then_some(assignment.value)
 }
 
 /// Whether anything that is assigned to the name is secret.
@@ -61,7 +64,7 @@ fn hints(name: &[u8], letters: &str) -> bool {
     let is_key = name != b"key" && letters.ends_with("key") && !["pub", "cache"].iter().any(|it| letters.contains(it));
     is_key
         || ["passw", "secret", "token", "credential", "apikey", "accesskey"].iter().any(|word| letters.contains(word))
-        || ["auth", "authorization", "pass", "pwd"].iter().any(|word| letters.ends_with(word))
+        || ["auth", "authorization", "pass", "pwd", "salt"].iter().any(|word| letters.ends_with(word))
 }
 
 /// Whether it is random, or has a longer run of letters and digits than a word is.

@@ -8,6 +8,7 @@ use super::named::{is_name_byte, is_placeholder, looks_generated, looks_random};
 
 /// How issuers start their tokens, and the least that follows.
 pub const ISSUED: &[(&str, usize)] = &[
+    ("1//0", 40),
     ("AGE-SECRET-KEY-", 40),
     ("AIza", 30),
     ("AKIA", 16),
@@ -15,6 +16,7 @@ pub const ISSUED: &[(&str, usize)] = &[
     ("GOCSPX-", 20),
     ("SG.", 40),
     ("api/webhooks/", 40),
+    ("dapi", 32),
     ("dckr_pat_", 20),
     ("dop_v1_", 40),
     ("eyJ", 30),
@@ -28,14 +30,20 @@ pub const ISSUED: &[(&str, usize)] = &[
     ("gsk_", 40),
     ("hf_", 30),
     ("hvs.", 24),
+    ("key-", 32),
+    ("lin_api_", 30),
     ("npm_", 30),
+    ("pplx-", 40),
     ("pypi-AgE", 30),
+    ("r8_", 36),
     ("rk_live_", 10),
     ("shpat_", 24),
     ("sk-", 20),
     ("sk_live_", 10),
     ("sk_test_", 16),
     ("slack.com/services/", 20),
+    ("sq0atp-", 20),
+    ("sq0csp-", 20),
     ("whsec_", 20),
     ("xai-", 40),
     ("xapp-", 20),
@@ -117,7 +125,7 @@ pub fn bot_token(text: &[u8], colon: usize) -> Option<Range<usize>> {
     Some(run(text, colon + 1, is_name_byte)).filter(|token| is_numbered && token.len() >= 30)
 }
 
-fn is_base64(byte: u8) -> bool {
+pub fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
 }
 
@@ -143,7 +151,7 @@ pub fn key_lines(text: &[u8], from: usize) -> Vec<Range<usize>> {
     if is_closed || lines.first().is_some_and(|first| first.len() >= 40) { lines } else { Vec::new() }
 }
 
-fn is_mixed(word: &[u8]) -> bool {
+pub fn is_mixed(word: &[u8]) -> bool {
     word.iter().any(u8::is_ascii_uppercase)
         && word.iter().any(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
 }

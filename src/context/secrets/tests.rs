@@ -57,6 +57,14 @@ fn assigned_values_are_masked() {
         ("Dockerfile", "ENV DB_PASSWORD §\n"),
         (".npmrc", "//host/:_authToken=§\n"),
         ("run.sh", "export PGPASSWORD=§ && psql\n"),
+        ("a.yml", "secret: |\r\n  §\r\nnext: 1\r\n"),
+        ("a.yml", "url: db://${DB_PASSWORD:-§}/app\n"),
+        ("a.sh", "mysql -u root -p§ app"),
+        ("a.sh", "sshpass -p '§' ssh -p 2222 host"),
+        ("a.sh", "docker login -u me --password §\n"),
+        ("a.sql", "CREATE USER me IDENTIFIED BY '§';"),
+        ("a.py", "smtp.login('me@host', '§')"),
+        ("a.py", "get(url, auth=(\"me\", \"§\"))"),
     ] {
         for secret in ["swordfish", "Tr0ub4dor&3", "pässwört", &random(40)] {
             assert_masked(path, template, secret);
@@ -73,6 +81,24 @@ fn assigned_values_are_masked() {
     assert_masked("a.py", "passphrase = '§'", "correct horse battery staple");
     assert_masked("a.py", "token = '§'\nlogin('§')\n", &random(24));
     assert_eq!(mask("3:DB_PASSWORD=swordfish\n"), format!("3:DB_PASSWORD={}\n", key::mask_of("swordfish")));
+}
+
+#[test]
+fn no_part_of_a_value_is_left() {
+    assert_masked("a.yml", "password: §\n", "abcd;ef<g9\\X");
+    assert_masked("a.sh", "PASSWORD=§; run\n", "swordfish");
+    assert_masked("a.py", "# old password: §\n", "Hunter2Hunter2");
+}
+
+#[test]
+fn random_values_are_masked_by_their_place() {
+    for template in ["API_KEYS = ['§']", "key = '§'", "SALT = '§'", "get('https://host/a?sv=1&sig=§&b=2')"] {
+        assert_masked("a.py", template, &random(40));
+    }
+    let pair = format!("client('AKIA{}', '{}')", random(16).to_uppercase(), random(40));
+    assert_eq!(masks_in(mask_file("a.py", &pair).as_bytes()).count(), 2);
+    let harmless = "mkdir -p build; mysql -u root -p app; docker run -p 80:80 web; ssh -p2222 host\n";
+    assert_eq!(mask_file("a.sh", harmless), harmless);
 }
 
 #[test]
@@ -110,7 +136,7 @@ proptest! {
 
     #[test]
     fn masks_turn_back_into_the_text_and_keep_its_lines(
-        text in "(password|API_KEY|://|sk-|eyJ|Bearer |curl -u |:AA|\\?|\\(|PRIVATE KEY-----|-----END|[=:@\"'\\\\ \n\r.,<>é語]|[a-zA-Z0-9]{1,24}){0,24}"
+        text in "(password|API_KEY|://|sk-|eyJ|Bearer |curl -u |mysql -p|login\\(|: \\||:AA|\\?|\\(|PRIVATE KEY-----|-----END|[=:@\"'\\\\ \n\r.,<>é語]|[a-zA-Z0-9]{1,24}){0,24}"
     ) {
         for path in ["a.py", "a.yml"] {
             let masked = mask_file(path, &text).into_owned();
