@@ -11,5 +11,5 @@ pub use derive::edits_between;
 pub use edit::{Action, Comment, Edit, FileBlock, Format, LineEdit, Locator, Patch, Position, Span, Value, Verb};
 pub use finding::{Fault, FaultKind, Slip, SlipKind};
 pub use placeholder::is_placeholder;
-pub use read::read;
+pub use read::{read, unquote};
 pub use write::{Loss, Written, write, write_with_comments};

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use ap::config::{Config, Profile};
 use ap::context::{ContextError, Request, Selection, glob_from_root};
 use ap::git::Repo;
+use ap::patch::unquote;
 use ap::text::decode_input;
 use encoding_rs::Encoding;
 
@@ -178,14 +179,15 @@ impl Context {
     }
 }
 
-/// One to a line, or each ended by a NUL.
+/// One to a line, or each ended by a NUL. Git quotes a name that is not ASCII.
 fn listed_paths() -> Result<Vec<String>, Failure> {
     let unreadable = |error: &dyn std::fmt::Display| format!("cannot read the list on standard input: {error}");
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes).map_err(|error| Failure::environment("input", unreadable(&error)))?;
     let list = decode_input(&bytes).map_err(|error| Failure::usage("input", unreadable(&error)))?;
     let ends: &[char] = if list.contains('\0') { &['\0'] } else { &['\r', '\n'] };
-    let paths: Vec<String> = list.split(ends).filter(|path| !path.is_empty()).map(String::from).collect();
+    let paths: Vec<String> =
+        list.split(ends).filter(|path| !path.is_empty()).map(|path| unquote(path).into()).collect();
     if paths.is_empty() {
         return Err(Failure::refused("nothing-to-pack", "the list on standard input is empty"));
     }

@@ -183,7 +183,7 @@ fn split_git_names(names: &str) -> Option<[Cow<'_, str>; 2]> {
 }
 
 /// Git writes an unusual name as a C string.
-fn unquote(name: &str) -> Cow<'_, str> {
+pub fn unquote(name: &str) -> Cow<'_, str> {
     let Some(inner) = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')) else { return name.into() };
     let (mut bytes, mut rest) = (Vec::new(), inner.as_bytes());
     while !rest.is_empty() {

@@ -32,6 +32,8 @@ use foldhash::HashSet;
 use named_path::Mentions;
 use wrapper::Wrapper;
 
+pub use diff_header::unquote;
+
 use super::{FaultKind, Format, Patch, Span};
 
 /// Reads a patch file or a whole chat answer. With a `format`, text in any other is prose.

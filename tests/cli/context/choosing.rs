@@ -156,3 +156,9 @@ fn since_last_packs_only_what_the_chat_has_not_seen() {
     project.ap(&["context", "tests"]).expect(0);
     assert_eq!(packed(&project, &["--since-last", "src/a.py", "tests"]), ["src/a.py"]);
 }
+
+#[test]
+fn a_list_may_quote_names_as_git_does() {
+    let project = Project::new(&[("caf\u{e9}.txt", "espresso\n")]);
+    project.pipe(&["context", "-"], "\"caf\\303\\251.txt\"\n").expect(0).says("espresso");
+}
