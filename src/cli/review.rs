@@ -27,6 +27,9 @@ pub struct Review {
     yes: bool,
 }
 
+/// A script in an editor's place may change a patch for ever without mending it.
+const MOST_REOPENINGS: usize = 20;
+
 enum Answer {
     Apply,
     Edit,
@@ -51,7 +54,7 @@ impl Review {
 
     fn review(&self, workspace: &Workspace, draft: &Draft<'_>, options: &Options) -> Result<Status, Failure> {
         let mut keyboard = Keyboard::beside(&self.source);
-        let mut refused = None;
+        let (mut refused, mut reopenings) = (None, 0);
         loop {
             edit(draft.path())?;
             let input = draft.read()?;
@@ -63,7 +66,8 @@ impl Review {
             let prepared = job.prepare(workspace, &place::lock(workspace)?)?;
             let findings = |ending| Findings::new(&input.name, &input.text, &patch, &prepared.plan, ending);
             let ending = match prepared.ending() {
-                Ending::Refused if refused.as_ref() != Some(&input.text) => {
+                Ending::Refused if refused.as_ref() != Some(&input.text) && reopenings < MOST_REOPENINGS => {
+                    reopenings += 1;
                     draft.annotate(&input.text, &prepared.plan)?;
                     refused = Some(input.text.clone());
                     continue;

@@ -88,3 +88,13 @@ fn what_ap_cannot_express_opens_as_it_is() {
 fn without_an_editor_it_says_what_to_set() {
     project().pipe(&["review"], DIFF).expect(3).says("VISUAL");
 }
+
+#[test]
+fn an_editor_that_never_mends_the_patch_is_not_reopened_for_ever() {
+    let project = project();
+    let input = patch("@ FILE\na.txt\n@ REPLACE\n@ snippet\nabsent\n@ content\nnew");
+    let (run, seen) = review(&project, &input, &["s/^new/new!/"; 30], &["--yes"], "");
+    let run = run.expect(1).says("snippet-not-found");
+    assert_eq!(seen.len(), 21);
+    assert!(fs::read_to_string(kept(&run)).unwrap().contains(&format!("new{}", "!".repeat(21))));
+}
