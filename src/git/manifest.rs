@@ -22,6 +22,7 @@ pub enum Kind {
     File,
     Folder,
     Link,
+    #[cfg_attr(not(unix), allow(dead_code))]
     Special,
 }
 
