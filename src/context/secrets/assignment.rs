@@ -28,10 +28,11 @@ impl<'a> Assignment<'a> {
         // A formatter may have put the value in brackets, or on the next line.
         let wrapped = run(text, start, |byte| b"([".contains(&byte) || byte.is_ascii_whitespace()).end;
         let is_wrapped = matches!(text[wrapped..], [b'"' | b'\'', ..]) && text[..start].trim_end().ends_with(b"=");
-        // A list may as well hold the names of fields.
-        found.is_direct &= !(is_wrapped && text[start..wrapped].contains(&b'['));
         (found.value, found.is_quoted) = found.value_at(if is_wrapped { wrapped } else { start })?;
-        Some(found)
+        // A list may as well hold the names of fields or classes.
+        let is_listed = is_wrapped && text[start..wrapped].contains(&b'[');
+        found.is_direct &= !is_listed;
+        (!is_listed || !repeats(&text[found.value.clone()])).then_some(found)
     }
 
     /// The first line of the YAML block that opens at `start`.

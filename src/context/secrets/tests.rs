@@ -123,6 +123,7 @@ fn ordinary_code_is_left_alone() {
         {"password": "Enter your password", "key": "0a1b2c3d4e5f6a7b8c9d", "author": "a1b2c3d4e5f6a7b8c9"}
         if password == "": task-list-item-with-a-long-name; npm_package_config_some_long_setting_name
         RegEnumKey = win32api.RegEnumKey; private_key: PKCS7PrivateKeyTypes, USER_PASSWD = "%s:%s" % pair
+        PASSWORD_HASHERS = ["auth.hashers.PBKDF2PasswordHasher"]; password = ["first", "second"]
         query = "password="+word+"&"; docker run -u www:www
         if line == "-----BEGIN PRIVATE KEY-----" { parseThePrivateKeyBlock (line) }
     "#;
