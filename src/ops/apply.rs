@@ -3,7 +3,7 @@
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::chat::{self, Lesson};
-use crate::context::{Followup, MASK_PREFIX, Waiting};
+use crate::context::{Followup, Waiting, masks_in};
 use crate::patch::{self, Patch};
 use crate::plan::{ChangeSet, Entry, Options, Plan, ReadError, RelPath, Status, Step, Tree};
 use crate::report::{Ending, Findings};
@@ -59,7 +59,7 @@ impl<'a> Job<'a> {
     }
 
     fn plan(&self, workspace: &Workspace, options: &Options) -> Result<(Plan, Vec<Lesson>), Error> {
-        let may_have_masks = memchr::memmem::find(self.text.as_bytes(), MASK_PREFIX.as_bytes()).is_some();
+        let may_have_masks = masks_in(self.text.as_bytes()).next().is_some();
         chat::plan(workspace, self.patch, options, may_have_masks)
     }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ap::context::{Part, is_prompt};
 use ap::report::visible;
+use ap::syntax::Language;
 
 use super::Context;
 use crate::cli::{Failure, clipboard, output};
@@ -35,6 +36,12 @@ fn save(path: &Path, parts: &[(usize, &Part)], total: usize) -> Result<String, F
     let name = |number: usize| if parts.len() > 1 { numbered(path, number) } else { path.into() };
     for (number, part) in parts {
         let path = name(*number);
+        let is_code = !Language::of(&path.to_string_lossy()).is_prose();
+        if is_code && fs::read(&path).is_ok_and(|text| !text.is_empty() && !is_prompt(&text)) {
+            let failure =
+                Failure::usage("output", format_args!("-o would overwrite the source file {}", path.display()));
+            return Err(failure.help("Name a file for the prompt, such as prompt.md."));
+        }
         let written = fs::File::create(&path).and_then(|file| {
             let mut file = BufWriter::with_capacity(output::BUFFER_BYTES, file);
             part.texts().try_for_each(|text| file.write_all(text.as_bytes())).and_then(|()| file.flush())

@@ -6,8 +6,9 @@ const NAMES: &[&str] = &[
     ".vault-token", "_netrc", "kubeconfig",
 ];
 const PATHS: &[&str] = &["/.docker/config.json", "/.kube/config"];
-const EXTENSIONS: &[&str] =
-    &["env", "jks", "kdbx", "key", "keystore", "keytab", "p12", "p8", "pem", "pfx", "ppk", "secret", "tfstate"];
+const EXTENSIONS: &[&str] = &[
+    "env", "jks", "kdbx", "key", "keystore", "keytab", "p12", "p8", "pem", "pfx", "ppk", "secret", "tfstate", "tfvars",
+];
 /// Secret as data, though not as code: `secrets.yaml`, but not `secrets.py`.
 const DATA_STEMS: &[&str] =
     &["credentials", "secret", "secrets", "service-account", "service_account", "serviceaccountkey"];

@@ -109,7 +109,14 @@ fn replaced(text: &str, places: impl IntoIterator<Item = Range<usize>>, replace:
 
 /// Where masks stand in a text, also those that a model garbled or made up.
 pub fn masks_in(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    memmem::find_iter(text, PREFIX).filter_map(|start| {
+    // In lower case it takes all the digits to tell a mask from a name such as `swap_masked_bits`.
+    let lowered = PREFIX.to_ascii_lowercase();
+    let is_whole = |&at: &usize| run(text, at + PREFIX.len(), |byte| byte.is_ascii_hexdigit()).len() >= key::DIGITS;
+    let lowered = memmem::find_iter(text, &lowered).filter(is_whole);
+    let mut starts: Vec<usize> = memmem::find_iter(text, PREFIX).chain(lowered).collect();
+    starts.sort_unstable();
+    starts.dedup_by(|next, last| *next < *last + PREFIX.len() + key::DIGITS);
+    starts.into_iter().filter_map(|start| {
         let digits = start + PREFIX.len();
         let end = run(&text[..text.len().min(digits + key::DIGITS)], digits, |byte| byte.is_ascii_alphanumeric()).end;
         (end > digits).then_some(start..end)

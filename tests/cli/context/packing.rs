@@ -125,3 +125,18 @@ fn with_no_clipboard_and_no_terminal_copying_fails_and_remembers_nothing() {
     Run::of(&mut detached, None).expect(3).says("no-clipboard");
     project.ap(&["context", "--since-last"]).expect(1).says("no-pack");
 }
+
+#[test]
+fn the_output_overwrites_no_source_file() {
+    let project = Project::new(&[("a.py", "one = 1\n"), ("b.py", "two = 2\n")]);
+    project.ap(&["context", "-o", "a.py", "b.py"]).expect(2).says("overwrite the source file a.py");
+    assert_eq!(project.read("a.py"), "one = 1\n");
+}
+
+#[test]
+fn a_mask_in_lower_case_is_not_written() {
+    let text = crate::support::patch("@ FILE\nnew.py\n@ CREATE\n@ content\nkey = 'ap_masked_0123abcd45'");
+    Project::new(&[]).pipe(&["apply"], text).expect(1).says("unknown-mask");
+    let text = crate::support::patch("@ FILE\nnew.py\n@ CREATE\n@ content\nswap_masked_bits = 1");
+    Project::new(&[]).pipe(&["apply"], text).expect(0);
+}
