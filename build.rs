@@ -30,6 +30,8 @@ fn link_at_fixed_address() {
     let is_dynamic = !is_set_to("CARGO_CFG_TARGET_FEATURE", "crt-static");
     if is_set_to("CARGO_CFG_TARGET_OS", "linux") && is_set_to("CARGO_CFG_TARGET_ENV", "gnu") && is_dynamic {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // With the unwinder linked in, there is one shared library less to load.
+        println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
     }
 }
 

@@ -1,5 +1,6 @@
 //! The text of a patch or a chat answer, within the limit on its size.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -50,6 +51,10 @@ impl Input {
             Ok(_) => match decode_input(&bytes) {
                 // The guide's example is in it, and any patch among its files.
                 Ok(text) if is_prompt(text.as_bytes()) => Err(InputError::Prompt { name }),
+                // Plain UTF-8 is its own text, and needs no copy.
+                Ok(Cow::Borrowed(text)) if text.len() == bytes.len() => {
+                    Ok(Self { name, text: String::from_utf8(bytes).expect("it was just decoded") })
+                }
                 Ok(text) => Ok(Self { name, text: text.into_owned() }),
                 Err(cause) => Err(InputError::Undecodable { name, cause }),
             },

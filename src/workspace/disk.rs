@@ -1,7 +1,7 @@
 //! Every file operation that changes something.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, IoSlice, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 
 #[cfg(debug_assertions)]
@@ -40,20 +40,17 @@ pub fn create(path: &Path, mode: u32, chunks: &[impl AsRef<[u8]>]) -> io::Result
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode & 0o777);
-    let mut file = options.write(true).create_new(true).open(path)?;
-    let mut slices: Vec<_> = chunks.iter().map(|chunk| IoSlice::new(chunk.as_ref())).collect();
-    let mut rest = slices.as_mut_slice();
-    IoSlice::advance_slices(&mut rest, 0);
-    while !rest.is_empty() {
-        next_operation()?;
-        match file.write_vectored(rest) {
-            Ok(0) => return Err(ErrorKind::WriteZero.into()),
-            Ok(written) => IoSlice::advance_slices(&mut rest, written),
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(file)
+    let file = options.write(true).create_new(true).open(path)?;
+    // A longer write makes Linux look for long runs of free pages, which in a virtual machine cost seven times as much.
+    const LONGEST_WRITE: usize = 64 << 10;
+    let length: usize = chunks.iter().map(|chunk| chunk.as_ref().len()).sum();
+    let mut writer = BufWriter::with_capacity(length.min(LONGEST_WRITE), file);
+    next_operation()?;
+    chunks
+        .iter()
+        .flat_map(|chunk| chunk.as_ref().chunks(LONGEST_WRITE))
+        .try_for_each(|piece| writer.write_all(piece))?;
+    Ok(writer.into_inner()?)
 }
 
 pub fn overwrite_start(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -17,6 +17,9 @@ use super::state::{is_folder, is_holder};
 use super::{Error, disk, survey};
 use crate::plan::RelPath;
 
+/// How many slots share a folder. Threads that create files in one folder wait for each other.
+const SHELF: usize = 64;
+
 const FILE: &str = "record";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -87,7 +90,15 @@ impl Operation {
 }
 
 pub fn slot(folder: &Path, index: usize) -> PathBuf {
-    folder.join(index.to_string())
+    match index / SHELF {
+        0 => folder.join(index.to_string()),
+        shelf => folder.join(format!("shelf-{shelf}")).join(index.to_string()),
+    }
+}
+
+/// The folders that so many slots need beside `folder` itself.
+pub fn shelves(folder: &Path, slots: usize) -> impl Iterator<Item = PathBuf> {
+    (SHELF..slots).step_by(SHELF).filter_map(|index| slot(folder, index).parent().map(PathBuf::from))
 }
 
 /// Where names cannot be exchanged, the old file waits here until its slot is free.

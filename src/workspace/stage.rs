@@ -15,7 +15,7 @@ use crate::text::Content;
 
 /// Below these, threads cost more than they save.
 const MANY_STEPS: usize = 32;
-const MANY_BYTES: usize = 4 << 20;
+const MANY_BYTES: usize = 1 << 20;
 
 /// What the writer can do: the steps of a change set, and one more for undo.
 #[derive(Debug)]
@@ -29,6 +29,9 @@ pub enum Job {
 }
 
 pub fn stage(workspace: &Workspace, jobs: &[Job], folder: &Path, summary: Option<&str>) -> Result<Record, Error> {
+    for shelf in record::shelves(folder, jobs.len()) {
+        disk::make_folder(&shelf, disk::PRIVATE_FOLDER).doing("create", &shelf)?;
+    }
     let one = |(index, job)| stage_job(workspace, job, &record::slot(folder, index));
     let staged: Result<Vec<_>, Error> = if jobs.len() < MANY_STEPS {
         jobs.iter().enumerate().map(one).collect()
@@ -87,9 +90,17 @@ fn stage_replacement(
         (Operation::Replace { path: path.clone(), old, new: Version { digest: content.digest(), mode }, delta }, fresh)
     };
     let (written, described) =
-        if before.len() < MANY_BYTES { (write(), describe()) } else { rayon::join(write, describe) };
+        if before.len() < MANY_BYTES { (write(), describe()) } else { side_by_side(write, describe) };
     written.doing("write", path.as_str())?;
     Ok(described)
+}
+
+/// One thread starts sooner than a pool.
+fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync) -> (A, B) {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().spawn_scoped(scope, &beside);
+        (here(), thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(&beside))
+    })
 }
 
 /// Checks that the file `at` is still the one that was seen at `path`.

@@ -155,3 +155,16 @@ fn the_example_of_the_readme_applies() {
     assert!(project.read("src/user.py").contains("    return name\n\n\nclass User:"));
     assert!(project.read("src/user.py").ends_with("self.name = checked(name)\n"));
 }
+
+#[test]
+fn hundreds_of_files_and_a_long_one_are_applied_and_undone() {
+    let project = Project::new(&[]);
+    let text = |number: usize| "filler\n".repeat(if number == 150 { 200_000 } else { 1 }) + "old\n";
+    (0..200).for_each(|number| project.write(&format!("{number}.txt"), text(number)));
+    let before = project.files();
+    let edits: String = (0..199).map(|number| replace(&format!("{number}.txt"), "old", "new")).collect();
+    project.pipe(&["apply"], patch(&(edits + "@ FILE\n199.txt\n@ DELETE"))).expect(0);
+    assert_eq!(project.read("150.txt"), text(150).replace("old", "new"));
+    project.ap(&["undo"]).expect(0);
+    assert_eq!(project.files(), before);
+}

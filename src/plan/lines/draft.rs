@@ -117,6 +117,9 @@ impl<'t> Draft<'t> {
             });
             let above = &mut self.slots.entry(row).or_default().above;
             let index = index.unwrap_or(above.len());
+            if above.is_empty() {
+                above.reserve_exact(splice.lines.len());
+            }
             above.splice(index..index, lines);
         }
     }
