@@ -51,7 +51,7 @@ fn problems(helps: &BTreeMap<String, String>, line: &str) -> Vec<String> {
 #[test]
 fn every_command_and_flag_that_is_named_exists() {
     /// Flags of other programs, which pages name on their own.
-    const FOREIGN: &[&str] = &["--alias"];
+    const FOREIGN: &[&str] = &["--alias", "--password"];
     let (helps, mut wrong) = (helps(), Vec::new());
     let texts = pages(&["docs"]).into_iter().map(|page| (read(&page), page));
     for (text, page) in texts.chain(helps.iter().map(|(name, help)| (help.clone(), format!("ap {name} --help")))) {
