@@ -1,3 +1,5 @@
+use std::ffi::OsStr;
+
 use ap::ops::Job;
 use ap::patch;
 use ap::report::Findings;
@@ -9,7 +11,7 @@ use super::telling::Telling;
 use super::{Failure, Status, output, place};
 
 /// Apply a patch or a whole chat answer: all of it, or nothing
-#[derive(clap::Parser)]
+#[derive(Debug, Default, clap::Parser)]
 #[command(after_help = "Examples:
   ap apply answer.md     a patch in AP, diff, SEARCH/REPLACE or *** Begin Patch form
   ap apply --paste       the answer on the clipboard
@@ -33,6 +35,13 @@ pub struct Apply {
 }
 
 impl Apply {
+    /// `ap apply PATCH`, with no flag.
+    pub fn of(patch: &OsStr) -> Self {
+        let mut apply = Self::default();
+        apply.source.patch = Some(patch.into());
+        apply
+    }
+
     pub fn run(mut self) -> Result<Status, Failure> {
         if self.source.patch.is_none() && !self.source.paste {
             self.source.patch = self.guarding.take_patch();
@@ -69,5 +78,18 @@ impl Apply {
         std::mem::forget(prepared);
         std::mem::forget(patch);
         status
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    #[test]
+    fn a_lone_patch_means_the_same_without_the_parser() {
+        let parsed = Apply::parse_from(["ap apply", "fix.ap"]);
+        assert_eq!(format!("{:?}", Apply::of("fix.ap".as_ref())), format!("{parsed:?}"));
     }
 }

@@ -20,7 +20,7 @@ q [REASON]  skip it and all the rest, and apply those chosen so far
 Ctrl-C      stop, and write nothing
 ";
 
-#[derive(Debug, Clone, clap::Args)]
+#[derive(Debug, Clone, Default, clap::Args)]
 pub struct Filter {
     /// Take only these edits, by the numbers that `ap diff` shows, such as 1,3-5
     #[arg(long, value_name = "NUMBERS", value_delimiter = ',')]
@@ -33,7 +33,7 @@ pub struct Filter {
     only: Vec<String>,
 }
 
-#[derive(Debug, Clone, clap::Args)]
+#[derive(Debug, Clone, Default, clap::Args)]
 pub struct Choosing {
     #[command(flatten)]
     filter: Filter,

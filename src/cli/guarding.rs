@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::telling::Telling;
 use super::{Failure, Status, output};
 
-#[derive(Debug, Clone, clap::Args)]
+#[derive(Debug, Clone, Default, clap::Args)]
 pub struct Guarding {
     /// Try the patch in a worktree, and apply it only if this passes [default: the checks in .ap/config.toml]
     #[arg(long, value_name = "COMMAND", num_args = 0..=1, value_parser = command)]

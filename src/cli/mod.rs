@@ -141,7 +141,10 @@ fn parse(arguments: &[OsString]) -> Result<Command, clap::Error> {
         apply::Apply::try_parse_from::<_, OsString>(arguments).map(|apply| Command::Apply(Box::new(apply)))
     };
     match arguments {
-        // The hot path builds no other command's flags.
+        // The hot paths build no flags, or only those of their own command.
+        [_, name, patch] if name == "apply" && patch.as_encoded_bytes().first().is_some_and(|&first| first != b'-') => {
+            Ok(Command::Apply(Box::new(apply::Apply::of(patch))))
+        }
         [_, name, rest @ ..] if name == "apply" => apply(rest),
         [_, rest @ ..] => Arguments::try_parse_from(arguments).map(|parsed| parsed.command).or_else(|error| {
             // `ap afix.ap` is how the published patcher is called.

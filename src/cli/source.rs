@@ -15,7 +15,7 @@ use super::{Failure, clipboard};
 /// The name that the published patcher's users save a patch under.
 const USUAL_FILE: &str = "afix.ap";
 
-#[derive(Debug, Clone, clap::Args)]
+#[derive(Debug, Clone, Default, clap::Args)]
 pub struct Source {
     /// A patch or a whole chat answer, or - for standard input [default: piped input, else afix.ap]
     #[arg(value_name = "PATCH")]

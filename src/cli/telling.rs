@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Failure, Status, output};
 
-#[derive(Debug, Clone, clap::Args)]
+#[derive(Debug, Clone, Default, clap::Args)]
 pub struct Telling {
     /// Print the result as JSON
     #[arg(long, alias = "json-report")]
