@@ -131,6 +131,7 @@ fn comments_are_kept_and_stay_comments() {
 fn odd_edits_are_written_so_that_they_read_back() {
     for text in [
         "diff --git a/f b/f|deleted file mode 100644|3f+2+ ,|@@ -+@@|-x",
+        "diff --git a/f b/g|deleted file mode 100644|rename from f|rename to g",
         "*** Begin Patch|*** Update File: ## notes|@@|-x |+y|*** End Patch",
         "§AP 3.2|§FILE|a|§INSERT_AFTER|§snippet|\t\r\t|$|b|§content|c|§END",
     ] {
