@@ -1,7 +1,7 @@
 //! What a model copies into a value along with the file's text.
 
-use super::{Line, solid};
-use crate::text::is_blank;
+use super::Line;
+use crate::text::{is_blank, solid};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Marks {

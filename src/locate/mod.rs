@@ -15,4 +15,4 @@ pub use fragment::{Lead, is_word_byte, reads_as_prose};
 pub use loose::{Loose, Way};
 pub use marks::{Marks, Unmarked, closing_remark, line_number};
 pub use nearest::{Near, likeness, resemblance};
-pub use pattern::{Line, Pattern, RowRange, blanks_above, blanks_below, solid};
+pub use pattern::{Line, Pattern, RowRange, blanks_above, blanks_below};

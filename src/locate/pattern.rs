@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use crate::text::{Lines, Rows, is_blank, trim};
+use crate::text::{Lines, Rows, is_blank, solid, trim};
 
 pub type Line<'a> = Cow<'a, str>;
 
@@ -15,15 +15,6 @@ pub type RowRange = Range<usize>;
 #[derive(Debug, Clone, Copy)]
 pub struct Pattern<'a> {
     lines: &'a [Line<'a>],
-}
-
-/// What is left of the lines without the blank ones at both ends.
-pub fn solid(lines: &[Line<'_>]) -> Range<usize> {
-    let has_text = |line: &Line<'_>| !is_blank(line.as_bytes());
-    match lines.iter().position(has_text) {
-        Some(first) => first..lines.iter().rposition(has_text).unwrap_or(first) + 1,
-        None => 0..0,
-    }
 }
 
 /// How many blank lines, up to `limit`, end just above `row`.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::{Fault, FaultKind, Slip, SlipKind};
-use crate::text::{LineEnding, is_blank};
+use crate::text::{LineEnding, solid};
 
 /// Bytes of the text that was read.
 pub type Span = Range<usize>;
@@ -192,9 +192,7 @@ pub struct Value<'a> {
 impl Value<'_> {
     /// The lines from the first that is not blank to the last.
     pub fn solid_lines(&self) -> &[Cow<'_, str>] {
-        let solid = |line: &Cow<'_, str>| !is_blank(line.as_bytes());
-        let start = self.lines.iter().position(solid).unwrap_or(0);
-        &self.lines[start..self.lines.iter().rposition(solid).map_or(0, |last| last + 1)]
+        &self.lines[solid(&self.lines)]
     }
 
     pub fn is_blank(&self) -> bool {

@@ -11,10 +11,10 @@ use super::{
     Cause, Excerpt, MAX_FILE_BYTES, Options, Outcome, ReadError, Reading, Refusal, RelPath, Repair, Rewrite, Stamp,
     Status, Tree,
 };
-use crate::locate::{Line, Pattern, solid};
+use crate::locate::{Line, Pattern};
 use crate::patch::{self, Action, LineEdit, Locator, Value, Verb};
 use crate::syntax::{self, Language};
-use crate::text::{self, Content, DecodeError, Form, LineEnding, Lines, Rows, is_blank, trim, trim_end};
+use crate::text::{self, Content, DecodeError, Form, LineEnding, Lines, Rows, is_blank, solid, trim, trim_end};
 
 pub struct Document<'a> {
     /// Where it is on disk, unless the patch makes it.

@@ -154,6 +154,15 @@ pub fn is_blank(line: &[u8]) -> bool {
     trim_end(line).is_empty()
 }
 
+/// What is left of the lines without the blank ones at both ends.
+pub fn solid(lines: &[impl AsRef<str>]) -> Range<usize> {
+    let has_text = |line: &_| !is_blank(AsRef::<str>::as_ref(line).as_bytes());
+    match lines.iter().position(has_text) {
+        Some(first) => first..lines.iter().rposition(has_text).unwrap_or(first) + 1,
+        None => 0..0,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

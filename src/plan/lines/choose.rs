@@ -3,11 +3,11 @@
 use super::request::Request;
 use super::scope::Scope;
 use super::search::Search;
-use crate::locate::{RowRange, blanks_below, solid};
+use crate::locate::{RowRange, blanks_below};
 use crate::patch::{Position, Verb};
 use crate::plan::refusal::Failure;
 use crate::plan::{Cause, Part, Repair};
-use crate::text::Rows;
+use crate::text::{Rows, solid};
 
 impl Search<'_, '_> {
     /// The one match that is meant, and the scope that holds it.

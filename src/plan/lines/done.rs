@@ -8,11 +8,9 @@ use super::fit::Fitted;
 use super::request::{Request, is_declaration};
 use super::scope::Scope;
 use super::search::Search;
-use crate::locate::{
-    Line, Matches, Near, Pattern, RowRange, blanks_above, blanks_below, is_word_byte, resemblance, solid,
-};
+use crate::locate::{Line, Matches, Near, Pattern, RowRange, blanks_above, blanks_below, is_word_byte, resemblance};
 use crate::patch::Position;
-use crate::text::{Rows, indent, is_blank, trim, trim_end};
+use crate::text::{Rows, indent, is_blank, solid, trim, trim_end};
 
 /// A line less alike than this is no misquoted snippet. An anchor vouches for a place, so it takes more.
 const RIVAL: f32 = 0.3;

@@ -3,12 +3,12 @@
 use super::request::Request;
 use super::scope::Scope;
 use super::search::Search;
-use crate::locate::{Loose, Pattern, RowRange, Way, blanks_above, blanks_below, is_word_byte, solid};
+use crate::locate::{Loose, Pattern, RowRange, Way, blanks_above, blanks_below, is_word_byte};
 use crate::patch::Locator;
 use crate::plan::refusal::Failure;
 use crate::plan::{Cause, Part, Repair};
 use crate::syntax::{self, Brackets, Language};
-use crate::text::{Rows, indent, is_blank, trim};
+use crate::text::{Rows, indent, is_blank, solid, trim};
 
 const BALANCED: [i32; 3] = [0; 3];
 

@@ -9,9 +9,8 @@ use super::request::Request;
 use super::search::Search;
 use crate::locate::{
     Lead, Line, Loose, Marks, Pattern, Unmarked, Way, is_word_byte, likeness, line_number, plain_mark, reads_as_prose,
-    solid,
 };
-use crate::text::{Rows, indent, trim};
+use crate::text::{Rows, indent, solid, trim};
 
 /// The two sides of an edit, as if its snippet had been copied from the file.
 pub struct Mended<'a> {

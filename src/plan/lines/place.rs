@@ -9,13 +9,13 @@ use super::fit::Fitted;
 use super::request::{Request, is_declaration};
 use super::scope::Scope;
 use super::search::Search;
-use crate::locate::{Loose, Pattern, RowRange, Way, solid};
+use crate::locate::{Loose, Pattern, RowRange, Way};
 use crate::patch::{Locator, Position, Verb};
 use crate::plan::outcome::Evidence;
 use crate::plan::refusal::Failure;
 use crate::plan::{Cause, Repair};
 use crate::syntax::{self, BlockKind};
-use crate::text::{Rows, indent, is_blank, trim};
+use crate::text::{Rows, indent, is_blank, solid, trim};
 
 #[derive(Debug, Default)]
 pub struct Placement<'a> {

@@ -1,10 +1,10 @@
 //! A line edit with its layout taken off, ready to be placed.
 
-use crate::locate::{Line, Pattern, closing_remark, solid};
+use crate::locate::{Line, Pattern, closing_remark};
 use crate::patch::{LineEdit, Locator, Span, Value, Verb};
 use crate::plan::{Part, Repair};
 use crate::syntax::{self, Language};
-use crate::text::is_blank;
+use crate::text::{is_blank, solid};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Request<'a> {

@@ -42,7 +42,8 @@ pub fn edit<'t>(text: &'t Lines, language: Language, requests: &'t [Request<'t>]
     let anchored = requests.iter().filter(|it| !it.edit.anchors.is_empty() && !it.is_insert());
     finder.prepare(requests.iter().flat_map(Request::locators).chain(anchored.filter_map(Request::new_side)));
     let mut claims = Claims::default();
-    for pass in 1.. {
+    let mut pass = 1;
+    loop {
         let mut round = Round {
             finder: &finder,
             language,
@@ -70,9 +71,8 @@ pub fn edit<'t>(text: &'t Lines, language: Language, requests: &'t [Request<'t>]
         if is_all_done || found == claims || pass == MAX_PASSES {
             return (draft, verdicts);
         }
-        claims = found;
+        (claims, pass) = (found, pass + 1);
     }
-    unreachable!("the last pass returns")
 }
 
 struct Round<'r, 't> {

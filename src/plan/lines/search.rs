@@ -5,10 +5,10 @@ use std::cell::{OnceCell, RefCell};
 use foldhash::HashMap;
 
 use super::request::Request;
-use crate::locate::{Finder, Matches, Pattern, RowRange, solid};
+use crate::locate::{Finder, Matches, Pattern, RowRange};
 use crate::patch::{Position, Verb};
 use crate::syntax::Language;
-use crate::text::{Lines, indent};
+use crate::text::{Lines, indent, solid};
 
 #[derive(Clone, Copy)]
 pub struct Search<'s, 't> {
