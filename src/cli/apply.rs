@@ -46,6 +46,7 @@ impl Apply {
         if self.source.patch.is_none() && !self.source.paste {
             self.source.patch = self.guarding.take_patch();
         }
+        super::progress::silence_if(self.telling.is_terse());
         self.telling.finish(self.apply())
     }
 

@@ -3,6 +3,7 @@ use ap::patch;
 use ap::plan::Options;
 use ap::report::Findings;
 
+use super::progress::{self, Spinner};
 use super::source::Source;
 use super::telling::Telling;
 use super::{Failure, Status, place};
@@ -19,6 +20,7 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Result<Status, Failure> {
+        progress::silence_if(self.telling.is_terse());
         self.telling.finish(self.check())
     }
 
@@ -27,7 +29,11 @@ impl Check {
         let (input, options) = (self.source.input()?, Options { parse_all: true, ..self.source.options(&workspace) });
         let patch = patch::read(&input.text, self.source.format());
         let job = Job { text: &input.text, patch: &patch, options: &options, partial: false };
-        let prepared = job.prepare(&workspace, &place::lock(&workspace)?)?;
+        let prepared = {
+            let locked = place::lock(&workspace)?;
+            let _spinner = Spinner::new("Placing the edits and parsing the results");
+            job.prepare(&workspace, &locked)?
+        };
         self.telling.tell(&Findings::new(&input.name, &input.text, &patch, &prepared.plan, prepared.ending()))
     }
 }

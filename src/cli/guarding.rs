@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use ap::config::{Config, PROJECT_FILE};
 use ap::context::{Followup, mask_withheld};
 use ap::git::{CommitError, ObjectId};
-use ap::ops::{GuardError, Guards, Prepared};
+use ap::ops::{GuardError, Guards, Prepared, Stage};
 use ap::report::{Ending, Findings, Paint, visible};
 use ap::validate::{Checks, Progress};
 use ap::workspace::Workspace;
 use serde_json::{Value, json};
 
+use super::progress::Spinner;
 use super::telling::Telling;
 use super::{Failure, Status, output};
 
@@ -72,15 +73,18 @@ impl Guarding {
             commit: self.commit.then_some(&message),
             dry_run,
         };
-        if matches!(prepared.ending(), Ending::AppliedAlready(_)) && !telling.quiet && !telling.json {
-            output::remark(&format!("{} with no change, nothing is tested or committed\n", Paint::Warning.on("note:")));
+        if matches!(prepared.ending(), Ending::AppliedAlready(_)) && !telling.is_terse() {
+            output::note("with no change, nothing is tested or committed");
         }
         let mut guarded = Guarded::default();
-        match guards.apply(prepared, workspace, &mut |progress| guarded.note(progress, telling)) {
+        let mut spinner = Spinner::default();
+        let result = guards.apply(prepared, workspace, &mut |stage| guarded.follow(stage, &mut spinner, telling));
+        drop(spinner);
+        match result {
             Ok((ending, commit)) => Ok((ending, Guarded { commit, ..guarded })),
             Err(error) => {
                 record(&error, workspace)?;
-                let unseen = error.failed_check().filter(|_| telling.quiet || telling.json);
+                let unseen = error.failed_check().filter(|_| telling.is_terse());
                 let unseen = unseen.map(|failed| format!("\n{}", failed.finished.output));
                 let failure = Failure::from(error);
                 Err(Failure { message: (failure.message + &unseen.unwrap_or_default()).trim_end().into(), ..failure })
@@ -90,6 +94,19 @@ impl Guarding {
 }
 
 impl Guarded {
+    fn follow(&mut self, stage: Stage, spinner: &mut Spinner, telling: &Telling) {
+        match stage {
+            Stage::Waiting => *spinner = Spinner::waiting(),
+            Stage::PreparingWorktree => *spinner = Spinner::new("Preparing the worktree"),
+            Stage::Checking(Progress::Started(_)) => *spinner = Spinner::new("Running the check"),
+            Stage::Checking(Progress::Output(_)) => {}
+            Stage::Checking(Progress::Ended(_)) | Stage::Writing => *spinner = Spinner::default(),
+        }
+        if let Stage::Checking(progress) = stage {
+            spinner.make_way(|| self.note(progress, telling));
+        }
+    }
+
     fn note(&mut self, progress: Progress, telling: &Telling) {
         let text = match progress {
             Progress::Started(command) => format!("{} {}\n", Paint::Note.on("check:"), visible(command)),
@@ -102,7 +119,7 @@ impl Guarded {
                 format!("{} in {seconds:.1} s\n", Paint::Good.on("Passed"))
             }
         };
-        if !telling.quiet && !telling.json {
+        if !telling.is_terse() {
             output::remark(&text);
         }
     }
@@ -112,7 +129,7 @@ impl Guarded {
         let checks = (!self.checks.is_empty()).then(|| ("checks", json!(self.checks)));
         let status = telling
             .tell_with(findings, checks.into_iter().chain(self.commit.iter().map(|id| ("commit", json!(id)))))?;
-        if let Some(id) = self.commit.as_ref().filter(|_| !telling.quiet && !telling.json) {
+        if let Some(id) = self.commit.as_ref().filter(|_| !telling.is_terse()) {
             output::print(&format!("{} as {}.\n", Paint::Good.on("Committed"), id.short()))?;
         }
         Ok(status)

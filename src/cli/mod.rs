@@ -25,6 +25,7 @@ mod pager;
 mod permissions;
 mod place;
 mod preview;
+mod progress;
 mod question;
 mod redo;
 mod review;
@@ -117,8 +118,10 @@ pub fn run() -> ExitCode {
     let arguments: Vec<OsString> = env::args_os().collect();
     let status = match parse(&arguments) {
         Ok(command) => {
+            let wants_json = arguments.iter().any(|argument| argument == "--json");
+            progress::silence_if(wants_json);
             let result = dispatch(command);
-            let owes_json = arguments.iter().any(|argument| argument == "--json") && !output::has_printed_json();
+            let owes_json = wants_json && !output::has_printed_json();
             Telling::new(owes_json).finish(result).unwrap_or_else(|failure| failure.print())
         }
         // The message quotes an argument, which may be the name of a file.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use ap::workspace::{self, Locked, Workspace};
 
+use super::progress::Spinner;
 use super::{Failure, output};
 
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -28,7 +29,9 @@ impl Place {
 
 /// Waits for this run's turn, and says so if an interrupted change had to be rolled back.
 pub fn lock(workspace: &Workspace) -> Result<Locked<'_>, Failure> {
-    let locked = workspace.lock()?;
+    let mut spinner = Spinner::default();
+    let locked = workspace.lock_or_wait(&mut || spinner = Spinner::waiting())?;
+    drop(spinner);
     if let Some(recovery) = locked.recovery() {
         output::note(&recovery.to_string());
     }

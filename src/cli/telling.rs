@@ -24,6 +24,11 @@ impl Telling {
         Self { json, verbose: false, quiet: false }
     }
 
+    /// Whether the user wants no remarks on the way.
+    pub fn is_terse(&self) -> bool {
+        self.quiet || self.json
+    }
+
     pub fn tell(&self, findings: &Findings<'_>) -> Result<Status, Failure> {
         self.tell_with(findings, [])
     }

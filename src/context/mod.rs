@@ -16,6 +16,7 @@ mod relevance;
 mod rule;
 mod secrets;
 mod split;
+mod tally;
 mod tokens;
 mod tree;
 
@@ -35,6 +36,7 @@ pub use relevance::ranked;
 pub use rule::{RULES_FOLDER, Rule, Strictness};
 pub use secrets::{PREFIX as MASK_PREFIX, Secrets, is_secret_file, mask, mask_file, mask_withheld, masks_in};
 pub use split::Part;
+pub use tally::Tally;
 pub use tokens::count_tokens;
 
 use crate::git::GitError;

@@ -13,7 +13,8 @@ use super::history::Checkout;
 use super::layout::{Layout, Place};
 use super::read::Reader;
 use super::{
-    ContextError, File, Memory, Part, PassedOver, RULES_FOLDER, Reason, Rule, Selection, Shown, budget, mask, split,
+    ContextError, File, Memory, Part, PassedOver, RULES_FOLDER, Reason, Rule, Selection, Shown, Tally, budget, mask,
+    split,
 };
 use crate::workspace::Workspace;
 
@@ -42,6 +43,8 @@ pub struct Request<'a> {
     pub seen: Option<&'a Memory>,
     /// The file that the prompt goes to, which is not packed.
     pub output: Option<&'a same_file::Handle>,
+    /// Is told how far the pack has come.
+    pub tally: Option<&'a Tally>,
 }
 
 impl Default for Request<'_> {
@@ -60,6 +63,7 @@ impl Default for Request<'_> {
             encoding: None,
             seen: None,
             output: None,
+            tally: None,
         }
     }
 }
@@ -115,7 +119,7 @@ pub fn pack(workspace: &Workspace, request: &Request) -> Result<Pack, ContextErr
         chosen.extend(seen.paths().filter(is_gone).map(|path| Chosen::unfit(path.clone(), Reason::Deleted)));
     }
     chosen.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-    let mut files: Vec<File> = chosen.into_par_iter().filter_map(|chosen| reader.read(chosen)).collect();
+    let mut files = reader.read_all(chosen);
     drop_idle_rules(&mut files);
     outline(&mut files, &outlined, request.counts());
 

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use bytes::Bytes;
 use encoding_rs::{Encoding, UTF_8};
+use rayon::prelude::*;
 use regex::bytes::Regex;
 use same_file::Handle;
 use xxhash_rust::xxh3::xxh3_64;
@@ -16,7 +17,7 @@ use super::block::Block;
 use super::choose::{Chosen, Kind, is_apignored};
 use super::layout::is_prompt;
 use super::secrets::{Source, is_secret_file, mask_as};
-use super::{File, Reason, Request, Shown};
+use super::{File, Reason, Request, Shown, Tally};
 use crate::plan::{RelPath, Tree};
 use crate::text::{DecodeError, Form, decode};
 use crate::workspace::Workspace;
@@ -39,8 +40,16 @@ pub struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    /// In parallel, and keeping their order.
+    pub fn read_all(&self, chosen: Vec<Chosen>) -> Vec<File> {
+        let unwatched = Tally::default();
+        let tally = self.request.tally.unwrap_or(&unwatched);
+        tally.expect(chosen.len());
+        chosen.into_par_iter().inspect(|_| tally.count_one()).filter_map(|chosen| self.read(chosen)).collect()
+    }
+
     /// The file, shown whole or left out. There is none if it does not match `grep`.
-    pub fn read(&self, chosen: Chosen) -> Option<File> {
+    fn read(&self, chosen: Chosen) -> Option<File> {
         let text = self.text(&chosen);
         let matches = self.grep.as_ref().is_none_or(|grep| match &text {
             Ok(text) => grep.is_match(text),

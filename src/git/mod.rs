@@ -10,6 +10,7 @@ mod listing;
 mod manifest;
 mod mirror;
 mod repo;
+mod staging;
 #[cfg(all(test, unix))]
 mod tests;
 mod worktree;
@@ -22,6 +23,7 @@ pub use command::{Git, records};
 pub use commit::{CommitError, PendingCommit};
 pub(crate) use files::{make_folders, remove};
 pub use repo::{ObjectId, Repo};
+pub use staging::Staging;
 pub use worktree::{Provided, Worktree, sessions_folder};
 
 #[derive(Debug, thiserror::Error)]

@@ -1,9 +1,8 @@
 //! A linked git worktree outside the project that holds the user's files as they are now.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{io, thread};
 
 use bstr::ByteSlice;
 use etcetera::BaseStrategy;
@@ -11,7 +10,6 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::files::remove;
-use super::manifest::Seen;
 use super::mirror::Mirror;
 use super::{Git, GitError, ObjectId, Repo};
 use crate::plan::RelPath;
@@ -36,9 +34,9 @@ pub struct Worktree {
     top: PathBuf,
     root: PathBuf,
     /// The top of the user's checkout.
-    source: PathBuf,
+    pub(super) source: PathBuf,
     /// The worktree's own folder in the repository. Its `.git` file is not asked: a command can change that.
-    git_dir: PathBuf,
+    pub(super) git_dir: PathBuf,
     pub(super) common_dir: PathBuf,
     /// What is provided, from the top. Checkpoints leave it out.
     pub(super) provided: Vec<PathBuf>,
@@ -46,14 +44,14 @@ pub struct Worktree {
 
 /// Where a project's lasting worktrees belong: below the user's data folder, which no cleaner empties.
 pub fn sessions_folder(root: &Path) -> Result<PathBuf, GitError> {
-    Ok(base_folders()?.data_dir().join("ap/worktrees").join(project_key(root)))
+    Ok(data_folder()?.join("worktrees").join(project_key(root)))
 }
 
-fn base_folders() -> Result<impl BaseStrategy, GitError> {
-    etcetera::choose_base_strategy().map_err(|_| GitError::NoHome)
+pub(super) fn data_folder() -> Result<PathBuf, GitError> {
+    Ok(etcetera::choose_base_strategy().map_err(|_| GitError::NoHome)?.data_dir().join("ap"))
 }
 
-fn project_key(root: &Path) -> String {
+pub(super) fn project_key(root: &Path) -> String {
     format!("{:016x}", xxh3_64(root.as_os_str().as_encoded_bytes()))
 }
 
@@ -83,35 +81,6 @@ impl Worktree {
         let record = fs::read(folder.join(RECORD)).map_err(GitError::at(folder))?;
         let worktree = serde_json::from_slice::<Self>(&record).ok().filter(|worktree| worktree.version == VERSION);
         worktree.ok_or_else(|| GitError::NotAWorktree(folder.into()))
-    }
-
-    /// The project's one worktree for trying patches, brought to the state of the checkout, with its HEAD
-    /// and index. `touched` is copied even if ignored. It is ours until the file is dropped.
-    pub fn staging(repo: &Repo, provided: &Provided, touched: &[&RelPath]) -> Result<(Self, File), GitError> {
-        // Not in the cache folder, where an agent's command could rewrite the record that says where to write.
-        let place = private_folder(&base_folders()?.data_dir().join("ap/staging"))?;
-        let folder = place.join(project_key(&repo.root));
-        let lock = folder.with_extension("lock");
-        let lock = File::create(&lock).and_then(|file| file.lock().map(|()| file)).map_err(GitError::at(lock))?;
-        let is_sound = |worktree: &Self| {
-            (&worktree.source, &worktree.common_dir) == (&repo.top, &repo.common_dir)
-                && worktree.git_dir.join("HEAD").exists()
-                && worktree.top.join(".git").is_file()
-        };
-        let mut worktree = match Self::open(&folder) {
-            Ok(worktree) if is_sound(&worktree) => worktree,
-            _ => {
-                remove(&folder).map_err(GitError::at(&folder))?;
-                Self::register(&repo.root, Some(repo), &private_folder(&folder)?)?
-            }
-        };
-        let follower = worktree.clone();
-        thread::scope(|scope| {
-            let followed = scope.spawn(|| follower.follow(repo));
-            worktree.sync(true, provided, touched)?;
-            followed.join().expect("following does not panic")
-        })?;
-        Ok((worktree, lock))
     }
 
     /// What stands for the project's root. Commands run here.
@@ -178,7 +147,7 @@ impl Worktree {
         Ok(())
     }
 
-    fn register(root: &Path, repo: Option<&Repo>, folder: &Path) -> Result<Self, GitError> {
+    pub(super) fn register(root: &Path, repo: Option<&Repo>, folder: &Path) -> Result<Self, GitError> {
         let source = repo.map_or(root, Repo::top);
         // Some tools name a package after its folder.
         let top = folder.join("tree").join(source.file_name().unwrap_or("project".as_ref()));
@@ -219,7 +188,12 @@ impl Worktree {
         record.and_then(|record| fs::write(self.folder.join(RECORD), record)).map_err(GitError::at(&self.folder))
     }
 
-    fn sync(&mut self, in_git: bool, provided: &Provided, touched: &[&RelPath]) -> Result<Vec<PathBuf>, GitError> {
+    pub(super) fn sync(
+        &mut self,
+        in_git: bool,
+        provided: &Provided,
+        touched: &[&RelPath],
+    ) -> Result<Vec<PathBuf>, GitError> {
         let from_top = |path: &RelPath| self.prefix().join(path.as_str());
         let links: Vec<_> = provided.link.iter().map(from_top).filter(|path| self.source.join(path).exists()).collect();
         let also: Vec<_> = provided.copy.iter().chain(touched.iter().copied()).map(from_top).collect();
@@ -239,22 +213,6 @@ impl Worktree {
         self.provided = provided.copy.iter().map(from_top).chain(links).collect();
         Ok(files)
     }
-
-    /// Takes over the checkout's HEAD and index, if they or ours have changed since the last time.
-    fn follow(&self, repo: &Repo) -> Result<(), GitError> {
-        let head = repo.head()?;
-        let state = || {
-            let files = [repo.git_dir.join("index"), self.git_dir.join("index"), self.git_dir.join("HEAD")];
-            format!("{head:?} {:?}", files.map(|file| Seen::at(&file).map(|seen| seen.mark)))
-        };
-        let note = self.folder.join("followed");
-        if fs::read_to_string(&note).is_ok_and(|noted| noted == state()) {
-            return Ok(());
-        }
-        head.iter().try_for_each(|head| self.move_head(head))?;
-        self.take_index(&repo.git_dir)?;
-        fs::write(&note, state()).map_err(GitError::at(note))
-    }
 }
 
 pub(super) fn without_hooks(git: Git) -> Git {
@@ -268,7 +226,7 @@ pub(super) fn without_hooks(git: Git) -> Git {
 }
 
 /// Makes a folder that only its owner can enter, and gives its real path.
-fn private_folder(folder: &Path) -> Result<PathBuf, GitError> {
+pub(super) fn private_folder(folder: &Path) -> Result<PathBuf, GitError> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

@@ -3,8 +3,10 @@
 //! The lock is not held while a check or a hook runs: that can take long, and can call `ap` itself. If a
 //! file of the patch changes meanwhile, the writer refuses.
 
+use std::path::Path;
+
 use super::Prepared;
-use crate::git::{CommitError, GitError, ObjectId, Provided, Repo};
+use crate::git::{CommitError, GitError, ObjectId, Provided, Repo, Staging};
 use crate::process::{Cancel, End, ProcessError};
 use crate::report::Ending;
 use crate::validate::{Checks, Outcome, Progress, Trial, ValidateError};
@@ -17,6 +19,17 @@ pub struct Guards<'a> {
     pub commit: Option<&'a str>,
     /// Only runs the checks.
     pub dry_run: bool,
+}
+
+/// What a guarded apply is about to do.
+#[derive(Debug, Clone, Copy)]
+pub enum Stage<'a> {
+    /// For another run, which has the files or the worktree.
+    Waiting,
+    PreparingWorktree,
+    Checking(Progress<'a>),
+    /// Changes the user's files, or commits. Git's hooks may want the terminal.
+    Writing,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -45,32 +58,34 @@ impl Guards<'_> {
         self,
         prepared: &Prepared<'_>,
         workspace: &Workspace,
-        on_progress: &mut dyn FnMut(Progress),
+        on_stage: &mut dyn FnMut(Stage),
     ) -> Result<(Ending, Option<ObjectId>), GuardError> {
         let changes = &prepared.plan.changes;
-        let write =
-            || if self.dry_run { Ok(prepared.ending()) } else { prepared.commit(workspace, &workspace.lock()?) };
         if changes.steps.is_empty() {
-            return Ok((write()?, None));
+            return Ok((self.write(prepared, workspace, on_stage)?, None));
         }
         let Some(repo) = Repo::keeping(workspace.root())? else {
-            return Ok((self.apply_in_place(workspace, write, on_progress)?, None));
+            return Ok((self.apply_in_place(prepared, workspace, on_stage)?, None));
         };
         if let Some((checks, provided)) = self.checks {
             if self.commit.is_some() {
                 repo.can_commit(changes)?;
             }
-            let trial = Trial::new(&repo, provided, changes)?;
+            let staging = Staging::claim(&repo, &mut || on_stage(Stage::Waiting))?;
+            on_stage(Stage::PreparingWorktree);
+            let trial = Trial::new(staging, provided, changes)?;
             let cancel = Cancel::default();
             let _signals = cancel.on_termination()?;
-            verdict(checks.run(trial.folder(), None, &cancel, on_progress))?;
+            pass(checks, trial.folder(), &cancel, on_stage)?;
         }
-        let Some(message) = self.commit.filter(|_| !self.dry_run) else { return Ok((write()?, None)) };
+        let Some(message) = self.commit.filter(|_| !self.dry_run) else {
+            return Ok((self.write(prepared, workspace, on_stage)?, None));
+        };
 
         let pending = repo.begin_commit(changes)?;
         // Ctrl-C ends git and its hook, and leaves us to take the patch back.
         let _signals = Cancel::default().on_interrupt()?;
-        let ending = write()?;
+        let ending = self.write(prepared, workspace, on_stage)?;
         match pending.finish(message) {
             Ok(id) => Ok((ending, Some(id))),
             Err(error @ CommitError::IndexBehind { .. }) => Err(error.into()),
@@ -80,21 +95,35 @@ impl Guards<'_> {
 
     fn apply_in_place(
         self,
+        prepared: &Prepared<'_>,
         workspace: &Workspace,
-        write: impl Fn() -> Result<Ending, workspace::Error>,
-        on_progress: &mut dyn FnMut(Progress),
+        on_stage: &mut dyn FnMut(Stage),
     ) -> Result<Ending, GuardError> {
         let checks = match self.checks {
             _ if self.commit.is_some() => return Err(GuardError::NoRepository("a commit")),
             Some(_) if self.dry_run => return Err(GuardError::NoRepository("testing without writing")),
             Some((checks, _)) => checks,
-            None => return Ok(write()?),
+            None => return self.write(prepared, workspace, on_stage),
         };
         let cancel = Cancel::default();
         let _signals = cancel.on_termination()?;
-        let ending = write()?;
-        let verdict = verdict(checks.run(workspace.root(), None, &cancel, on_progress));
+        let ending = self.write(prepared, workspace, on_stage)?;
+        let verdict = pass(checks, workspace.root(), &cancel, on_stage);
         verdict.map(|()| ending).map_err(|cause| take_back(workspace, ending, cause))
+    }
+
+    fn write(
+        self,
+        prepared: &Prepared<'_>,
+        workspace: &Workspace,
+        on_stage: &mut dyn FnMut(Stage),
+    ) -> Result<Ending, GuardError> {
+        if self.dry_run {
+            return Ok(prepared.ending());
+        }
+        let locked = workspace.lock_or_wait(&mut || on_stage(Stage::Waiting))?;
+        on_stage(Stage::Writing);
+        Ok(prepared.commit(workspace, &locked)?)
     }
 }
 
@@ -109,8 +138,9 @@ impl GuardError {
     }
 }
 
-fn verdict(outcomes: Result<Vec<Outcome>, ProcessError>) -> Result<(), GuardError> {
-    outcomes?.pop().filter(|last| !last.passed()).map_or(Ok(()), |failed| Err(GuardError::Check(failed.into())))
+fn pass(checks: &Checks, folder: &Path, cancel: &Cancel, on_stage: &mut dyn FnMut(Stage)) -> Result<(), GuardError> {
+    let mut outcomes = checks.run(folder, None, cancel, &mut |progress| on_stage(Stage::Checking(progress)))?;
+    outcomes.pop().filter(|last| !last.passed()).map_or(Ok(()), |failed| Err(GuardError::Check(failed.into())))
 }
 
 fn take_back(workspace: &Workspace, ending: Ending, cause: GuardError) -> GuardError {

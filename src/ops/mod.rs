@@ -10,7 +10,7 @@ mod select;
 
 pub use apply::{FAILED_FILE, Job, Prepared, plan};
 pub use chat::refusal_message;
-pub use guarded::{GuardError, Guards};
+pub use guarded::{GuardError, Guards, Stage};
 pub use input::{Input, InputError, MAX_PATCH_BYTES};
 pub use review::Draft;
 pub use select::{Numbers, Selection, SelectionError, plan_one, preview};

@@ -3,25 +3,25 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::ValidateError;
-use crate::git::{self, Provided, Repo, Worktree};
+use crate::git::{self, Provided, Staging, Worktree};
 use crate::plan::{ChangeSet, RelPath, Step};
 use crate::text::Content;
 
 /// The staging worktree with a change set in it. Other trials of the project wait until it is dropped.
 #[derive(Debug)]
-pub struct Trial {
+pub struct Trial<'a> {
     worktree: Worktree,
-    _turn: File,
+    _turn: Staging<'a>,
 }
 
-impl Trial {
+impl<'a> Trial<'a> {
     /// `changes` was planned against the checkout, so checks see the very bytes that would be written there.
-    pub fn new(repo: &Repo, provided: &Provided, changes: &ChangeSet) -> Result<Self, ValidateError> {
-        let (worktree, turn) = Worktree::staging(repo, provided, &changes.paths())?;
+    pub fn new(staging: Staging<'a>, provided: &Provided, changes: &ChangeSet) -> Result<Self, ValidateError> {
+        let worktree = staging.sync(provided, &changes.paths())?;
         for step in &changes.steps {
             take(step, worktree.root()).map_err(|source| ValidateError::Stage { path: step.path().clone(), source })?;
         }
-        Ok(Self { worktree, _turn: turn })
+        Ok(Self { worktree, _turn: staging })
     }
 
     /// Where the checks run.

@@ -1,6 +1,7 @@
 //! Runs take turns.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
+use std::io;
 
 use super::commit::PENDING;
 use super::error::Doing;
@@ -22,19 +23,36 @@ impl Workspace {
 
     /// Waits for other runs, then rolls back a commit that was cut short.
     pub fn lock(&self) -> Result<Locked<'_>, Error> {
+        self.lock_or_wait(&mut || ())
+    }
+
+    /// The same, and calls `on_wait` if another run has the turn.
+    pub fn lock_or_wait(&self, on_wait: &mut dyn FnMut()) -> Result<Locked<'_>, Error> {
         // The lock is on the root itself, so that a run that changes nothing creates nothing.
-        let turn = match File::open(self.root()).and_then(|root| root.lock().map(|()| root)) {
+        let turn = match File::open(self.root()).and_then(|root| take_turn(root, on_wait)) {
             Ok(root) => root,
             // Windows and NFS lock only files.
             Err(_) => {
                 let path = self.state().folder("")?.join("lock");
                 let file = survey::options().write(true).create(true).open(&path);
-                file.and_then(|file| file.lock().map(|()| file)).doing("lock", path)?
+                file.and_then(|file| take_turn(file, on_wait)).doing("lock", path)?
             }
         };
         let recovery = if self.state().exists()? { recover::recover(self)? } else { None };
         Ok(Locked { workspace: self, recovery, _turn: turn })
     }
+}
+
+/// Locks the file. If it has to wait for that, it calls `on_wait` first.
+pub(crate) fn take_turn(file: File, on_wait: &mut dyn FnMut()) -> io::Result<File> {
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => {
+            on_wait();
+            file.lock()?;
+        }
+        tried => tried?,
+    }
+    Ok(file)
 }
 
 impl Locked<'_> {

@@ -29,6 +29,7 @@ pub use commit::Note;
 pub use error::{Clash, Conflict, Error};
 pub use history::{Apply, Touch};
 pub use lock::Locked;
+pub(crate) use lock::take_turn;
 pub use recover::Recovery;
 pub use revert::Reverted;
 pub use root::Workspace;

@@ -63,7 +63,7 @@ fn only_colours_reach_a_terminal_and_none_with_no_color() {
             command.env("NO_COLOR", no_color);
             let screen = crate::support::Run::on_terminal(command).expect(status).stdout;
             has_colour |= colour.is_match(&screen);
-            let rest = colour.replace_all(&screen, "");
+            let rest = colour.replace_all(&screen, "").replace(crate::support::ERASE_LINE, "");
             assert!(!rest.contains(['\x1b', '\x07', '\u{9b}', '\u{202e}']), "{line:?}: {screen:?}");
         }
         assert_eq!(has_colour, no_color.is_empty());

@@ -16,6 +16,7 @@ mod model_client;
 mod model_server;
 mod permissions;
 mod preview;
+mod progress;
 mod properties;
 mod reading;
 mod review;

@@ -8,6 +8,10 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
+/// How a line of progress is taken off a terminal.
+#[cfg(unix)]
+pub const ERASE_LINE: &str = "\r\x1b[2K";
+
 pub struct Project {
     scratch: TempDir,
 }
@@ -125,14 +129,23 @@ impl Run {
 
     /// With both streams on one terminal, whose screen becomes `stdout`.
     #[cfg(unix)]
-    pub fn on_terminal(mut command: Command) -> Self {
+    pub fn on_terminal(command: Command) -> Self {
+        Self::watching_terminal(command, |_| ())
+    }
+
+    /// The same, and shows `watch` the screen each time that it grows.
+    #[cfg(unix)]
+    pub fn watching_terminal(mut command: Command, watch: impl Fn(&str)) -> Self {
         let ends = nix::pty::openpty(None, None).unwrap();
         command.env("TERM", "xterm").env("PAGER", "").stdout(ends.slave.try_clone().unwrap()).stderr(ends.slave);
         let mut child = command.spawn().unwrap();
         drop(command);
-        let mut screen = Vec::new();
+        let (mut terminal, mut screen, mut chunk) = (fs::File::from(ends.master), Vec::new(), [0; 4096]);
         // Linux reports the end of a terminal as an error.
-        let _ = std::io::Read::read_to_end(&mut fs::File::from(ends.master), &mut screen);
+        while let Ok(count @ 1..) = std::io::Read::read(&mut terminal, &mut chunk) {
+            screen.extend(&chunk[..count]);
+            watch(&String::from_utf8_lossy(&screen));
+        }
         let stdout = String::from_utf8_lossy(&screen).replace("\r\n", "\n");
         Self { status: child.wait().unwrap().code().unwrap_or(-1), stdout, stderr: String::new() }
     }

@@ -6,19 +6,23 @@ mod summary;
 
 use std::env;
 use std::path::Path;
+use std::sync::Arc;
 
 use ap::config::ConfigError;
-use ap::context::{ContextError, Memory, Pack, Part, Reason, Request, pack};
+use ap::context::{ContextError, Memory, Pack, Part, Reason, Request, Tally, pack};
 use ap::git::GitError;
 use ap::report::{Paint, visible};
 use ap::workspace::Workspace;
 
 pub use arguments::Context;
+use summary::grouped;
 
+use super::progress::{self, Spinner};
 use super::{Failure, Status, output};
 
 impl Context {
     pub fn run(mut self) -> Result<Status, Failure> {
+        progress::silence_if(self.quiet);
         let current = env::current_dir().and_then(dunce::canonicalize);
         let current = current
             .map_err(|error| Failure::environment("no-folder", format_args!("there is no current folder: {error}")))?;
@@ -33,9 +37,12 @@ impl Context {
         let seen = if self.since_last { Some(Memory::load(workspace.state())?.ok_or_else(no_pack)?) } else { None };
         let request = self.request(root, folder, profile, seen.as_ref().and_then(Memory::selection).cloned())?;
         let output = same_file::Handle::stdout();
-        let request = Request { seen: seen.as_ref(), output: output.as_ref().ok(), ..request };
+        let tally = Arc::<Tally>::default();
+        let request = Request { seen: seen.as_ref(), output: output.as_ref().ok(), tally: Some(&tally), ..request };
+        let spinner = spinner(tally.clone());
         let pack = pack(&workspace, &request)?;
         let parts = self.split.map_or_else(|| Ok(vec![pack.whole()]), |limit| pack.split(limit))?;
+        drop(spinner);
 
         if self.list {
             return list(&self, &pack, &parts);
@@ -64,6 +71,14 @@ fn find(arguments: &Context, current: &Path) -> Result<Workspace, Failure> {
         Some(folder) => Ok(Workspace::find(None, folder)?),
         None => Ok(here),
     }
+}
+
+fn spinner(tally: Arc<Tally>) -> Spinner {
+    Spinner::changing(move || match tally.files() {
+        None => "Finding files".into(),
+        Some((read, all)) if read < all => format!("Reading file {} of {}", grouped(read), grouped(all)),
+        Some(_) => "Laying out the prompt".into(),
+    })
 }
 
 fn has_news(pack: &Pack, request: &Request) -> bool {
