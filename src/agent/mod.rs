@@ -21,6 +21,7 @@ pub mod servers;
 mod session;
 pub mod steering;
 pub mod tools;
+mod waiting;
 mod withheld;
 
 pub use conversation::{Conversation, Kind};

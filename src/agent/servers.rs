@@ -1,12 +1,10 @@
 //! The MCP servers of the settings, and the tools that they add.
 
 use std::collections::{BTreeMap, HashMap};
-use std::error::Error;
 use std::path::Path;
-use std::pin::pin;
 use std::time::Duration;
 
-use futures_util::future::{Either, join_all, select};
+use futures_util::future::join_all;
 use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, EmbeddedResource, ResourceContents, Tool};
 use rmcp::service::RunningService;
 use rmcp::transport::StreamableHttpClientTransport;
@@ -14,8 +12,8 @@ use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig
 use rmcp::{RoleClient, ServiceExt};
 use serde_json::{Map, Value};
 use tokio::process::{ChildStdin, ChildStdout};
-use tokio::runtime::{Builder, Runtime};
 
+use super::waiting::{Background, Failure, within};
 use crate::config::McpServer;
 use crate::model::ToolSpec;
 use crate::process::{self, Cancel, Confinement, Server};
@@ -24,8 +22,6 @@ const START_TIME: Duration = Duration::from_secs(60);
 const CALL_TIME: Duration = Duration::from_secs(600);
 /// What the model APIs allow.
 const MAX_NAME_BYTES: usize = 64;
-
-type Failure = Box<dyn Error + Send + Sync>;
 
 pub struct ServerTool {
     pub server: String,
@@ -40,7 +36,7 @@ pub struct Servers {
     pub tools: Vec<ServerTool>,
     connections: HashMap<String, Connection>,
     /// None without servers. It is dropped after them.
-    runtime: Option<Runtime>,
+    runtime: Option<Background>,
 }
 
 struct Connection {
@@ -61,7 +57,7 @@ impl Servers {
             return (servers, problems);
         }
         // With a thread of its own, so that a server's pings are answered between calls.
-        let runtime = match Builder::new_multi_thread().worker_threads(1).enable_all().build() {
+        let runtime = match Background::start() {
             Ok(runtime) => runtime,
             Err(error) => return (servers, vec![format!("cannot start MCP servers: {error}")]),
         };
@@ -132,22 +128,6 @@ async fn connect(
     Ok((Connection { service, _process: process }, tools))
 }
 
-pub(super) async fn within<T>(
-    limit: Duration,
-    cancel: &Cancel,
-    work: impl Future<Output = Result<T, Failure>>,
-) -> Result<T, Failure> {
-    let cancelled = async {
-        while !cancel.is_cancelled() {
-            tokio::time::sleep(Duration::from_millis(25)).await;
-        }
-    };
-    match select(pin!(tokio::time::timeout(limit, work)), pin!(cancelled)).await {
-        Either::Left((outcome, _)) => outcome.map_err(|_| format!("it did not answer in {} s", limit.as_secs()))?,
-        Either::Right(_) => Err("interrupted".into()),
-    }
-}
-
 fn text_of(result: &CallToolResult) -> String {
     let part = |block: &ContentBlock| match block {
         ContentBlock::Text(content) => content.text.clone(),
@@ -163,4 +143,40 @@ fn text_of(result: &CallToolResult) -> String {
         parts.extend(result.structured_content.as_ref().map(Value::to_string));
     }
     parts.join("\n")
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    /// It pings once the pipe `go` is written to, and writes the answer to the pipe `pong`.
+    const PINGING: &str = r#"
+        answer() {
+            read -r line
+            printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$(echo "$line" | sed 's/.*"id":\([0-9]*\).*/\1/')" "$1"
+        }
+        mkfifo go pong
+        answer '{"protocolVersion":"2025-06-18","capabilities":{},"serverInfo":{"name":"n","version":"1"}}'
+        read -r initialized
+        answer '{"tools":[]}'
+        cat go
+        head -n 1 >pong
+    "#;
+
+    #[test]
+    fn a_ping_is_answered_between_calls() {
+        let (folder, name) = (tempfile::tempdir().unwrap(), "pinging".to_owned());
+        let server =
+            McpServer::Program { command: "sh".into(), args: vec!["-c".into(), PINGING.into()], env: BTreeMap::new() };
+        let (_servers, problems) = Servers::start(&[(&name, &server)].into(), folder.path(), None, &Cancel::default());
+        assert_eq!(problems, [""; 0]);
+        fs::write(folder.path().join("go"), "{\"jsonrpc\":\"2.0\",\"id\":7,\"method\":\"ping\"}\n").unwrap();
+        let (sender, pong) = std::sync::mpsc::channel();
+        let pipe = folder.path().join("pong");
+        std::thread::spawn(move || sender.send(fs::read(pipe).unwrap()));
+        let answer: Value = serde_json::from_slice(&pong.recv_timeout(START_TIME).unwrap()).unwrap();
+        assert_eq!(answer, serde_json::json!({"jsonrpc": "2.0", "id": 7, "result": {}}));
+    }
 }

@@ -58,6 +58,19 @@ pub fn http_client(url: &reqwest::Url) -> reqwest::ClientBuilder {
     http
 }
 
+/// The work's result, or nothing as soon as `cancelled` says so.
+pub(crate) async fn unless_cancelled<T>(cancelled: &dyn Fn() -> bool, work: impl Future<Output = T>) -> Option<T> {
+    let watch = async {
+        while !cancelled() {
+            sleep(CANCEL_POLL).await;
+        }
+    };
+    match select(pin!(watch), pin!(work)).await {
+        Either::Left(_) => None,
+        Either::Right((result, _)) => Some(result),
+    }
+}
+
 impl Client {
     pub fn new(model: Model) -> Result<Self, ModelError> {
         let failed =
@@ -79,15 +92,8 @@ impl Client {
         cancelled: &dyn Fn() -> bool,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Reply, ModelError> {
-        let watch = async {
-            while !cancelled() {
-                sleep(CANCEL_POLL).await;
-            }
-        };
-        match self.runtime.block_on(select(pin!(watch), pin!(self.with_retries(request, progress)))) {
-            Either::Left(_) => Err(ModelError::new(Fault::Cancelled, "interrupted")),
-            Either::Right((reply, _)) => reply,
-        }
+        let reply = self.runtime.block_on(unless_cancelled(cancelled, self.with_retries(request, progress)));
+        reply.unwrap_or_else(|| Err(ModelError::new(Fault::Cancelled, "interrupted")))
     }
 
     async fn with_retries(

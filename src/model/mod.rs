@@ -8,7 +8,8 @@ mod message;
 mod provider;
 mod retry;
 
-pub use client::{Client, Progress, http_client};
+pub use client::{Client, Progress};
+pub(crate) use client::{http_client, unless_cancelled};
 pub use error::{Fault, ModelError};
 pub use message::{Call, Image, ImageError, Message, Reply, Request, Stop, ToolSpec, Usage};
 pub use provider::{Choice, ChoiceError, Model, key_variables, without_keys};

@@ -1,6 +1,5 @@
 //! Reading a web page, with permission for each host on the way.
 
-use std::error::Error;
 use std::time::Duration;
 
 use encoding_rs::{Encoding, UTF_8};
@@ -11,8 +10,8 @@ use serde_json::json;
 
 use crate::agent::Agent;
 use crate::agent::permissions::Action;
-use crate::agent::servers::within;
 use crate::agent::tools::{Arguments, Tool, ToolError, fitting, parse, spec};
+use crate::agent::waiting::{Failure, within};
 use crate::model::{ToolSpec, http_client};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -68,7 +67,7 @@ impl Tool for Fetch {
     }
 }
 
-async fn fetch(url: &Url) -> Result<Fetched, Box<dyn Error + Send + Sync>> {
+async fn fetch(url: &Url) -> Result<Fetched, Failure> {
     let mut response = http_client(url).build()?.get(url.clone()).send().await?.error_for_status()?;
     if let Some(location) = response.headers().get(LOCATION).filter(|_| response.status().is_redirection()) {
         return Ok(Fetched::Moved(url.join(location.to_str()?)?));
