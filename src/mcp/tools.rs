@@ -2,18 +2,20 @@
 
 use std::collections::BTreeSet;
 
+use regex::RegexBuilder;
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
-use crate::context::{self, ContextError, Request, Selection};
-use crate::ops::{Input, InputError, Job, refusal_message};
+use crate::context::{self, ContextError, File, Reason, Request, Selection};
+use crate::ops::{Exposure, Input, InputError, Job, refusal_message};
 use crate::patch;
 use crate::plan::Options;
 use crate::report::Findings;
-use crate::workspace::{self, Workspace};
+use crate::workspace::{self, Apply, Locked, Workspace};
 
 /// Keeps a pack of a whole project from flooding the caller's context.
 const USUAL_BUDGET: usize = 20_000;
+const RECENT_APPLIES: usize = 8;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -67,6 +69,12 @@ impl From<InputError> for Failure {
     }
 }
 
+impl From<Exposure> for Failure {
+    fn from(exposure: Exposure) -> Self {
+        Self(format!("Nothing was changed: {exposure}."))
+    }
+}
+
 pub fn apply(workspace: &Workspace, arguments: &Patching, writes: bool) -> Result<String, Failure> {
     let input = Input::read("the patch", arguments.patch.as_bytes())?;
     let patch = patch::read(&input.text, None);
@@ -74,6 +82,9 @@ pub fn apply(workspace: &Workspace, arguments: &Patching, writes: bool) -> Resul
     let job = Job { text: &input.text, patch: &patch, options: &options, partial: false };
     let locked = workspace.lock()?;
     let prepared = job.prepare(workspace, &locked)?;
+    if let Some(exposure) = Exposure::by_changes(workspace.root(), &prepared.plan.changes) {
+        return Err(exposure.into());
+    }
     let ending = if writes { prepared.commit(workspace, &locked)? } else { prepared.ending() };
     let findings = Findings::new(&input.name, &input.text, &patch, &prepared.plan, ending);
     if !ending.is_success() {
@@ -87,14 +98,33 @@ pub fn apply(workspace: &Workspace, arguments: &Patching, writes: bool) -> Resul
 }
 
 pub fn undo(workspace: &Workspace, arguments: &Undoing) -> Result<String, Failure> {
-    Ok(serde_json::json!({ "undone": workspace.lock()?.undo(arguments.number)? }).to_string())
+    let locked = workspace.lock()?;
+    let apply = standing_apply(&locked, arguments.number)?;
+    if let Some(exposure) = apply.as_ref().and_then(|apply| Exposure::by_undoing(workspace.root(), &apply.touches)) {
+        return Err(exposure.into());
+    }
+    let undone = locked.undo(apply.map(|apply| apply.number).or(arguments.number))?;
+    Ok(serde_json::json!({ "undone": undone }).to_string())
+}
+
+/// The apply of this number or else the last one, unless it is undone.
+fn standing_apply(locked: &Locked, number: Option<u64>) -> Result<Option<Apply>, workspace::Error> {
+    let is_meant = |apply: &Apply| !apply.undone && number.is_none_or(|number| number == apply.number);
+    // Listing an apply reads its record, and the one that is meant is nearly always recent.
+    match locked.log(RECENT_APPLIES)?.into_iter().find(is_meant) {
+        None => Ok(locked.log(usize::MAX)?.into_iter().find(is_meant)),
+        recent => Ok(recent),
+    }
 }
 
 pub fn context(workspace: &Workspace, arguments: &Packing) -> Result<String, Failure> {
     let root = workspace.root();
-    let mut selection = Selection { grep: arguments.grep.clone(), is_untrusted: true, ..Selection::default() };
+    let mut selection = Selection { is_untrusted: true, ..Selection::default() };
     for path in arguments.paths.iter().map(String::as_str).chain(arguments.paths.is_empty().then_some(".")) {
         selection.add(root, root, path)?;
+    }
+    if let Some(pattern) = &arguments.grep {
+        selection.exclude = files_without(pattern, workspace, selection.clone())?;
     }
     let request = Request {
         selection,
@@ -105,4 +135,25 @@ pub fn context(workspace: &Workspace, arguments: &Packing) -> Result<String, Fai
         ..Request::default()
     };
     Ok(context::pack(workspace, &request)?.whole().text())
+}
+
+/// Globs for the files whose masked text has no match. The packer's own `grep` looks at the real text, and so would
+/// confirm a guess at a secret.
+fn files_without(pattern: &str, workspace: &Workspace, selection: Selection) -> Result<Vec<String>, Failure> {
+    let regex = RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
+    let regex = regex.map_err(|error| ContextError::Pattern { pattern: pattern.into(), problem: error.to_string() })?;
+    let is_kept = |file: &File| match file.reason() {
+        _ if file.is_rule => true,
+        None => regex.is_match(file.text()),
+        // It might have matched, so it is named.
+        Some(Reason::Unreadable(_) | Reason::TooLarge(_) | Reason::Malformed(_) | Reason::BadName) => true,
+        Some(_) => false,
+    };
+    let pack = context::pack(workspace, &Request { selection, guide: false, count: false, ..Request::default() })?;
+    Ok(pack
+        .files
+        .iter()
+        .filter(|file| !is_kept(file))
+        .map(|file| format!("/{}", globset::escape(&file.path)))
+        .collect())
 }

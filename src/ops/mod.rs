@@ -3,6 +3,7 @@
 mod apply;
 mod chat;
 pub mod convert;
+mod exposure;
 mod guarded;
 mod input;
 mod review;
@@ -10,6 +11,7 @@ mod select;
 
 pub use apply::{FAILED_FILE, Job, Prepared, plan};
 pub use chat::refusal_message;
+pub use exposure::Exposure;
 pub use guarded::{GuardError, Guards, Stage};
 pub use input::{Input, InputError, MAX_PATCH_BYTES};
 pub use review::Draft;

@@ -1,11 +1,11 @@
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{Arguments, Tool, ToolError, files, listing, parse, spec};
 use crate::agent::Agent;
 use crate::agent::digest::clip;
-use crate::context::{File, Globs, Reason, Selection};
+use crate::context::{File, Globs, Reason};
 use crate::model::ToolSpec;
 
 const MAX_LINE_BYTES: usize = 400;
@@ -52,16 +52,16 @@ impl Tool for Search {
 
     fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
         let query: Query = parse(arguments)?;
-        let regex = RegexBuilder::new(&query.pattern).build().map_err(|error| error.to_string())?;
+        let regex = Regex::new(&query.pattern).map_err(|error| error.to_string())?;
         let globs = Globs::new(Vec::from_iter(query.glob.filter(|glob| !glob.is_empty())).as_slice())?;
         let selection = files::selection(agent, &query.path)?;
         if !agent.desk.session.worktree.root().join(&selection.paths[0]).exists() {
             return Err(format!("Cannot search {}: {}.", query.path, Reason::Missing).into());
         }
-        let pack = files::pack(agent, Selection { grep: Some(query.pattern), ..selection })?;
+        // Only masked text is searched. The packer's `grep` looks at the real text, and would confirm a guess at a secret.
+        let pack = files::pack(agent, selection)?;
         let mut lines = Vec::new();
         for file in pack.files.iter().filter(|file| globs.is_empty() || globs.matches(&file.path)) {
-            // The masked text is searched, so that a match tells nothing about a secret.
             let rows = matching_rows(file, &regex);
             match query.output {
                 _ if rows.is_empty() => {}

@@ -75,6 +75,58 @@ fn no_tool_shows_a_secret() {
 }
 
 #[test]
+fn no_patch_and_no_undo_uncovers_a_withheld_file() {
+    let project = project();
+    project.write("notes.txt", "private\n");
+    project.write("app/vault/plan.txt", "private\n");
+    project.pipe(&["apply"], patch("@ FILE\n.apignore\n@ CREATE\n@ content\nvault/")).expect(0);
+    project.pipe(&["apply"], patch("@ FILE\nnotes.txt\n@ RENAME\n.env")).expect(0);
+    let before = project.files();
+    for edits in [
+        "@ FILE\n.apignore\n@ DELETE",
+        "@ FILE\napp/.apignore\n@ CREATE\n@ content\n!vault/",
+        "@ FILE\n.env\n@ RENAME\nopen.txt",
+        "@ FILE\napp/vault\n@ RENAME\nopen",
+        "@ FILE\napp\n@ RENAME\nbetween\n@ FILE\nbetween/vault\n@ RENAME\nopen",
+    ] {
+        for tool in ["check", "apply"] {
+            let refusal = call(&project, tool, json!({"patch": patch(edits), "force": true})).unwrap_err();
+            assert!(refusal.starts_with("Nothing was changed"), "{edits}: {refusal}");
+        }
+    }
+    for arguments in [json!({}), json!({"number": 1})] {
+        assert!(call(&project, "undo", arguments).unwrap_err().starts_with("Nothing was changed"));
+    }
+    assert_eq!(project.files(), before);
+    call(&project, "apply", json!({"patch": patch("@ FILE\napp\n@ RENAME\nservice")})).unwrap();
+    call(&project, "undo", json!({})).unwrap();
+    assert_eq!(project.files(), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_file_that_an_apignore_links_to_is_the_users_too() {
+    let project = project();
+    project.write(".gitignore", "b.txt\n");
+    std::os::unix::fs::symlink(".gitignore", project.path(".apignore")).unwrap();
+    let edit = patch("@ FILE\n.gitignore\n@ RECREATE\n@ content\nother");
+    assert!(call(&project, "apply", json!({"patch": edit})).unwrap_err().contains("only the user"));
+}
+
+#[test]
+fn grep_cannot_confirm_a_guess_at_a_secret() {
+    let project = project();
+    project.write("[id]/settings.py", "DB_PASSWORD = 'q7Lm29xVb4Tz'\r\nport = 1\r\n");
+    let grep = |pattern: &str| call(&project, "context", json!({"grep": pattern})).unwrap();
+    for rest in ["absent", ap::context::MASK_PREFIX] {
+        assert_eq!(grep(&format!("q7Lm|{rest}")), grep(&format!("wrong|{rest}")));
+    }
+    let found = grep("^port = 1$");
+    assert!(found.contains("DB_PASSWORD") && !found.contains("a.py"), "{found}");
+    assert!(!grep("return").contains("settings.py"));
+}
+
+#[test]
 #[ignore = "needs editors/check"]
 fn the_official_client_uses_every_tool() {
     let project = project();
