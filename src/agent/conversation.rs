@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::AgentError;
-use crate::model::{Call, Message, Usage};
+use crate::model::{Call, Message, Stop, Usage};
 
 /// Code runs at three to four bytes a token. Counting exactly would cost more than a short run takes.
 pub(super) const BYTES_PER_TOKEN: usize = 3;
@@ -106,6 +106,16 @@ impl Conversation {
             Message::Assistant(reply) if reply.usage.input > 0 => reply.usage.total().try_into().unwrap_or(usize::MAX),
             message => so_far.saturating_add(estimate(message)),
         })
+    }
+
+    /// The text of the paused replies that the last message continues, if that is a reply.
+    pub(super) fn paused_text(&self) -> String {
+        let replies = self.messages().iter().rev().map_while(|message| match message {
+            Message::Assistant(reply) => Some(reply),
+            _ => None,
+        });
+        let parts = Vec::from_iter(replies.skip(1).take_while(|reply| reply.stop == Stop::Paused));
+        parts.iter().rev().map(|reply| reply.text.as_str()).collect()
     }
 
     /// The last reply's calls that a crash or an interruption left without a result.

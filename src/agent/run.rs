@@ -134,7 +134,8 @@ impl Agent {
     }
 
     fn work(&mut self, start: Option<ObjectId>, mut unheeded: Option<Reply>) -> Result<Ending, AgentError> {
-        let mut turn = Turn { start, failing: None, is_refused: false, paused: String::new(), watch: Watch::default() };
+        let paused = self.conversation.paused_text();
+        let mut turn = Turn { start, failing: None, is_refused: false, paused, watch: Watch::default() };
         loop {
             let reply = match (unheeded.take(), self.desk.stop()) {
                 (Some(reply), _) => reply,

@@ -305,3 +305,14 @@ fn a_file_that_cannot_be_pinned_is_named_as_typed() {
     let run = piped(&project(), &Server::new([]), &[], "/pin absent.md\n/pin .\n");
     run.expect(2).says("absent.md: missing").says("cannot use .: ");
 }
+
+#[test]
+fn a_resumed_turn_has_all_parts_of_a_paused_reply() {
+    let (project, text) = (project(), returning("hello", "hi"));
+    let parts = [&text[..20], &text[20..40], &text[40..]];
+    let server =
+        Server::new([Answer::text(parts[0]).paused(), Answer::text(parts[1]).paused(), Answer::text(parts[2])]);
+    Run::of(&mut command(&project, &server, "anthropic/m", &["Say hi", "--max-turns", "2"]), None).expect(1);
+    project.ap(&["agent", "--resume"]).expect(0);
+    assert_eq!(in_worktree(&project, "greet.py"), GREET.replace("hello", "hi"));
+}
