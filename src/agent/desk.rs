@@ -3,7 +3,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::permissions::Permissions;
 use super::{AgentError, Ending, Session};
 use crate::config::Config;
-use crate::context::mask;
+use crate::context::{mask, mask_withheld};
 use crate::model::{Usage, without_keys};
 use crate::process::{Cancel, Confinement};
 use crate::validate::Checks;
@@ -61,6 +61,11 @@ impl Desk {
 
     pub fn spent(&self) -> MutexGuard<'_, Spent> {
         self.spent.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What a program printed, as a model may see it. The program may have loaded the project's secret files.
+    pub(super) fn masked_output(&self, output: &str) -> String {
+        masked(&mask_withheld(&self.session.checkout, output))
     }
 
     /// Why no further request may be sent.

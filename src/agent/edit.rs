@@ -88,7 +88,7 @@ impl Agent {
             return Ok(None);
         }
         Ok(self.run_checks(&desk.checks)?.pop().filter(|last| !last.passed()).map(|failed| {
-            let output = check_output(&clip(&masked(&failed.finished.output), self.result_bytes()));
+            let output = check_output(&clip(&desk.masked_output(&failed.finished.output), self.result_bytes()));
             format!(
                 "The check `{}` {}:\n\n{output}\nYour changes are still applied. Send a patch against the files as they are now.",
                 masked(&failed.command),

@@ -6,11 +6,11 @@ use std::{fs, io};
 use bytes::Bytes;
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::changes::slashed;
 use super::{AgentError, Session};
 use crate::context::Globs;
 use crate::git::{Blob, FileChange, ObjectId};
 use crate::plan::{ChangeSet, Entry, RelPath, Stamp, Step, Tree};
-use crate::report::diff::{FileDiff, Kind, Side};
 use crate::text;
 use crate::workspace::{Locked, Note, Workspace};
 
@@ -36,15 +36,22 @@ impl Session {
         Ok(self.worktree.changes(&base, &self.worktree.last_checkpoint()?)?)
     }
 
+    /// How many of those files a merge would change or stop at. The user's own may agree with the rest already.
+    pub fn count_unmerged(&self, workspace: &Workspace, checkout: &Locked) -> Result<usize, AgentError> {
+        let changes = self.unmerged(checkout)?;
+        let (steps, conflicts) = Draft::of(workspace, self, &changes);
+        let paths = steps.paths().into_iter().map(RelPath::as_str);
+        let open: BTreeSet<_> = paths.chain(conflicts.iter().map(|conflict| conflict.path.as_str())).collect();
+        Ok(changes.iter().filter(|change| open.contains(slashed(&change.path).as_str())).count())
+    }
+
     pub fn plan_merge(&self, workspace: &Workspace, checkout: &Locked, skip: &Globs) -> Result<Merge, AgentError> {
         let tip = self.save_edits()?;
         let mut changes = self.unmerged(checkout)?;
         let count = changes.len();
-        changes.retain(|change| !skip.matches(&slashed(change)));
-        let mut draft = Draft::new(workspace, self);
-        draft.take(&changes);
-        let conflicts = std::mem::take(&mut draft.conflicts);
-        Ok(Merge { changes: draft.finish(), conflicts, whole: (changes.len() == count).then_some(tip) })
+        changes.retain(|change| !skip.matches(&slashed(&change.path)));
+        let (steps, conflicts) = Draft::of(workspace, self, &changes);
+        Ok(Merge { changes: steps, conflicts, whole: (changes.len() == count).then_some(tip) })
     }
 
     /// Gives the merge's number in the checkout's history.
@@ -75,23 +82,6 @@ fn digest(checkpoint: &ObjectId) -> u128 {
     xxh3_128(checkpoint.as_str().as_bytes())
 }
 
-fn slashed(change: &FileChange) -> String {
-    change.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-}
-
-/// Changes between checkpoints, in the form that diffs are shown from.
-pub fn file_diffs(changes: Vec<FileChange>) -> Vec<FileDiff> {
-    let diff = |change: FileChange| {
-        let path = slashed(&change);
-        let side = |blob: Blob| {
-            let kind = if blob.is_executable { Kind::Executable } else { Kind::File };
-            Side { path: path.clone(), kind: if blob.is_link { Kind::Link } else { kind }, bytes: blob.bytes.into() }
-        };
-        FileDiff { old: change.old.map(side), new: change.new.map(side), edits: Vec::new() }
-    };
-    changes.into_iter().map(diff).collect()
-}
-
 /// Why one file cannot be merged.
 #[derive(Debug, thiserror::Error)]
 enum Clash {
@@ -105,8 +95,8 @@ enum Clash {
     Twice,
     #[error("`{0}` stands in its way")]
     Blocked(RelPath),
-    #[error("a merge cannot write a symbolic link")]
-    Link,
+    #[error("the agent made it a symbolic link to `{0}`, which a merge cannot write: make that link yourself")]
+    Link(String),
     #[error("a merge cannot write this path")]
     Name,
     #[error("{0}")]
@@ -127,22 +117,21 @@ struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    fn new(checkout: &'a Workspace, session: &'a Session) -> Self {
+    /// The steps that bring a session's changes into the checkout, and the files for which there are none.
+    fn of(checkout: &'a Workspace, session: &'a Session, changes: &'a [FileChange]) -> (ChangeSet, Vec<Conflict>) {
         let (replaced, removed, folders, created, modes, conflicts) = Default::default();
-        Self { checkout, session, replaced, removed, folders, created, modes, conflicts }
-    }
-
-    /// Deletions go first, since they may make room for what is new.
-    fn take(&mut self, changes: &'a [FileChange]) {
-        changes.iter().filter(|change| change.new.is_none()).for_each(|change| self.take_file(change));
-        self.remove_emptied_folders();
-        changes.iter().filter(|change| change.new.is_some()).for_each(|change| self.take_file(change));
+        let mut draft = Self { checkout, session, replaced, removed, folders, created, modes, conflicts };
+        // Deletions go first, since they may make room for what is new.
+        changes.iter().filter(|change| change.new.is_none()).for_each(|change| draft.take_file(change));
+        draft.remove_emptied_folders();
+        changes.iter().filter(|change| change.new.is_some()).for_each(|change| draft.take_file(change));
+        draft.finish()
     }
 
     fn take_file(&mut self, change: &'a FileChange) {
-        let path = change.path.to_str().and_then(|_| RelPath::new(&slashed(change)).ok()).ok_or(Clash::Name);
+        let path = change.path.to_str().and_then(|_| RelPath::new(&slashed(&change.path)).ok()).ok_or(Clash::Name);
         if let Err(clash) = path.and_then(|path| self.merge(path, change.old.as_ref(), change.new.as_ref())) {
-            self.conflicts.push(Conflict { path: slashed(change), reason: clash.to_string() });
+            self.conflicts.push(Conflict { path: slashed(&change.path), reason: clash.to_string() });
         }
     }
 
@@ -154,7 +143,7 @@ impl<'a> Draft<'a> {
         match (self.entry(&path)?, old, new) {
             (Entry::Missing, _, None) => {}
             (Entry::Link(_), _, Some(new)) if is_link_to(new) => {}
-            (_, _, Some(Blob { is_link: true, .. })) => return Err(Clash::Link),
+            (_, _, Some(new)) if new.is_link => return Err(Clash::Link(String::from_utf8_lossy(&new.bytes).into())),
             (Entry::Missing, None, Some(new)) => self.create(path, new),
             (Entry::Missing, Some(_), Some(_)) => return Err(Clash::Gone),
             (Entry::Link(_), Some(old), new) if is_link_to(old) => {
@@ -234,10 +223,11 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn finish(self) -> ChangeSet {
+    fn finish(self) -> (ChangeSet, Vec<Conflict>) {
         let removed = self.removed.into_iter().rev().map(|(path, was)| Step::Remove { path, was });
         let folders = self.folders.into_iter().map(|path| Step::MakeFolder { path });
-        ChangeSet { steps: self.replaced.into_iter().chain(removed).chain(folders).chain(self.created).collect() }
+        let steps = self.replaced.into_iter().chain(removed).chain(folders).chain(self.created).collect();
+        (ChangeSet { steps }, self.conflicts)
     }
 }
 

@@ -4,6 +4,7 @@
 //! [`Receiver`] gets its events.
 
 mod calls;
+mod changes;
 mod conversation;
 pub mod debug;
 mod desk;
@@ -24,11 +25,12 @@ pub mod tools;
 mod waiting;
 mod withheld;
 
+pub use changes::file_diffs;
 pub use conversation::{Conversation, Kind};
 pub use desk::{Desk, Limits, Spent};
 pub use error::AgentError;
 pub use event::{Consent, Ending, Event, Receiver};
-pub use merge::{Conflict, Merge, file_diffs};
+pub use merge::{Conflict, Merge};
 pub use mode::Mode;
 pub use run::Agent;
 pub use session::{Record, Session};

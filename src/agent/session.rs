@@ -12,15 +12,17 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use super::withheld::copy_missing_lists;
 use super::{AgentError, Conversation};
 use crate::git::{ObjectId, Provided, Worktree, sessions_folder};
 use crate::model::Choice;
 use crate::plan::RelPath;
-use crate::workspace::Workspace;
+use crate::workspace::{Touch, Workspace};
 
 /// Of the record, and of the conversation beside it.
 const VERSION: u32 = 1;
 const RECORD: &str = "session.json";
+const CONVERSATION: &str = "conversation.jsonl";
 const AUTHOR: &str = "ap agent";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -48,6 +50,8 @@ pub struct Record {
 pub struct Session {
     pub number: u32,
     pub worktree: Worktree,
+    /// The root of the user's own files.
+    pub(super) checkout: PathBuf,
     folder: PathBuf,
     record: Mutex<Record>,
     /// Held by the one process that may change the session.
@@ -57,9 +61,11 @@ pub struct Session {
 impl Session {
     pub fn create(root: &Path, provided: &Provided, model: Choice) -> Result<Self, AgentError> {
         let sessions = sessions_folder(root)?;
+        remove_unborn(&sessions);
         let (number, lock) = claim_number(&sessions).map_err(AgentError::at(&sessions))?;
         let folder = sessions.join(number.to_string());
         let (worktree, start) = Worktree::create(root, &folder, provided, AUTHOR)?;
+        copy_missing_lists(root, worktree.root())?;
         let record = Record {
             version: VERSION,
             title: String::new(),
@@ -72,7 +78,7 @@ impl Session {
             labels: BTreeMap::new(),
             merges: Vec::new(),
         };
-        let session = Self { number, worktree, folder, record: record.into(), lock: Some(lock) };
+        let session = Self { number, worktree, checkout: root.into(), folder, record: record.into(), lock: Some(lock) };
         session.update(|_| {}).map(|()| session)
     }
 
@@ -82,16 +88,23 @@ impl Session {
             Some(number) => number,
             None => Self::latest(root)?,
         };
-        let folder = Self::folder_of(root, number)?;
-        let lock = Some(lock(&folder, number)?);
-        let session = Self { lock, ..Self::read(folder, number)? };
-        session.worktree.rebuild_if_lost()?;
+        let lock = Some(lock(&Self::folder_of(root, number)?, number)?);
+        let session = Self { lock, ..Self::peek(root, number)? };
+        if !session.worktree.top().exists() {
+            session.worktree.rebuild_if_lost()?;
+            copy_missing_lists(root, session.worktree.root())?;
+        }
         Ok(session)
     }
 
     /// A session to look at, which another process may be changing.
     pub fn peek(root: &Path, number: u32) -> Result<Self, AgentError> {
-        Self::read(Self::folder_of(root, number)?, number)
+        let folder = Self::folder_of(root, number)?;
+        let path = folder.join(RECORD);
+        let record = serde_json::from_slice::<Record>(&fs::read(&path).map_err(AgentError::at(&path))?).ok();
+        let record = record.filter(|record| record.version == VERSION).ok_or(AgentError::Unreadable(path))?;
+        let worktree = Worktree::open(&folder)?;
+        Ok(Self { number, worktree, checkout: root.into(), folder, record: record.into(), lock: None })
     }
 
     /// The numbers of the project's sessions, in order.
@@ -114,13 +127,6 @@ impl Session {
         if folder.join(RECORD).exists() { Ok(folder) } else { Err(AgentError::NoSuchSession(number)) }
     }
 
-    fn read(folder: PathBuf, number: u32) -> Result<Self, AgentError> {
-        let path = folder.join(RECORD);
-        let record = serde_json::from_slice::<Record>(&fs::read(&path).map_err(AgentError::at(&path))?).ok();
-        let record = record.filter(|record| record.version == VERSION).ok_or(AgentError::Unreadable(path))?;
-        Ok(Self { number, worktree: Worktree::open(&folder)?, folder, record: record.into(), lock: None })
-    }
-
     pub fn is_in_use_elsewhere(&self) -> bool {
         self.lock.is_none() && matches!(lock(&self.folder, self.number), Err(AgentError::Busy(_)))
     }
@@ -129,10 +135,7 @@ impl Session {
     pub fn discard(root: &Path, number: u32) -> Result<(), AgentError> {
         let folder = Self::folder_of(root, number)?;
         let _lock = lock(&folder, number)?;
-        match Worktree::open(&folder) {
-            Ok(worktree) => Ok(worktree.remove()?),
-            Err(_) => fs::remove_dir_all(&folder).map_err(AgentError::at(folder)),
-        }
+        remove(&folder)
     }
 
     /// Where what belongs to the session is kept. No command can write there.
@@ -141,7 +144,7 @@ impl Session {
     }
 
     pub fn conversation(&self) -> Result<Conversation, AgentError> {
-        Conversation::open(&self.folder.join("conversation.jsonl"))
+        Conversation::open(&self.folder.join(CONVERSATION))
     }
 
     /// The worktree's files.
@@ -188,9 +191,16 @@ impl Session {
 
     /// Takes in what the user, or a command that was cut short, changed in the worktree.
     pub fn save_edits(&self) -> Result<ObjectId, AgentError> {
+        let workspace = self.workspace()?;
         // The lock rolls back a patch that a crash left half applied.
-        drop(self.workspace()?.lock()?);
-        self.checkpoint("Save changes made in the worktree", &[])
+        let last_patch = workspace.lock()?.log(1)?;
+        // One that was applied whole may still lack its checkpoint, and may have written ignored files.
+        let written =
+            last_patch.iter().flat_map(|apply| &apply.touches).filter(|it| !matches!(it, Touch::Deleted { .. }));
+        let is_behind_no_link =
+            |path: &&RelPath| workspace.below_root(&workspace.root().join(path.as_str())).as_ref() == Some(path);
+        let patched = Vec::from_iter(written.map(Touch::path).filter(is_behind_no_link));
+        self.checkpoint("Save changes made in the worktree", &patched)
     }
 
     /// Puts the files back as they were at the last checkpoint, since what a check writes is not part of the work.
@@ -211,6 +221,30 @@ impl Session {
             self.update(|record| record.steps.push(checkpoint.clone()))?;
         }
         Ok(checkpoint)
+    }
+}
+
+fn remove(folder: &Path) -> Result<(), AgentError> {
+    match Worktree::open(folder) {
+        Ok(worktree) => Ok(worktree.remove()?),
+        Err(_) => fs::remove_dir_all(folder).map_err(AgentError::at(folder)),
+    }
+}
+
+/// Removes the copies that runs left which were killed before their sessions began. No command can name those.
+fn remove_unborn(sessions: &Path) {
+    let is_unborn =
+        |folder: &Path| folder.exists() && [RECORD, CONVERSATION].iter().all(|it| !folder.join(it).exists());
+    for number in claimed_numbers(sessions).unwrap_or_default() {
+        let folder = sessions.join(number.to_string());
+        // Asked again under the lock, since the session may have begun in between.
+        if is_unborn(&folder)
+            && let Ok(_lock) = lock(&folder, number)
+            && is_unborn(&folder)
+        {
+            // The next new session tries again.
+            let _ = remove(&folder);
+        }
     }
 }
 

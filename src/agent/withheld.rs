@@ -1,37 +1,31 @@
-//! Keeps a patch, which needs no permission, from uncovering what the model may not read.
+//! Making `.apignore` hold in a worktree, and for the files that reach a model outside a pack.
 
+use std::fs;
 use std::path::Path;
 
 use ignore::WalkBuilder;
 
-use crate::context::{is_apignored, is_secret_file};
-use crate::plan::{ChangeSet, RelPath, Step};
+use super::AgentError;
+use super::changes::slashed;
+use crate::context::is_apignored;
 
-/// Why the changes would let the model read a secret file, or one that `.apignore` hides.
-pub(super) fn exposure(root: &Path, changes: &ChangeSet) -> Option<String> {
-    let is_list =
-        |path: &&RelPath| path.as_str().rsplit('/').next().is_some_and(|it| it.eq_ignore_ascii_case(".apignore"));
-    if let Some(list) = changes.paths().into_iter().find(is_list) {
-        return Some(format!("only the user may change {list}"));
-    }
-    let is_withheld = |path: &str| is_secret_file(path) || is_apignored(root, path);
-    changes.steps.iter().find_map(|step| {
-        let Step::Move { from, to } = step else { return None };
-        let is_uncovered =
-            |rest: &String| is_withheld(&format!("{from}{rest}")) && !is_withheld(&format!("{to}{rest}"));
-        let mut moved = [String::new()].into_iter().chain(paths_below(&root.join(from.as_str())));
-        moved
-            .any(|rest| is_uncovered(&rest))
-            .then(|| format!("moving {from} would uncover a file that is withheld from you"))
-    })
+const LIST: &str = ".apignore";
+
+/// Whether `.apignore` hides the path, or the file that it leads to.
+pub(super) fn is_hidden(root: &Path, path: &str) -> bool {
+    let real = dunce::canonicalize(root.join(path)).unwrap_or_default();
+    is_apignored(root, path) || real.strip_prefix(root).is_ok_and(|target| is_apignored(root, &slashed(target)))
 }
 
-/// Each starts with `/`.
-fn paths_below(folder: &Path) -> Vec<String> {
-    if !folder.symlink_metadata().is_ok_and(|found| found.is_dir()) {
-        return Vec::new();
+/// A fresh worktree has no file that git ignores, but it needs every list.
+pub(super) fn copy_missing_lists(checkout: &Path, worktree: &Path) -> Result<(), AgentError> {
+    let entries = WalkBuilder::new(worktree).standard_filters(false).build().flatten();
+    for folder in entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_dir())) {
+        let copy = folder.path().join(LIST);
+        let original = checkout.join(copy.strip_prefix(worktree).expect("the walk stays in the worktree"));
+        if original.is_file() && copy.symlink_metadata().is_err() {
+            fs::copy(&original, copy).map_err(AgentError::at(original))?;
+        }
     }
-    let entries = WalkBuilder::new(folder).standard_filters(false).build().flatten().skip(1);
-    let slashed = |path: &Path| format!("/{}", path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
-    entries.filter_map(|entry| entry.path().strip_prefix(folder).ok().map(slashed)).collect()
+    Ok(())
 }

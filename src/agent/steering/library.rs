@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::SteeringError;
 use super::profile::{self, Profile};
 use super::skill::Skill;
+use crate::agent::changes::slashed;
 use crate::config::Config;
 use crate::context::{Malformed, RULES_FOLDER, Reason, Rule, is_secret_file, mask_file};
 use crate::plan::RelPath;
@@ -139,7 +140,7 @@ pub(super) fn markdown_in(root: &Path, folder: &str) -> Vec<String> {
 /// The regular file at `path`, if no link leads it out of `root` or to a secret.
 pub(super) fn confined(root: &Path, path: &str) -> Result<PathBuf, Reason> {
     let real = dunce::canonicalize(root.join(path))?;
-    let inside = real.strip_prefix(root).map_err(|_| Reason::LinkLeaves)?.to_string_lossy().replace('\\', "/");
+    let inside = slashed(real.strip_prefix(root).map_err(|_| Reason::LinkLeaves)?);
     match real.metadata()? {
         found if !found.is_file() => Err(Reason::Special),
         _ if RelPath::new(&inside).is_err() || is_secret_file(path) || is_secret_file(&inside) => Err(Reason::Secret),

@@ -6,12 +6,12 @@ use wildmatch::WildMatch;
 
 use super::{Profile, Steering, plan, review, skill, sources_tool, subagent, web};
 use crate::agent::tools::{PATCH, Tool, ToolError};
-use crate::agent::withheld::exposure;
 use crate::agent::{Agent, AgentError, Event, Mode};
 use crate::config::Config;
 use crate::context::Globs;
 use crate::git::ObjectId;
-use crate::plan::{ChangeSet, Step};
+use crate::ops::Exposure;
+use crate::plan::{ChangeSet, RelPath};
 use crate::workspace::Workspace;
 
 /// Tools that change nothing. A subagent that one of them starts has no more than its parent.
@@ -160,13 +160,9 @@ impl Agent {
         workspace: &Workspace,
         changes: &ChangeSet,
     ) -> Result<Option<String>, AgentError> {
-        // Git keeps no empty folder, so only what goes into one counts.
-        let is_file = |step: &&Step| !matches!(step, Step::MakeFolder { .. });
-        let moved =
-            changes.steps.iter().filter_map(|step| if let Step::Move { from, .. } = step { Some(from) } else { None });
-        let paths = changes.steps.iter().filter(is_file).map(Step::path).chain(moved);
-        let excess = self.mode.powers.objection(paths.map(|path| path.as_str()));
-        if let Some(objection) = excess.or_else(|| exposure(workspace.root(), changes)) {
+        let excess = self.mode.powers.objection(changes.paths().into_iter().map(RelPath::as_str));
+        let exposure = || Some(Exposure::by_changes(workspace.root(), changes)?.to_string());
+        if let Some(objection) = excess.or_else(exposure) {
             return Ok(Some(format!("Nothing was applied: {objection}.")));
         }
         if self.mode.powers.shows_edits && !changes.steps.is_empty() {
@@ -200,8 +196,7 @@ impl Agent {
 
     fn take_back_excess(&self, before: &ObjectId) -> Result<Option<String>, AgentError> {
         let session = &self.desk.session;
-        let after = session.worktree.last_checkpoint()?;
-        let files = crate::agent::file_diffs(session.worktree.changes(before, &after)?);
+        let (after, files) = (session.worktree.last_checkpoint()?, session.diffs_since(before)?);
         let objection = self.mode.powers.objection(files.iter().map(|file| file.path()));
         if objection.is_some() {
             self.announce(&after, &session.restore(before)?)?;

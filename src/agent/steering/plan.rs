@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::SteeringError;
 use super::library::{confined, read_text};
-use crate::agent::{Agent, AgentError, Ending, Event, Session, file_diffs};
+use crate::agent::{Agent, AgentError, Ending, Event, Session};
 use crate::plan::{ChangeSet, Entry, RelPath, Step, Tree};
 use crate::text::decode;
 use crate::workspace::{Note, Workspace};
@@ -116,7 +116,7 @@ impl Agent {
         if !worktree.root().join(FOLDER).exists() {
             return Ok(Vec::new());
         }
-        let files = file_diffs(worktree.changes(&start, &worktree.last_checkpoint()?)?);
+        let files = self.desk.session.diffs_since(&start)?;
         Ok(files.iter().map(|file| file.path().to_owned()).filter(is_open).collect())
     }
 

@@ -127,7 +127,7 @@ impl Agent {
         let (_alone, mut text) = (WORKTREE.lock().unwrap_or_else(PoisonError::into_inner), String::new());
         for command in &linters.commands {
             for outcome in self.run_checks(&Checks { commands: vec![command.clone()], ..linters })? {
-                let output = fenced(&clip(&masked(&outcome.finished.output), self.result_bytes() / 4));
+                let output = fenced(&clip(&self.desk.masked_output(&outcome.finished.output), self.result_bytes() / 4));
                 text += &format!("The linter `{}` {}:\n\n{output}", masked(command), outcome.finished.end);
             }
         }

@@ -9,6 +9,7 @@ use super::library::read_text;
 use super::profile::{DEFAULT_MODE, Profile, name_in};
 use super::{Library, SteeringError};
 use crate::agent::tools::{Arguments, Tool, ToolError, parse, spec};
+use crate::agent::withheld::is_hidden;
 use crate::agent::{Agent, AgentError, Ending, Kind};
 use crate::context::{FrontMatter, Malformed};
 use crate::model::{Message, ToolSpec};
@@ -131,8 +132,11 @@ impl Tool for Load {
         let skill = self.skills().find(|skill| skill.name == name).ok_or(format!("There is no skill `{name}`."))?;
         if !file.is_empty() {
             let inside = RelPath::new(&file).map_err(|why| format!("Cannot read {file}: {why}."))?;
-            let text = read_text(&self.library.root, &format!("{}/{inside}", skill.folder));
-            return Ok(text.map_err(|why| format!("Cannot read {file}: {why}."))?);
+            let (root, path) = (&self.library.root, format!("{}/{inside}", skill.folder));
+            if is_hidden(root, &path) {
+                return Err(format!("Cannot read {file}: .apignore withholds it.").into());
+            }
+            return Ok(read_text(root, &path).map_err(|why| format!("Cannot read {file}: {why}."))?);
         }
         match skill.runner(&self.mode) {
             Some(mode) => agent.delegate(mode, &skill.instructions(&task), &[]),

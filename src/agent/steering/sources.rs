@@ -11,6 +11,7 @@ use super::SteeringError;
 use super::library::read_text;
 use super::notes::{self, Snapshot};
 use super::review::fenced;
+use crate::agent::changes::slashed;
 use crate::agent::{Agent, AgentError, Event};
 use crate::context::{self, Excerpt, Globs, Reason, Selection, count_tokens, excerpt, nearness};
 
@@ -131,7 +132,7 @@ impl Agent {
         let real = dunce::canonicalize(typed).or_else(|_| dunce::canonicalize(root.join(typed)));
         // What the session created is not in the checkout yet.
         let real = real.unwrap_or_else(|_| typed.components().filter(|it| it.as_os_str() != ".").collect());
-        real.strip_prefix(root).unwrap_or(&real).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        slashed(real.strip_prefix(root).unwrap_or(&real))
     }
 
     /// A pin is read where it changed last, since the user may edit it in the checkout while the session runs.

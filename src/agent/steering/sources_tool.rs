@@ -6,6 +6,7 @@ use serde_json::json;
 use super::sources::MAX_COUNT;
 use super::{Origin, Source, SteeringError};
 use crate::agent::tools::{Arguments, Tool, ToolError, parse, spec};
+use crate::agent::withheld::is_hidden;
 use crate::agent::{Agent, AgentError};
 use crate::context::{self, Selection};
 use crate::model::ToolSpec;
@@ -82,7 +83,7 @@ impl Agent {
         selection.is_untrusted = true;
         selection.add_path(root, root, named)?;
         let listed = context::list(&self.desk.session.workspace()?, &selection)?;
-        let path = selection.paths.into_iter().find(|path| listed.contains(path));
+        let path = selection.paths.into_iter().find(|path| listed.contains(path) && !is_hidden(root, path));
         Ok(path.ok_or_else(|| SteeringError::file(named, "it is a folder, or .apignore withholds it"))?)
     }
 }

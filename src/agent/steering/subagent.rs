@@ -11,7 +11,7 @@ use super::{Powers, Steering, SteeringError};
 use crate::agent::digest::clip;
 use crate::agent::permissions::Action;
 use crate::agent::tools::{Arguments, Tool, ToolError, parse, spec};
-use crate::agent::{Agent, AgentError, Consent, Conversation, Ending, Event, Receiver, file_diffs};
+use crate::agent::{Agent, AgentError, Consent, Conversation, Ending, Event, Receiver};
 use crate::model::{Message, ToolSpec};
 
 /// The user's agent is at depth 0.
@@ -55,7 +55,7 @@ impl Agent {
         let ending = ending?;
         let mut report = child.last_words().to_owned();
         if let Some(before) = before {
-            let files = file_diffs(worktree.changes(&before, &worktree.last_checkpoint()?)?);
+            let files = self.desk.session.diffs_since(&before)?;
             let paths = Vec::from_iter(files.iter().map(|file| file.path()));
             self.note_in_play(paths.iter().copied());
             report += &match paths.as_slice() {

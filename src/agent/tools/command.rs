@@ -44,7 +44,7 @@ impl Tool for Run {
         let finished = (shell.run(&desk.cancel, &mut |text| agent.emit(Event::Output { text: &masked(text) })))
             .map_err(|error| error.to_string())?;
         agent.checkpoint(&format!("Run {}", masked(&command)), &[])?;
-        let report = format!("{}The command {}.", finished.output, finished.end);
+        let report = format!("{}The command {}.", desk.masked_output(&finished.output), finished.end);
         if finished.end.is_success() { Ok(report) } else { Err(report.into()) }
     }
 

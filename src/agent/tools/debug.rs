@@ -111,11 +111,13 @@ impl Tool for DebugTool {
             (Request::Breakpoints { breakpoints }, Some(session)) => session.set_breakpoints(&breakpoints),
             (Request::Step { how }, Some(session)) => session.step(how),
             (Request::Stack, Some(session)) => return Ok(session.stack()?),
-            (Request::Variables { frame, reference }, Some(session)) => return Ok(session.variables(frame, reference)?),
+            (Request::Variables { frame, reference }, Some(session)) => {
+                return Ok(agent.desk.masked_output(&session.variables(frame, reference)?));
+            }
             (Request::Evaluate { expression, frame }, Some(session)) => session.evaluate(frame, &expression),
         };
         agent.checkpoint("Run a program in the debugger", &[])?;
-        Ok(result?)
+        Ok(agent.desk.masked_output(&result?))
     }
 }
 

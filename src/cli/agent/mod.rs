@@ -98,8 +98,9 @@ impl Agent {
     /// `ap merge --review`.
     pub fn review(place: &Place, session: Session, json: bool) -> Result<(), Failure> {
         session.save_edits()?;
-        let reviewer = Self::default();
-        reviewer.start(place.workspace()?, Some(session), Arc::new(View::new(json)))?.review()
+        let view = Arc::new(View::new(json));
+        let reviewer = Self::default().start(place.workspace()?, Some(session), view.clone());
+        reviewer.and_then(|mut reviewer| reviewer.review()).inspect_err(|failure| view.failure(failure))
     }
 
     fn converse(mut self, view: &Arc<View>) -> Result<Status, Failure> {
@@ -261,7 +262,7 @@ impl Running {
                 file.display()
             ));
         }
-        view.closed(session, session.unmerged(&super::place::lock(&checkout)?)?.len());
+        view.closed(session, session.count_unmerged(&checkout, &super::place::lock(&checkout)?)?);
         Ok(())
     }
 }

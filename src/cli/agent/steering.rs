@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use ap::agent::AgentError;
 use ap::agent::steering::{Attachment, Origin, RuleCost, Source, SteeringError};
-use ap::agent::{AgentError, file_diffs};
 use ap::report::diff::FileDiff;
 use ap::report::{counted, visible};
 use serde_json::{Value, json};
@@ -79,8 +79,9 @@ impl Running {
 
     pub(super) fn artifacts(&mut self, _: &str) -> Result<Status, Failure> {
         let session = &self.agent.desk.session;
-        let (now, start) = (session.save_edits()?, session.record().start.clone());
-        let files = file_diffs(session.worktree.changes(&start, &now).map_err(AgentError::from)?);
+        session.save_edits()?;
+        let start = session.record().start.clone();
+        let files = session.diffs_since(&start)?;
         let change = |file: &FileDiff| match (&file.old, &file.new) {
             (None, _) => "created",
             (_, None) => "deleted",

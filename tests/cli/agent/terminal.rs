@@ -103,3 +103,26 @@ fn a_side_question_can_be_typed_during_a_turn_and_other_lines_wait() {
     let last = server.requests().pop().unwrap();
     assert!(last.last().contains("Afterwards") && !last.text().contains("how far"));
 }
+
+#[test]
+fn nothing_from_a_model_a_command_a_file_or_a_server_steers_the_terminal() {
+    let (project, steering) = (project(), "\x1b]0;title\x07\x1b[2J\u{9b}2J\u{202e}");
+    project.write("shown", steering);
+    let reply = Answer::text(format!("{steering}\n{}", returning("hello", steering)))
+        .reasoning(steering)
+        .and_call(steering, json!({steering: steering}))
+        .and_call("run", json!({"command": "cat shown; touch \"$(cat shown)\"; false"}));
+    let answers = [Answer::error(503, steering), reply, edit(&steering.repeat(9), "x"), Answer::error(400, steering)];
+    let server = Server::new(answers);
+    let commands = [
+        (command(&project, &server, MODEL, &[steering, "--allow-all"]), 3),
+        (project.command(&["sessions"]), 0),
+        (project.command(&["merge", "--dry-run"]), 1),
+        (project.command(&["merge", "--yes", "--skip", "*title*"]), 0),
+    ];
+    let colour = regex::Regex::new("\x1b\\[[0-9;]*m").unwrap();
+    for (command, status) in commands {
+        let screen = Run::on_terminal(command).expect(status).says("␛]0;title").stdout;
+        assert!(!colour.replace_all(&screen, "").contains(['\x1b', '\x07', '\u{9b}', '\u{202e}']), "{screen:?}");
+    }
+}

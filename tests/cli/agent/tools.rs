@@ -200,3 +200,58 @@ fn changes_run_in_order_and_checkpoints_restore_them() {
     project.ap(&["merge", "--yes"]).expect(0);
     assert_eq!(project.files(), [("greet.py".into(), GREET.replace("hello", "hi").into())].into());
 }
+
+#[test]
+fn a_search_cannot_confirm_a_guess_at_a_secret() {
+    let project = project();
+    project.write("settings.py", "DB_PASSWORD = 'q7Lm29xVb4Tz'\n");
+    let search = |guess| ("search", json!({"pattern": format!("{guess}|{}", ap::context::MASK_PREFIX)}));
+    let results = results(&project, &[], &[search("q7Lm"), search("wrong")]);
+    assert!(results[0] == results[1] && results[0].starts_with("settings.py:1:"), "{results:?}");
+}
+
+#[test]
+fn every_reading_tool_heeds_an_apignore_that_git_ignores() {
+    let project = project();
+    project.write(".git/info/exclude", ".apignore\n");
+    project.write("docs/.apignore", "hidden.txt\n");
+    project.write(".apignore", "draft.txt\n");
+    project.write("docs/hidden.txt", "private words\n");
+    project.write(".ap/skills/tone/SKILL.md", "---\ndescription: How to speak\n---\nBe terse.");
+    project.write(".ap/skills/tone/draft.txt", "private words\n");
+    std::os::unix::fs::symlink("docs/hidden.txt", project.path("link.md")).unwrap();
+    let calls = [
+        ("read", json!({"path": "docs/hidden.txt"})),
+        ("sources", json!({"action": "preload", "path": "link.md"})),
+        ("skill", json!({"name": "tone", "file": "draft.txt"})),
+    ];
+    let results = results(&project, &[], &calls);
+    assert!(results.iter().all(|result| result.contains(".apignore withholds")), "{results:?}");
+    project.ap(&["merge"]).expect(0).says("nothing to merge");
+
+    std::fs::remove_dir_all(worktree(&project)).unwrap();
+    project.ap(&["merge"]).expect(0).says("nothing to merge");
+    assert_eq!(in_worktree(&project, "docs/.apignore"), "hidden.txt\n");
+}
+
+#[test]
+fn a_value_from_a_secret_file_is_masked_in_what_a_command_or_a_check_prints() {
+    let (project, print) = (project(), "cut -d= -f2 .env; false");
+    project.write(".env", "UPSTREAM=k3j4h5g6f7d8s9\n");
+    let server = Server::new([Answer::call("run", run(print).1), Answer::text("Done."), Answer::text("I cannot.")]);
+    agent(&project, &server, &["Look", "--allow-all", "--test", print]).expect(1);
+    let sent = server.requests().pop().unwrap().text();
+    assert!(!sent.contains("k3j4h5g6f7d8s9") && sent.matches(ap::context::MASK_PREFIX).count() >= 2, "{sent}");
+}
+
+#[test]
+fn a_path_or_a_range_reaches_no_shell_and_no_option_of_git() {
+    let (project, name) = (project(), "--output=$(touch made) ; touch made");
+    let create = ("patch", json!({"patch": patch(&format!("@ FILE\n{name}\n@ CREATE\n@ content\ntext"))}));
+    assert!(results(&project, &[], &[create])[0].starts_with("Applied"));
+    project.ap(&["merge", "--yes"]).expect(0);
+    let option = format!("--output={}", project.path("made").display());
+    let ranges = [option.clone(), format!("{option}...HEAD")].map(|range| ("diff", json!({"range": range})));
+    assert!(results(&project, &["--mode", "review"], &ranges).iter().all(|result| result.contains(&option)));
+    assert_eq!(project.files().into_keys().collect::<Vec<_>>(), [name, "greet.py"]);
+}

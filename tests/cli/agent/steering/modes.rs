@@ -161,7 +161,8 @@ fn a_merge_waits_for_its_review() {
     let finding = Answer::text(format!("greet.py:2: too short\n{}", returning("hi", "ho")));
     let server = Server::new([edit("hello", "hi"), Answer::error(400, "down"), finding]);
     agent(&project, &server, &["Say hi"]).expect(0);
-    project.ap(&["merge", "--review", "--yes"]).expect(3);
+    let failed = project.ap(&["merge", "--review", "--yes", "--json"]).expect(3);
+    assert_eq!(event(&failed, "error")["code"], "model-rejected");
     assert_eq!(project.read("greet.py"), GREET);
     project.ap(&["merge", "--review", "--yes"]).expect(0).says("greet.py:2: too short");
     assert!(server.requests()[2].last().contains("+    return 'hi'"));
