@@ -33,7 +33,7 @@ def turn(bench: Bench, files: int) -> Trial:
 
     def is_right(_: Run) -> bool:
         merge = bench.home.run([bench.ap, "merge", "--dry-run"], folder)
-        bench.home.run([bench.ap, "discard"], folder)
+        bench.home.run([bench.ap, "discard", "--yes"], folder)
         return first.old in bench.model.bodies[0].decode() and prints(first.new)(merge)
 
     reply = saying(ap_patch({path: [replace(first.old, first.new)]}))

@@ -8,14 +8,16 @@ use super::{Failure, Status, output, question};
 
 /// Delete an agent's session, with its worktree and any work that is not merged
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  ap discard 3\n  ap discard --merged    all that hold no unmerged work")]
+#[command(
+    after_help = "Examples:\n  ap discard 3\n  ap discard 3 --yes     also if it holds unmerged work\n  ap discard --merged    all that hold no unmerged work"
+)]
 pub struct Discard {
     /// The session's number in `ap sessions` [default: the latest]
     session: Option<u32>,
     /// Delete every finished session that has nothing left to merge
     #[arg(long, conflicts_with = "session")]
     merged: bool,
-    /// Do not ask about unmerged work, as it does on a terminal
+    /// Delete unmerged work without asking. Needed for that where there is no terminal
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]
@@ -45,7 +47,7 @@ impl Discard {
 
     fn confirmed(&self, checkout: &Workspace) -> Result<u32, Failure> {
         let number = self.session.map_or_else(|| Session::latest(checkout.root()), Ok)?;
-        if self.yes || !question::has_terminal() {
+        if self.yes {
             return Ok(number);
         }
         let doubt = match unmerged_files(checkout, number) {
@@ -54,8 +56,14 @@ impl Discard {
             Err(error @ (AgentError::Busy(_) | AgentError::NoSuchSession(_))) => return Err(error.into()),
             Err(_) => "cannot be read, and may hold unmerged work".into(),
         };
-        let is_sure = question::confirm(&format!("Session {number} {doubt}. Delete it?"));
-        if is_sure { Ok(number) } else { Err(Failure::refused("not-confirmed", "the session is kept")) }
+        if !question::has_terminal() {
+            let message = format!("session {number} {doubt}, and there is no terminal to ask on");
+            Err(Failure::refused("not-confirmed", message).help("give --yes to delete it all the same"))
+        } else if question::confirm(&format!("Session {number} {doubt}. Delete it?")) {
+            Ok(number)
+        } else {
+            Err(Failure::refused("not-confirmed", "the session is kept"))
+        }
     }
 }
 
@@ -71,5 +79,5 @@ fn unmerged_files(checkout: &Workspace, number: u32) -> Result<(usize, bool), Ag
     let session = Session::open(checkout.root(), Some(number))?;
     session.save_edits()?;
     let is_unfinished = session.record().is_unfinished;
-    Ok((session.unmerged(&checkout.lock()?)?.len(), is_unfinished))
+    Ok((session.count_unmerged(checkout, &checkout.lock()?)?, is_unfinished))
 }

@@ -2,7 +2,7 @@ use std::time::UNIX_EPOCH;
 
 use ap::agent::{AgentError, Session};
 use ap::report::{Paint, counted, visible};
-use ap::workspace::Locked;
+use ap::workspace::{Locked, Workspace};
 use serde_json::{Value, json};
 
 use super::place::{self, Place};
@@ -29,7 +29,8 @@ impl Sessions {
         let (mut objects, mut text) = (Vec::new(), String::new());
         for number in numbers.into_iter().rev() {
             // One damaged session must not hide the others.
-            let described = Session::peek(checkout.root(), number).and_then(|session| describe(&session, &locked));
+            let described =
+                Session::peek(checkout.root(), number).and_then(|session| describe(&session, &checkout, &locked));
             let (object, line) = described.unwrap_or_else(|error| {
                 let error = error.to_string();
                 (json!({"session": number, "state": "unreadable", "error": error}), Paint::Bad.on(visible(&error)))
@@ -46,13 +47,13 @@ impl Sessions {
     }
 }
 
-fn describe(session: &Session, checkout: &Locked) -> Result<(Value, String), AgentError> {
-    let (files, record) = (session.unmerged(checkout)?.len(), session.record().clone());
+fn describe(session: &Session, checkout: &Workspace, locked: &Locked) -> Result<(Value, String), AgentError> {
+    let (files, record) = (session.count_unmerged(checkout, locked)?, session.record().clone());
     let (state, paint) = match files {
         _ if session.is_in_use_elsewhere() => ("running", Paint::Note),
         _ if record.is_unfinished => ("unfinished", Paint::Warning),
         1.. => ("unmerged", Paint::Good),
-        0 if record.merges.is_empty() => ("unchanged", Paint::Faint),
+        0 if record.merges.is_empty() && session.unmerged(locked)?.is_empty() => ("unchanged", Paint::Faint),
         0 => ("merged", Paint::Faint),
     };
     let object = json!({

@@ -136,3 +136,30 @@ fn work_outlasts_a_deleted_worktree() {
     project.ap(&["merge", "--yes"]).expect(0);
     assert_eq!(["made", "untouched.txt", "greet.py"].map(|path| project.read(path)), ["1\n", "kept\n", GREET]);
 }
+
+#[test]
+fn a_link_is_left_to_the_user_and_its_session_ends_as_merged() {
+    let project = project();
+    session(&project, "echo 1 >made; ln -s made link");
+    project.ap(&["merge", "--yes"]).expect(1).says("link: ").says("symbolic link to `made`").says("--skip");
+    assert!(!project.path("made").exists());
+    project.ap(&["merge", "--yes", "--skip", "link"]).expect(0);
+    project.ap(&["discard"]).expect(1).says("unmerged changes to 1 file");
+
+    symlink("made", project.path("link")).unwrap();
+    project.ap(&["merge", "--yes"]).expect(0).says("nothing to merge");
+    assert_eq!(super::sessions::states(&project), ["1 merged"]);
+    project.ap(&["discard", "--merged"]).expect(0).says("session 1");
+    assert_eq!(project.read("link"), "1\n");
+}
+
+#[test]
+fn a_patched_file_may_come_to_lie_behind_a_link() {
+    let project = project();
+    let create = Answer::text(patch("@ FILE\nold/a\n@ CREATE\n@ content\nmade"));
+    let server =
+        Server::new([create.and_call("run", json!({"command": "mv old new; ln -s new old"})), Answer::text("Done.")]);
+    agent(&project, &server, &["Work", "--allow-all"]).expect(0);
+    project.ap(&["merge", "--yes", "--skip", "old"]).expect(0);
+    assert_eq!(project.read("new/a"), "made\n");
+}

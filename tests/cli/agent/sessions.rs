@@ -10,7 +10,7 @@ pub fn spawn(mut command: Command) -> Child {
     command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
 }
 
-fn states(project: &Project) -> Vec<String> {
+pub fn states(project: &Project) -> Vec<String> {
     let sessions = project.ap(&["sessions", "--json"]).expect(0).json();
     sessions
         .as_array()
@@ -95,9 +95,9 @@ fn sessions_run_at_once_and_merge_one_after_the_other() {
 
 #[test]
 fn only_discard_deletes_work_and_numbers_are_never_reused() {
-    let (project, server) = (project(), Server::answering(|_| edit("bye", "ciao")));
+    let project = project();
     for task in ["One", "Two", "Three"] {
-        agent(&project, &server, &[task]).expect(0);
+        agent(&project, &Server::new([edit("bye", task)]), &[task]).expect(0);
     }
     project.ap(&["merge", "2", "--yes"]).expect(0);
     project.git(&["clean", "-xfdq", "--exclude=.ap"]);
@@ -105,12 +105,15 @@ fn only_discard_deletes_work_and_numbers_are_never_reused() {
     assert_eq!(states(&project), ["3 unmerged", "2 merged", "1 unmerged"]);
     project.ap(&["discard", "--merged"]).expect(0).says("session 2");
     let third = worktree(&project);
-    project.ap(&["discard", "3"]).expect(0);
+    project.pipe(&["discard", "3"], "y\n").expect(1).says("unmerged changes to 1 file").says("--yes");
+    assert!(third.exists());
+    project.ap(&["discard", "3", "--yes"]).expect(0);
     assert!(!third.exists() && project.git(&["worktree", "list"]).lines().count() == 2);
     project.ap(&["merge", "3"]).expect(2).says("no session 3");
     agent(&project, &Server::new([Answer::text("Hi.")]), &["Four"]).expect(0);
     assert_eq!(states(&project), ["4 unchanged", "1 unmerged"]);
     project.ap(&["sessions"]).expect(0).says("One");
+    project.ap(&["discard"]).expect(0).says("session 4");
 }
 
 #[test]
@@ -123,7 +126,8 @@ fn a_record_of_another_version_is_reported_and_hides_no_other() {
         .unwrap();
     assert_eq!(states(&project), ["2 unreadable", "1 unmerged"]);
     project.ap(&["merge", "--yes"]).expect(3).says("another version");
-    project.ap(&["discard", "2"]).expect(0);
+    project.ap(&["discard", "2"]).expect(1).says("cannot be read");
+    project.ap(&["discard", "2", "--yes"]).expect(0);
     project.ap(&["merge", "--yes"]).expect(0);
 }
 
