@@ -6,12 +6,10 @@ use std::thread;
 use serde_json::json;
 
 use super::conversation::BYTES_PER_TOKEN;
-use super::desk::masked;
-use super::digest::clip;
+use super::quote::{clip, fenced, masked};
 use super::tools::{READ, ToolError};
 use super::{Agent, AgentError, Event, Kind};
 use crate::model::{Call, Message};
-use crate::report::followup::fence_for;
 
 const MAX_PARALLEL: usize = 8;
 const RESULT_BYTES: std::ops::RangeInclusive<usize> = 2000..=100_000;
@@ -56,7 +54,7 @@ impl Agent {
             for result in self.run_together(&[call]) {
                 let (text, failed) = result?;
                 self.emit(Event::ToolResult { id: path, failed, text: &text });
-                files += &format!("### {path}\n{fence}\n{}\n{fence}\n", text.trim_end(), fence = fence_for(&text));
+                files += &format!("### {path}\n{}", fenced(&text));
             }
         }
         Ok(Some(files).filter(|files| !files.is_empty()))

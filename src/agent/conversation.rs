@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::AgentError;
-use crate::model::{Call, Message, Stop, Usage};
+use crate::model::{Call, Message, Stop};
 
 /// Code runs at three to four bytes a token. Counting exactly would cost more than a short run takes.
 pub(super) const BYTES_PER_TOKEN: usize = 3;
@@ -89,14 +89,9 @@ impl Conversation {
         self.kinds.iter().zip(&self.messages)
     }
 
-    pub fn usage(&self) -> Usage {
-        let mut total = Usage::default();
-        for message in &self.messages {
-            if let Message::Assistant(reply) = message {
-                total += reply.usage;
-            }
-        }
-        total
+    /// The user's latest words, if there are any.
+    pub(super) fn last_asked(&self) -> Option<&str> {
+        self.kinds.iter().rev().find_map(Kind::words)
     }
 
     /// The size of the next request, whose prompt and tools take `fixed` tokens: the provider's last

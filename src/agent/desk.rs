@@ -1,10 +1,11 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::permissions::Permissions;
+use super::quote::masked;
 use super::{AgentError, Ending, Session};
 use crate::config::Config;
-use crate::context::{mask, mask_withheld};
-use crate::model::{Usage, without_keys};
+use crate::context::mask_withheld;
+use crate::model::Usage;
 use crate::process::{Cancel, Confinement};
 use crate::validate::Checks;
 
@@ -72,16 +73,12 @@ impl Desk {
     pub(super) fn stop(&self) -> Option<Ending> {
         let spent = self.spent();
         let is_reached = |limit: Option<u64>, used| limit.is_some_and(|limit| used >= limit);
-        match () {
-            () if self.cancel.is_cancelled() => Some(Ending::Interrupted),
-            () if is_reached(self.limits.requests, spent.requests) => Some(Ending::MaxTurns),
-            () if is_reached(self.limits.tokens, spent.usage.total()) => Some(Ending::MaxTokens),
-            () => None,
+        if self.cancel.is_cancelled() {
+            Some(Ending::Interrupted)
+        } else if is_reached(self.limits.requests, spent.requests) {
+            Some(Ending::MaxTurns)
+        } else {
+            is_reached(self.limits.tokens, spent.usage.total()).then_some(Ending::MaxTokens)
         }
     }
-}
-
-/// A text as a model or a log may see it.
-pub(super) fn masked(text: &str) -> String {
-    mask(&without_keys(text)).into_owned()
 }

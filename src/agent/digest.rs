@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use super::quote::{clip, retold};
 use super::{Conversation, Kind};
 use crate::model::Message;
 
@@ -81,8 +82,7 @@ fn items(conversation: &Conversation) -> Vec<Item<'_>> {
             (Kind::Failure, _) => ("That failed", message.text().into(), Worth::Much),
             (Kind::Plain, Message::Assistant(reply)) => {
                 last_reply = Some(items.len());
-                let calls = reply.calls.iter().map(|call| format!("\nCalled {} with {}", call.name, call.arguments));
-                ("You", format!("{}{}", reply.text, calls.collect::<String>()).into(), Worth::Little)
+                ("You", retold(reply).into(), Worth::Little)
             }
             (Kind::Plain, _) => ("Result", message.text().into(), Worth::Little),
         };
@@ -95,16 +95,6 @@ fn items(conversation: &Conversation) -> Vec<Item<'_>> {
         item.worth = Worth::Much;
     }
     items
-}
-
-/// The text, or its start and its end in about `bytes`.
-pub(super) fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
-    if text.len() <= bytes {
-        return text.into();
-    }
-    let boundary = |near: usize| (0..=near).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
-    let (head, tail) = (boundary(bytes / 2), boundary(text.len() - bytes / 2));
-    format!("{}\n[{} bytes left out]\n{}", &text[..head], tail - head, &text[tail..]).into()
 }
 
 #[cfg(test)]

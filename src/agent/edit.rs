@@ -1,7 +1,6 @@
 //! Changing the worktree, and checking it.
 
-use super::desk::masked;
-use super::digest::clip;
+use super::quote::{clip, masked};
 use super::{Agent, AgentError, Event, file_diffs};
 use crate::git::ObjectId;
 use crate::model::without_keys;

@@ -78,7 +78,7 @@ impl Agent {
     pub fn turn(&mut self, words: &str) -> Result<Ending, AgentError> {
         let (start, words) = (self.desk.session.worktree.last_tree()?, &*without_keys(words));
         self.close_calls()?;
-        let is_first = !self.conversation.history().any(|(kind, _)| matches!(kind, Kind::Asked(_)));
+        let is_first = self.conversation.last_asked().is_none();
         let message = self.compose(words, is_first)?;
         self.conversation.push(Kind::Asked(words.into()), message)?;
         self.desk.session.update(|record| {
@@ -155,18 +155,28 @@ impl Agent {
         let before = self.desk.session.worktree.last_tree()?;
         let text = std::mem::take(&mut turn.paused) + &reply.text;
         match reply.stop {
-            Stop::Done => {}
-            Stop::Refused => return Ok(Some(Ending::Declined)),
+            Stop::Done => self.carry_out_reply(reply, &text, before, turn),
+            Stop::Refused => Ok(Some(Ending::Declined)),
             Stop::Paused => {
                 turn.paused = text;
-                return Ok(turn.watch.observe(&reply.text, None::<()>));
+                Ok(turn.watch.observe(&reply.text, None::<()>))
             }
             Stop::CutOff => {
                 self.refuse(CUT_OFF)?;
-                return Ok(turn.watch.observe((&before, &reply.text), Some(&before)));
+                Ok(turn.watch.observe((&before, &reply.text), Some(&before)))
             }
         }
-        let edited = self.edit(&text)?;
+    }
+
+    /// Applies the patch of a whole reply, and runs its calls. `before` names the files as the reply found them.
+    fn carry_out_reply(
+        &mut self,
+        reply: &Reply,
+        text: &str,
+        before: ObjectId,
+        turn: &mut Turn,
+    ) -> Result<Option<Ending>, AgentError> {
+        let edited = self.edit(text)?;
         if matches!(edited, Edited::NoPatch)
             && reply.calls.is_empty()
             && let Some(asked) = self.asked_files(&reply.text)?

@@ -1,7 +1,5 @@
 //! Directives with the patch's ID, and paths.
 
-use std::hash::{BuildHasher, RandomState};
-
 use lsp_types::{CompletionItem, CompletionItemKind as Kind, TextEdit};
 
 use super::document::Document;
@@ -40,7 +38,7 @@ pub fn items(document: &Document, at: usize) -> Vec<CompletionItem> {
         _ if above.filter(awaits_path).is_some() => paths(document, &typed).unwrap_or_default(),
         Some(_) => directives(document, &typed, &id_above(document, &patch, line.start), &DIRECTIVES),
         None => {
-            let fresh = format!("{:08x} ", RandomState::new().hash_one(0) as u32);
+            let fresh = format!("{:08x} ", fastrand::u32(..));
             directives(document, &typed, &fresh, &[("AP 3.2", "Starts a patch, with a new ID")])
         }
     }

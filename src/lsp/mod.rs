@@ -6,6 +6,7 @@ mod diagnose;
 mod document;
 mod inspect;
 mod structure;
+mod watch;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -21,8 +22,8 @@ use lsp_types::{
 use serde_json::{Value, json};
 
 use actions::{APPLY, Choice};
-use diagnose::Watcher;
 use document::{Document, Roots};
+use watch::Watcher;
 
 struct Server<'a> {
     connection: &'a Connection,

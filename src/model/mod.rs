@@ -12,4 +12,4 @@ pub use client::{Client, Progress};
 pub(crate) use client::{http_client, unless_cancelled};
 pub use error::{Fault, ModelError};
 pub use message::{Call, Image, ImageError, Message, Reply, Request, Stop, ToolSpec, Usage};
-pub use provider::{Choice, ChoiceError, Model, key_variables, without_keys};
+pub use provider::{Choice, ChoiceError, Model, without_keys};

@@ -65,8 +65,8 @@ const PROVIDERS: &[Provider] = &[
     Provider { name: "compatible", key_variables: &["AP_API_KEY"], ..CHAT },
 ];
 
-/// Every variable that may hold a key. No child process gets these.
-pub fn key_variables() -> impl Iterator<Item = &'static str> {
+/// Every variable that may hold a key.
+fn key_variables() -> impl Iterator<Item = &'static str> {
     PROVIDERS.iter().flat_map(|provider| provider.key_variables).copied()
 }
 

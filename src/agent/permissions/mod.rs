@@ -1,5 +1,6 @@
 //! What the agent may do without asking: the allow and deny lists, and the user's grants.
 
+mod grammar;
 mod rules;
 mod script;
 #[cfg(test)]
@@ -100,21 +101,23 @@ impl Permissions {
     }
 
     fn judge(&self, action: Action, grants: &BTreeSet<String>) -> Verdict {
-        let Action::Command(text) = action else {
-            let name = action.to_string();
-            return match self.deny.iter().find(|rule| rules::names(rule, &name)) {
-                Some(rule) => Verdict::Deny(format!("the rule `{}` denies {name}", rule.text)),
-                None => {
-                    self.ask_unless(grants.contains(&name) || self.allow.iter().any(|rule| rules::names(rule, &name)))
-                }
-            };
-        };
+        if let Action::Command(text) = action {
+            return self.judge_script(text, grants);
+        }
+        let name = action.to_string();
+        match self.deny.iter().find(|rule| rules::names(rule, &name)) {
+            Some(rule) => Verdict::Deny(format!("the rule `{}` denies {name}", rule.text)),
+            None => self.ask_unless(grants.contains(&name) || self.allow.iter().any(|rule| rules::names(rule, &name))),
+        }
+    }
+
+    fn judge_script(&self, text: &str, grants: &BTreeSet<String>) -> Verdict {
         let script = Script::parse(text);
         let for_commands =
             self.deny.iter().filter(|rule| !["mcp:", "web:"].iter().any(|kind| rule.text.starts_with(kind)));
         let fits = for_commands
             .flat_map(|rule| script.commands.iter().map(move |command| (rules::denies(rule, command), rule, command)));
-        let is_granted = grants.contains(&action.to_string());
+        let is_granted = grants.contains(text);
         match fits.max_by_key(|(fit, ..)| *fit) {
             Some((Fit::Yes, rule, command)) => Verdict::Deny(format!("the rule `{}` denies `{command}`", rule.text)),
             Some((Fit::Perhaps, rule, _)) if self.allow_all && !is_granted => Verdict::Deny(format!(

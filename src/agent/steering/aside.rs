@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::agent::quote::retold;
 use crate::agent::{Agent, AgentError, Desk};
 use crate::model::{Client, Message, Model, Request, without_keys};
 
@@ -39,10 +40,7 @@ impl Agent {
         let entry = |message: &Message| match message {
             Message::User { text, .. } => format!("# To the agent\n\n{text}\n\n"),
             Message::Tool { text, .. } => format!("# A tool's result\n\n{text}\n\n"),
-            Message::Assistant(reply) => {
-                let calls = reply.calls.iter().map(|call| format!("\nCalled {} with {}", call.name, call.arguments));
-                format!("# The agent\n\n{}{}\n\n", reply.text, calls.collect::<String>())
-            }
+            Message::Assistant(reply) => format!("# The agent\n\n{}\n\n", retold(reply)),
         };
         let transcript = self.conversation.messages().iter().map(entry).collect();
         *aside.seen.lock().unwrap_or_else(PoisonError::into_inner) = (self.model().clone(), transcript);

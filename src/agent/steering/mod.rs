@@ -8,6 +8,7 @@ mod error;
 mod images;
 mod library;
 mod limits;
+mod modes;
 mod notes;
 mod plan;
 mod profile;
@@ -15,6 +16,7 @@ mod review;
 mod routing;
 mod rules;
 mod skill;
+mod snapshots;
 mod sources;
 mod sources_tool;
 mod subagent;
@@ -108,8 +110,7 @@ impl Agent {
         pack: impl FnOnce(&[String]) -> Result<String, AgentError>,
     ) -> Result<String, AgentError> {
         self.steering.notes().reset();
-        let asked = self.conversation.history().rev().find_map(|(kind, _)| kind.words());
-        let words = asked.unwrap_or_default();
+        let words = self.conversation.last_asked().unwrap_or_default();
         let mut snapshots = self.take_snapshots(words)?;
         let packed = pack(&snapshots.covered)?;
         self.settle_system_rules();

@@ -9,15 +9,13 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Powers;
 use super::profile::REVIEW;
-use crate::agent::desk::masked;
-use crate::agent::digest::clip;
+use crate::agent::quote::{clip, fenced, masked};
 use crate::agent::tools::{Arguments, Tool, ToolError, parse, spec};
 use crate::agent::{Agent, AgentError, Ending, Event, file_diffs};
 use crate::context::{self, is_apignored, is_secret_file, mask_file};
 use crate::git::{FileChange, GitError, Repo};
 use crate::model::ToolSpec;
 use crate::report::diff::unified;
-use crate::report::followup::fence_for;
 use crate::validate::Checks;
 use crate::workspace::Workspace;
 
@@ -133,10 +131,6 @@ impl Agent {
         }
         Ok(text)
     }
-}
-
-pub(super) fn fenced(text: &str) -> String {
-    format!("{fence}\n{}\n{fence}\n\n", text.trim_end_matches('\n'), fence = fence_for(text))
 }
 
 pub(super) struct Diff;

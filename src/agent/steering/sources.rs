@@ -1,25 +1,20 @@
-//! Documents and tables that the history holds once, as snapshots: the user's pins, and automatic ones.
+//! Which documents and tables are kept in view: the user's pins, and automatic ones.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::SteeringError;
 use super::library::read_text;
-use super::notes::{self, Snapshot};
-use super::review::fenced;
+use super::notes;
 use crate::agent::changes::slashed;
-use crate::agent::{Agent, AgentError, Event};
-use crate::context::{self, Excerpt, Globs, Reason, Selection, count_tokens, excerpt, nearness};
+use crate::agent::{Agent, AgentError};
+use crate::context::{self, Globs, Reason, Selection, nearness};
 
 const USUAL_COUNT: usize = 5;
 pub(super) const MAX_COUNT: usize = 10;
-const MAX_TOKENS: usize = 10_000;
-/// Of a snapshot's heading and fences, beside its path.
-const FRAME_TOKENS: usize = 64;
 /// The share of a message's words that makes a document useful to it. One in its name is enough.
 const NEAR_ENOUGH: f64 = 0.4;
 const DOCUMENTS: [&str; 7] = ["*.md", "*.mdx", "*.rst", "*.adoc", "*.txt", "*.csv", "*.tsv"];
@@ -44,18 +39,10 @@ pub struct Source {
     pub part: Option<String>,
 }
 
-/// Snapshots that are taken and not yet shown.
-#[derive(Default)]
-pub(super) struct Taken {
-    pub fresh: Vec<(Source, Snapshot, String)>,
-    /// The files that a pack need not show.
-    pub covered: Vec<String>,
-}
-
 /// The pins of each mode.
 type AgentPins = BTreeMap<String, Vec<String>>;
 
-fn is_document(path: &str) -> bool {
+pub(super) fn is_document(path: &str) -> bool {
     Globs::new(&DOCUMENTS.map(String::from)).is_ok_and(|globs| globs.matches(path))
 }
 
@@ -147,7 +134,7 @@ impl Agent {
     }
 
     /// Adds the documents that are nearest the words, up to the usual count.
-    fn choose_sources(&self, words: &str) -> Result<(), AgentError> {
+    pub(super) fn choose_sources(&self, words: &str) -> Result<(), AgentError> {
         let sources = self.sources()?;
         if sources.len() >= USUAL_COUNT || self.mode.tools.is_empty() {
             return Ok(());
@@ -171,101 +158,5 @@ impl Agent {
         let chosen = Vec::from_iter(best.take(USUAL_COUNT - sources.len()).map(|file| file.path.clone()));
         notes.automatic.extend(chosen);
         Ok(())
-    }
-
-    /// Snapshots for a user's message: of new sources, and after an idle time of those that have changed.
-    pub(super) fn take_snapshots(&self, words: &str) -> Result<Taken, AgentError> {
-        self.choose_sources(words)?;
-        let idle = self.steering.notes().last_request.and_then(|time| time.elapsed().ok());
-        let is_stale = idle.is_some_and(|idle| idle >= self.model().snapshot_life);
-        let mut taken = self.snapshots_of(self.sources()?, words, is_stale);
-        taken.covered.extend(self.steering.notes().removed.iter().filter(|path| is_document(path)).cloned());
-        Ok(taken)
-    }
-
-    pub(super) fn snapshots_of(&self, wanted: Vec<Source>, words: &str, is_stale: bool) -> Taken {
-        let mut waiting = Vec::new();
-        for source in wanted.into_iter().filter(|source| is_stale || source.tokens.is_none()) {
-            let known = self.steering.notes().snapshots.get(&source.path).map(|snapshot| snapshot.digest);
-            match self.read_source(&source.path, source.origin != Origin::Automatic) {
-                Ok(text) if known == Some(xxh3_64(text.as_bytes())) => {}
-                Ok(text) => {
-                    waiting.push((count_tokens(&text) + count_tokens(&source.path) + FRAME_TOKENS, source, text))
-                }
-                Err(why) => {
-                    self.emit(Event::Notice { text: &format!("the source {} is left out: {why}", source.path) })
-                }
-            }
-        }
-        let budget = MAX_TOKENS.min(self.room() / 3);
-        let mut room = budget.saturating_sub(self.tokens_held(|path| waiting.iter().all(|it| it.1.path != path)));
-        // The pins go first, and the small ones among them, so that what one does not need is left for the rest.
-        waiting.sort_by_key(|(tokens, source, _)| (source.origin == Origin::Automatic, *tokens));
-        let mut taken = Taken::default();
-        for (index, (tokens, source, text)) in waiting.iter().enumerate() {
-            let is_automatic = source.origin == Origin::Automatic;
-            let peers = waiting[index..].iter().filter(|it| (it.1.origin == Origin::Automatic) == is_automatic).count();
-            // An automatic one leaves half for later pins, and a pin that must be cut anyway leaves a little.
-            let spare = if is_automatic {
-                budget / 2
-            } else if *tokens > room / peers {
-                room / 5
-            } else {
-                0
-            };
-            let share = (room.saturating_sub(spare) / peers).saturating_sub(count_tokens(&source.path) + FRAME_TOKENS);
-            let Excerpt { text: shown, part } = excerpt(&source.path, text, words, share);
-            if shown.is_empty() && part.is_some() {
-                self.leave_out(source);
-                continue;
-            }
-            let extent = part
-                .as_ref()
-                .map_or(String::new(), |part| format!(", in part: {part}; read the file before you patch it"));
-            let age =
-                if source.tokens.is_some() { "a new snapshot, which replaces the earlier one" } else { "a snapshot" };
-            let block = format!("## Source {}\n({age}{extent})\n{}", source.path, fenced(&shown));
-            let snapshot = Snapshot { tokens: count_tokens(&block), part, digest: xxh3_64(text.as_bytes()) };
-            room = room.saturating_sub(snapshot.tokens);
-            if snapshot.part.is_none() || (!is_automatic && is_document(&source.path)) {
-                taken.covered.push(source.path.clone());
-            }
-            taken.fresh.push((source.clone(), snapshot, block));
-        }
-        taken
-    }
-
-    /// A pin waits for room, and an automatic source is given up.
-    fn leave_out(&self, source: &Source) {
-        if source.origin == Origin::Automatic {
-            self.steering.notes().automatic.retain(|path| *path != source.path);
-        } else {
-            let text =
-                format!("the sources have no room for {}: /unpin one, or /compact to share it anew", source.path);
-            self.emit(Event::Notice { text: &text });
-        }
-    }
-
-    /// The tokens of those snapshots that count, among the present sources.
-    fn tokens_held(&self, counts: impl Fn(&str) -> bool) -> usize {
-        let notes = self.steering.notes();
-        let is_present = |path: &String| !notes.removed.contains(path) && !notes.dropped.contains(path);
-        notes.snapshots.iter().filter(|(path, _)| is_present(path) && counts(path)).map(|(_, it)| it.tokens).sum()
-    }
-
-    /// Their text, which from now on counts as part of the history.
-    pub(super) fn show_snapshots(&self, taken: &mut Taken) -> String {
-        let (mut notes, mut text) = (self.steering.notes(), String::new());
-        for (source, snapshot, block) in taken.fresh.drain(..) {
-            if source.origin == Origin::Automatic && snapshot.part.is_some() && notes.packed.contains(&source.path) {
-                // The pack had room for all of it.
-                notes.automatic.retain(|path| *path != source.path);
-                continue;
-            }
-            notes.in_play.insert(source.path.clone());
-            notes.snapshots.insert(source.path, snapshot);
-            text += &block;
-        }
-        text
     }
 }

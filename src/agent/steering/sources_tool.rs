@@ -63,7 +63,7 @@ impl Tool for Sources {
 
 fn preload(agent: &Agent, path: String, about: Option<String>) -> Result<String, ToolError> {
     agent.read_source(&path, false).map_err(|why| format!("Cannot read {path}: {why}."))?;
-    let asked = agent.conversation.history().rev().find_map(|(kind, _)| kind.words());
+    let asked = agent.conversation.last_asked();
     let source = Source { path: path.clone(), origin: Origin::Automatic, tokens: None, part: None };
     let mut taken = agent.snapshots_of(vec![source], about.as_deref().or(asked).unwrap_or_default(), false);
     if taken.fresh.is_empty() {

@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::notes::Notes;
 use super::{Powers, Steering, SteeringError};
-use crate::agent::digest::clip;
 use crate::agent::permissions::Action;
+use crate::agent::quote::clip;
 use crate::agent::tools::{Arguments, Tool, ToolError, parse, spec};
 use crate::agent::{Agent, AgentError, Consent, Conversation, Ending, Event, Receiver};
 use crate::model::{Message, ToolSpec};
@@ -93,8 +93,14 @@ impl Agent {
 }
 
 pub(super) struct Delegate {
-    /// The modes on offer, each with its description and whether it would only read.
-    modes: Vec<(String, String, bool)>,
+    modes: Vec<Offer>,
+}
+
+/// A mode that can be delegated to.
+struct Offer {
+    name: String,
+    description: String,
+    only_reads: bool,
 }
 
 #[derive(Deserialize)]
@@ -112,7 +118,8 @@ impl Delegate {
         for profile in steering.library.modes.iter().filter(|it| it.name != own_mode) {
             if !Steering::would_cripple(profile, powers) {
                 let description = clip(&profile.description, DESCRIPTION_BYTES).into_owned();
-                modes.push((profile.name.clone(), description, steering.powers_of(profile, powers)?.only_read()));
+                let only_reads = steering.powers_of(profile, powers)?.only_read();
+                modes.push(Offer { name: profile.name.clone(), description, only_reads });
             }
         }
         Ok(Self { modes })
@@ -122,7 +129,7 @@ impl Delegate {
 impl Tool for Delegate {
     fn spec(&self) -> ToolSpec {
         let modes: String =
-            self.modes.iter().map(|(name, description, _)| format!("\n{name}: {description}")).collect();
+            self.modes.iter().map(|Offer { name, description, .. }| format!("\n{name}: {description}")).collect();
         let description =
             format!("Get a report from a subagent that sees the project but not this chat. Modes:{modes}");
         let text = json!({"type": "string"});
@@ -131,7 +138,7 @@ impl Tool for Delegate {
     }
 
     fn only_reads(&self, arguments: &Arguments) -> bool {
-        self.modes.iter().any(|(name, _, only_reads)| *only_reads && arguments.get("mode").is_some_and(|it| it == name))
+        self.modes.iter().any(|mode| mode.only_reads && arguments.get("mode").is_some_and(|name| *name == mode.name))
     }
 
     fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {

@@ -5,9 +5,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Arguments, Tool, ToolError, parse, spec};
-use crate::agent::desk::masked;
 use crate::agent::permissions::Action;
 use crate::agent::progress::without_numbers;
+use crate::agent::quote::masked;
 use crate::agent::{Agent, Event};
 use crate::model::ToolSpec;
 use crate::process::Shell;

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::desk::masked;
+use super::quote::masked;
 use super::servers::Servers;
 use super::{Agent, AgentError, Desk};
 use crate::config::PROJECT_FILE;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Arguments, Tool, ToolError, files, listing, parse, spec};
 use crate::agent::Agent;
-use crate::agent::digest::clip;
+use crate::agent::quote::clip;
 use crate::context::{File, Globs, Reason};
 use crate::model::ToolSpec;
 

@@ -8,7 +8,7 @@ use ap::report::diff;
 use rustyline::error::ReadlineError;
 use serde_json::json;
 
-use super::Running;
+use super::running::{self, Running};
 use super::side::Input;
 use crate::cli::{Failure, Status, merge, place, question};
 
@@ -108,7 +108,7 @@ impl Running {
         let (side, aside, typed) = (self.side.clone(), self.agent.aside(), self.typed.clone());
         let ending = side.during(aside, typed.as_ref(), || self.turn(work))?;
         if ending != Ending::Interrupted {
-            return Ok(super::status(&ending));
+            return Ok(running::status(&ending));
         }
         // The user stopped it on purpose, so `--resume` must not take it up again.
         self.agent.desk.session.update(|record| record.is_unfinished = false)?;

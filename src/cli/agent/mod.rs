@@ -1,16 +1,16 @@
 mod chat;
 mod failures;
+mod running;
 mod side;
 mod steering;
 mod view;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::mpsc::Sender;
 
 use ap::agent::permissions::Permissions;
 use ap::agent::steering::{AUTO, Attachment, DEFAULT_MODE, Library, Plan, Steering, first_model};
-use ap::agent::{self, AgentError, Desk, Ending, Limits, Session};
+use ap::agent::{self, AgentError, Desk, Limits, Session};
 use ap::config::Config;
 use ap::model::{Choice, Model};
 use ap::process::Cancel;
@@ -18,8 +18,10 @@ use ap::validate::Checks;
 use ap::workspace::Workspace;
 
 use super::place::Place;
-use super::{Failure, Status, question};
-use side::{Input, Side};
+use super::progress::Spinner;
+use super::{Failure, Status};
+use running::Running;
+use side::Side;
 use view::View;
 
 const EXAMPLES: &str = "Examples:
@@ -77,16 +79,6 @@ pub struct Agent {
 
 fn not_blank(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("it is empty") } else { Ok(text.into()) }
-}
-
-/// An agent with its front end.
-struct Running {
-    agent: agent::Agent,
-    view: Arc<View>,
-    checkout: Workspace,
-    side: Arc<Side>,
-    /// In a chat on a terminal, takes the lines that are typed during a turn.
-    typed: Option<Sender<Input>>,
 }
 
 impl Agent {
@@ -191,87 +183,12 @@ impl Agent {
     }
 }
 
-impl Running {
-    fn carry_out(&mut self, task: Option<&str>, plan: Option<Plan>) -> Result<Status, Failure> {
-        let record = self.agent.desk.session.record().clone();
-        if let Some(plan) = plan.or(self.agent.unfinished_plan().filter(|_| task.is_none() && record.is_unfinished)) {
-            return Ok(status(&self.turn(|agent| agent.carry_out(&plan, task.unwrap_or_default()))?));
-        }
-        if task.is_none() && (!record.is_unfinished || self.agent.conversation.messages().is_empty()) {
-            return self.chat(Status::Done);
-        }
-        self.agent.must_pass = !record.tests.is_empty();
-        let ending = self.turn(|agent| match task.map(|task| (task, agent.skill_in(task))) {
-            Some((_, Some((skill, words)))) => agent.run_skill(skill, words),
-            Some((task, None)) => agent.turn(task),
-            None => agent.resume(),
-        })?;
-        self.agent.must_pass = false;
-        if task.is_some() || question::has_terminal() || ending == Ending::Interrupted {
-            Ok(status(&ending))
-        } else {
-            self.chat(status(&ending))
-        }
-    }
-
-    /// A review that does not finish stops the merge that it comes before.
-    fn review(&mut self) -> Result<(), Failure> {
-        let desk = self.agent.desk.clone();
-        desk.cancel.reset();
-        let _interrupts = desk.cancel.on_interrupt().map_err(AgentError::from)?;
-        match self.agent.review()? {
-            Ending::Done => Ok(()),
-            ending => Err(Failure::refused(
-                "not-reviewed",
-                format_args!("nothing was merged, since the review stopped: {ending}"),
-            )),
-        }
-    }
-
-    /// One turn. Ctrl-C ends the turn and not the program.
-    fn turn(
-        &mut self,
-        work: impl FnOnce(&mut agent::Agent) -> Result<Ending, AgentError>,
-    ) -> Result<Ending, AgentError> {
-        let desk = self.agent.desk.clone();
-        desk.cancel.reset();
-        let _interrupts = desk.cancel.on_interrupt()?;
-        desk.session.update(|record| record.is_unfinished = true)?;
-        let ending = work(&mut self.agent);
-        // Ctrl-C also reaches any git that is running.
-        let ending =
-            ending.or_else(|error| if desk.cancel.is_cancelled() { Ok(Ending::Interrupted) } else { Err(error) })?;
-        desk.session.update(|record| record.is_unfinished = ending != Ending::Done)?;
-        self.view.ended(&self.agent, &ending);
-        Ok(ending)
-    }
-
-    /// Says where the work is. A session in which nothing was said or changed is not kept.
-    fn close(self) -> Result<(), Failure> {
-        let Self { agent, view, checkout, .. } = self;
-        let (session, is_silent) = (&agent.desk.session, agent.conversation.messages().is_empty());
-        let (number, start) = (session.number, session.record().start.clone());
-        if is_silent && session.save_edits()? == start {
-            drop(agent);
-            return Ok(Session::discard(checkout.root(), number)?);
-        }
-        for plan in agent.open_plans()? {
-            let file = session.worktree.root().join(&plan);
-            view.notice(&format!(
-                "Edit {} if you like. `ap agent --resume {number} --plan {plan}` carries it out.",
-                file.display()
-            ));
-        }
-        view.closed(session, session.count_unmerged(&checkout, &super::place::lock(&checkout)?)?);
-        Ok(())
-    }
-}
-
 /// Ctrl-C waits for the copy and then removes it, since no command could find half a session.
 fn new_session(checkout: &Workspace, config: &Config, model: Choice) -> Result<Session, Failure> {
     // Locked, so that the copy holds no half of an apply.
     let (_locked, cancel) = (super::place::lock(checkout)?, Cancel::default());
     let _interrupts = cancel.on_termination().map_err(AgentError::from)?;
+    let _spinner = Spinner::new("Preparing the worktree");
     let session = Session::create(checkout.root(), &config.provided(), model);
     if !cancel.is_cancelled() {
         return Ok(session?);
@@ -280,8 +197,4 @@ fn new_session(checkout: &Workspace, config: &Config, model: Choice) -> Result<S
         Session::discard(checkout.root(), number)?;
     }
     Err(Failure::refused("interrupted", "interrupted before the session began"))
-}
-
-fn status(ending: &Ending) -> Status {
-    if *ending == Ending::Done { Status::Done } else { Status::Refused }
 }

@@ -7,16 +7,6 @@ use serde_json::json;
 
 use super::*;
 
-/// Runs one reply's calls, and gives the run, the tools that were offered and the results.
-fn called(project: &Project, arguments: &[&str], calls: &[(&str, Value)]) -> (Run, Vec<String>, Vec<String>) {
-    let reply = calls.iter().fold(Answer::default(), |reply, (name, arguments)| reply.and_call(name, arguments));
-    let server = Server::new([reply, Answer::text("Done.")]);
-    let run = agent(project, &server, &[&["Look"], arguments].concat()).expect(0);
-    let request = &server.requests()[1];
-    let results = request.messages()[2..].iter().map(|result| result["content"].as_str().unwrap().into());
-    (run, request.tools().into_iter().map(String::from).collect(), results.collect())
-}
-
 /// A debug adapter that says what it is given, and keeps what it is sent in `sent.log`.
 fn scripted_adapter(project: &Project, messages: &[Value]) {
     let framed =

@@ -41,6 +41,16 @@ pub fn piped(project: &Project, server: &Server, arguments: &[&str], lines: impl
     Run::of(&mut command(project, server, MODEL, arguments), Some(lines.as_ref()))
 }
 
+/// Runs one reply's calls, and gives the run, the tools that were offered and the results.
+pub fn called(project: &Project, arguments: &[&str], calls: &[(&str, Value)]) -> (Run, Vec<String>, Vec<String>) {
+    let reply = calls.iter().fold(Answer::default(), |reply, (name, arguments)| reply.and_call(name, arguments));
+    let server = Server::new([reply, Answer::text("Done.")]);
+    let run = agent(project, &server, &[&["Look"], arguments].concat()).expect(0);
+    let request = &server.requests()[1];
+    let results = request.messages()[2..].iter().map(|result| result["content"].as_str().unwrap().into());
+    (run, request.tools().into_iter().map(String::from).collect(), results.collect())
+}
+
 /// A patch that makes `greet.py` return another word.
 pub fn returning(old: &str, new: &str) -> String {
     patch(&format!("@ FILE\ngreet.py\n@ REPLACE\n@ snippet\n    return '{old}'\n@ content\n    return '{new}'"))

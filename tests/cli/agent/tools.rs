@@ -5,10 +5,7 @@ use crate::model_server::MODELS;
 
 /// The results of one reply's calls.
 fn results(project: &Project, arguments: &[&str], calls: &[(&str, Value)]) -> Vec<String> {
-    let reply = calls.iter().fold(Answer::default(), |reply, (name, arguments)| reply.and_call(name, arguments));
-    let server = Server::new([reply, Answer::text("Done.")]);
-    agent(project, &server, &[&["Look"], arguments].concat()).expect(0);
-    server.requests()[1].messages()[2..].iter().map(|result| result["content"].as_str().unwrap().into()).collect()
+    called(project, arguments, calls).2
 }
 
 fn run(command: &str) -> (&'static str, Value) {

@@ -1,0 +1,99 @@
+//! An agent from its first turn to the end of the run.
+
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+
+use ap::agent::steering::Plan;
+use ap::agent::{Agent, AgentError, Ending, Session};
+use ap::workspace::Workspace;
+
+use super::side::{Input, Side};
+use super::view::View;
+use crate::cli::{Failure, Status, place, question};
+
+/// An agent with its front end.
+pub struct Running {
+    pub agent: Agent,
+    pub view: Arc<View>,
+    pub checkout: Workspace,
+    pub side: Arc<Side>,
+    /// In a chat on a terminal, takes the lines that are typed during a turn.
+    pub typed: Option<Sender<Input>>,
+}
+
+impl Running {
+    pub fn carry_out(&mut self, task: Option<&str>, plan: Option<Plan>) -> Result<Status, Failure> {
+        let record = self.agent.desk.session.record().clone();
+        if let Some(plan) = plan.or(self.agent.unfinished_plan().filter(|_| task.is_none() && record.is_unfinished)) {
+            return Ok(status(&self.turn(|agent| agent.carry_out(&plan, task.unwrap_or_default()))?));
+        }
+        if task.is_none() && (!record.is_unfinished || self.agent.conversation.messages().is_empty()) {
+            return self.chat(Status::Done);
+        }
+        self.agent.must_pass = !record.tests.is_empty();
+        let ending = self.turn(|agent| match task.map(|task| (task, agent.skill_in(task))) {
+            Some((_, Some((skill, words)))) => agent.run_skill(skill, words),
+            Some((task, None)) => agent.turn(task),
+            None => agent.resume(),
+        })?;
+        self.agent.must_pass = false;
+        if task.is_some() || question::has_terminal() || ending == Ending::Interrupted {
+            Ok(status(&ending))
+        } else {
+            self.chat(status(&ending))
+        }
+    }
+
+    /// A review that does not finish stops the merge that it comes before.
+    pub fn review(&mut self) -> Result<(), Failure> {
+        let desk = self.agent.desk.clone();
+        desk.cancel.reset();
+        let _interrupts = desk.cancel.on_interrupt().map_err(AgentError::from)?;
+        match self.agent.review()? {
+            Ending::Done => Ok(()),
+            ending => Err(Failure::refused(
+                "not-reviewed",
+                format_args!("nothing was merged, since the review stopped: {ending}"),
+            )),
+        }
+    }
+
+    /// One turn. Ctrl-C ends the turn and not the program.
+    pub fn turn(&mut self, work: impl FnOnce(&mut Agent) -> Result<Ending, AgentError>) -> Result<Ending, AgentError> {
+        let desk = self.agent.desk.clone();
+        desk.cancel.reset();
+        let _interrupts = desk.cancel.on_interrupt()?;
+        desk.session.update(|record| record.is_unfinished = true)?;
+        let ending = work(&mut self.agent);
+        // Ctrl-C also reaches any git that is running.
+        let ending =
+            ending.or_else(|error| if desk.cancel.is_cancelled() { Ok(Ending::Interrupted) } else { Err(error) })?;
+        desk.session.update(|record| record.is_unfinished = ending != Ending::Done)?;
+        self.view.ended(&self.agent, &ending);
+        Ok(ending)
+    }
+
+    /// Says where the work is. A session in which nothing was said or changed is not kept.
+    pub fn close(self) -> Result<(), Failure> {
+        let Self { agent, view, checkout, .. } = self;
+        let (session, is_silent) = (&agent.desk.session, agent.conversation.messages().is_empty());
+        let (number, start) = (session.number, session.record().start.clone());
+        if is_silent && session.save_edits()? == start {
+            drop(agent);
+            return Ok(Session::discard(checkout.root(), number)?);
+        }
+        for plan in agent.open_plans()? {
+            let file = session.worktree.root().join(&plan);
+            view.notice(&format!(
+                "Edit {} if you like. `ap agent --resume {number} --plan {plan}` carries it out.",
+                file.display()
+            ));
+        }
+        view.closed(session, session.count_unmerged(&checkout, &place::lock(&checkout)?)?);
+        Ok(())
+    }
+}
+
+pub fn status(ending: &Ending) -> Status {
+    if *ending == Ending::Done { Status::Done } else { Status::Refused }
+}

@@ -1,0 +1,131 @@
+//! Keeps the diagnostics up to date, on a thread of its own, so that parsing large files holds up no request.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, SystemTime};
+
+use foldhash::HashMap;
+use lsp_types::{Diagnostic, PublishDiagnosticsParams, Url};
+
+use super::diagnose::diagnostics;
+use super::document::Document;
+use crate::plan::RelPath;
+
+/// How often a patch's files are looked at. Few editors tell a server about files in other languages.
+const PULSE: Duration = Duration::from_millis(500);
+
+/// A document's new state. `None` closes it.
+type Change = (Url, Option<Arc<Document>>);
+
+pub struct Watcher(Sender<Change>);
+
+impl Watcher {
+    pub fn start(publish: impl Fn(PublishDiagnosticsParams) + Send + 'static) -> Self {
+        let (sender, changes) = mpsc::channel();
+        thread::spawn(move || watch(&changes, &publish));
+        Self(sender)
+    }
+
+    pub fn follow(&self, uri: Url, document: Option<Arc<Document>>) {
+        _ = self.0.send((uri, document));
+    }
+}
+
+/// A file's time and size, if it exists.
+type Look = Option<(SystemTime, u64)>;
+
+fn look(path: &Path) -> Look {
+    path.metadata().ok().and_then(|it| Some((it.modified().ok()?, it.len())))
+}
+
+/// Parsing the results can take long, so the next keystroke does not wait for it.
+enum Parser {
+    Due,
+    Running(JoinHandle<Vec<Diagnostic>>),
+    Done,
+}
+
+struct Watched {
+    document: Arc<Document>,
+    /// Its files as they were last seen. `None` if the document has changed since.
+    files: Option<Vec<(PathBuf, Look)>>,
+    parser: Parser,
+    /// What only the parser found. It stays up until the parser has run again, and so does not flicker.
+    from_parser: Vec<Diagnostic>,
+    quick: Vec<Diagnostic>,
+}
+
+fn watch(changes: &Receiver<Change>, publish: &dyn Fn(PublishDiagnosticsParams)) {
+    let mut watched = HashMap::<Url, Watched>::default();
+    loop {
+        // The parser runs only in a pause of the typing.
+        let pause = if watched.values().all(|it| matches!(it.parser, Parser::Done)) { PULSE } else { PULSE / 8 };
+        let first = match changes.recv_timeout(pause) {
+            Err(RecvTimeoutError::Disconnected) => return,
+            first => first.ok(),
+        };
+        let is_pause = first.is_none();
+        for (uri, document) in first.into_iter().chain(changes.try_iter()) {
+            let from_parser = watched.remove(&uri).map(|old| old.from_parser).unwrap_or_default();
+            match document {
+                Some(document) => {
+                    watched.insert(
+                        uri,
+                        Watched { document, files: None, parser: Parser::Due, from_parser, quick: vec![] },
+                    );
+                }
+                None => publish(PublishDiagnosticsParams::new(uri, Vec::new(), None)),
+            }
+        }
+        watched.values_mut().filter_map(|it| it.refresh(is_pause)).for_each(publish);
+    }
+}
+
+impl Watched {
+    /// The diagnostics, if they have to be sent again.
+    fn refresh(&mut self, may_parse: bool) -> Option<PublishDiagnosticsParams> {
+        if self.files.as_ref().is_none_or(|files| files.iter().any(|(path, seen)| look(path) != *seen)) {
+            self.files = Some(self.look_at_files());
+            (self.quick, self.parser) = (diagnostics(&self.document, false), Parser::Due);
+        } else {
+            let found = self.parsed(may_parse)?.into_iter().filter(absent_from(&self.quick)).collect();
+            if std::mem::replace(&mut self.from_parser, found) == self.from_parser {
+                return None;
+            }
+        }
+        let is_new = absent_from(&self.quick);
+        let all = self.quick.iter().chain(self.from_parser.iter().filter(|it| is_new(it))).cloned();
+        Some(PublishDiagnosticsParams::new(self.document.uri.clone(), all.collect(), Some(self.document.version)))
+    }
+
+    fn parsed(&mut self, may_start: bool) -> Option<Vec<Diagnostic>> {
+        self.parser = match std::mem::replace(&mut self.parser, Parser::Done) {
+            Parser::Running(thread) if thread.is_finished() => return thread.join().ok(),
+            Parser::Due if may_start => {
+                let document = self.document.clone();
+                Parser::Running(thread::spawn(move || diagnostics(&document, true)))
+            }
+            unchanged => unchanged,
+        };
+        None
+    }
+
+    fn look_at_files(&self) -> Vec<(PathBuf, Look)> {
+        let patch = self.document.patch();
+        let Some(sketch) = self.document.sketch(&patch, None) else { return Vec::new() };
+        let found = sketch.plan.edits.iter().filter_map(|edit| Some(edit.path.as_ref()?.as_str()));
+        let mut paths: Vec<&str> = found.chain(patch.files.iter().map(|file| &*file.path)).collect();
+        paths.sort_unstable();
+        paths.dedup();
+        let paths = paths.into_iter().filter_map(|path| RelPath::new(path).ok());
+        paths.map(|path| sketch.workspace.root().join(path.as_str())).map(|path| (path.clone(), look(&path))).collect()
+    }
+}
+
+fn absent_from(known: &[Diagnostic]) -> impl Fn(&Diagnostic) -> bool {
+    let mut by_line = HashMap::<u32, Vec<&Diagnostic>>::default();
+    known.iter().for_each(|it| by_line.entry(it.range.start.line).or_default().push(it));
+    move |it| by_line.get(&it.range.start.line).is_none_or(|known| !known.contains(&it))
+}
