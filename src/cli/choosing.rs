@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ap::context::{Followup, Skipped};
-use ap::ops::{self, Job, Numbers, Selection, SelectionError};
+use ap::ops::{self, Job, Numbers, Pick, Selection, SelectionError};
 use ap::patch::Patch;
 use ap::plan::{self, Options, Plan};
-use ap::report::{Ending, diff};
+use ap::report::{Ending, counted, diff};
 use ap::workspace::Workspace;
 
 use super::question::Keyboard;
@@ -45,9 +45,12 @@ pub struct Choosing {
     reason: Option<String>,
 }
 
-/// The edits that the user turned down.
+/// The edits that the user turned down, and the others.
 #[derive(Default)]
-pub struct Declined(Vec<Skipped>);
+pub struct Declined {
+    skipped: Vec<Skipped>,
+    chosen: Option<Pick>,
+}
 
 impl Filter {
     pub fn is_set(&self) -> bool {
@@ -88,17 +91,16 @@ impl Choosing {
                 options.skip.extend(reasons.keys());
             }
         }
-        let open =
-            whole.edits.iter().filter(|edit| options.skip.contains(&edit.number) && edit.status != plan::Status::Done);
-        let describe = |edit: &plan::Outcome| Skipped {
-            what: match (&edit.path, &edit.rows) {
-                (Some(path), Some(rows)) => format!("edit {} ({path}, line {})", edit.number, rows.start + 1),
-                (Some(path), None) => format!("edit {} ({path})", edit.number),
-                (None, _) => format!("edit {}", edit.number),
-            },
-            reason: reasons.remove(&edit.number).filter(|reason| !reason.is_empty()).or_else(|| self.reason.clone()),
+        let chosen = Pick::new(text, (1..=whole.edits.len()).filter(|number| !options.skip.contains(number)));
+        let taken = chosen.taken_before(workspace.state(), &place::lock(workspace)?)?;
+        let is_open = |edit: &&plan::Outcome| {
+            options.skip.contains(&edit.number) && edit.status != plan::Status::Done && !taken.contains(&edit.number)
         };
-        Ok(Declined(open.map(describe).collect()))
+        let skipped = whole.edits.iter().filter(is_open).map(|edit| {
+            let given = reasons.remove(&edit.number).filter(|reason| !reason.is_empty());
+            Skipped::new(edit, given.or_else(|| self.reason.clone()))
+        });
+        Ok(Declined { skipped: skipped.collect(), chosen: Some(chosen) })
     }
 }
 
@@ -144,12 +146,16 @@ fn interview(
 impl Declined {
     /// Leaves them for `ap followup`, unless the run has a refusal to tell of instead.
     pub fn record(&self, workspace: &Workspace, ending: Ending, is_quiet: bool) -> Result<(), Failure> {
-        if self.0.is_empty() || !ending.is_success() {
+        if let (Some(chosen), Ending::Applied(number)) = (&self.chosen, ending) {
+            chosen.record(workspace.state(), number)?;
+        }
+        if self.skipped.is_empty() || !ending.is_success() {
             return Ok(());
         }
-        Followup::Skipped { edits: &self.0, others_applied: ending.number().is_some() }.record(workspace.state())?;
+        Followup::Skipped { edits: &self.skipped, others_applied: ending.number().is_some() }
+            .record(workspace.state())?;
         if !is_quiet {
-            let count = if self.0.len() == 1 { "1 edit".into() } else { format!("{} edits", self.0.len()) };
+            let count = counted(self.skipped.len(), "edit");
             output::remark(&format!("Skipped {count}. `ap followup` prints a message for the chat.\n"));
         }
         Ok(())

@@ -6,6 +6,7 @@ pub mod convert;
 mod exposure;
 mod guarded;
 mod input;
+mod picks;
 mod review;
 mod select;
 
@@ -14,5 +15,6 @@ pub use chat::refusal_message;
 pub use exposure::Exposure;
 pub use guarded::{GuardError, Guards, Stage};
 pub use input::{Input, InputError, MAX_PATCH_BYTES};
+pub use picks::Pick;
 pub use review::Draft;
 pub use select::{Numbers, Selection, SelectionError, plan_one, preview};

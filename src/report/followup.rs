@@ -2,14 +2,27 @@
 
 use std::fmt::Write;
 
+use crate::plan::Outcome;
+
 const LINE_CHARACTERS: usize = 300;
 
 /// An edit that the user chose not to apply.
 #[derive(Debug, Clone)]
 pub struct Skipped {
     /// Such as `edit 2 (src/a.py)`.
-    pub what: String,
-    pub reason: Option<String>,
+    what: String,
+    reason: Option<String>,
+}
+
+impl Skipped {
+    pub fn new(edit: &Outcome, reason: Option<String>) -> Self {
+        let what = match (&edit.path, &edit.rows) {
+            (Some(path), Some(rows)) => format!("edit {} ({path}, line {})", edit.number, rows.start + 1),
+            (Some(path), None) => format!("edit {} ({path})", edit.number),
+            (None, _) => format!("edit {}", edit.number),
+        };
+        Self { what, reason }
+    }
 }
 
 /// A fence that nothing in the text can close.

@@ -71,6 +71,23 @@ fn the_rest_can_follow_later() {
 }
 
 #[test]
+fn an_edit_that_an_earlier_run_took_is_not_told_as_skipped() {
+    for first in ["a.txt\n@ DELETE\n@ snippet\none", "gone.txt\n@ DELETE"] {
+        let project = Project::new(&[("a.txt", "one\ntwo\n"), ("b.txt", "b\n"), ("gone.txt", "x\n")]);
+        project.write("p.ap", patch(&format!("@ FILE\n{first}\n@ FILE\nb.txt\n@ REPLACE\n@ snippet\nb\n@ content\nB")));
+        let pick = |number| project.ap(&["apply", "p.ap", "--pick", number]).expect(0);
+        pick("1").says("Skipped 1 edit");
+        assert_eq!(pick("2").stderr, "");
+        project.ap(&["followup"]).expect(1).says("no-followup");
+
+        project.ap(&["undo"]).expect(0);
+        project.ap(&["undo"]).expect(0);
+        pick("2");
+        project.ap(&["followup"]).expect(0).says("edit 1");
+    }
+}
+
+#[test]
 fn a_choice_that_names_nothing_is_a_usage_error() {
     let project = project();
     for flags in [["--pick", "5"], ["--skip", "0"], ["--pick", "3-1"], ["--pick", "x"], ["--only", "*.py"]] {
