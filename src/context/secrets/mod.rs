@@ -107,20 +107,31 @@ fn replaced(text: &str, places: impl IntoIterator<Item = Range<usize>>, replace:
     result + &text[done..]
 }
 
-/// Where masks stand in a text, also those that a model garbled or made up.
+/// Where masks stand in a text, also those that a model garbled, cut short or made up.
 pub fn masks_in(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    // In lower case it takes all the digits to tell a mask from a name such as `swap_masked_bits`.
-    let lowered = PREFIX.to_ascii_lowercase();
-    let is_whole = |&at: &usize| run(text, at + PREFIX.len(), |byte| byte.is_ascii_hexdigit()).len() >= key::DIGITS;
-    let lowered = memmem::find_iter(text, &lowered).filter(is_whole);
-    let mut starts: Vec<usize> = memmem::find_iter(text, PREFIX).chain(lowered).collect();
-    starts.sort_unstable();
-    starts.dedup_by(|next, last| *next < *last + PREFIX.len() + key::DIGITS);
-    starts.into_iter().filter_map(|start| {
-        let digits = start + PREFIX.len();
-        let end = run(&text[..text.len().min(digits + key::DIGITS)], digits, |byte| byte.is_ascii_alphanumeric()).end;
-        (end > digits).then_some(start..end)
-    })
+    let stem = PREFIX.trim_end_matches('_');
+    let lowered = stem.to_ascii_lowercase();
+    let starts = memmem::find_iter(text, stem).chain(memmem::find_iter(text, &lowered));
+    let mut masks: Vec<_> = starts.filter_map(|start| mask_at(text, start..start + stem.len())).collect();
+    masks.sort_unstable_by_key(|mask| mask.start);
+    masks.dedup_by(|next, kept| next.start < kept.end);
+    masks.into_iter()
+}
+
+/// The mask that starts with the letters of the prefix at `stem`.
+fn mask_at(text: &[u8], stem: Range<usize>) -> Option<Range<usize>> {
+    let rest = match text.get(stem.end) {
+        Some(b'_') => {
+            let reach = text.len().min(stem.end + 1 + key::DIGITS);
+            run(&text[..reach], stem.end + 1, |byte| byte.is_ascii_alphanumeric())
+        }
+        Some(byte) if byte.is_ascii_alphanumeric() => return None,
+        _ => stem.end..stem.end,
+    };
+    // It takes all the digits to tell a mask from a name such as `ap_masked` or `SWAP_MASKED_BITS`.
+    let may_be_a_name = text[stem.start].is_ascii_lowercase() || text[..stem.start].last().is_some_and(u8::is_ascii_uppercase);
+    let is_whole = rest.len() == key::DIGITS && text[rest.clone()].iter().all(u8::is_ascii_hexdigit);
+    (is_whole || !may_be_a_name).then_some(stem.start..rest.end)
 }
 
 /// The places that deserve a closer look, in order.

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::{Files, veto};
-use crate::context::{Secrets, masks_in};
+use crate::context::{MASK_PREFIX, Secrets, masks_in};
 use crate::patch::{Action, Locator, Patch, Value};
 use crate::plan::{Plan, Status, Veto};
 
@@ -28,13 +28,16 @@ pub fn unmasked<'a>(files: Files, patch: &Patch<'a>, first: &Plan) -> Option<Unm
     let spelled: HashSet<(_, &str)> =
         texts.iter().flat_map(|(path, text)| masks(text).map(move |mask| (path, mask))).collect();
 
+    // With no secret in play, less than the prefix is only a name.
+    let could_hide = |mask: &&str| mask.len() >= MASK_PREFIX.len() || !secrets.is_empty();
     let mut unknown = Vec::new();
     for ((locators, content), outcome) in edits.iter_mut().zip(&first.edits) {
         for line in locators.iter_mut().chain(content.as_mut()).flat_map(|value| &mut value.lines) {
             *line = secrets.unmask(line).into();
         }
         let is_new = |mask: &&str| outcome.path.as_ref().is_none_or(|path| !spelled.contains(&(path, *mask)));
-        let left = content.iter().flat_map(|value| &value.lines).flat_map(|line| masks(line)).find(is_new);
+        let left =
+            content.iter().flat_map(|value| &value.lines).flat_map(|line| masks(line)).filter(could_hide).find(is_new);
         unknown.extend(left.map(|mask| (outcome.number, mask.into())));
     }
     Some(Unmasked { patch, unknown })

@@ -100,7 +100,8 @@ fn a_mask_is_never_written() {
     let (project, mask) = with_secret();
     let before = project.files();
     let elsewhere = patch(&format!("@ FILE\nREADME.md\n@ CREATE\n@ content\n{mask}"));
-    for answer in in_every_format(&mask, &mask[..mask.len() - 1]).iter().chain([&elsewhere]) {
+    let cut = [&mask[..mask.len() - 1], "AP_MASKED_", "AP_MASKED_...", "AP_MASKED"];
+    for answer in cut.iter().flat_map(|cut| in_every_format(&mask, cut)).chain([elsewhere]) {
         project.pipe(&["apply", "--force"], answer).expect(1).says("unknown-mask");
         assert_eq!(project.files(), before);
     }
@@ -110,6 +111,15 @@ fn a_mask_is_never_written() {
     );
     apply(&project, &moved).expect(0);
     assert_eq!(project.read(".env"), format!("TOKEN={}\n", token()));
+}
+
+#[test]
+fn a_name_is_not_taken_for_a_mask() {
+    let (project, _) = with_secret();
+    let names = "SWAP_MASKED_BITS = BITMAP_MASKED | ap_masked | AP_MASKEDNESS";
+    apply(&project, &format!("@ FILE\na.py\n@ INSERT_AFTER\n@ snippet\nimport db\n@ content\n{names}")).expect(0);
+    apply(&project, "@ FILE\nwifi.py\n@ CREATE\n@ content\nAP_MASKED = 1").expect(0);
+    assert!(project.read("a.py").contains(names));
 }
 
 #[test]
