@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::Source;
 use super::arguments::line_before;
-use super::named::repeats;
+use super::named::{is_name_byte, repeats};
 use super::shapes::run;
 
 pub struct Assignment<'a> {
@@ -55,6 +55,11 @@ impl<'a> Assignment<'a> {
 
     fn is_constant(&self) -> bool {
         !self.text[self.name.clone()].iter().any(u8::is_ascii_lowercase)
+    }
+
+    /// As in `name=value`.
+    fn is_tight(&self) -> bool {
+        self.value.start == self.name.end + 1 && self.text[self.name.end] == b'='
     }
 
     fn is_in_query(&self) -> bool {
@@ -134,10 +139,39 @@ impl<'a> Assignment<'a> {
         Some((from..end, true))
     }
 
+    /// In a file of settings, the value if it has several words and is no sentence about the secret.
+    pub fn phrase(&self) -> Option<Range<usize>> {
+        let phrase = if self.is_quoted { self.value.clone() } else { self.rest_of_line()? };
+        let words = &self.text[phrase.clone()];
+        let is_title = words.first()?.is_ascii_uppercase() && repeats(words) && !words.iter().any(u8::is_ascii_digit);
+        let is_sentence = is_title || matches!(words, [.., b'.' | b'?' | b':']);
+        let may_be_a_label = self.text[self.name.end] == b':' && !self.is_constant();
+        (self.is_direct && self.starts_line() && words.contains(&b' ') && !(may_be_a_label && is_sentence))
+            .then_some(phrase)
+    }
+
+    /// Whether the line is this setting and nothing else. It may be in a diff or a list, or commented out.
+    fn starts_line(&self) -> bool {
+        let marks = if self.is_tight() { "+- \t#;" } else { "+- \t" };
+        let lead = self.lead().trim_start_with(|it| marks.contains(it));
+        matches!(lead, b"export " | b"name: ") || lead.iter().all(|&byte| is_name_byte(byte) || byte == b'.')
+    }
+
+    /// From the value up to a comment, unless that is a command or a reference to a value elsewhere.
+    fn rest_of_line(&self) -> Option<Range<usize>> {
+        let line = &self.text[run(self.text, self.value.start, |byte| !matches!(byte, b'\r' | b'\n'))];
+        let comment = line.windows(2).position(|pair| matches!(pair, [b' ' | b'\t', b'#' | b';']));
+        let words = line[..comment.unwrap_or(line.len())].trim_end();
+        let openers: &[u8] = if self.text[self.name.end] == b':' { b"#${[<!&*" } else { b"#${[<" };
+        let is_shell = |word: &[u8]| matches!(word, [b'-' | b'$' | b'.', _, ..] | b"&&" | b"|" | b"||" | b"\\");
+        (!openers.contains(words.first()?) && !words.fields().skip(1).any(is_shell))
+            .then_some(self.value.start..self.value.start + words.len())
+    }
+
     /// Whether the value is one, and not a name in a program or the start of a sentence.
     pub fn is_literal(&self, source: Source) -> bool {
         let (value, rest) = (&self.text[self.value.clone()], &self.text[self.value.end..]);
-        let is_tight = self.value.start == self.name.end + 1 && self.text[self.name.end] == b'=';
+        let is_tight = self.is_tight();
         let ends_line =
             matches!(rest[run(rest, 0, |it| it == b' ').end..], [] | [b'\r' | b'\n' | b'#' | b'<' | b'\\', ..]);
         let is_name = value.iter().all(|&byte| byte.is_ascii_alphanumeric() || b"_.->:*&?!".contains(&byte));
@@ -145,8 +179,12 @@ impl<'a> Assignment<'a> {
         let is_variable = is_tight && self.is_constant();
         match source {
             _ if self.is_quoted || self.is_in_query() || self.is_fallback() => true,
-            _ if value.find_byteset("([").is_some() && (source != Source::Settings || !is_mixed) => false,
-            Source::Settings => ends_line || is_tight || is_mixed,
+            _ if value.find_byteset("([").is_some()
+                && (matches!(source, Source::Code | Source::Excerpt) || !is_mixed) =>
+            {
+                false
+            }
+            Source::Settings | Source::Document => ends_line || is_tight || is_mixed,
             Source::Excerpt => is_variable || (is_mixed && (ends_line || is_tight)),
             Source::Code if is_mixed && ends_line && matches!(self.lead(), [b'#', b' ', ..] | [b'/', b'/', ..]) => true,
             // Only inside a string or a comment, as in `"Server=db;Password=hunter2"`.

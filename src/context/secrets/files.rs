@@ -14,6 +14,7 @@ const DATA_STEMS: &[&str] =
     &["credentials", "secret", "secrets", "service-account", "service_account", "serviceaccountkey"];
 const DATA_EXTENSIONS: &[&str] = &["", "csv", "ini", "json", "properties", "toml", "txt", "xml", "yaml", "yml"];
 const SAMPLES: &[&str] = &["dist", "example", "sample", "template"];
+const SETTINGS_EXTENSIONS: &[&str] = &["cfg", "cnf", "conf", "env", "ini", "properties", "yaml", "yml"];
 const SOURCE_EXTENSIONS: &[&str] = &[
     "c", "cc", "cjs", "cpp", "cs", "cxx", "dart", "ex", "exs", "go", "h", "hpp", "hs", "java", "js", "jsx", "kt",
     "lua", "m", "mjs", "php", "pl", "py", "pyi", "rb", "rs", "scala", "svelte", "swift", "ts", "tsx", "vue", "zig",
@@ -42,6 +43,13 @@ pub fn is_secret_file(path: &str) -> bool {
 /// Whether the file is a program, in which a word without quotes is a name and not a value.
 pub(super) fn is_source(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, extension)| SOURCE_EXTENSIONS.contains(&extension))
+}
+
+/// Whether the file has a setting on each line. So has a sample of one, such as `app.ini.dist`.
+pub(super) fn is_settings(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
+    let extension = name.rsplit('.').find(|part| !SAMPLES.contains(part)).unwrap_or_default();
+    SETTINGS_EXTENSIONS.contains(&extension) || name.starts_with(".env")
 }
 
 #[cfg(test)]

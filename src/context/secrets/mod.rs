@@ -38,15 +38,21 @@ const LEADS: &[&str] = &["://", "Bearer ", " -u ", " -p", ":AA", "sig=", "IDENTI
 pub enum Source {
     /// A whole file of a program.
     Code,
-    /// Any other whole file.
+    /// A whole env, ini or YAML file, where a value without quotes runs to the end of its line.
     Settings,
+    /// Any other whole file.
+    Document,
     /// Anything else: a command's output, search results, a part of a diff.
     Excerpt,
 }
 
 impl Source {
     pub fn of(path: &str) -> Self {
-        if files::is_source(path) { Self::Code } else { Self::Settings }
+        match path {
+            _ if files::is_source(path) => Self::Code,
+            _ if files::is_settings(path) => Self::Settings,
+            _ => Self::Document,
+        }
     }
 }
 
@@ -129,7 +135,8 @@ fn mask_at(text: &[u8], stem: Range<usize>) -> Option<Range<usize>> {
         _ => stem.end..stem.end,
     };
     // It takes all the digits to tell a mask from a name such as `ap_masked` or `SWAP_MASKED_BITS`.
-    let may_be_a_name = text[stem.start].is_ascii_lowercase() || text[..stem.start].last().is_some_and(u8::is_ascii_uppercase);
+    let may_be_a_name =
+        text[stem.start].is_ascii_lowercase() || text[..stem.start].last().is_some_and(u8::is_ascii_uppercase);
     let is_whole = rest.len() == key::DIGITS && text[rest.clone()].iter().all(u8::is_ascii_hexdigit);
     (is_whole || !may_be_a_name).then_some(stem.start..rest.end)
 }

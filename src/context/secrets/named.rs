@@ -40,6 +40,11 @@ pub fn is_name_byte(byte: u8) -> bool {
 pub fn assigned(text: &[u8], name: Range<usize>, source: Source) -> Option<Range<usize>> {
     let assignment = Assignment::at(&text[..text.len().min(name.end + REACH)], name.clone())?;
     let (name, value) = (&text[name], &text[assignment.value.clone()]);
+    if source == Source::Settings
+        && let Some(phrase) = assignment.phrase().filter(|phrase| is_secret_phrase(name, &text[phrase.clone()]))
+    {
+        return Some(phrase);
+    }
     if value.len() < 4 || is_placeholder(value) || !assignment.is_literal(source) {
         return None;
     }
@@ -50,6 +55,11 @@ pub fn assigned(text: &[u8], name: Range<usize>, source: Source) -> Option<Range
     // A plain `key` mostly names an entry, by a word or a hash.
     let is_key = name == b"key" && value.len() >= 32 && is_mixed(value) && looks_random(value);
     (is_sure || (looks_generated(value) && (is_key || hints(name, &letters)))).then_some(assignment.value)
+}
+
+fn is_secret_phrase(name: &[u8], phrase: &[u8]) -> bool {
+    let letters = letters(name);
+    is_sure(name, &letters) && !is_placeholder(phrase) && !is_label(phrase, &letters)
 }
 
 /// Whether anything that is assigned to the name is secret.

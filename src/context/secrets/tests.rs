@@ -91,6 +91,30 @@ fn no_part_of_a_value_is_left() {
 }
 
 #[test]
+fn a_setting_of_several_words_is_masked_whole() {
+    for (path, template) in [
+        (".env.example", "PASSWORD=§\n"),
+        ("env.sample", "export API_KEY=§ # old\r\n#DB_PASS=§"),
+        ("app.ini.dist", "[db]\npassword = § ; old\n"),
+        ("a.properties", "spring.datasource.password=§\n"),
+        ("a.yml", "db:\n  password: §  \n  user: me\n"),
+        ("a.yml", "secret: \"§\"\n"),
+        ("a.YAML", "environment:\n  - DB_PASSWORD=§\n"),
+        ("a.yml", "- name: DB_PASSWORD\n  value: §\n"),
+        ("a/a.yml b/a.yml", "-  password: §\n+  password: §\n"),
+    ] {
+        for secret in ["two words", "Correct Horse 9", "my secret phrase", "it's a (long) one!", "a b"] {
+            assert_masked(path, template, secret);
+        }
+    }
+    assert_masked("ci.yml", "run: |\n  PGPASSWORD=§ psql -h db\n", "swordfish");
+    let harmless = "password: Enter your password\nsecret: It signs the cookies.\npassword: ${A} ${B}\n\
+                    # password: as in the manual\ntoken: two words\npassword: # none yet\nhelp: the password: any text\n";
+    assert_eq!(mask_file("a.yml", harmless), harmless);
+    assert_eq!(mask_file("a.md", "password: the one you chose\n"), "password: the one you chose\n");
+}
+
+#[test]
 fn random_values_are_masked_by_their_place() {
     for template in ["API_KEYS = ['§']", "key = '§'", "SALT = '§'", "get('https://host/a?sv=1&sig=§&b=2')"] {
         assert_masked("a.py", template, &random(40));
@@ -139,7 +163,7 @@ proptest! {
     fn masks_turn_back_into_the_text_and_keep_its_lines(
         text in "(password|API_KEY|://|sk-|eyJ|Bearer |curl -u |mysql -p|login\\(|: \\||:AA|\\?|\\(|PRIVATE KEY-----|-----END|[=:@\"'\\\\ \n\r.,<>é語]|[a-zA-Z0-9]{1,24}){0,24}"
     ) {
-        for path in ["a.py", "a.yml"] {
+        for path in ["a.py", "a.yml", "a.md"] {
             let masked = mask_file(path, &text).into_owned();
             prop_assert_eq!(masked.matches(['\r', '\n']).count(), text.matches(['\r', '\n']).count());
             let restored = Secrets::of([(path, &*text)]).unmask(&masked);
