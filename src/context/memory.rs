@@ -110,6 +110,13 @@ impl Memory {
         self.files.get(path)
     }
 
+    /// The known paths in a folder, at any depth. A file's path gives itself.
+    pub fn known_in<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = &'a str> {
+        let from_there = self.files.range(folder.to_owned()..).map(|(path, _)| path.as_str());
+        let alike = from_there.take_while(move |path| path.starts_with(folder));
+        alike.filter(|path| matches!(path.as_bytes().get(folder.len()), None | Some(b'/')))
+    }
+
     /// The paths that the current chat has heard of.
     pub(super) fn paths(&self) -> impl Iterator<Item = &String> {
         self.files.iter().filter(|(_, known)| known.chat == self.chat).map(|(path, _)| path)
@@ -162,9 +169,7 @@ impl Memory {
 
     /// The model knows that nothing stands at `from` now, and that what stood there is at `to`.
     pub fn moved(&mut self, from: &str, to: Option<&str>) {
-        let below = |path: &str| path.strip_prefix(from).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-        let paths = self.files.range(from.to_owned()..).map(|(path, _)| path).take_while(|path| path.starts_with(from));
-        for path in paths.filter(|path| below(path)).cloned().collect::<Vec<_>>() {
+        for path in self.known_in(from).map(String::from).collect::<Vec<_>>() {
             let known = self.files.remove(&path);
             self.files.extend(to.map(|to| format!("{to}{}", &path[from.len()..])).zip(known));
         }

@@ -1,14 +1,15 @@
 //! What an apply owes to the chat that a patch came from: masks are turned back, lines that the model never saw
 //! are kept, and a refusal becomes a message.
 
+mod lesson;
 mod masks;
 mod message;
 mod stale;
 
 use bytes::Bytes;
 
+pub use lesson::{Lesson, learn};
 pub use message::refusal_message;
-pub use stale::{Lesson, learn};
 
 use crate::context::Memory;
 use crate::patch::Patch;
@@ -31,7 +32,8 @@ pub fn plan(
         unmasked.refuse_unknown(&mut plan);
     }
     let patch = unmasked.as_ref().map_or(patch, |unmasked| &unmasked.patch);
-    let lessons = match if plan.files.is_empty() { None } else { Memory::load(workspace.state())? } {
+    let memory = if plan.files.is_empty() { None } else { Memory::load(workspace.state())? };
+    let lessons = match memory {
         Some(memory) => stale::reconcile(files, &memory, patch, &mut plan)?,
         None => Vec::new(),
     };

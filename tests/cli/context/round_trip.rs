@@ -187,6 +187,35 @@ fn what_cannot_be_merged_is_refused_until_the_chat_has_seen_it() {
 }
 
 #[test]
+fn a_folder_with_work_that_the_model_never_saw_is_not_deleted() {
+    let packed = || {
+        let files = [("old/a.txt", LIST), ("old/deep/b.txt", LIST), ("old.txt", LIST), (".gitignore", "*.o\n")];
+        let project = Project::new(&files);
+        project.ap(&["context", "-o", "old/prompt.md"]).expect(0);
+        project
+    };
+    let delete = "@ FILE\nold\n@ DELETE";
+    for (path, what) in [("old/deep/b.txt", "changed"), ("old/deep/new.txt", "was made")] {
+        let [project, forced, rescued] = [(); 3].map(|()| packed());
+        [&project, &forced, &rescued].iter().for_each(|project| project.write(path, "MINE\n"));
+        apply(&project, delete).expect(1).says("stale-file").says(&format!("{path} {what}"));
+        assert_eq!(project.read(path), "MINE\n");
+        project.ap(&["context", "--since-last"]).expect(0);
+        apply(&project, delete).expect(0);
+
+        forced.pipe(&["apply", "--force"], patch(delete)).expect(0);
+        apply(&rescued, &format!("@ FILE\nold/deep\n@ RENAME\ndeep\n{delete}")).expect(0);
+        assert_eq!(rescued.read(&path["old/".len()..]), "MINE\n");
+    }
+    let project = packed();
+    for (path, text) in [("old/built.o", "x"), ("old/a.txt", "one\n"), ("old.txt", "MINE\n")] {
+        project.write(path, text);
+    }
+    apply(&project, delete).expect(0);
+    assert!(!project.path("old").exists());
+}
+
+#[test]
 fn a_line_added_to_a_block_is_not_stranded_when_the_block_goes() {
     let project = Project::new(&[("a.py", "def a():\n    one()\ndef b():\n    two()\n")]);
     project.ap(&["context"]).expect(0);

@@ -1,0 +1,64 @@
+//! Keeps a patch from wiping out lines that changed after the model saw the file.
+
+mod as_seen;
+mod file;
+mod folder;
+
+use bytes::Bytes;
+
+use super::{Files, Lesson, veto};
+use crate::context::Memory;
+use crate::patch::{Action, Patch};
+use crate::plan::{FileChange, Plan};
+use crate::workspace::Error;
+use file::Stale;
+
+/// Merges or refuses the edits that would wipe out unseen lines.
+pub fn reconcile(files: Files, memory: &Memory, patch: &Patch, plan: &mut Plan) -> Result<Vec<Lesson>, Error> {
+    let actions: Vec<&Action> = patch.edits().map(|(.., edit)| &edit.action).collect();
+    let (mut lessons, stale) = compare(files, memory, &actions, plan);
+    let mut meant = as_seen::meant(files, patch, &stale)?;
+    let mut refused = if files.options.force { Vec::new() } else { folder::objections(files, memory, plan) };
+    for file in &stale {
+        let meant = meant.remove(&file.path);
+        plan.stale.extend(file.was_shown.then(|| file.path.clone()));
+        let sweeping =
+            plan.files[file.index].edits.iter().copied().find(|&it| file.is_swept(actions[it - 1], plan, it));
+        if let Some(number) = sweeping.filter(|_| !files.options.force) {
+            match meant.as_ref().and_then(|meant| file.merged(meant)).filter(|_| !files.options.strict) {
+                Some(merged) => file.rewrite(plan, number, merged),
+                None if file.loses_nothing(result(files, &plan.files[file.index])) => continue,
+                None => refused.push((number, file.objection(), file.excerpts())),
+            }
+        }
+        lessons[file.index].text = meant.or(lessons[file.index].text.take());
+    }
+    for (number, objection, excerpts) in refused {
+        veto(plan, number, objection, excerpts);
+    }
+    lessons.retain(Lesson::teaches);
+    Ok(lessons)
+}
+
+/// A lesson for each of the plan's files, and those of them that are not as the model knows them.
+fn compare(files: Files, memory: &Memory, actions: &[&Action], plan: &Plan) -> (Vec<Lesson>, Vec<Stale>) {
+    let (mut lessons, mut stale) = (Vec::new(), Vec::new());
+    for (index, file) in plan.files.iter().enumerate() {
+        let known = file.from.as_ref().and_then(|path| Some((path, memory.known(path.as_str())?)));
+        let is_only_moved = file.bytes.is_none() && file.to.is_some();
+        let found = known
+            .filter(|_| !is_only_moved)
+            .and_then(|(path, known)| Stale::find(files, index, file.bytes.as_ref(), path, known));
+        let is_rewritten = file.edits.iter().any(|number| matches!(actions[number - 1], Action::Recreate { .. }));
+        let is_known = file.from.is_none() || (known.is_some() && (found.is_none() || is_rewritten));
+        let text = is_known.then(|| result(files, file)).flatten();
+        lessons.push(Lesson { from: file.from.clone(), to: file.to.clone(), text });
+        stale.extend(found);
+    }
+    (lessons, stale)
+}
+
+/// The file's text as the plan leaves it.
+fn result(files: Files, file: &FileChange) -> Option<Bytes> {
+    Some(files.decode(file.from.as_ref().or(file.to.as_ref())?, file.bytes.as_ref()?.new.to_bytes())?.0)
+}
