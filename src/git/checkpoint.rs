@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use super::changes::{FileChange, changes};
 use super::command::path_records;
 use super::worktree::without_hooks;
-use super::{Git, GitError, ObjectId, Repo, Worktree, listing, records};
+use super::{Git, GitError, ObjectId, Worktree, listing, records};
 use crate::plan::RelPath;
 
 /// Outranks every `.gitattributes`, so that git stores and restores the very bytes.
@@ -17,23 +18,6 @@ const NO_CONVERSION: &str = "* -text -eol -filter -ident -working-tree-encoding\
 pub struct Checkpoint {
     pub id: ObjectId,
     pub summary: String,
-}
-
-/// A file that differs between two checkpoints. A rename is a deletion and a creation.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct FileChange {
-    /// From the project's root.
-    pub path: PathBuf,
-    pub old: Option<Blob>,
-    pub new: Option<Blob>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Blob {
-    /// Of a link, its target.
-    pub bytes: Vec<u8>,
-    pub is_executable: bool,
-    pub is_link: bool,
 }
 
 impl Worktree {
@@ -165,51 +149,9 @@ impl Worktree {
     }
 }
 
-impl Repo {
-    /// The files below the project's root that differ between two commits or trees, in the order of their paths.
-    pub fn changes(&self, from: &ObjectId, to: &ObjectId) -> Result<Vec<FileChange>, GitError> {
-        changes(|name| self.git(name), self.prefix(), [from, to])
-    }
-}
-
-fn changes(
-    git: impl Fn(&'static str) -> Git,
-    prefix: &Path,
-    trees: [&ObjectId; 2],
-) -> Result<Vec<FileChange>, GitError> {
-    let listed = git("diff-tree").args(["-r", "-z", "--no-renames"]).args(trees).run()?;
-    let listed: Vec<_> = records(&listed).collect();
-    let mut entries = Vec::new();
-    for pair in listed.chunks_exact(2) {
-        let Some(&[old_mode, new_mode, old, new]) = pair[0][1..].fields().collect::<Vec<_>>().first_chunk() else {
-            return Err(GitError::Unreadable { command: "diff-tree" });
-        };
-        if let Ok(path) = pair[1].to_path_lossy().strip_prefix(prefix) {
-            let sides = [(old_mode, old), (new_mode, new)].map(|side| (side.0 != b"000000").then_some(side));
-            entries.push((path.to_owned(), sides));
-        }
-    }
-    let wanted = entries.iter().flat_map(|(_, sides)| sides.iter().flatten()).flat_map(|(_, id)| [id, &b"\n"[..]]);
-    let contents = git("cat-file").arg("--batch").input(bstr::concat(wanted)).run()?;
-    let mut rest = contents.as_slice();
-    let mut blob = |side: Option<(&[u8], _)>| {
-        let read = |(mode, _)| next_blob(&mut rest, mode).ok_or(GitError::Unreadable { command: "cat-file" });
-        side.map(read).transpose()
-    };
-    entries.into_iter().map(|(path, [old, new])| Ok(FileChange { path, old: blob(old)?, new: blob(new)? })).collect()
-}
-
 pub(super) fn commit(commit_tree: Git, author: &str, message: &str) -> Result<ObjectId, GitError> {
     let signed = ["AUTHOR", "COMMITTER"].into_iter().fold(commit_tree, |git, role| {
         git.env(&format!("GIT_{role}_NAME"), author).env(&format!("GIT_{role}_EMAIL"), "ap@localhost")
     });
     ObjectId::read("commit-tree", &signed.arg("--no-gpg-sign").input(message.replace('\0', "") + "\n").run()?)
-}
-
-/// Takes one answer of `cat-file --batch` off the front.
-fn next_blob(rest: &mut &[u8], mode: &[u8]) -> Option<Blob> {
-    let (header, body) = rest.split_once_str("\n")?;
-    let (bytes, after) = body.split_at_checked(header.fields().nth(2)?.to_str().ok()?.parse().ok()?)?;
-    *rest = after.get(1..)?;
-    Some(Blob { bytes: bytes.into(), is_executable: mode == b"100755", is_link: mode == b"120000" })
 }

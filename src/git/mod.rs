@@ -2,6 +2,7 @@
 //!
 //! The program, not libgit2: only it knows the user's hooks, signing, filters, sparse checkout and split index.
 
+mod changes;
 mod checkpoint;
 mod command;
 mod commit;
@@ -18,7 +19,8 @@ mod worktree;
 use std::io;
 use std::path::PathBuf;
 
-pub use checkpoint::{Blob, Checkpoint, FileChange};
+pub use changes::{Blob, FileChange};
+pub use checkpoint::Checkpoint;
 pub use command::{Git, records};
 pub use commit::{CommitError, PendingCommit};
 pub(crate) use files::{make_folders, remove};

@@ -47,6 +47,24 @@ fn a_commit_becomes_a_patch_that_makes_it_again() {
 }
 
 #[test]
+fn a_file_that_was_renamed_and_edited_is_renamed_and_edited() {
+    let text = |name: &str| (1..=20).map(|number| format!("{name} {number}\n")).collect::<String>();
+    let project = Project::new(&[("app/old.txt", &text("line")), ("app/tool", &text("step"))]).committed();
+    project.git(&["rm", "--quiet", "app/old.txt", "app/tool"]);
+    project.write("app/new.txt", text("line").replace("line 7", "seven"));
+    project.write("app/tool/main", text("step") + "more\n");
+    project.git(&["add", "--all"]);
+    project.git(&["commit", "--quiet", "--message=Move"]);
+    let after = project.files();
+    project.ap(&["convert", "--git", "HEAD", "--to", "diff"]).expect(0).says("rename from app/old.txt").says("+seven");
+    let converted = project.ap(&["convert", "--git", "HEAD", "--dir", "app"]).expect(0).says("RENAME\nnew.txt").stdout;
+    assert!(converted.contains("line 7") && !converted.contains("line 12"), "{converted}");
+    project.git(&["reset", "--quiet", "--hard", "HEAD~1"]);
+    project.pipe(&["apply", "--strict", "--dir", "app"], converted).expect(0);
+    assert_eq!(project.files(), after);
+}
+
+#[test]
 fn what_ap_cannot_express_is_named() {
     let project = Project::new(&[("logo.png", "\0")]).committed();
     project.ap(&["convert", "--git", "HEAD"]).expect(1).says("logo.png: AP cannot express binary content");

@@ -1,8 +1,9 @@
 //! What commits changed.
 
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
 use bstr::ByteSlice;
-use bytes::Bytes;
-use foldhash::HashMap;
 
 use crate::git::{Blob, GitError, Repo};
 use crate::report::diff::{FileDiff, Kind, Side};
@@ -30,13 +31,14 @@ pub fn changes_of(repo: &Repo, revision: &str) -> Result<Changes, GitError> {
     };
     let files = repo.changes(&from, &to)?.into_iter().map(|change| {
         let path = change.path.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/");
-        FileDiff {
+        let file = FileDiff {
             old: change.old.map(|blob| side(&path, blob)),
             new: change.new.map(|blob| side(&path, blob)),
             edits: Vec::new(),
-        }
+        };
+        (change.path, file)
     });
-    Ok(Changes { files: with_renames(files.collect()), summary })
+    Ok(Changes { files: with_renames(files.collect(), &repo.renames(&from, &to)?), summary })
 }
 
 fn side(path: &str, blob: Blob) -> Side {
@@ -48,20 +50,21 @@ fn side(path: &str, blob: Blob) -> Side {
     Side { path: path.into(), kind, bytes: blob.bytes.into() }
 }
 
-/// Pairs each new file with a deleted one that has the same bytes.
-fn with_renames(mut files: Vec<FileDiff>) -> Vec<FileDiff> {
-    let lone = |side: &Option<Side>, other: &Option<Side>| {
-        side.as_ref()
-            .filter(|side| other.is_none() && !side.bytes.is_empty())
-            .map(|side| (side.bytes.clone(), side.kind as u8))
+/// Makes one file of each deleted and new one that are a rename.
+fn with_renames(mut files: BTreeMap<PathBuf, FileDiff>, renames: &[(PathBuf, PathBuf)]) -> Vec<FileDiff> {
+    // Where a file gives way to a folder or a folder to a file, the old has to go before the new can come.
+    let swaps_with_a_folder = |path: &Path| {
+        let next = files.range(path.to_owned()..).nth(1);
+        next.is_some_and(|(next, _)| next.starts_with(path))
+            || path.ancestors().skip(1).any(|it| files.contains_key(it))
     };
-    let deleted = files.iter().zip(0..).filter_map(|(file, at)| Some((lone(&file.old, &file.new)?, at)));
-    let mut deleted: HashMap<(Bytes, u8), usize> = deleted.collect();
-    for at in 0..files.len() {
-        if let Some(from) = lone(&files[at].new, &files[at].old).and_then(|key| deleted.remove(&key)) {
-            files[at].old = files[from].old.take();
-        }
+    let is_plain = |(from, to): &&(PathBuf, PathBuf)| {
+        let sides = files.get(from).and_then(|it| it.old.as_ref()).zip(files.get(to).and_then(|it| it.new.as_ref()));
+        sides.is_some_and(|(old, new)| old.kind == new.kind) && !swaps_with_a_folder(from) && !swaps_with_a_folder(to)
+    };
+    for (from, to) in renames.iter().filter(is_plain).collect::<Vec<_>>() {
+        let old = files.remove(from).and_then(|file| file.old);
+        files.entry(to.clone()).or_default().old = old;
     }
-    files.retain(|file| file.old.is_some() || file.new.is_some());
-    files
+    files.into_values().collect()
 }
