@@ -40,10 +40,7 @@ impl Convert {
             return Err(failure.help("A patch is converted against the files as they were before it."));
         }
         match self.to {
-            Target::Diff => match String::from_utf8(diff::unified(&files)) {
-                Ok(text) => output::print_texts([text.as_str()])?,
-                Err(other) => output::print_bytes(other.as_bytes())?,
-            },
+            Target::Diff => output::print_raw_text(&diff::unified(&files))?,
             Target::Ap => {
                 let text = convert::as_ap(&files, summary.as_deref(), self.source.options(&workspace).force)
                     .map_err(|error| Failure::refused("inexpressible", error).help("Use `--to diff`."))?;

@@ -38,6 +38,11 @@ pub fn print_texts<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<(), F
     written(texts.try_for_each(|text| stdout.write_all(text.as_bytes())).and_then(|()| stdout.flush()))
 }
 
+/// The same for a text that need not be UTF-8.
+pub fn print_raw_text(bytes: &[u8]) -> Result<(), Failure> {
+    if io::stdout().is_terminal() { print_texts([&*String::from_utf8_lossy(bytes)]) } else { print_bytes(bytes) }
+}
+
 pub fn print_json(value: &serde_json::Value) -> Result<(), Failure> {
     print_serialized(&format!("{value:#}\n"))
 }

@@ -20,6 +20,8 @@ const COMMANDS: &[(&str, i32)] = &[
     ("diff good.ap --json", 0),
     ("fmt good.ap", 0),
     ("convert good.ap --to diff", 0),
+    ("convert latin.ap --to diff", 0),
+    ("diff latin.ap --stat", 0),
     ("apply good.ap --verbose", 0),
     ("log", 0),
     ("log --json", 0),
@@ -40,12 +42,17 @@ fn hostile_project() -> Project {
         let edit = patch(&format!("@ FILE\na.txt\n@ REPLACE\n@ snippet\n{snippet}\n@ content\nnew {STEERING}"));
         format!("# Summary: {STEERING}\n{edit}")
     };
-    Project::new(&[
+    let project = Project::new(&[
+        ("latin.ap", &patch("@ FILE\nlatin\u{202e}.txt\n@ DELETE")),
         ("a.txt", &format!("one {STEERING}\ntwo\n")),
         ("good.ap", &replace("two")),
         ("bad.ap", &replace(&format!("none {STEERING}"))),
         (".ap/config.toml", "[checks]\ncommands = [\"echo \\u001b[2J\"]\n"),
-    ])
+    ]);
+    project.write("latin\u{202e}.txt", [b"caf\xe9 ", STEERING.as_bytes()].concat());
+    #[cfg(unix)]
+    project.write(&format!("named {STEERING}"), "");
+    project
 }
 
 fn words(line: &str) -> Vec<&str> {
