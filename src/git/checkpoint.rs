@@ -7,7 +7,6 @@ use bstr::ByteSlice;
 
 use super::changes::{FileChange, changes};
 use super::command::path_records;
-use super::worktree::without_hooks;
 use super::{Git, GitError, ObjectId, Worktree, listing, records};
 use crate::plan::RelPath;
 
@@ -122,7 +121,7 @@ impl Worktree {
 
     /// The same, for what needs no files.
     fn objects(&self, folder: &Path, name: &'static str) -> Git {
-        let git = without_hooks(Git::new(folder, name)).env("GIT_DIR", self.store_folder());
+        let git = Git::new(folder, name).without_hooks().env("GIT_DIR", self.store_folder());
         git.env("GIT_OBJECT_DIRECTORY", self.common_dir.join("objects"))
     }
 

@@ -2,7 +2,7 @@ use std::ffi::OsStr;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
-use std::thread;
+use std::{env, thread};
 
 use bstr::ByteSlice;
 
@@ -47,12 +47,25 @@ impl Git {
         self
     }
 
-    /// Overrides the user's git settings for this run.
-    pub(super) fn settings(self, settings: &[(&str, &str)]) -> Self {
-        let counted = self.env("GIT_CONFIG_COUNT", settings.len().to_string());
+    /// Overrides the user's git settings for this run. Others that the environment gives stay in force.
+    fn settings(self, settings: &[(&str, &str)]) -> Self {
+        let inherited: usize = env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
+        let counted = self.env("GIT_CONFIG_COUNT", inherited.saturating_add(settings.len()).to_string());
         settings.iter().enumerate().fold(counted, |git, (index, (key, value))| {
+            let index = inherited.saturating_add(index);
             git.env(&format!("GIT_CONFIG_KEY_{index}"), key).env(&format!("GIT_CONFIG_VALUE_{index}"), value)
         })
+    }
+
+    /// For ap's own indexes and commits, which the user's hooks and tuning are not meant for.
+    pub(super) fn without_hooks(self) -> Self {
+        self.settings(&[
+            ("core.hooksPath", "/dev/null"),
+            ("core.fsmonitor", "false"),
+            ("core.splitIndex", "false"),
+            ("core.sparseCheckout", "false"),
+            ("core.ignoreStat", "false"),
+        ])
     }
 
     /// Reads the index without starting a program that the repository's settings name. In an agent's

@@ -11,7 +11,6 @@ use foldhash::HashMap;
 use tempfile::TempDir;
 
 use super::command::path_records;
-use super::worktree::without_hooks;
 use super::{Git, GitError, ObjectId, Repo, records};
 use crate::plan::{ChangeSet, Step};
 use crate::process::{Excerpt, Shell};
@@ -225,6 +224,6 @@ impl PendingCommit<'_> {
 
     /// Git with an index of our own.
     fn own(&self, name: &'static str) -> Git {
-        without_hooks(self.git(name)).env("GIT_INDEX_FILE", self.scratch.path().join("index"))
+        self.git(name).without_hooks().env("GIT_INDEX_FILE", self.scratch.path().join("index"))
     }
 }

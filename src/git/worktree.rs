@@ -117,7 +117,7 @@ impl Worktree {
 
     /// Git on the worktree's entry in the repository, without the user's hooks.
     pub(super) fn git(&self, name: &'static str) -> Git {
-        without_hooks(Git::new(&self.folder, name)).env("GIT_DIR", &self.git_dir)
+        Git::new(&self.folder, name).without_hooks().env("GIT_DIR", &self.git_dir)
     }
 
     /// Puts back the `.git` file. What a command left there could make any later git run a program of its choice.
@@ -153,8 +153,9 @@ impl Worktree {
         let top = folder.join("tree").join(source.file_name().unwrap_or("project".as_ref()));
         let head = repo.map(Repo::head).transpose()?.flatten();
         let common_dir = repo.map_or(folder.join("repository"), |repo| repo.common_dir.clone());
-        let git =
-            |name| without_hooks(Git::new(folder, name)).env("GIT_DIR", repo.map_or(&common_dir, |repo| &repo.git_dir));
+        let git = |name| {
+            Git::new(folder, name).without_hooks().env("GIT_DIR", repo.map_or(&common_dir, |repo| &repo.git_dir))
+        };
         if repo.is_none() {
             git("init").args(["--bare", "--template="]).run()?;
         }
@@ -213,16 +214,6 @@ impl Worktree {
         self.provided = provided.copy.iter().map(from_top).chain(links).collect();
         Ok(files)
     }
-}
-
-pub(super) fn without_hooks(git: Git) -> Git {
-    git.settings(&[
-        ("core.hooksPath", "/dev/null"),
-        ("core.fsmonitor", "false"),
-        ("core.splitIndex", "false"),
-        ("core.sparseCheckout", "false"),
-        ("core.ignoreStat", "false"),
-    ])
 }
 
 /// Makes a folder that only its owner can enter, and gives its real path.

@@ -112,3 +112,13 @@ fn where_no_commit_can_be_made_nothing_changes() {
     commit(&project, &edit()).expect(3).says("needs a git repository");
     assert_eq!(project.read("a.txt"), "two\n");
 }
+
+#[test]
+fn settings_that_the_environment_gives_to_git_apply() {
+    let project = project();
+    project.write("a.txt", "one\r\ntwo\r\nthree\r\n");
+    let mut command = project.command(&["apply", "--commit"]);
+    command.envs([("GIT_CONFIG_COUNT", "1"), ("GIT_CONFIG_KEY_0", "core.autocrlf"), ("GIT_CONFIG_VALUE_0", "true")]);
+    Run::of(&mut command, Some(patch(&edit()).as_bytes())).expect(0);
+    assert_eq!(project.git(&["show", "HEAD:a.txt"]), "one\n2\nthree\n");
+}
