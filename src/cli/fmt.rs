@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ap::ops::Input;
 use ap::patch::{self, Patch};
 use ap::plan::{self, MemoryTree, Options};
-use ap::report::{Ending, Findings, Paint};
+use ap::report::{Ending, Findings};
 
 use super::{Failure, Status, output, source};
 
@@ -67,8 +67,7 @@ fn clean(patch: &Patch<'_>, source: &str) -> Result<String, Failure> {
         return Err(failure.help("Move the comments above the header."));
     }
     if let Some((_, loss)) = written.losses.first() {
-        let note = Paint::Warning.on("note:");
-        output::remark(&format!("{note} AP cannot express {loss}. `ap convert` checks the patch against the files.\n"));
+        output::note(&format!("AP cannot express {loss}. `ap convert` checks the patch against the files."));
     }
     Ok(written.text)
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::block::Block;
 use super::{File, Reason, Shown};
-use crate::report::visible;
+use crate::report::one_line;
 
 /// The files as an indented tree. More than `depth` names down, those that are not shown are only counted.
 pub fn tree(files: &[File], depth: usize) -> Block {
@@ -30,7 +30,7 @@ fn folder(text: &mut String, files: &[&File], start: usize, level: usize, depth:
         let is_leaf = end == first.path.len();
         let is_folded = level + 1 >= depth && !has_shown;
         line.clear();
-        line.extend((0..level).map(|_| "  ").chain([&*visible(&first.path[start..end])]));
+        line.extend((0..level).map(|_| "  ").chain([&*one_line(&first.path[start..end])]));
         let _ = match &first.shown {
             _ if !is_leaf && is_folded => write!(line, " [{} not shown]", group.len()),
             Shown::Outline if is_leaf => write!(line, " [outline]"),
@@ -38,7 +38,7 @@ fn folder(text: &mut String, files: &[&File], start: usize, level: usize, depth:
             Shown::No(reason) if is_leaf => write!(line, " [{reason}]"),
             _ => Ok(()),
         };
-        text.extend([&line.replace('\n', "\u{240a}"), "\n"]);
+        text.extend([&line, "\n"]);
         if !is_leaf && !is_folded {
             folder(text, group, end, level + 1, depth);
         }

@@ -5,11 +5,12 @@ pub mod diff;
 mod findings;
 pub mod followup;
 mod json;
+mod numbers;
 mod refused;
 pub mod review;
 mod summary;
 mod terminal;
 
 pub use findings::{Ending, Findings};
-pub use summary::counted;
-pub use terminal::{Paint, visible, visible_json};
+pub use numbers::{counted, grouped};
+pub use terminal::{Paint, one_line, visible, visible_json};

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::findings::verb;
-use super::{Ending, Findings, Paint, visible};
+use super::{Ending, Findings, Paint, counted, visible};
 use crate::plan::{FileChange, Outcome, Status};
 
 impl Findings<'_> {
@@ -102,8 +102,4 @@ fn write_edit(text: &mut String, edit: &Outcome, verbose: bool) {
 
 fn line(edit: &Outcome, lead: &str) -> String {
     edit.rows.as_ref().map_or(String::new(), |rows| format!("{lead}{}", rows.start + 1))
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

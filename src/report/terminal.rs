@@ -43,6 +43,11 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     text.chars().map(picture).collect::<String>().into()
 }
 
+/// The same with a picture for each LF too, so that a name cannot pass for two lines.
+pub fn one_line(text: &str) -> String {
+    visible(text).replace('\n', "␊")
+}
+
 /// The same JSON with an escape for each such character. A serializer escapes only those below a blank.
 pub fn visible_json(json: &str) -> Cow<'_, str> {
     if !json.contains(steers) {

@@ -11,11 +11,10 @@ use std::sync::Arc;
 use ap::config::ConfigError;
 use ap::context::{ContextError, Memory, Pack, Part, Reason, Request, Tally, pack};
 use ap::git::GitError;
-use ap::report::{Paint, visible};
+use ap::report::{Paint, grouped, visible};
 use ap::workspace::Workspace;
 
 pub use arguments::Context;
-use summary::grouped;
 
 use super::progress::{self, Spinner};
 use super::{Failure, Status, output};
@@ -132,12 +131,7 @@ fn remember(workspace: &Workspace, pack: &Pack, request: &Request) {
         memory.save(workspace.state())
     });
     if let Err(error) = saved {
-        let error = error.to_string();
-        output::remark(&format!(
-            "{} this pack will not be remembered: {}\n",
-            Paint::Warning.on("warning:"),
-            visible(&error)
-        ));
+        output::note(&format!("this pack will not be remembered: {error}"));
     }
 }
 

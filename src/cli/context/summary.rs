@@ -4,23 +4,12 @@ use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
 
 use ap::context::{File, Pack, Part, Reason, Shown};
-use ap::report::{Paint, visible};
+use ap::report::{Paint, counted, grouped, one_line};
 use serde_json::{Value, json};
 
 /// A terminal gets this many names on a line, and a log all.
 const NAMES_ON_A_TERMINAL: usize = 8;
 const LARGEST: usize = 5;
-
-pub fn grouped(number: usize) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
-    }
-}
-
-fn counted(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
-}
 
 fn passed_over(pack: &Pack) -> [(&'static str, &'static str, &[String]); 3] {
     let passed = &pack.passed_over;
@@ -88,10 +77,6 @@ pub fn details(pack: &Pack) -> String {
         line(Paint::Faint, label, paths.to_vec());
     }
     text
-}
-
-fn one_line(text: &str) -> String {
-    visible(text).replace('\n', "\u{240a}")
 }
 
 /// A line for each path: its tokens, or a dash and why it is left out.

@@ -89,7 +89,7 @@ impl FileDiff {
             Some(old) => format!("{old}{slash} → {}{slash}", self.path()),
             None => format!("{}{slash}", self.path()),
         };
-        super::visible(&title).replace('\n', "␊")
+        super::one_line(&title)
     }
 
     /// What happens to it, beside changes of its lines.

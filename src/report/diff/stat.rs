@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Comparison, FileDiff};
-use crate::report::Paint;
+use crate::report::{Paint, counted};
 
 const BAR_WIDTH: usize = 40;
 
@@ -17,9 +17,9 @@ pub fn stat(files: &[FileDiff]) -> String {
     let title =
         |file: &FileDiff| file.title() + &file.remark().map(|remark| format!(" ({remark})")).unwrap_or_default();
     let rows: Vec<_> = files.iter().map(|file| (title(file), counts(file))).collect();
-    let counted = || rows.iter().filter_map(|(_, counts)| *counts);
+    let of_texts = || rows.iter().filter_map(|(_, counts)| *counts);
     let width = rows.iter().map(|(title, _)| title.chars().count()).max().unwrap_or(0);
-    let most = counted().map(|(added, removed)| added + removed).max().unwrap_or(0);
+    let most = of_texts().map(|(added, removed)| added + removed).max().unwrap_or(0);
     let digits = most.to_string().len();
     let bar = |paint: Paint, sign: &str, count: usize| {
         paint.on(sign.repeat((count * BAR_WIDTH).div_ceil(most.max(BAR_WIDTH))))
@@ -36,8 +36,8 @@ pub fn stat(files: &[FileDiff]) -> String {
         };
         out += &format!(" {title:width$} | {change}\n");
     }
-    let (added, removed) = counted().fold((0, 0), |sum, counts| (sum.0 + counts.0, sum.1 + counts.1));
-    out + &format!(" {} file{} changed, +{added} -{removed}\n", files.len(), if files.len() == 1 { "" } else { "s" })
+    let (added, removed) = of_texts().fold((0, 0), |sum, counts| (sum.0 + counts.0, sum.1 + counts.1));
+    out + &format!(" {} changed, +{added} -{removed}\n", counted(files.len(), "file"))
 }
 
 pub fn json(files: &[FileDiff]) -> Value {
