@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ap::context::{Followup, Skipped};
-use ap::ops::{self, Job, Numbers, Pick, Selection, SelectionError};
+use ap::ops::{self, Job, Numbers, Pick, Selection};
 use ap::patch::Patch;
 use ap::plan::{self, Options, Plan};
 use ap::report::{Ending, counted, diff};
@@ -159,11 +159,5 @@ impl Declined {
             output::remark(&format!("Skipped {count}. `ap followup` prints a message for the chat.\n"));
         }
         Ok(())
-    }
-}
-
-impl From<SelectionError> for Failure {
-    fn from(error: SelectionError) -> Self {
-        Self::usage("bad-selection", error).help("`ap diff` shows the edits with their numbers and paths.")
     }
 }

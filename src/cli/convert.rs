@@ -1,9 +1,10 @@
-use ap::git::{GitError, Repo};
+use ap::git::Repo;
 use ap::ops::convert::{self, Changes};
 use ap::report::{Ending, Findings, diff};
 use ap::workspace::Workspace;
 use ap::{ops, patch};
 
+use super::progress::Spinner;
 use super::source::Source;
 use super::{Failure, Status, output, place};
 
@@ -65,11 +66,8 @@ impl Convert {
 }
 
 fn from_git(workspace: &Workspace, revision: &str) -> Result<Changes, Failure> {
-    let failure = |error| match error {
-        GitError::UnknownRevision(_) => Failure::usage("unknown-revision", error),
-        _ => Failure::environment("git", error),
-    };
-    let repo = Repo::discover(workspace.root()).map_err(failure)?;
+    let _spinner = Spinner::new("Reading the commits");
+    let repo = Repo::discover(workspace.root())?;
     let repo = repo.ok_or_else(|| Failure::usage("no-repository", "--git needs a git repository"))?;
-    convert::changes_of(&repo, revision).map_err(failure)
+    Ok(convert::changes_of(&repo, revision)?)
 }

@@ -25,11 +25,6 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self) -> Result<Status, Failure> {
-        let telling = Telling::new(self.form.json);
-        telling.finish(self.diff(&telling))
-    }
-
-    fn diff(&self, telling: &Telling) -> Result<Status, Failure> {
         let workspace = self.source.place.workspace()?;
         let (input, mut options) = (self.source.input()?, self.source.options(&workspace));
         let patch = patch::read(&input.text, self.source.format());
@@ -43,7 +38,7 @@ impl Diff {
         drop(locked);
         let findings = Findings::new(&input.name, &input.text, &patch, &prepared.plan, prepared.ending());
         if findings.ending == Ending::Refused {
-            return telling.tell(&findings);
+            return Telling::new(self.form.json).tell(&findings);
         }
         if self.form.json || !files.is_empty() {
             self.form.print("", json!({}), &files)?;

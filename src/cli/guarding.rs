@@ -157,35 +157,3 @@ fn record(error: &GuardError, workspace: &Workspace) -> Result<(), Failure> {
 fn is_patch_file(path: &Path) -> bool {
     path.is_file() && ["ap", "diff", "patch", "md", "txt"].iter().any(|known| path.extension() == Some(known.as_ref()))
 }
-
-impl From<GuardError> for Failure {
-    fn from(error: GuardError) -> Self {
-        const UNCHANGED: &str = "the patch is not applied";
-        let for_the_chat = format!("{UNCHANGED}; `ap followup` has this for the chat");
-        let (code, help) = match error {
-            GuardError::Validate(error) => return error.into(),
-            GuardError::Workspace(error) => return error.into(),
-            GuardError::NoRepository(_) => return Self::environment("no-repository", error).help(UNCHANGED),
-            GuardError::Process(_) => return Self::environment("process", error).help(UNCHANGED),
-            GuardError::Git(_) | GuardError::Commit(CommitError::Git(_)) => {
-                return Self::environment("git", error).help(UNCHANGED);
-            }
-            GuardError::Commit(CommitError::IndexBehind { .. }) => {
-                return Self::environment("git", error).help("`git reset` with the patch's paths brings it up to date");
-            }
-            GuardError::Stranded { .. } => ("not-rolled-back", "`ap show` shows the patch's change".into()),
-            GuardError::Check(_) if error.failed_check().is_none() => ("interrupted", UNCHANGED.into()),
-            GuardError::Check(_) => ("check-failed", for_the_chat),
-            GuardError::Commit(CommitError::Rejected(_)) => ("commit-rejected", for_the_chat),
-            GuardError::Commit(CommitError::Entangled(_)) => {
-                ("commit-entangled", format!("{UNCHANGED}; commit your work first, or leave out --commit"))
-            }
-            GuardError::Commit(CommitError::Busy(_)) => ("commit-busy", format!("{UNCHANGED}; finish that first")),
-            GuardError::Commit(CommitError::Nested(_)) => {
-                ("commit-nested", format!("{UNCHANGED}; apply it from inside"))
-            }
-            GuardError::Commit(CommitError::Nothing) => ("commit-empty", format!("{UNCHANGED}; leave out --commit")),
-        };
-        Self::refused(code, error).help(help)
-    }
-}

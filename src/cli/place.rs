@@ -37,14 +37,3 @@ pub fn lock(workspace: &Workspace) -> Result<Locked<'_>, Failure> {
     }
     Ok(locked)
 }
-
-impl From<workspace::Error> for Failure {
-    fn from(error: workspace::Error) -> Self {
-        let failure = match error {
-            workspace::Error::NoRoot { .. } => Self::usage,
-            _ if error.is_refusal() => Self::refused,
-            _ => Self::environment,
-        };
-        failure(error.code(), &error).help(error.help())
-    }
-}

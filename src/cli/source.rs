@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use ap::ops::{Input, InputError};
+use ap::ops::Input;
 use ap::patch::Format;
 use ap::plan::Options;
 use ap::workspace::Workspace;
@@ -94,25 +94,5 @@ impl Source {
         let beside = self.patch.as_deref().and_then(Path::parent).filter(|folder| !folder.as_os_str().is_empty());
         let folders = current.into_iter().chain(beside).filter_map(|folder| workspace.below_root(folder)).collect();
         Options { strict: self.strict, force: self.force, encoding: self.encoding, folders, ..Options::default() }
-    }
-}
-
-impl From<InputError> for Failure {
-    fn from(error: InputError) -> Self {
-        match &error {
-            InputError::Unreadable { cause, .. }
-                if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::IsADirectory) =>
-            {
-                Self::usage("no-patch", error)
-            }
-            InputError::Unreadable { .. } => Self::environment("unreadable-patch", error),
-            InputError::TooLarge { .. } => {
-                Self::refused("patch-too-large", error).help("Split it into several patches.")
-            }
-            InputError::Prompt { .. } => {
-                Self::refused("prompt-not-answer", error).help("Copy the model's answer alone.")
-            }
-            InputError::Undecodable { .. } => Self::refused("patch-encoding", error).help("Save the patch as UTF-8."),
-        }
     }
 }

@@ -1,6 +1,5 @@
-use ap::config::{Config, Decisions, DecisionsError, PROJECT_FILE};
+use ap::config::{Config, Decisions, PROJECT_FILE};
 use ap::report::visible;
-use ap::validate::ValidateError;
 
 use super::place::Place;
 use super::{Failure, Status, output};
@@ -43,24 +42,5 @@ impl Trust {
             output::print(&visible(&format!("{PROJECT_FILE} is {state}:\n  {}\n", powers.join("\n  "))))?;
         }
         Ok(Status::Done)
-    }
-}
-
-impl From<DecisionsError> for Failure {
-    fn from(error: DecisionsError) -> Self {
-        Self::environment("decisions", error)
-            .help("it holds your grants and trusted projects; deleting it forgets them")
-    }
-}
-
-impl From<ValidateError> for Failure {
-    fn from(error: ValidateError) -> Self {
-        match error {
-            ValidateError::Untrusted(_) => {
-                Self::refused("untrusted", error).help("run `ap trust`, or give --test COMMAND")
-            }
-            ValidateError::Decisions(error) => error.into(),
-            _ => Self::environment("checks", error),
-        }
     }
 }

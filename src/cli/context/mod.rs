@@ -8,9 +8,7 @@ use std::env;
 use std::path::Path;
 use std::sync::Arc;
 
-use ap::config::ConfigError;
-use ap::context::{ContextError, Memory, Pack, Part, Reason, Request, Tally, pack};
-use ap::git::GitError;
+use ap::context::{Memory, Pack, Part, Reason, Request, Tally, pack};
 use ap::report::{Paint, grouped, visible};
 use ap::workspace::Workspace;
 
@@ -155,31 +153,4 @@ fn report(
         output::remark(&format!("{} {totals}{places}\n{details}", Paint::Good.on("Packed")));
     }
     Ok(())
-}
-
-impl From<ContextError> for Failure {
-    fn from(error: ContextError) -> Self {
-        match &error {
-            ContextError::NoSuchPath(_) => Self::usage("no-such-path", error),
-            ContextError::Outside { .. } => Self::usage("outside-root", error).help("Choose another root with --dir."),
-            ContextError::Private(_) => Self::usage("protected-path", error),
-            ContextError::Pattern { .. } => Self::usage("bad-pattern", error),
-            ContextError::NoRepository => Self::usage("no-repository", error),
-            ContextError::Git(GitError::UnknownRevision(_)) => Self::usage("unknown-revision", error),
-            ContextError::Git(_) => Self::environment("git", error),
-            ContextError::OverBudget { .. } => {
-                Self::refused("over-budget", error).help("Raise --budget, or name folders in place of files.")
-            }
-            ContextError::SplitTooSmall(_) => Self::usage("split-too-small", error).help("Raise --split."),
-        }
-    }
-}
-
-impl From<ConfigError> for Failure {
-    fn from(error: ConfigError) -> Self {
-        match error {
-            ConfigError::Unreadable { .. } => Self::environment("settings", error),
-            _ => Self::usage("settings", error),
-        }
-    }
 }

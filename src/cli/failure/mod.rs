@@ -1,4 +1,6 @@
-//! The one mapping from errors to exit statuses and advice.
+//! An error as the user sees it.
+
+mod mapping;
 
 use std::fmt::Display;
 
