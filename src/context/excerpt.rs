@@ -99,16 +99,15 @@ fn table(text: &str, delimiter: u8, task: &str, tokens: usize) -> Option<Excerpt
     let records: Vec<_> = reader.from_reader(text.as_bytes()).into_records().collect::<Result<_, _>>().ok()?;
     let (header, rows) = records.split_first()?;
     let columns = columns(header, rows, task);
+    let mut writer = csv::WriterBuilder::new();
+    let quoting = if delimiter == b',' { csv::QuoteStyle::Necessary } else { csv::QuoteStyle::Never };
+    writer.delimiter(delimiter).quote_style(quoting).buffer_capacity(256);
     let line = |record: &csv::StringRecord| {
-        let cell = |&column: &usize| match record.get(column).unwrap_or_default() {
-            cell if delimiter == b',' && cell.contains([',', '"', '\n']) => {
-                format!("\"{}\"", cell.replace('"', "\"\""))
-            }
-            cell => cell.into(),
-        };
-        columns.iter().map(cell).collect::<Vec<_>>().join(&char::from(delimiter).to_string()) + "\n"
+        let mut line = writer.from_writer(Vec::new());
+        line.write_record(columns.iter().map(|&column| record.get(column).unwrap_or_default())).ok()?;
+        String::from_utf8(line.into_inner().ok()?).ok()
     };
-    let (head, lines) = (line(header), Vec::from_iter(rows.iter().map(line)));
+    let (head, lines) = (line(header)?, rows.iter().map(line).collect::<Option<Vec<_>>>()?);
     let chosen = choose(&lines, task, tokens.checked_sub(count_tokens(&head))?);
     let part = format!("{} of {} rows, {} of {} columns", chosen.len(), rows.len(), columns.len(), header.len());
     let text = chosen.iter().fold(head, |text, &index| text + &lines[index]);

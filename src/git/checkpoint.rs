@@ -13,12 +13,6 @@ use crate::plan::RelPath;
 /// Outranks every `.gitattributes`, so that git stores and restores the very bytes.
 const NO_CONVERSION: &str = "* -text -eol -filter -ident -working-tree-encoding\n";
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Checkpoint {
-    pub id: ObjectId,
-    pub summary: String,
-}
-
 impl Worktree {
     /// Commits the files as they are now, under the name `author`. With no change, gives the last checkpoint.
     ///
@@ -77,17 +71,6 @@ impl Worktree {
     /// Names the files of the last checkpoint: equal files have equal trees.
     pub fn last_tree(&self) -> Result<ObjectId, GitError> {
         Ok(self.last()?.1)
-    }
-
-    /// The checkpoints after `since`, oldest first.
-    pub fn checkpoints(&self, since: &ObjectId) -> Result<Vec<Checkpoint>, GitError> {
-        let range = format!("{since}..{}", self.last_checkpoint()?);
-        let listed = self.git("rev-list").args(["--reverse", "--pretty=oneline", &range]).run()?;
-        let read = |line: &[u8]| {
-            let (id, summary) = line.split_once_str(" ").unwrap_or((line, b""));
-            Ok(Checkpoint { id: ObjectId::read("rev-list", id)?, summary: summary.to_str_lossy().into() })
-        };
-        listed.lines().map(read).collect()
     }
 
     /// The files below the project's root that differ, in the order of their paths.

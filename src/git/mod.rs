@@ -20,7 +20,6 @@ use std::io;
 use std::path::PathBuf;
 
 pub use changes::{Blob, FileChange};
-pub use checkpoint::Checkpoint;
 pub use command::{Git, records};
 pub use commit::{CommitError, PendingCommit};
 pub(crate) use files::{make_folders, remove};

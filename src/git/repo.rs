@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::command::failure;
-use super::{Git, GitError, records};
+use super::{Git, GitError};
 
 /// The full hexadecimal name of a commit, tree or blob, and so always safe as an argument.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -100,10 +100,6 @@ impl Repo {
         &self.top
     }
 
-    pub fn git_dir(&self) -> &Path {
-        &self.git_dir
-    }
-
     pub fn common_dir(&self) -> &Path {
         &self.common_dir
     }
@@ -136,14 +132,7 @@ impl Repo {
         ObjectId::read("hash-object", &self.git("hash-object").args(["-t", "tree", "--stdin"]).run()?)
     }
 
-    /// Tracked files and untracked ones that are not ignored, from the root. Some may be missing on
-    /// disk; a submodule or nested repository is one entry.
-    pub fn files(&self) -> Result<Vec<PathBuf>, GitError> {
-        let listed = self.git("ls-files").args(["-z", "-co", "--exclude-standard", "--deduplicate"]).run()?;
-        Ok(records(&listed).map(|path| path.to_path_lossy().into_owned()).collect())
-    }
-
-    pub(super) fn verify(&self, name: &str) -> Result<Option<ObjectId>, GitError> {
+    fn verify(&self, name: &str) -> Result<Option<ObjectId>, GitError> {
         let answer = self.git("rev-parse").args(["--quiet", "--verify", "--end-of-options", name]).ask()?;
         // `^REV` verifies too, and names no object.
         Ok(answer.and_then(|id| ObjectId::read("rev-parse", &id).ok()))
@@ -169,7 +158,6 @@ mod tests {
         let repo = Repo::discover(&folder.path().join("app")).unwrap().unwrap();
         assert_eq!(repo.prefix(), Path::new("app"));
         assert_eq!(repo.head().unwrap(), None);
-        assert_eq!(repo.files().unwrap(), ["--all", "[a]", "a"].map(PathBuf::from));
         let listed = repo.git("ls-files").args(["-z", "-o"]).paths(["[a]", "--all"]).run().unwrap();
         assert_eq!(listed, b"--all\0[a]\0");
         for revision in ["--all", "--git-dir", "HEAD", ""] {

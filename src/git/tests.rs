@@ -69,9 +69,10 @@ fn checkpoints_hold_exact_bytes_in_every_kind_of_project() {
             "a\r\nold1"
         );
         assert!(described(&worktree, &start, &restored).is_empty());
-        let saved = worktree.checkpoints(&start).unwrap();
-        assert_eq!((saved.len(), saved[0].summary.as_str()), (3, "Change"));
-        assert_eq!(described(&worktree, &changed, &saved[1].id), ["unsaved - "]);
+        let log = sh(worktree.root(), &format!("git log --reverse --format=%s {start}..{restored}"));
+        assert_eq!(log, format!("Change\nSave the files before a restore\nRestore {}\n", start.short()));
+        let saved = sh(worktree.root(), "git rev-parse HEAD^").trim().to_owned().try_into().unwrap();
+        assert_eq!(described(&worktree, &changed, &saved), ["unsaved - "]);
     }
 }
 

@@ -50,12 +50,6 @@ impl Cancel {
     }
 }
 
-impl From<Arc<AtomicBool>> for Cancel {
-    fn from(flag: Arc<AtomicBool>) -> Self {
-        Self(flag)
-    }
-}
-
 /// Signals that are being caught.
 #[must_use]
 #[derive(Debug)]
