@@ -1,78 +1,21 @@
 //! From a request to a prompt.
 
 use std::borrow::Cow;
+use std::path::Path;
 
-use encoding_rs::Encoding;
 use foldhash::HashSet;
 use rayon::prelude::*;
-use regex::bytes::RegexBuilder;
 
 use super::block::Block;
+use super::checkout::Checkout;
 use super::choose::{Chooser, Chosen, Globs, Kind, folders_of};
-use super::history::Checkout;
 use super::layout::{Layout, Place};
 use super::read::Reader;
 use super::{
-    ContextError, File, Memory, Part, PassedOver, RULES_FOLDER, Reason, Rule, Selection, Shown, Tally, budget, mask,
+    ContextError, File, Memory, Part, PassedOver, RULES_FOLDER, Reason, Request, Rule, Selection, Shown, budget, mask,
     split,
 };
 use crate::workspace::Workspace;
-
-/// What to pack. The default is the whole project, masked and counted, with the guide and the rules.
-#[derive(Debug, Clone)]
-pub struct Request<'a> {
-    pub selection: Selection,
-    /// Globs for files to show as signatures. Named files stay whole, unless only they match.
-    pub outline: Vec<String>,
-    /// Goes last, and decides what a budget keeps.
-    pub task: Option<&'a str>,
-    /// Adds the diff against this revision.
-    pub diff: Option<&'a str>,
-    /// Adds this many commits.
-    pub log: Option<usize>,
-    /// The most tokens that the prompt may have.
-    pub budget: Option<usize>,
-    pub guide: bool,
-    pub rules: bool,
-    pub masks: bool,
-    /// Whether to count tokens even without a budget.
-    pub count: bool,
-    /// For files that are not UTF-8.
-    pub encoding: Option<&'static Encoding>,
-    /// Leaves out what the chat has seen.
-    pub seen: Option<&'a Memory>,
-    /// The file that the prompt goes to, which is not packed.
-    pub output: Option<&'a same_file::Handle>,
-    /// Is told how far the pack has come.
-    pub tally: Option<&'a Tally>,
-}
-
-impl Default for Request<'_> {
-    fn default() -> Self {
-        Self {
-            selection: Selection::default(),
-            outline: Vec::new(),
-            task: None,
-            diff: None,
-            log: None,
-            budget: None,
-            guide: true,
-            rules: true,
-            masks: true,
-            count: true,
-            encoding: None,
-            seen: None,
-            output: None,
-            tally: None,
-        }
-    }
-}
-
-impl Request<'_> {
-    pub(super) fn counts(&self) -> bool {
-        self.count || self.budget.is_some()
-    }
-}
 
 #[derive(Debug)]
 pub struct Pack {
@@ -98,14 +41,7 @@ pub fn pack(workspace: &Workspace, request: &Request) -> Result<Pack, ContextErr
     let (root, selection) = (workspace.root(), &request.selection);
     let chooser = Chooser::new(selection, request.rules)?;
     let outlined = Globs::new(&request.outline)?;
-    let grep = selection.grep.as_deref().map(|pattern| {
-        RegexBuilder::new(pattern)
-            .multi_line(true)
-            .crlf(true)
-            .build()
-            .map_err(|error| ContextError::pattern(pattern, error))
-    });
-    let reader = Reader { workspace, request, grep: grep.transpose()? };
+    let reader = Reader::new(workspace, request)?;
     let checkout = Checkout::open(root)?;
     let git = || checkout.as_ref().ok_or(ContextError::NoRepository);
 
@@ -114,9 +50,7 @@ pub fn pack(workspace: &Workspace, request: &Request) -> Result<Pack, ContextErr
         keep_changed(&mut chosen, &chooser, git()?, revision)?;
     }
     if let Some(seen) = request.seen {
-        let is_gone = |path: &&String| chooser.selects(path) && root.join(path).symlink_metadata().is_err();
-        chosen.retain(|chosen| !matches!(chosen.kind, Kind::Unfit(Reason::Missing | Reason::Deleted)));
-        chosen.extend(seen.paths().filter(is_gone).map(|path| Chosen::unfit(path.clone(), Reason::Deleted)));
+        note_deleted(&mut chosen, &chooser, seen, root);
     }
     chosen.sort_unstable_by(|a, b| a.path.cmp(&b.path));
     let mut files = reader.read_all(chosen);
@@ -128,12 +62,7 @@ pub fn pack(workspace: &Workspace, request: &Request) -> Result<Pack, ContextErr
         history.push(diff(&files, &chooser, git()?, revision, request)?);
     }
     if let Some(count) = request.log {
-        let log = git()?.log(count)?;
-        history.push(Block::fenced(
-            "## Latest commits\n",
-            "",
-            &if request.masks { mask(&log) } else { Cow::from(&log) },
-        ));
+        history.push(log(git()?, count, request)?);
     }
     let seen = files.iter_mut().filter(|file| request.seen.is_some_and(|seen| seen.has_seen(file)));
     seen.for_each(|file| file.leave_out(Reason::Seen));
@@ -169,6 +98,13 @@ fn keep_changed(
     Ok(())
 }
 
+/// Of the files that are gone, only those that the chat has heard of are news to it.
+fn note_deleted(chosen: &mut Vec<Chosen>, chooser: &Chooser, seen: &Memory, root: &Path) {
+    let is_gone = |path: &&String| chooser.selects(path) && root.join(path).symlink_metadata().is_err();
+    chosen.retain(|chosen| !matches!(chosen.kind, Kind::Unfit(Reason::Missing | Reason::Deleted)));
+    chosen.extend(seen.paths().filter(is_gone).map(|path| Chosen::unfit(path.clone(), Reason::Deleted)));
+}
+
 /// In `ap context main.rs src --outline '*.rs'` the named file is the one to work on, so it stays whole.
 fn outline(files: &mut [File], globs: &Globs, counts: bool) {
     let mut matching: Vec<&mut File> =
@@ -195,7 +131,7 @@ fn drop_idle_rules(files: &mut Vec<File>) {
     if files.iter().any(|file| nested(file).is_some()) {
         let selected = files.iter().filter(|file| file.is_selected);
         let folders: HashSet<String> = selected.flat_map(|file| folders_of(&file.path)).map(String::from).collect();
-        files.retain(|file| nested(file).is_none_or(|folder| folder == ".ap/rules" || folders.contains(&folder)));
+        files.retain(|file| nested(file).is_none_or(|folder| folder == RULES_FOLDER || folders.contains(&folder)));
     }
 }
 
@@ -218,4 +154,9 @@ fn diff(
     let head =
         format!("## Changes since {}\n(already made: the files above hold them)\n", crate::report::visible(revision));
     Ok(Block::fenced(&head, "diff", &git.diff_text(&changes, &paths, request.masks)?))
+}
+
+fn log(git: &Checkout, count: usize, request: &Request) -> Result<Block, ContextError> {
+    let log = git.log(count)?;
+    Ok(Block::fenced("## Latest commits\n", "", &if request.masks { mask(&log) } else { Cow::from(&log) }))
 }

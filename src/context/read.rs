@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use bytes::Bytes;
 use encoding_rs::{Encoding, UTF_8};
 use rayon::prelude::*;
-use regex::bytes::Regex;
+use regex::bytes::{Regex, RegexBuilder};
 use same_file::Handle;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -17,7 +17,7 @@ use super::block::Block;
 use super::choose::{Chosen, Kind, is_apignored};
 use super::layout::is_prompt;
 use super::secrets::{Source, is_secret_file, mask_as};
-use super::{File, Reason, Request, Shown, Tally};
+use super::{ContextError, File, Reason, Request, Shown, Tally};
 use crate::plan::{RelPath, Tree};
 use crate::text::{DecodeError, Form, decode};
 use crate::workspace::Workspace;
@@ -34,12 +34,20 @@ const MINIFIED_ENDINGS: &[&str] = &[".min.js", ".min.mjs", ".min.css", ".js.map"
 const MINIFIABLE: &[&str] = &["cjs", "css", "html", "js", "json", "mjs", "svg", "xml"];
 
 pub struct Reader<'a> {
-    pub workspace: &'a Workspace,
-    pub request: &'a Request<'a>,
-    pub grep: Option<Regex>,
+    workspace: &'a Workspace,
+    request: &'a Request<'a>,
+    grep: Option<Regex>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    pub fn new(workspace: &'a Workspace, request: &'a Request<'a>) -> Result<Self, ContextError> {
+        let grep = request.selection.grep.as_deref().map(|pattern| {
+            let built = RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
+            built.map_err(|error| ContextError::pattern(pattern, error))
+        });
+        Ok(Self { workspace, request, grep: grep.transpose()? })
+    }
+
     /// In parallel, and keeping their order.
     pub fn read_all(&self, chosen: Vec<Chosen>) -> Vec<File> {
         let unwatched = Tally::default();

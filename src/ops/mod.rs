@@ -7,6 +7,7 @@ mod exposure;
 mod guarded;
 mod input;
 mod picks;
+mod preview;
 mod review;
 mod select;
 
@@ -16,5 +17,6 @@ pub use exposure::Exposure;
 pub use guarded::{GuardError, Guards, Stage};
 pub use input::{Input, InputError, MAX_PATCH_BYTES};
 pub use picks::Pick;
+pub use preview::preview;
 pub use review::Draft;
-pub use select::{Numbers, Selection, SelectionError, plan_one, preview};
+pub use select::{Numbers, Selection, SelectionError, plan_one};

@@ -13,7 +13,7 @@ pub use globs::Globs;
 pub use ignores::is_apignored;
 pub use selection::{Selection, glob_from_root};
 
-use super::history::Checkout;
+use super::checkout::Checkout;
 use super::{ContextError, Reason};
 
 /// A path that the selection means. Whether it can be shown is decided when it is read.

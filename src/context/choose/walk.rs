@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirEntry, FileType};
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use gix_glob::pattern::Case;
 use rayon::Scope;
@@ -10,8 +10,11 @@ use rayon::Scope;
 use super::ignores::Ignores;
 use super::{Chooser, Chosen, Kind, PassedOver};
 use crate::context::Reason;
-use crate::context::history::Checkout;
+use crate::context::checkout::Checkout;
 use crate::plan::{PathError, RelPath};
+
+/// One of the lists of what was passed over.
+type List = fn(&mut PassedOver) -> &mut Vec<String>;
 
 struct Walk<'a> {
     chooser: &'a Chooser<'a>,
@@ -109,9 +112,9 @@ impl Walk<'_> {
         if !(is_selected || is_rule || leads || is_searched) || checked == Err(PathError::Protected) {
             return None;
         }
-        let pass = |list: fn(&mut PassedOver) -> &mut Vec<String>| {
+        let pass = |list: List| {
             if is_selected {
-                list(&mut self.found.lock().expect("no visit panics").1).push(shown.into());
+                list(&mut self.found().1).push(shown.into());
             }
             None
         };
@@ -132,23 +135,31 @@ impl Walk<'_> {
             return pass(|passed| &mut passed.ignored);
         }
 
-        let kind = match () {
-            () if !is_unicode || checked.is_err() => Kind::Unfit(Reason::BadName),
-            () if is_folder => {
-                let (git, ap) = (folder.git.clone(), folder.ap.clone());
-                return Some(Folder { path: full, git, ap, is_selected, is_ignored, is_apignored });
-            }
-            () if kind.is_file() => Kind::File,
-            () if kind.is_symlink() => Kind::Link,
-            () => Kind::Unfit(Reason::Special),
-        };
+        let is_spellable = is_unicode && checked.is_ok();
+        if is_folder && is_spellable {
+            let (git, ap) = (folder.git.clone(), folder.ap.clone());
+            return Some(Folder { path: full, git, ap, is_selected, is_ignored, is_apignored });
+        }
         if is_selected || is_rule {
+            let kind = if is_spellable { kind_of(kind) } else { Kind::Unfit(Reason::BadName) };
             self.take(Chosen { path: shown.into(), kind, is_named, is_rule, is_selected });
         }
         None
     }
 
     fn take(&self, chosen: Chosen) {
-        self.found.lock().expect("no visit panics").0.push(chosen);
+        self.found().0.push(chosen);
+    }
+
+    fn found(&self) -> MutexGuard<'_, (Vec<Chosen>, PassedOver)> {
+        self.found.lock().expect("no visit panics")
+    }
+}
+
+fn kind_of(file: FileType) -> Kind {
+    match file {
+        _ if file.is_file() => Kind::File,
+        _ if file.is_symlink() => Kind::Link,
+        _ => Kind::Unfit(Reason::Special),
     }
 }

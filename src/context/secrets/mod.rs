@@ -6,6 +6,7 @@
 mod arguments;
 mod assignment;
 mod files;
+mod find;
 mod key;
 mod named;
 mod shapes;
@@ -16,22 +17,18 @@ mod withheld;
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, Match, MatchKind};
+use aho_corasick::AhoCorasick;
 use foldhash::HashMap;
 use memchr::memmem;
 
 pub use files::is_secret_file;
-use named::HINTS;
-use shapes::{ISSUED, run};
+use find::{apart, find, searcher};
+use shapes::run;
 pub use withheld::mask_withheld;
 
 /// How every mask starts.
 pub const PREFIX: &str = "AP_MASKED_";
-
-const KEY_HEADERS: [&str; 2] = ["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"];
-const LEADS: &[&str] = &["://", "Bearer ", " -u ", " -p", ":AA", "sig=", "IDENTIFIED BY ", "login(", "auth=(", "Auth("];
 
 /// What a text is, which decides what counts as a value in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -139,102 +136,4 @@ fn mask_at(text: &[u8], stem: Range<usize>) -> Option<Range<usize>> {
         text[stem.start].is_ascii_lowercase() || text[..stem.start].last().is_some_and(u8::is_ascii_uppercase);
     let is_whole = rest.len() == key::DIGITS && text[rest.clone()].iter().all(u8::is_ascii_hexdigit);
     (is_whole || !may_be_a_name).then_some(stem.start..rest.end)
-}
-
-/// The places that deserve a closer look, in order.
-fn signs(text: &[u8]) -> Vec<Match> {
-    // The SIMD search compares only as many bytes as its shortest pattern has, so two searches beat one fivefold.
-    static SEARCHERS: LazyLock<[AhoCorasick; 2]> = LazyLock::new(|| {
-        let issued = ISSUED.iter().map(|(prefix, _)| prefix);
-        let all = issued.chain(HINTS).chain(&KEY_HEADERS).chain(LEADS);
-        [true, false].map(|is_short| searcher(all.clone().filter(|sign| (sign.len() < 4) == is_short)))
-    });
-    let mut signs: Vec<Match> = SEARCHERS.iter().flat_map(|searcher| searcher.find_iter(text)).collect();
-    signs.sort_by_key(Match::start);
-    signs
-}
-
-/// Where the secrets stand, in order for each source. None spans lines.
-fn find(text: &[u8], sources: &[Source]) -> Vec<Range<usize>> {
-    let signs = signs(text);
-    sources.iter().flat_map(|&source| find_at(text, &signs, source)).collect()
-}
-
-fn find_at(text: &[u8], signs: &[Match], source: Source) -> Vec<Range<usize>> {
-    let mut found: Vec<Range<usize>> = Vec::new();
-    let (mut token_end, mut name_end) = (0, 0);
-    for sign in signs {
-        if found.last().is_some_and(|last| last.contains(&sign.start())) {
-            continue;
-        }
-        let spelling = &text[sign.range()];
-        if let Some(&(_, least)) = ISSUED.iter().find(|(prefix, _)| prefix.as_bytes() == spelling) {
-            let token = shapes::issued(text, sign.range(), least, &mut token_end);
-            let id = token.as_ref().filter(|_| matches!(spelling, b"AKIA" | b"ASIA"));
-            found.extend(id.and_then(|id| arguments::aws_secret(text, id.end)));
-            found.extend(token);
-            continue;
-        }
-        match spelling {
-            b"://" => found.extend(shapes::url_password(text, sign.end())),
-            b" -u " => found.extend(shapes::login_password(text, sign.end())),
-            b":AA" => found.extend(shapes::bot_token(text, sign.start())),
-            b" -p" => found.extend(arguments::option_password(text, sign.end())),
-            b"IDENTIFIED BY " => found.extend(arguments::password_at(text, sign.end())),
-            b"login(" | b"auth=(" | b"Auth(" => found.extend(arguments::call_password(text, sign.end())),
-            b"sig=" if !matches!(text[..sign.start()], [.., b'?' | b'&' | b';']) => {}
-            b"Bearer " | b"sig=" => {
-                let token = run(text, sign.end(), |byte| byte.is_ascii_alphanumeric() || b"-._~+/=%".contains(&byte));
-                found.extend(Some(token).filter(|it| named::looks_generated(&text[it.clone()])));
-            }
-            [.., b'-'] => found.extend(shapes::key_lines(text, sign.end())),
-            _ if sign.start() < name_end => {}
-            _ => {
-                let before = text[..sign.start()].iter().rev().take_while(|&&byte| named::is_name_byte(byte)).count();
-                name_end = run(text, sign.end(), named::is_name_byte).end;
-                found.extend(named::assigned(text, sign.start() - before..name_end, source));
-            }
-        }
-    }
-    if source == Source::Excerpt {
-        found.extend(shapes::stray_key_lines(text));
-    }
-    // A scan that stopped at its bound may have stopped inside a character.
-    for secret in &mut found {
-        secret.end = run(text, secret.end, |byte| byte & 0xC0 == 0x80).end;
-    }
-    found.extend(echoes(text, &found));
-    apart(found)
-}
-
-/// The other places where the secrets stand. One that could be an ordinary word is not looked for.
-fn echoes(text: &[u8], secrets: &[Range<usize>]) -> Vec<Range<usize>> {
-    let distinct: Vec<&[u8]> =
-        secrets.iter().map(|secret| &text[secret.clone()]).filter(|it| is_distinct(it)).collect();
-    if distinct.is_empty() {
-        return Vec::new();
-    }
-    searcher(distinct).find_iter(text).map(|echo| echo.range()).collect()
-}
-
-fn is_distinct(secret: &[u8]) -> bool {
-    let is_mixed = secret.iter().any(u8::is_ascii_digit) && secret.iter().any(u8::is_ascii_alphabetic);
-    secret.len() >= 8 && is_mixed && !named::repeats(secret)
-}
-
-fn searcher(patterns: impl IntoIterator<Item: AsRef<[u8]>>) -> AhoCorasick {
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns).expect("the patterns are under 2 GiB")
-}
-
-/// In order, with overlapping ones made one.
-fn apart(mut secrets: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    secrets.sort_unstable_by_key(|secret| secret.start);
-    secrets.dedup_by(|next, kept| {
-        let overlaps = next.start < kept.end;
-        if overlaps {
-            kept.end = kept.end.max(next.end);
-        }
-        overlaps
-    });
-    secrets
 }

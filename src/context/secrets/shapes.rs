@@ -51,6 +51,7 @@ pub const ISSUED: &[(&str, usize)] = &[
     ("ya29.", 20),
 ];
 
+/// The run of bytes that fit, from `from` on.
 pub fn run(text: &[u8], from: usize, fits: impl Fn(u8) -> bool) -> Range<usize> {
     from..from + text[from..].iter().take_while(|&&byte| fits(byte)).count()
 }

@@ -129,7 +129,7 @@ fn random_values_are_masked_by_their_place() {
 fn a_private_key_is_masked_line_by_line() {
     let lines = [random(64), random(65)[1..].into(), "Zm9v+A==".into()];
     let key = |between: &str, lines: &[String]| {
-        format!("-----BEGIN RSA {0}{between}{1}{between}-----END RSA {0}", KEY_HEADERS[0], lines.join(between))
+        format!("-----BEGIN RSA {0}{between}{1}{between}-----END RSA {0}", find::KEY_HEADERS[0], lines.join(between))
     };
     for between in ["\n", "\r\n    ", "\\n", "\\n\" +\n  \""] {
         let masks = lines.clone().map(|line| key::mask_of(&line));

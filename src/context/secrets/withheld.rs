@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use super::{Secrets, is_distinct, is_secret_file, key};
+use super::find::is_distinct;
+use super::{Secrets, is_secret_file, key};
 use crate::text::decode_input;
 
 const LARGEST_FILE: u64 = 1 << 20;

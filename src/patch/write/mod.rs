@@ -1,14 +1,17 @@
 //! Any patch as clean AP.
 
 mod dialect;
+mod loss;
 #[cfg(test)]
 mod tests;
 
 use std::fmt::Write;
 
 use dialect::Dialect;
+pub use loss::Loss;
+use loss::edge_of;
 
-use super::{Action, Comment, Edit, FileBlock, LineEdit, Locator, Patch, Position, Value, Verb};
+use super::{Action, Comment, Edit, FileBlock, LineEdit, Locator, Patch, Value, Verb};
 use crate::text::LineEnding;
 
 #[derive(Debug, Clone, Default)]
@@ -16,30 +19,6 @@ pub struct Written {
     pub text: String,
     /// What the text does not say, by the number of the edit.
     pub losses: Vec<(usize, Loss)>,
-}
-
-/// What AP cannot express.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub enum Loss {
-    #[error("a line number")]
-    Position,
-    #[error("what a deleted file is expected to hold")]
-    ExpectedContent,
-    #[error("a change of a file's mode")]
-    Mode,
-    #[error("a change to the newline at the end of a file")]
-    FinalNewline,
-    #[error("an edit whose only locator is a line number, blank lines, `^` or `$`")]
-    Locator,
-    #[error("a path with a line break, or with blanks at its ends")]
-    Path,
-}
-
-impl Loss {
-    /// Whether the written patch would give other files. Otherwise it only lost a check or a hint.
-    pub fn changes_the_result(self) -> bool {
-        !matches!(self, Self::Position | Self::ExpectedContent)
-    }
 }
 
 /// The edits for which `keep` accepts the number, as AP text that reads back to the same edits.
@@ -138,22 +117,9 @@ impl<'w> Writer<'w> {
 
     /// Records what is lost of an edit. Gives whether anything is left to write.
     fn can_express(&mut self, path: &str, edit: &Edit<'_>) -> bool {
-        let is_odd = |path: &str| path.is_empty() || path.contains(['\n', '\r']) || path.trim() != path;
-        let (fatal, partial) = match &edit.action {
-            _ if is_odd(path) => (Some(Loss::Path), None),
-            Action::Rename { to } if is_odd(to) => (Some(Loss::Path), None),
-            Action::SetExecutable(_) => (Some(Loss::Mode), None),
-            Action::Create { final_newline: false, .. } => (None, Some(Loss::FinalNewline)),
-            Action::Remove { expected: Some(_) } => (None, Some(Loss::ExpectedContent)),
-            Action::Lines(lines) if edge_of(lines).is_none() && !has_usable_snippet(lines) => {
-                (Some(Loss::Locator), None)
-            }
-            Action::Lines(lines) if lines.final_newline.is_some() => (None, Some(Loss::FinalNewline)),
-            Action::Lines(lines) if edge_of(lines).is_none() => (None, lines.position.map(|_| Loss::Position)),
-            _ => (None, None),
-        };
-        self.out.losses.extend(fatal.or(partial).map(|loss| (self.number, loss)));
-        fatal.is_none()
+        let loss = Loss::of(path, edit);
+        self.out.losses.extend(loss.map(|loss| (self.number, loss)));
+        !loss.is_some_and(Loss::is_total)
     }
 
     fn file(&mut self, file: &FileBlock<'_>, path: &str) {
@@ -297,24 +263,5 @@ impl<'w> Writer<'w> {
             }
             self.comments = later;
         }
-    }
-}
-
-/// A hunk that only adds lines at one end of the file needs no number.
-fn edge_of(edit: &LineEdit<'_>) -> Option<(Verb, Locator<'static>)> {
-    match (&edit.snippet, edit.position?) {
-        (Locator::Text(text), _) if !text.lines.is_empty() => None,
-        (_, Position::EndOfFile) => Some((Verb::InsertAfter, Locator::End)),
-        (_, Position::Rows { old: 0, .. }) => Some((Verb::InsertBefore, Locator::Start)),
-        _ => None,
-    }
-}
-
-fn has_usable_snippet(edit: &LineEdit<'_>) -> bool {
-    match &edit.snippet {
-        Locator::Text(text) => {
-            !matches!(text.solid_lines(), [line] if matches!(line.trim(), "^" | "$")) && !text.is_blank()
-        }
-        _ => true,
     }
 }
