@@ -27,24 +27,43 @@ pub struct PermissionSettings {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(
-    untagged,
-    deny_unknown_fields,
-    expecting = "a server has `command` (with `args` and `env`), or `url` (with `headers`)"
-)]
+#[serde(untagged, try_from = "McpKeys")]
 pub enum McpServer {
     Program {
         command: String,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[serde(skip_serializing_if = "Vec::is_empty")]
         args: Vec<String>,
-        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        #[serde(skip_serializing_if = "BTreeMap::is_empty")]
         env: BTreeMap<String, String>,
     },
     Remote {
         url: String,
-        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        #[serde(skip_serializing_if = "BTreeMap::is_empty")]
         headers: BTreeMap<String, String>,
     },
+}
+
+/// Read first, since an untagged enum cannot say which key is misspelt.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct McpKeys {
+    command: Option<String>,
+    args: Vec<String>,
+    env: BTreeMap<String, String>,
+    url: Option<String>,
+    headers: BTreeMap<String, String>,
+}
+
+impl TryFrom<McpKeys> for McpServer {
+    type Error = &'static str;
+
+    fn try_from(McpKeys { command, args, env, url, headers }: McpKeys) -> Result<Self, Self::Error> {
+        match (command, url) {
+            (Some(command), None) if headers.is_empty() => Ok(Self::Program { command, args, env }),
+            (None, Some(url)) if args.is_empty() && env.is_empty() => Ok(Self::Remote { url, headers }),
+            _ => Err("a server has `command` (with `args` and `env`), or `url` (with `headers`)"),
+        }
+    }
 }
 
 /// A program that speaks the Debug Adapter Protocol on its standard streams.

@@ -111,4 +111,10 @@ fn a_misspelt_setting_is_named_with_its_line() {
     for line in ["trust", "permissions", "agent task", "context --profile p"] {
         project.ap(&words(line)).expect(2).says("config.toml, line 2: unknown field `comands`");
     }
+    for table in words("worktree permissions mcp.a debuggers.a profiles.a models.a modes.a auto [auto.routes]") {
+        project.write(".ap/config.toml", format!("[{table}]\n\nwrong = 1\n"));
+        project.ap(&["trust"]).expect(2).says("config.toml, line 3: unknown field `wrong`");
+    }
+    project.write(".ap/config.toml", "\n[mcp.a]\ncommand = 'a'\nurl = 'b'\n");
+    project.ap(&["trust"]).expect(2).says("line 2: a server has `command`");
 }
