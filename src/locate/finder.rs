@@ -8,14 +8,15 @@ use memchr::memmem;
 
 use super::fold::folded_hash;
 use super::index::{RowIndex, word_hashes};
+use super::sieve::Sieve;
 use super::{Pattern, RowRange};
-use crate::text::{Lines, Rows, trim, trim_end};
+use crate::text::{Lines, Rows, trim};
 
 /// From the top down.
 pub type Matches = Rc<[RowRange]>;
 
 /// For this many keys, a vector search for each beats one pass over the lines.
-const FEW_KEYS: usize = 6;
+const FEW_KEYS: usize = 1;
 
 /// A key with more rows than this has its matches remembered, since edits may share it.
 const FEW_ROWS: usize = 8;
@@ -66,10 +67,9 @@ impl<'t> Finder<'t> {
         }
         let sieve = Sieve::new(&keys);
         let mut wanted: HashMap<&[u8], Option<u32>> = keys.into_iter().map(|key| (key, None)).collect();
-        for (line, row) in self.text.iter().zip(0..) {
-            if sieve.may_hold(trim_end(line))
-                && let Some(last) = wanted.get_mut(trim(line))
-            {
+        hits.reserve(wanted.len());
+        for row in sieve.rows_of(self.text) {
+            if let Some(last) = wanted.get_mut(trim(self.text.line(row as usize))) {
                 hits.push((row, last.replace(hits.len() as u32)));
             }
         }
@@ -159,40 +159,6 @@ impl<'t> Finder<'t> {
             from = text.span(row..row + 1).end;
             Some(row)
         })
-    }
-}
-
-/// Turns most lines away by their last bytes, so that their indentation need not even be skipped.
-struct Sieve {
-    /// A bit for the last eight bytes of each key that has as many.
-    bits: Vec<u64>,
-    shift: u32,
-    /// The last bytes of the shorter keys.
-    short: [bool; 256],
-}
-
-impl Sieve {
-    fn new(keys: &[&[u8]]) -> Self {
-        let words = keys.len().next_power_of_two();
-        let mut sieve = Self { bits: vec![0; words], shift: u64::BITS - (words * 64).ilog2(), short: [false; 256] };
-        for key in keys {
-            match (sieve.bit(key), key.last()) {
-                (Some(bit), _) => sieve.bits[bit / 64] |= 1 << (bit % 64),
-                (None, last) => sieve.short[usize::from(*last.unwrap_or(&0))] = true,
-            }
-        }
-        sieve
-    }
-
-    #[inline]
-    fn may_hold(&self, line: &[u8]) -> bool {
-        self.bit(line).is_some_and(|bit| self.bits[bit / 64] & (1 << (bit % 64)) != 0)
-            || line.last().is_some_and(|&last| self.short[usize::from(last)])
-    }
-
-    #[inline]
-    fn bit(&self, text: &[u8]) -> Option<usize> {
-        Some((u64::from_le_bytes(*text.last_chunk()?).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> self.shift) as usize)
     }
 }
 

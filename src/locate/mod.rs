@@ -8,6 +8,7 @@ mod loose;
 mod marks;
 mod nearest;
 mod pattern;
+mod sieve;
 
 pub use finder::{Finder, Matches};
 pub use fold::plain_mark;

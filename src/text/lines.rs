@@ -49,22 +49,10 @@ impl Lines {
         let length = u32::try_from(bytes.len()).expect("the limit on file size keeps texts under 4 GiB");
         let mut starts = Vec::with_capacity(bytes.len() / 24 + 2);
         starts.push(0);
-        // Lines are short, so one comparison of a whole block beats a search for each of them.
-        let (blocks, rest) = bytes.as_chunks::<64>();
-        let mut last = [0; 64];
-        last[..rest.len()].copy_from_slice(rest);
-        let has_cr = memchr::memchr(b'\r', &bytes).is_some();
-        for (block, start) in blocks.iter().chain([&last]).zip((0u32..).step_by(64)) {
-            let mut ends = places_of(b'\n', block);
-            if has_cr {
-                let next_is_lf = ends >> 1 | u64::from(bytes.get(start as usize + 64) == Some(&b'\n')) << 63;
-                ends |= places_of(b'\r', block) & !next_is_lf;
-            }
-            starts.extend((0..ends.count_ones()).map(|_| {
-                let end = ends.trailing_zeros();
-                ends &= ends - 1;
-                start + end + 1
-            }));
+        let mut found = [0; 2 * STRETCH];
+        for start in (0..bytes.len()).step_by(STRETCH) {
+            let count = find_starts(&bytes, start, &mut found);
+            starts.extend_from_slice(&found[..count]);
         }
         if starts.last() != Some(&length) {
             starts.push(length);
@@ -101,6 +89,62 @@ impl Lines {
         let bytes = &self.bytes[..];
         self.starts.windows(2).map(|ends| without_ending(&bytes[ends[0] as usize..ends[1] as usize]))
     }
+
+    /// For each line, the eight bytes that end with its last one that is not blank, as a little-endian number.
+    ///
+    /// Those of a shorter line reach into the lines above. That spares a branch which no processor could predict.
+    pub fn tails(&self) -> impl Iterator<Item = u64> {
+        let bytes = &self.bytes[..];
+        self.starts[1..].iter().map(move |&end| last_eight(trim_end(without_ending(&bytes[..end as usize]))))
+    }
+}
+
+/// The end of the text as [`Lines::tails`] gives it, with zeros before a short one.
+#[inline]
+pub fn last_eight(text: &[u8]) -> u64 {
+    match text.last_chunk() {
+        Some(&eight) => u64::from_le_bytes(eight),
+        None => text.iter().fold(0, |tail, &byte| tail >> 8 | u64::from(byte) << 56),
+    }
+}
+
+/// How many bytes are cut into lines at a time.
+const STRETCH: usize = 1024;
+
+/// Where lines start after the endings in the stretch from `start`. Gives how many there are.
+#[inline]
+fn find_starts(text: &[u8], start: usize, found: &mut [u32; 2 * STRETCH]) -> usize {
+    let stretch = &text[start..text.len().min(start + STRETCH)];
+    let has_cr = memchr::memchr(b'\r', stretch).is_some();
+    // Lines are short, so one comparison of a whole block beats a search for each of them.
+    let mut count = 0;
+    let mut note = |block: &[u8; 64], start: usize| {
+        let mut ends = places_of(b'\n', block);
+        if has_cr {
+            let next_is_lf = ends >> 1 | u64::from(text.get(start + 64) == Some(&b'\n')) << 63;
+            ends |= places_of(b'\r', block) & !next_is_lf;
+        }
+        loop {
+            // Writing four whether or not they are there leaves most blocks without a branch.
+            for _ in 0..4 {
+                found[count % found.len()] = start as u32 + ends.trailing_zeros() + 1;
+                count += usize::from(ends != 0);
+                ends &= ends.wrapping_sub(1);
+            }
+            if ends == 0 {
+                break;
+            }
+        }
+    };
+    let (blocks, rest) = stretch.as_chunks::<64>();
+    let mut last = None;
+    if !rest.is_empty() {
+        last.insert([0; 64])[..rest.len()].copy_from_slice(rest);
+    }
+    for (number, block) in blocks.iter().chain(&last).enumerate() {
+        note(block, start + 64 * number);
+    }
+    count
 }
 
 /// A bit for each byte of the block that is `byte`.
