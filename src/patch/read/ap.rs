@@ -29,7 +29,16 @@ enum Mark<'a> {
     Unknown,
 }
 
+#[inline]
 fn mark<'a>(id: &str, text: &'a str) -> Option<Mark<'a>> {
+    match text.strip_prefix(id).and_then(|rest| Directive::bare(rest.strip_prefix(' ')?)) {
+        Some(directive) if !id.is_empty() => Some(Mark::Live { directive, drifted: false }),
+        _ if text.is_empty() => None,
+        _ => unusual_mark(id, text),
+    }
+}
+
+fn unusual_mark<'a>(id: &str, text: &'a str) -> Option<Mark<'a>> {
     if text.starts_with('#') {
         let rest = text.trim_start_matches('#');
         return match mark(id, rest.trim_start_matches(|mark: char| mark == '#' || mark.is_whitespace()))? {

@@ -85,6 +85,13 @@ fn version(input: &str) -> Parsed<'_, &str> {
 }
 
 impl<'a> Directive<'a> {
+    /// A well-spelled keyword with nothing after it, as nearly all directives are.
+    #[inline]
+    pub fn bare(text: &str) -> Option<Self> {
+        let &(_, keyword) = KEYWORDS.iter().find(|&&(name, keyword)| name == text && keyword != Keyword::Header)?;
+        Some(Self { keyword, argument: "", well_spelled: true })
+    }
+
     pub fn parse(text: &'a str) -> Option<Self> {
         let colon = opt(preceded(space0, char(':')));
         let parts = verify((keyword, colon, rest), |(_, colon, rest): &(_, Option<char>, &str)| {
