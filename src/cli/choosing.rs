@@ -39,7 +39,7 @@ pub struct Choosing {
     filter: Filter,
     /// Show each edit and ask
     #[arg(short, long)]
-    interactive: bool,
+    pub interactive: bool,
     /// Why edits are left out, for `ap followup`
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,

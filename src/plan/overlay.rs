@@ -1,5 +1,6 @@
 //! The tree as the patch's steps so far would leave it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::case::Spellings;
@@ -49,12 +50,13 @@ impl<'a> Overlay<'a> {
     /// Follows the links above the path, and with `follow` also one at its end.
     pub fn resolve(&mut self, path: &RelPath, follow: bool) -> Reading<Result<Resolved, PathError>> {
         const MAX_LINKS: usize = 40;
-        let mut ahead: Vec<String> = path.as_str().rsplit('/').map(String::from).collect();
-        let (mut walked, mut links) = (String::new(), 0);
+        let (known, rest) = self.split_at_known_folder(path);
+        let mut ahead: Vec<Cow<'_, str>> = rest.rsplit('/').map(Cow::from).collect();
+        let (mut walked, mut links) = (String::with_capacity(path.as_str().len()) + known, 0);
         let (mut node, mut blocker, mut asked_name) = (Node::Missing, None, None);
         while let Some(name) = ahead.pop() {
             let parent = walked.len();
-            match name.as_str() {
+            match &*name {
                 "" | "." => continue,
                 ".." if walked.is_empty() => return Ok(Err(PathError::LinkLeaves)),
                 ".." => walked.truncate(walked.rfind('/').unwrap_or(0)),
@@ -76,7 +78,7 @@ impl<'a> Overlay<'a> {
                 Node::Link { target: None, .. } => return Ok(Err(PathError::LinkLeaves)),
                 Node::Link { target: Some(target), .. } => {
                     links += 1;
-                    ahead.extend(target.rsplit('/').map(String::from));
+                    ahead.extend(target.rsplit('/').map(|name| name.to_owned().into()));
                     walked.truncate(parent);
                     node = self.nodes.get(&walked).cloned().unwrap_or(Node::Missing);
                 }
@@ -84,7 +86,16 @@ impl<'a> Overlay<'a> {
                 _ => {}
             }
         }
-        Ok(RelPath::new(&walked).map(|path| Resolved { path, node, blocker, asked_name }))
+        let path = if walked == path.as_str() { Ok(path.clone()) } else { RelPath::new(&walked) };
+        Ok(path.map(|path| Resolved { path, node, blocker, asked_name }))
+    }
+
+    /// The longest start of the path that is known to be a folder, and the rest.
+    fn split_at_known_folder<'p>(&self, path: &'p RelPath) -> (&'p str, &'p str) {
+        let path = path.as_str();
+        let is_folder = |&end: &usize| matches!(self.nodes.get(&path[..end]), Some(Node::Folder { .. }));
+        let end = path.rmatch_indices('/').map(|(end, _)| end).find(is_folder);
+        end.map_or(("", path), |end| (&path[..end], &path[end + 1..]))
     }
 
     /// How a path whose folder has been looked at is really spelled, if that differs in letter case.

@@ -1,11 +1,12 @@
 use std::fmt;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 /// A path below the root, with `/` between its names, that leads into neither `.git` nor `.ap/state`.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(try_from = "String")]
-pub struct RelPath(String);
+pub struct RelPath(Arc<str>);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum PathError {
@@ -67,7 +68,7 @@ impl RelPath {
             }
             above = name;
         }
-        if clean.is_empty() { Err(PathError::Root) } else { Ok(Self(clean)) }
+        if clean.is_empty() { Err(PathError::Root) } else { Ok(Self(clean.into())) }
     }
 
     pub fn as_str(&self) -> &str {
@@ -90,7 +91,7 @@ impl RelPath {
 
     /// What is left of it below `folder`: empty for the folder itself, else starting with `/`.
     pub fn below(&self, folder: &Self) -> Option<&str> {
-        self.0.strip_prefix(&folder.0).filter(|rest| rest.is_empty() || rest.starts_with('/'))
+        self.0.strip_prefix(&*folder.0).filter(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 }
 
@@ -124,6 +125,12 @@ impl TryFrom<String> for RelPath {
 
     fn try_from(path: String) -> Result<Self, PathError> {
         Self::new(&path)
+    }
+}
+
+impl Serialize for RelPath {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.0)
     }
 }
 

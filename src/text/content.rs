@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use bytes::Bytes;
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -6,16 +8,10 @@ use xxhash_rust::xxh3::Xxh3Default;
 /// An edit of a large file so costs no copy of it.
 #[derive(Debug, Clone, Default)]
 pub struct Content {
-    chunks: Vec<Bytes>,
+    chunks: Arc<[Bytes]>,
 }
 
 impl Content {
-    pub fn push(&mut self, chunk: Bytes) {
-        if !chunk.is_empty() {
-            self.chunks.push(chunk);
-        }
-    }
-
     pub fn chunks(&self) -> &[Bytes] {
         &self.chunks
     }
@@ -25,12 +21,12 @@ impl Content {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.chunks.is_empty()
+        self.chunks.iter().all(Bytes::is_empty)
     }
 
     /// All chunks in one piece.
     pub fn to_bytes(&self) -> Bytes {
-        match self.chunks.as_slice() {
+        match self.chunks() {
             [only] => only.clone(),
             chunks => chunks.concat().into(),
         }
@@ -44,11 +40,15 @@ impl Content {
     }
 }
 
+impl FromIterator<Bytes> for Content {
+    fn from_iter<Chunks: IntoIterator<Item = Bytes>>(chunks: Chunks) -> Self {
+        Self { chunks: chunks.into_iter().collect() }
+    }
+}
+
 impl From<Bytes> for Content {
     fn from(bytes: Bytes) -> Self {
-        let mut content = Self::default();
-        content.push(bytes);
-        content
+        Self { chunks: [bytes].into() }
     }
 }
 

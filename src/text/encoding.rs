@@ -87,11 +87,7 @@ impl Form {
     pub fn encode(self, text: Content) -> Content {
         match self {
             Self::Plain => text,
-            Self::Utf8WithBom => {
-                let mut marked = Content::from(Bytes::from_static(UTF_8_BOM));
-                text.chunks().iter().for_each(|chunk| marked.push(chunk.clone()));
-                marked
-            }
+            Self::Utf8WithBom => [Bytes::from_static(UTF_8_BOM)].iter().chain(text.chunks()).cloned().collect(),
             Self::Utf16 { big_endian, bom } => {
                 let text = text.to_bytes();
                 let text = String::from_utf8_lossy(&text);

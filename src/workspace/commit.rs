@@ -64,7 +64,7 @@ impl Locked<'_> {
         let (record, record_size) = prepared.inspect_err(|_| drop(disk::remove(&scratch)))?;
 
         let run = Run { workspace, folder: &pending };
-        let committed = run.all(jobs).and_then(|kept_size| {
+        let committed = run.all(jobs, record.replacements().end).and_then(|kept_size| {
             turn.size = record_size + kept_size;
             disk::rename(&pending, &history.folder(&turn)).doing("record the change in", &pending)
         });
@@ -120,8 +120,10 @@ struct Run<'a> {
 
 impl Run<'_> {
     /// Gives the size of all that the slots keep afterwards.
-    fn all(&self, jobs: &[Job]) -> Result<u64, Error> {
-        jobs.iter().enumerate().map(|(index, job)| self.one(index, job)).sum()
+    fn all(&self, jobs: &[Job], replacements: usize) -> Result<u64, Error> {
+        let replaced = stage::each_at_once(&jobs[..replacements], |index, job| self.one(index, job))?;
+        let others = jobs.iter().enumerate().skip(replacements).map(|(index, job)| self.one(index, job));
+        replaced.into_iter().map(Ok).chain(others).sum()
     }
 
     fn one(&self, index: usize, job: &Job) -> Result<u64, Error> {

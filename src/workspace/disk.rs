@@ -1,12 +1,12 @@
 //! Every file operation that changes something.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 #[cfg(debug_assertions)]
 use super::fault::{between, next_operation};
-use super::survey;
+use super::{fill, survey};
 
 #[cfg(not(debug_assertions))]
 fn next_operation() -> io::Result<()> {
@@ -41,16 +41,9 @@ pub fn create(path: &Path, mode: u32, chunks: &[impl AsRef<[u8]>]) -> io::Result
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode & 0o777);
     let file = options.write(true).create_new(true).open(path)?;
-    // A longer write makes Linux look for long runs of free pages, which in a virtual machine cost seven times as much.
-    const LONGEST_WRITE: usize = 64 << 10;
-    let length: usize = chunks.iter().map(|chunk| chunk.as_ref().len()).sum();
-    let mut writer = BufWriter::with_capacity(length.min(LONGEST_WRITE), file);
     next_operation()?;
-    chunks
-        .iter()
-        .flat_map(|chunk| chunk.as_ref().chunks(LONGEST_WRITE))
-        .try_for_each(|piece| writer.write_all(piece))?;
-    Ok(writer.into_inner()?)
+    fill::fill(&file, chunks)?;
+    Ok(file)
 }
 
 pub fn overwrite_start(path: &Path, bytes: &[u8]) -> io::Result<()> {

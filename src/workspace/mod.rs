@@ -9,6 +9,7 @@ mod disk;
 mod error;
 #[cfg(debug_assertions)]
 mod fault;
+mod fill;
 mod history;
 mod lock;
 mod preview;

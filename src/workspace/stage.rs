@@ -15,7 +15,7 @@ use crate::text::Content;
 
 /// Below these, threads cost more than they save.
 const MANY_STEPS: usize = 32;
-const MANY_BYTES: usize = 1 << 20;
+const MANY_BYTES: usize = 4 << 20;
 
 /// What the writer can do: the steps of a change set, and one more for undo.
 #[derive(Debug)]
@@ -32,16 +32,24 @@ pub fn stage(workspace: &Workspace, jobs: &[Job], folder: &Path, summary: Option
     for shelf in record::shelves(folder, jobs.len()) {
         disk::make_folder(&shelf, disk::PRIVATE_FOLDER).doing("create", &shelf)?;
     }
-    let one = |(index, job)| stage_job(workspace, job, &record::slot(folder, index));
-    let staged: Result<Vec<_>, Error> = if jobs.len() < MANY_STEPS {
-        jobs.iter().enumerate().map(one).collect()
-    } else {
-        jobs.par_iter().enumerate().map(one).collect()
-    };
-    let (operations, fresh) = staged?.into_iter().unzip();
+    let staged = each_at_once(jobs, |index, job| stage_job(workspace, job, &record::slot(folder, index)))?;
+    let (operations, fresh) = staged.into_iter().unzip();
     let mut record = Record { summary: summary.map(String::from), operations, begun: 0, fresh };
     record.begun = record.replacements().end;
     Ok(record)
+}
+
+/// Runs jobs that are independent of each other, on all cores if there are many.
+pub fn each_at_once<T: Send>(
+    jobs: &[Job],
+    run: impl Fn(usize, &Job) -> Result<T, Error> + Sync,
+) -> Result<Vec<T>, Error> {
+    let one = |(index, job)| run(index, job);
+    if jobs.len() < MANY_STEPS {
+        jobs.iter().enumerate().map(one).collect()
+    } else {
+        jobs.par_iter().enumerate().map(one).collect()
+    }
 }
 
 fn stage_job(workspace: &Workspace, job: &Job, slot: &Path) -> Result<(Operation, Vec<u8>), Error> {
@@ -78,10 +86,10 @@ fn stage_replacement(
     mode: u32,
     slot: &Path,
 ) -> Result<(Operation, Vec<u8>), Error> {
-    unchanged(path, &workspace.at(path), was)?;
+    let check = || unchanged(path, &workspace.at(path), was);
     let before: Bytes = match workspace.loans.recall(path, was) {
         Some(bytes) => bytes,
-        None => workspace.read(path, was).doing("read", path.as_str())?,
+        None => check().and_then(|()| workspace.read(path, was).doing("read", path.as_str()))?,
     };
     let write = || disk::set_access(&disk::create(slot, mode, content.chunks())?, mode, Some(was.owner));
     let describe = || {
@@ -91,6 +99,8 @@ fn stage_replacement(
     };
     let (written, described) =
         if before.len() < MANY_BYTES { (write(), describe()) } else { side_by_side(write, describe) };
+    // Only now is it sure that mapped bytes were the same throughout.
+    check()?;
     written.doing("write", path.as_str())?;
     Ok(described)
 }

@@ -61,9 +61,7 @@ impl Scratch {
     fn splice(&self, name: &str, range: std::ops::Range<usize>, bytes: impl Into<Vec<u8>>) -> Step {
         let was = self.stamp(name);
         let old = self.workspace.read(&path(name), &was).unwrap();
-        let mut content = Content::from(old.slice(..range.start));
-        content.push(bytes.into().into());
-        content.push(old.slice(range.end..));
+        let content = Content::from_iter([old.slice(..range.start), bytes.into().into(), old.slice(range.end..)]);
         Step::Replace { path: path(name), content, was, mode: was.mode }
     }
 

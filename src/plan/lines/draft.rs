@@ -138,7 +138,9 @@ impl<'t> Draft<'t> {
     pub fn render(&self, keep: &dyn Fn(usize) -> bool, final_newline: Option<bool>) -> Rendered {
         let base = self.base;
         let lacks_newline = base.count().checked_sub(1).is_some_and(|last| base.ending(last).is_none());
-        let mut output = Output { base, fresh: Vec::with_capacity(self.written.len() + 256), pieces: Vec::new() };
+        let (fresh, pieces) =
+            (Vec::with_capacity(self.written.len() * 9 / 8 + 16), Vec::with_capacity(self.slots.len()));
+        let mut output = Output { base, fresh, pieces };
         let (mut next, mut added, mut removed) = (0, 0, 0);
         for (&row, slot) in &self.slots {
             output.keep(next..row);
@@ -210,8 +212,6 @@ impl Output<'_> {
         if let Some((side, last)) = self.pieces.last_mut().filter(|_| !final_newline) {
             last.end -= if source(*side)[last.clone()].ends_with(b"\r\n") { 2 } else { 1 };
         }
-        let mut content = Content::default();
-        self.pieces.into_iter().for_each(|(side, bytes)| content.push(source(side).slice(bytes)));
-        content
+        self.pieces.into_iter().map(|(side, bytes)| source(side).slice(bytes)).collect()
     }
 }
