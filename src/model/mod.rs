@@ -4,6 +4,7 @@
 mod api;
 mod client;
 mod error;
+mod hosts;
 mod message;
 mod provider;
 mod retry;

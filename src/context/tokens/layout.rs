@@ -1,4 +1,4 @@
-//! The tables that `build.rs` writes and the counter reads.
+//! The tables that `build/vocabulary.rs` writes and the counter reads.
 
 /// Where a search can start. A few more slots follow, so that none has to wrap around.
 pub const SLOTS: usize = 400_000;

@@ -1,20 +1,17 @@
 //! Lays the o200k vocabulary out as tables that `ap` reads straight from its own executable.
 //!
-//! Building them at run time would cost every command that counts tokens over 100 ms. It also picks how `ap` is linked.
+//! Building them at run time would cost every command that counts tokens over 100 ms.
 
-#[path = "src/context/tokens/layout.rs"]
+#[path = "../src/context/tokens/layout.rs"]
 mod layout;
 
-use std::path::PathBuf;
-use std::{env, fs, io};
+use std::path::Path;
+use std::{fs, io};
 
 use layout::{LETTER, LOWER, NO_TOKEN, NUMBER, SLOTS, SPACE, Slot, UPPER};
 use regex_syntax::hir::{Class, HirKind};
 
-fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed=build.rs");
-    link_at_fixed_address();
-    let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+pub fn write_tables(folder: &Path) -> io::Result<()> {
     let [slots, spellings, couples] = vocabulary();
     fs::write(folder.join("couples"), couples)?;
     fs::write(folder.join("slots"), slots)?;
@@ -22,17 +19,6 @@ fn main() -> io::Result<()> {
     let (page_numbers, pages) = classes();
     fs::write(folder.join("page-numbers"), page_numbers)?;
     fs::write(folder.join("pages"), pages)
-}
-
-/// Relocating the tables of the grammars and of Unicode would double the page faults of every start.
-fn link_at_fixed_address() {
-    let is_set_to = |name: &str, value: &str| env::var(name).is_ok_and(|set| set.split(',').any(|it| it == value));
-    let is_dynamic = !is_set_to("CARGO_CFG_TARGET_FEATURE", "crt-static");
-    if is_set_to("CARGO_CFG_TARGET_OS", "linux") && is_set_to("CARGO_CFG_TARGET_ENV", "gnu") && is_dynamic {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
-        // With the unwinder linked in, there is one shared library less to load.
-        println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
-    }
 }
 
 /// Tokens go in by rank, so the common ones get their first slot and lie close together.
