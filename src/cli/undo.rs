@@ -35,7 +35,7 @@ impl Options {
         did: &str,
         revert: impl FnOnce(&Locked<'_>) -> Result<Reverted, Error>,
     ) -> Result<Status, Failure> {
-        let reverted = revert(&place::lock(&self.place.workspace()?)?)?;
+        let reverted = revert(&place::lock(&self.place.workspace()?.for_a_brief_run())?)?;
         if self.json {
             output::print_json(&serde_json::json!(reverted))?;
             return Ok(Status::Done);

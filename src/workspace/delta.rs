@@ -1,5 +1,6 @@
 //! A file's new bytes, told in terms of its old ones.
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use crate::text::Content;
@@ -31,13 +32,28 @@ impl Delta {
         self.0.iter().fold(0, |sum, (_, _, fresh)| sum.saturating_add(*fresh))
     }
 
-    /// The new bytes, unless the delta does not fit.
-    pub fn apply(&self, old: &[u8], mut fresh: &[u8]) -> Option<Vec<u8>> {
-        let mut new = Vec::with_capacity(old.len() + fresh.len());
+    /// The old bytes, as chunks that point into `new` wherever it has them. The delta of an undo so stays small.
+    pub fn reversed(&self, old: &Bytes, new: &Bytes) -> Content {
+        let (mut chunks, mut old_at, mut new_at) = (Vec::new(), 0, 0_usize);
         for &(start, kept, following) in &self.0 {
-            new.extend_from_slice(old.get(start..)?.get(..kept)?);
-            new.extend_from_slice(fresh.split_off(..following)?);
+            let shared = new.get(new_at..).and_then(|rest| rest.get(..kept));
+            if start >= old_at && shared.is_some() && shared == old.get(start..).and_then(|rest| rest.get(..kept)) {
+                chunks.extend([old.slice(old_at..start), new.slice(new_at..new_at + kept)]);
+                old_at = start + kept;
+            }
+            new_at = new_at.saturating_add(kept).saturating_add(following);
         }
-        Some(new)
+        chunks.into_iter().chain([old.slice(old_at..)]).collect()
+    }
+
+    /// The new bytes, unless the delta does not fit.
+    pub fn apply(&self, old: &Bytes, fresh: &[u8]) -> Option<Content> {
+        let mut fresh = Bytes::copy_from_slice(fresh);
+        let mut chunks = Vec::with_capacity(2 * self.0.len());
+        for &(start, kept, following) in &self.0 {
+            chunks.push(old.slice_ref(old.get(start..)?.get(..kept)?));
+            chunks.push((following <= fresh.len()).then(|| fresh.split_to(following))?);
+        }
+        Some(chunks.into_iter().collect())
     }
 }

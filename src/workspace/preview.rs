@@ -53,8 +53,8 @@ impl Locked<'_> {
             match operation {
                 Operation::Replace { path, old, new, .. } => {
                     let (before, after) = record.both_sides(&folder, index)?;
-                    let before = (Kind::of_mode(old.mode), before.into());
-                    sketch.replace(path, Some(before), (Kind::of_mode(new.mode), after.into()));
+                    let before = (Kind::of_mode(old.mode), before);
+                    sketch.replace(path, Some(before), (Kind::of_mode(new.mode), after.to_bytes()));
                 }
                 Operation::Add { path, new, .. } => {
                     sketch.create(path, Kind::of_mode(new.mode), record.fresh[index].clone().into());

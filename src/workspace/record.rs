@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
@@ -16,6 +17,7 @@ use super::error::Doing;
 use super::state::{is_folder, is_holder};
 use super::{Error, disk, survey};
 use crate::plan::RelPath;
+use crate::text::Content;
 
 /// How many slots share a folder. Threads that create files in one folder wait for each other.
 const SHELF: usize = 64;
@@ -165,16 +167,16 @@ impl Record {
     }
 
     /// The bytes before and after the replacement at `index`, checked against their digests.
-    pub fn both_sides(&self, folder: &Path, index: usize) -> Result<(Vec<u8>, Vec<u8>), Error> {
+    pub fn both_sides(&self, folder: &Path, index: usize) -> Result<(Bytes, Content), Error> {
         let slot = slot(folder, index);
-        let before = match survey::read(&slot) {
+        let before: Bytes = match survey::read(&slot) {
             Err(error) if error.kind() != std::io::ErrorKind::OutOfMemory => return Err(Error::damaged(&slot, error)),
-            read => read.doing("read", &slot)?,
+            read => read.doing("read", &slot)?.into(),
         };
         if let Operation::Replace { old, new, delta, .. } = &self.operations[index]
             && xxh3_128(&before) == old.digest
             && let Some(after) = delta.apply(&before, &self.fresh[index])
-            && xxh3_128(&after) == new.digest
+            && after.digest() == new.digest
         {
             return Ok((before, after));
         }

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use xxhash_rust::xxh3::xxh3_128;
 
+use super::delta::Delta;
 use super::error::Doing;
 use super::history::{History, Kind, Turn};
 use super::record::{Operation, Record, Version};
@@ -129,8 +131,8 @@ impl<'a> Reversal<'a> {
             parent.as_ref().and_then(moved).unwrap_or_else(|| path.clone())
         };
         match operation {
-            Operation::Replace { path, old, new, .. } => {
-                self.unreplace(self.trail.follow(path, index + 1..self.now), index, *old, *new)
+            Operation::Replace { path, old, new, delta } => {
+                self.unreplace(self.trail.follow(path, index + 1..self.now), index, [*old, *new], delta)
             }
             Operation::Add { path, new, .. } => self.remove(thing(path), new.digest),
             Operation::MakeFolder { path } => self.remove_if_empty(thing(path)),
@@ -139,7 +141,7 @@ impl<'a> Reversal<'a> {
         }
     }
 
-    fn unreplace(&mut self, path: RelPath, index: usize, old: Version, new: Version) -> Result<(), Error> {
+    fn unreplace(&mut self, path: RelPath, index: usize, [old, new]: [Version; 2], delta: &Delta) -> Result<(), Error> {
         let entry = self.workspace.confined(&path)?.map(|_| self.workspace.entry(&path));
         let Some(Entry::File(was)) = entry.transpose().doing("look at", path.as_str())? else {
             return self.conflict(path, Clash::Gone);
@@ -148,9 +150,17 @@ impl<'a> Reversal<'a> {
         let (before, after) = self.record.both_sides(&self.folder, index)?;
         // A permission bit goes back unless it was changed since.
         let mode = was.mode ^ ((old.mode ^ new.mode) & !(was.mode ^ new.mode));
-        match text::merge(&after, &now, &before) {
-            Ok(merged) if merged == now && mode == was.mode => {}
-            Ok(merged) => self.replacements.push(Job::Step(Step::Replace { path, content: merged.into(), was, mode })),
+        let merged = if xxh3_128(&now) == new.digest {
+            Ok((old.digest != new.digest).then(|| delta.reversed(&before, &now)))
+        } else {
+            text::merge(&after.to_bytes(), &now, &before).map(|merged| (merged != now).then(|| merged.into()))
+        };
+        match merged {
+            Ok(None) if mode == was.mode => {}
+            Ok(content) => {
+                let content = content.unwrap_or_else(|| now.into());
+                self.replacements.push(Job::Step(Step::Replace { path, content, was, mode }));
+            }
             Err(clashes) => {
                 let conflict = |clash: text::Conflict| Conflict { path: path.clone(), clash: Clash::Lines(clash.ours) };
                 self.conflicts.extend(clashes.into_iter().map(conflict));

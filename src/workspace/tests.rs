@@ -157,6 +157,23 @@ fn the_history_of_a_small_edit_to_a_large_file_holds_one_copy() {
     assert!(survey::size(&scratch.at(".ap")).unwrap() < (5 << 20) + 1000);
     scratch.lock().undo(None).unwrap();
     assert!(scratch.read("a") == "line\n".repeat(1 << 20));
+    assert!(survey::size(&scratch.at(".ap")).unwrap() < (10 << 20) + 2000, "the undo keeps one more");
+}
+
+#[test]
+fn a_write_into_a_mapped_file_stops_the_commit() {
+    let Scratch { workspace, _folder } = Scratch::new(&[("a", &"line\n".repeat(100_000))]);
+    let scratch = Scratch { workspace: workspace.for_a_brief_run(), _folder };
+    for meddled in ["LINE\n".repeat(100_001), "line\n".repeat(100_000) + "more\nlines\n"] {
+        let steps = vec![scratch.splice("a", 500..504, "mine")];
+        std::io::Write::write_all(
+            &mut fs::File::options().write(true).open(scratch.at("a")).unwrap(),
+            meddled.as_bytes(),
+        )
+        .unwrap();
+        assert!(matches!(scratch.commit(1, steps), Err(Error::Changed(_))));
+        assert!(scratch.read("a") == meddled);
+    }
 }
 
 #[test]

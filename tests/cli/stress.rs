@@ -44,6 +44,26 @@ fn a_full_disk_loses_nothing() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn under_a_cap_on_memory_limits_are_refused_and_a_large_file_is_undone() {
+    let large = format!("first\n{}", ("filler ".repeat(1000) + "\n").repeat(6000));
+    let project = Project::new(&[("large.txt", &large)]);
+    for (name, size) in [("huge.txt", 2 << 30), ("huge.ap", 300 << 20)] {
+        fs::File::create(project.path(name)).unwrap().set_len(size).unwrap();
+    }
+    let capped = |arguments: &str, input: &str| {
+        let mut limited = project.program("sh");
+        limited.args(["-c", &format!("ulimit -v 260000; exec \"$0\" {arguments}"), env!("CARGO_BIN_EXE_ap")]);
+        Run::of(&mut limited, Some(input.as_bytes()))
+    };
+    capped("apply huge.ap", "").expect(1).says("patch-too-large");
+    capped("apply", &patch(&replace("huge.txt", "one", "two"))).expect(1).says("file-too-large");
+    capped("apply", &patch(&replace("large.txt", "first", "second"))).expect(0);
+    capped("undo", "").expect(0);
+    assert!(project.read("large.txt") == large);
+}
+
 fn state_files(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let mut files: Vec<_> = paths
