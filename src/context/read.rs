@@ -60,6 +60,10 @@ impl<'a> Reader<'a> {
     fn read(&self, chosen: Chosen) -> Option<File> {
         let text = self.text(&chosen);
         let matches = self.grep.as_ref().is_none_or(|grep| match &text {
+            // A match in the real text would confirm a model's guess at a secret.
+            Ok(text) if self.request.selection.is_untrusted => {
+                grep.is_match(self.masked(&chosen.path, &UTF_8.decode_without_bom_handling(text).0).0.as_bytes())
+            }
             Ok(text) => grep.is_match(text),
             // It might have matched, so it is named.
             Err(reason) => matches!(reason, Reason::Unreadable(_) | Reason::TooLarge(_) | Reason::Malformed(_)),
@@ -92,12 +96,16 @@ impl<'a> Reader<'a> {
     fn show(&self, file: &mut File, text: &[u8]) {
         file.digest = xxh3_64(text);
         let (text, is_lossy) = UTF_8.decode_without_bom_handling(text);
-        let (text, masks) =
-            if self.request.masks { mask_as(&text, &[Source::of(&file.path)]) } else { (Cow::from(&*text), 0) };
+        let (text, masks) = self.masked(&file.path, &text);
         let note = if is_lossy { "(not UTF-8: do not quote or rewrite a line that has \u{fffd})\n" } else { "" };
         let label = extension(&file.path).filter(|it| it.bytes().all(|byte| byte.is_ascii_alphanumeric()));
         let block = Block::fenced(&["### ", &file.path, "\n", note].concat(), label.unwrap_or_default(), &text);
         (file.block, file.masks, file.is_lossy) = (block.counted(self.request.counts()), masks, is_lossy);
+    }
+
+    /// The text as it is shown, and how many masks are in it.
+    fn masked<'t>(&self, path: &str, text: &'t str) -> (Cow<'t, str>, usize) {
+        if self.request.masks { mask_as(text, &[Source::of(path)]) } else { (text.into(), 0) }
     }
 
     fn text(&self, chosen: &Chosen) -> Result<Bytes, Reason> {

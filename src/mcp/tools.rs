@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use regex::RegexBuilder;
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
-use crate::context::{self, ContextError, File, Reason, Request, Selection};
+use crate::context::{self, ContextError, Request, Selection};
 use crate::ops::{Exposure, Input, InputError, Job, refusal_message};
 use crate::patch;
 use crate::plan::Options;
@@ -119,12 +118,9 @@ fn standing_apply(locked: &Locked, number: Option<u64>) -> Result<Option<Apply>,
 
 pub fn context(workspace: &Workspace, arguments: &Packing) -> Result<String, Failure> {
     let root = workspace.root();
-    let mut selection = Selection { is_untrusted: true, ..Selection::default() };
+    let mut selection = Selection { grep: arguments.grep.clone(), is_untrusted: true, ..Selection::default() };
     for path in arguments.paths.iter().map(String::as_str).chain(arguments.paths.is_empty().then_some(".")) {
         selection.add(root, root, path)?;
-    }
-    if let Some(pattern) = &arguments.grep {
-        selection.exclude = files_without(pattern, workspace, selection.clone())?;
     }
     let request = Request {
         selection,
@@ -135,25 +131,4 @@ pub fn context(workspace: &Workspace, arguments: &Packing) -> Result<String, Fai
         ..Request::default()
     };
     Ok(context::pack(workspace, &request)?.whole().text())
-}
-
-/// Globs for the files whose masked text has no match. The packer's own `grep` looks at the real text, and so would
-/// confirm a guess at a secret.
-fn files_without(pattern: &str, workspace: &Workspace, selection: Selection) -> Result<Vec<String>, Failure> {
-    let regex = RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
-    let regex = regex.map_err(|error| ContextError::Pattern { pattern: pattern.into(), problem: error.to_string() })?;
-    let is_kept = |file: &File| match file.reason() {
-        _ if file.is_rule => true,
-        None => regex.is_match(file.text()),
-        // It might have matched, so it is named.
-        Some(Reason::Unreadable(_) | Reason::TooLarge(_) | Reason::Malformed(_) | Reason::BadName) => true,
-        Some(_) => false,
-    };
-    let pack = context::pack(workspace, &Request { selection, guide: false, count: false, ..Request::default() })?;
-    Ok(pack
-        .files
-        .iter()
-        .filter(|file| !is_kept(file))
-        .map(|file| format!("/{}", globset::escape(&file.path)))
-        .collect())
 }

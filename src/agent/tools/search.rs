@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{Arguments, Tool, ToolError, files, listing, parse, spec};
 use crate::agent::Agent;
 use crate::agent::quote::clip;
-use crate::context::{File, Globs, Reason};
+use crate::context::{File, Globs, Reason, Selection};
 use crate::model::ToolSpec;
 
 const MAX_LINE_BYTES: usize = 400;
@@ -58,8 +58,7 @@ impl Tool for Search {
         if !agent.desk.session.worktree.root().join(&selection.paths[0]).exists() {
             return Err(format!("Cannot search {}: {}.", query.path, Reason::Missing).into());
         }
-        // Only masked text is searched. The packer's `grep` looks at the real text, and would confirm a guess at a secret.
-        let pack = files::pack(agent, selection)?;
+        let pack = files::pack(agent, Selection { grep: Some(query.pattern), ..selection })?;
         let mut lines = Vec::new();
         for file in pack.files.iter().filter(|file| globs.is_empty() || globs.matches(&file.path)) {
             let rows = matching_rows(file, &regex);
