@@ -11,5 +11,6 @@ pub use derive::edits_between;
 pub use edit::{Action, Comment, Edit, FileBlock, Format, LineEdit, Locator, Patch, Position, Span, Value, Verb};
 pub use finding::{Fault, FaultKind, Slip, SlipKind};
 pub use placeholder::is_placeholder;
+pub(crate) use read::Fence;
 pub use read::{read, unquote};
 pub use write::{Loss, Written, write, write_with_comments};

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Language;
-use super::literals::{Literal, first_word};
+use super::literals::Literal;
 use super::rules::{Rules, Span};
+use super::words::first_word;
 use crate::text::trim;
 
 pub enum Token {

@@ -4,6 +4,8 @@
 
 mod block;
 mod brackets;
+mod branches;
+mod code;
 mod guard;
 mod language;
 mod lexer;
@@ -12,6 +14,7 @@ mod outline;
 mod rules;
 #[cfg(test)]
 mod tests;
+mod words;
 
 pub use block::{Block, BlockKind, block_at, declaration};
 pub use brackets::{Brackets, balance_differs};

@@ -2,7 +2,8 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::block::{Code, Statement, depth, headings, statement_at};
+use super::block::{Statement, headings, statement_at};
+use super::code::{Code, depth};
 use super::lexer::lines;
 use super::{BlockKind, Language};
 use crate::text::Rows;

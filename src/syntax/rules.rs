@@ -66,20 +66,17 @@ pub struct Rules {
 
 impl Rules {
     const fn new(spans: &'static [Span], readers: &'static [(u8, Reader)]) -> Self {
-        const ALWAYS: &[u8] = b"()[]{}\\";
         let mut stops = [false; 256];
-        let mut index = 0;
-        while index < ALWAYS.len() {
-            stops[ALWAYS[index] as usize] = true;
-            if index < spans.len() {
-                stops[spans[index].open[0] as usize] = true;
-            }
-            if index < readers.len() {
-                stops[readers[index].0 as usize] = true;
-            }
-            index += 1;
+        let (mut bytes, mut other_spans, mut other_readers) = (b"()[]{}\\".as_slice(), spans, readers);
+        while let [byte, rest @ ..] = bytes {
+            (stops[*byte as usize], bytes) = (true, rest);
         }
-        assert!(spans.len() <= index && readers.len() <= index);
+        while let [span, rest @ ..] = other_spans {
+            (stops[span.open[0] as usize], other_spans) = (true, rest);
+        }
+        while let [(byte, _), rest @ ..] = other_readers {
+            (stops[*byte as usize], other_readers) = (true, rest);
+        }
         Self { spans, readers, stops }
     }
 }

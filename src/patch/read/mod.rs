@@ -26,7 +26,7 @@ use std::borrow::Cow;
 pub(super) use ap::is_taken_for_a_directive;
 use assemble::Assembler;
 use cursor::{Cursor, Line, split_margin};
-use fence::Fence;
+pub(crate) use fence::Fence;
 pub(super) use fence::is_fenced_block;
 use foldhash::HashSet;
 use named_path::Mentions;

@@ -1,9 +1,11 @@
 //! Blocks that brackets close.
 
-use super::{Block, BlockKind, Code, Statement, depth, header, indented};
+use super::{Block, BlockKind, Statement, header, indented};
 use crate::syntax::Language;
-use crate::syntax::brackets::{Branches, closer_of};
-use crate::syntax::literals::{first_word, is_among};
+use crate::syntax::brackets::closer_of;
+use crate::syntax::branches::Branches;
+use crate::syntax::code::{Code, depth};
+use crate::syntax::words::{first_word, is_among};
 use crate::text::Rows;
 
 /// More of a header than this tells nothing new about its kind.
@@ -25,8 +27,7 @@ struct Walk {
 }
 
 pub fn statement(language: Language, rows: &dyn Rows, row: usize) -> Option<Statement> {
-    let mut code = Code::new(language, rows, row);
-    code.next_filled().filter(|&first| first == row)?;
+    let mut code = Code::at(language, rows, row)?;
     if language.has_preprocessor() && code.text().starts_with(b"#") {
         return Some(indented::continued(rows, row).into());
     }
@@ -67,7 +68,7 @@ pub fn statement(language: Language, rows: &dyn Rows, row: usize) -> Option<Stat
 fn next_counted(language: Language, code: &mut Code, branches: &mut Branches) -> Option<usize> {
     loop {
         let row = code.next_filled()?;
-        if !language.has_preprocessor() || branches.counts(code.rows.line(row), code.text()) {
+        if !language.has_preprocessor() || branches.counts(code.line(), code.text()) {
             return Some(row);
         }
     }

@@ -1,8 +1,9 @@
 //! Elements of HTML, XML and JSX.
 
-use super::{Block, BlockKind, Code};
+use super::{Block, BlockKind};
 use crate::syntax::Language;
-use crate::syntax::literals::{is_among, is_word_byte};
+use crate::syntax::code::Code;
+use crate::syntax::words::{is_among, is_word_byte};
 use crate::text::{Rows, trim};
 
 const VOID: &str = "area base br col embed hr img input link meta source track wbr";

@@ -4,7 +4,8 @@ use bstr::ByteSlice;
 
 use super::BlockKind;
 use crate::syntax::Language;
-use crate::syntax::literals::{first_word, is_among, is_word_byte, words};
+use crate::syntax::code::net_brackets;
+use crate::syntax::words::{first_word, is_among, is_word_byte, words};
 
 const CONTROL: &str = "if else elif elseif unless for foreach while until do loop repeat switch match when select case \
                        default try catch except finally guard defer go with using lock synchronized begin";
@@ -156,7 +157,7 @@ pub fn past_decorators(language: Language, mut code: &[u8]) -> &[u8] {
         };
         let mut open = 0;
         let length = arguments.iter().position(|byte| {
-            open += super::net_brackets(&[*byte]);
+            open += net_brackets(&[*byte]);
             open <= 0
         });
         code = match (arguments.first(), length) {

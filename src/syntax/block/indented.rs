@@ -1,8 +1,9 @@
 //! Blocks that indentation makes.
 
-use super::{Block, BlockKind, Code, Statement, depth, header, net_brackets};
+use super::{Block, BlockKind, Statement, header};
 use crate::syntax::Language;
-use crate::syntax::literals::{first_word, is_among};
+use crate::syntax::code::{Code, depth, net_brackets};
+use crate::syntax::words::{first_word, is_among};
 use crate::text::{Rows, is_blank, trim};
 
 /// The row and those below it that are indented further. Comments at any depth do not end it.
@@ -12,11 +13,11 @@ pub fn deeper(language: Language, rows: &dyn Rows, row: usize, kind: BlockKind) 
 }
 
 fn body_end(code: &mut Code, header_depth: usize, joins_brackets: bool) -> usize {
-    let mut end = code.next;
+    let mut end = code.below();
     // A comment counts as the last line of the body only if no shallower one came before it.
     let (mut open, mut is_joined, mut is_detached) = (0, false, false);
     while let Some(row) = code.next_row() {
-        let line = code.rows.line(row);
+        let line = code.line();
         let is_inside = is_joined || depth(line) > header_depth;
         if !code.text().is_empty() {
             if !is_inside {
@@ -34,8 +35,7 @@ fn body_end(code: &mut Code, header_depth: usize, joins_brackets: bool) -> usize
 }
 
 pub fn python(rows: &dyn Rows, row: usize) -> Option<Statement> {
-    let mut code = Code::new(Language::Python, rows, row);
-    let mut first = code.next_filled().filter(|&first| first == row)?;
+    let (mut code, mut first) = (Code::at(Language::Python, rows, row)?, row);
     let (mut text, mut is_closed) = logical_line(&mut code);
     while text.starts_with(b"@") {
         first = code.next_filled()?;
@@ -46,10 +46,11 @@ pub fn python(rows: &dyn Rows, row: usize) -> Option<Statement> {
         kind => kind,
     };
     if !text.ends_with(b":") {
-        let block = Block { kind, body: if kind == BlockKind::Data { first + 1 } else { code.next }, end: code.next };
+        let block =
+            Block { kind, body: if kind == BlockKind::Data { first + 1 } else { code.below() }, end: code.below() };
         return Some(Statement { block, has_body: true, is_closed });
     }
-    let body = code.next;
+    let body = code.below();
     Some(Block { kind, body, end: body_end(&mut code, depth(rows.line(first)), true) }.into())
 }
 
@@ -69,8 +70,7 @@ fn logical_line(code: &mut Code) -> (Vec<u8>, bool) {
 }
 
 pub fn yaml(rows: &dyn Rows, row: usize) -> Option<Block> {
-    let mut code = Code::new(Language::Yaml, rows, row);
-    code.next_filled().filter(|&first| first == row)?;
+    let code = Code::at(Language::Yaml, rows, row)?;
     let is_item = |line: &[u8]| matches!(trim(line), [b'-'] | [b'-', b' ', ..]);
     let header_depth = depth(rows.line(row));
     // A list may stand at the depth of its key, and so may the closer of a value in brackets.

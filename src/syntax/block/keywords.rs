@@ -2,14 +2,14 @@
 
 use bstr::ByteSlice;
 
-use super::{Block, BlockKind, Code, Statement, braces, depth, header, indented, net_brackets};
+use super::{Block, BlockKind, Statement, braces, header, indented};
 use crate::syntax::Language;
-use crate::syntax::literals::{first_word, is_among, is_word_byte, last_word, words};
+use crate::syntax::code::{Code, depth, net_brackets};
+use crate::syntax::words::{first_word, is_among, is_word_byte, last_word, words};
 use crate::text::Rows;
 
 pub fn statement(language: Language, rows: &dyn Rows, row: usize) -> Option<Statement> {
-    let mut code = Code::new(language, rows, row);
-    code.next_filled().filter(|&first| first == row)?;
+    let mut code = Code::at(language, rows, row)?;
     let mut header = code.text().to_vec();
     let is_branch = is_among(first_word(&header), "else elif elsif elseif when rescue ensure")
         || language == Language::Bash && header.ends_with(b")") && !header.contains(&b'(');

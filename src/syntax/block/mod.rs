@@ -8,9 +8,9 @@ mod keywords;
 mod sections;
 
 use super::Language;
-use super::lexer::Lexer;
-use super::literals::is_among;
-use crate::text::{Rows, indent, is_blank, trim};
+use super::code::Code;
+use super::words::is_among;
+use crate::text::{Rows, trim};
 
 pub(super) use keywords::nesting;
 pub(super) use sections::headings;
@@ -114,60 +114,4 @@ fn reads_as_function(line: &[u8]) -> bool {
     let mut words = line.split(|byte| matches!(byte, b' ' | b'(')).filter(|word| !word.is_empty());
     let first = words.find(|word| !is_among(word, "Public Private Shared local")).unwrap_or_default();
     is_among(first, "def defp defn defun defmodule function proc func Sub Function") || line.ends_with(b"= do")
-}
-
-/// Walks down the rows, and shows each without its comments and with its strings masked.
-pub(super) struct Code<'a> {
-    rows: &'a dyn Rows,
-    lexer: Lexer,
-    next: usize,
-    masked: Vec<u8>,
-    starts_in_text: bool,
-}
-
-impl<'a> Code<'a> {
-    pub fn new(language: Language, rows: &'a dyn Rows, row: usize) -> Self {
-        Self { rows, lexer: Lexer::new(language), next: row, masked: Vec::new(), starts_in_text: false }
-    }
-
-    fn next_row(&mut self) -> Option<usize> {
-        let row = Some(self.next).filter(|&row| row < self.rows.count())?;
-        self.starts_in_text = self.lexer.is_in_text();
-        self.lexer.mask(self.rows.line(row), &mut self.masked);
-        self.next += 1;
-        Some(row)
-    }
-
-    /// Moves to the next row that holds more than comments.
-    pub fn next_filled(&mut self) -> Option<usize> {
-        loop {
-            let row = self.next_row()?;
-            if !is_blank(&self.masked) {
-                return Some(row);
-            }
-        }
-    }
-
-    pub fn text(&self) -> &[u8] {
-        trim(&self.masked)
-    }
-
-    pub fn starts_in_text(&self) -> bool {
-        self.starts_in_text
-    }
-
-    /// Whether a string or a backslash carries the row on to the next.
-    pub fn runs_on(&self) -> bool {
-        self.lexer.is_in_text() || self.text().ends_with(b"\\")
-    }
-}
-
-/// The column that a line starts at.
-pub(super) fn depth(line: &[u8]) -> usize {
-    indent(line).iter().fold(0, |column, &byte| if byte == b'\t' { column / 8 * 8 + 8 } else { column + 1 })
-}
-
-/// Opened less closed brackets in masked code.
-pub(super) fn net_brackets(code: &[u8]) -> isize {
-    code.iter().map(|byte| isize::from(b"([{".contains(byte)) - isize::from(b")]}".contains(byte))).sum()
 }

@@ -2,9 +2,11 @@
 
 use bstr::ByteSlice;
 
-use super::{Block, BlockKind, Code, indented, net_brackets};
+use super::{Block, BlockKind, indented};
+use crate::patch::Fence;
 use crate::syntax::Language;
-use crate::syntax::literals::{first_word, run_of};
+use crate::syntax::code::{Code, net_brackets};
+use crate::syntax::words::{first_word, run_of};
 use crate::text::{Rows, indent, is_blank, trim, trim_end};
 
 /// How far above a heading its surroundings are read, so that the cost does not grow with the file.
@@ -68,7 +70,7 @@ pub fn under_heading(language: Language, rows: &dyn Rows, row: usize) -> Option<
         None => 0,
         // A fence with a label is an opening one, so reading can start there.
         Some(start) if language == Language::Markdown => {
-            (start..row).find(|&row| fence(rows.line(row)).is_some_and(|it| it.is_labelled)).unwrap_or(row)
+            (start..row).find(|&row| fence(rows.line(row)).is_some_and(|it| !it.label.is_empty())).unwrap_or(row)
         }
         Some(start) => start,
     };
@@ -90,11 +92,11 @@ pub fn headings(language: Language, rows: &dyn Rows, mut row: usize) -> impl Ite
     if row == 0 && language == Language::Markdown && rows.count() > 0 && rows.line(0) == b"---" {
         row = (1..rows.count().min(LOOK_BACK)).find(|&row| rows.line(row) == b"---").map_or(0, |row| row + 1);
     }
-    let mut open: Option<Fence> = None;
+    let mut open: Option<Fence<'_>> = None;
     std::iter::from_fn(move || {
         while row < rows.count() {
-            let fence = fence(rows.line(row)).filter(|_| language == Language::Markdown);
-            match (&open, fence) {
+            let fence = if language == Language::Markdown { fence(rows.line(row)) } else { None };
+            match (open, fence) {
                 (Some(opener), Some(fence)) if fence.closes(opener) => open = None,
                 (Some(_), _) => {}
                 (None, Some(fence)) => open = Some(fence),
@@ -130,21 +132,6 @@ fn heading_at(language: Language, rows: &dyn Rows, row: usize) -> Option<Heading
     Some(Heading { row, body: row + height, style })
 }
 
-struct Fence {
-    mark: u8,
-    length: usize,
-    is_labelled: bool,
-}
-
-impl Fence {
-    fn closes(&self, opener: &Self) -> bool {
-        self.mark == opener.mark && self.length >= opener.length && !self.is_labelled
-    }
-}
-
-fn fence(line: &[u8]) -> Option<Fence> {
-    let line = trim(line);
-    let mark = *line.first().filter(|mark| matches!(mark, b'`' | b'~'))?;
-    let length = run_of(mark, line);
-    (length >= 3 && !line[length..].contains(&b'`')).then_some(Fence { mark, length, is_labelled: length < line.len() })
+fn fence(line: &[u8]) -> Option<Fence<'_>> {
+    Fence::parse(str::from_utf8(trim(line)).ok()?)
 }

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::grammar::Fault;
 use crate::syntax::Language;
-use crate::syntax::literals::{first_word, is_among, words};
+use crate::syntax::words::{first_word, is_among, words};
 
 /// How many rows an error may span and still point at its cause.
 pub const NEAR: usize = 40;
@@ -20,8 +20,12 @@ pub fn explain(language: Language, fault: &Fault, lines: &[&[u8]]) -> bool {
         || language == Language::Bash && fault.rows.len() > 3
 }
 
+fn holds(line: &[u8], marks: &[&str]) -> bool {
+    marks.iter().any(|mark| line.contains_str(mark))
+}
+
 fn is_beyond(language: Language, line: &[u8]) -> bool {
-    let holds = |marks: &[&str]| marks.iter().any(|mark| line.contains_str(mark));
+    let holds = |marks: &[&str]| holds(line, marks);
     let is_template = holds(&["{%", "<%"]);
     is_template
         || match language {
@@ -31,46 +35,33 @@ fn is_beyond(language: Language, line: &[u8]) -> bool {
             Language::CSharp => holds(&["extension", "?[", "allows ref"]),
             Language::Go => holds(&["new("]),
             Language::Java => holds(&["import module", "case ", "super(", "this("]),
-            Language::JavaScript | Language::TypeScript | Language::Tsx => {
-                matches!(line, [b'[' | b'(' | b'<', ..]) && !line.ends_with(b">")
-                    || line.starts_with(b"import")
-                        && holds(&["{ type ", "import type", " assert ", " defer ", " source "])
-                    || line.starts_with(b"export") && holds(&["type *", " with ", " assert ", "default function ("])
-                    || is_among(first_word(line), "in out") && line.ends_with(b",")
-                    || holds(&[
-                        "import(",
-                        "accessor ",
-                        "using ",
-                        "<in ",
-                        "<out ",
-                        ", in ",
-                        ", out ",
-                        "abstract",
-                        "global {",
-                    ])
-                    || language != Language::TypeScript && line.contains(&b'&') && !holds(&["&&"])
-            }
+            // Text in JSX may hold a bare `&`.
+            Language::JavaScript | Language::Tsx => is_beyond_script(line) || holds(&["&"]) && !holds(&["&&"]),
+            Language::TypeScript => is_beyond_script(line),
             Language::Python => holds(&["[*", ": *", " t\"", " t'", "(t\"", "(t'"]) || has_type_default(line),
-            Language::Rust => {
-                holds(&[
-                    "$",
-                    "try!",
-                    "str!",
-                    "safe fn",
-                    "safe static",
-                    "<-",
-                    "():",
-                    "macro ",
-                    "const trait",
-                    "impl const",
-                ]) || line.starts_with(b"#[") && !holds(&["derive", "test"])
-                    || line == b"where"
-                    || holds(&[" as "]) && holds(&[" <= "])
-                    || holds(&["type "]) && !holds(&["="])
-            }
+            Language::Rust => is_beyond_rust(line),
             Language::Yaml => holds(&["{{"]) && !holds(&["${{"]),
             _ => false,
         }
+}
+
+fn is_beyond_script(line: &[u8]) -> bool {
+    matches!(line, [b'[' | b'(' | b'<', ..]) && !line.ends_with(b">")
+        || line.starts_with(b"import") && holds(line, &["{ type ", "import type", " assert ", " defer ", " source "])
+        || line.starts_with(b"export") && holds(line, &["type *", " with ", " assert ", "default function ("])
+        || holds(line, &["import(", "accessor ", "using ", "abstract", "global {"])
+        // The variance of a type parameter.
+        || is_among(first_word(line), "in out") && line.ends_with(b",")
+        || holds(line, &["<in ", "<out ", ", in ", ", out "])
+}
+
+fn is_beyond_rust(line: &[u8]) -> bool {
+    holds(line, &["$", "try!", "str!", "macro "])
+        || holds(line, &["safe fn", "safe static", "<-", "():", "const trait", "impl const"])
+        || line.starts_with(b"#[") && !holds(line, &["derive", "test"])
+        || line == b"where"
+        || line.contains_str(" as ") && line.contains_str(" <= ")
+        || line.contains_str("type ") && !line.contains(&b'=')
 }
 
 /// As in `class Box[T = int]:`.
@@ -85,8 +76,7 @@ fn may_hold_macro(line: &[u8]) -> bool {
         !name.is_empty() && !is_among(name, "if for while switch") && line[name.len()..].trim_ascii().starts_with(b"(");
     let is_loop = is_call
         && (!line.ends_with(b";") && !line.ends_with(b")") || name.contains_str("each") || name.contains_str("for"));
-    let takes_type =
-        ["*)", "*,", "(struct ", ", struct ", "(unsigned ", ", unsigned "].iter().any(|mark| line.contains_str(mark));
+    let takes_type = holds(line, &["*)", "*,", "(struct ", ", struct ", "(unsigned ", ", unsigned "]);
     let is_macro_name =
         |word: &[u8]| word.starts_with(b"_") || word.iter().filter(|it| it.is_ascii_uppercase()).count() > 1;
     is_loop || takes_type || line.ends_with(b"\\") || words(line).any(|word| word != b"NULL" && is_macro_name(word))

@@ -2,8 +2,10 @@
 
 use super::SyntaxError;
 use crate::syntax::Language;
-use crate::syntax::block::{Code, depth, nesting};
-use crate::syntax::brackets::{Branches, closer_of};
+use crate::syntax::block::nesting;
+use crate::syntax::brackets::closer_of;
+use crate::syntax::branches::Branches;
+use crate::syntax::code::{Code, depth};
 use crate::syntax::lexer::{Lexer, lines};
 
 pub fn new_error(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxError> {
@@ -77,8 +79,10 @@ fn errors(language: Language, text: &[u8]) -> Vec<SyntaxError> {
     if !lexer.is_in_code() && language != Language::Php {
         errors.insert(0, SyntaxError::new(last_in_code, "a string or a comment is never closed"));
     }
-    if let (Some(suspect), Some(outermost)) = (suspect, open.first_mut()) {
-        *outermost = if suspect.row > outermost.row { suspect } else { Opener { ..*outermost } };
+    if let (Some(suspect), Some(outermost)) = (suspect, open.first_mut())
+        && suspect.row > outermost.row
+    {
+        *outermost = suspect;
     }
     errors.extend(open.iter().map(Opener::unclosed));
     errors

@@ -2,9 +2,9 @@
 
 use super::SyntaxError;
 use crate::syntax::Language;
-use crate::syntax::block::{Code, depth, net_brackets};
+use crate::syntax::code::{Code, depth, net_brackets};
 use crate::syntax::lexer::lines;
-use crate::syntax::literals::{first_word, is_among};
+use crate::syntax::words::{first_word, is_among};
 use crate::text::{Rows, indent, trim};
 
 pub fn new_error(old: &[u8], new: &[u8]) -> Option<SyntaxError> {

@@ -1,0 +1,26 @@
+//! Words in lines of code.
+
+pub fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
+}
+
+pub fn first_word(text: &[u8]) -> &[u8] {
+    &text[..text.iter().take_while(|&&byte| is_word_byte(byte)).count()]
+}
+
+pub fn last_word(text: &[u8]) -> &[u8] {
+    &text[text.len() - text.iter().rev().take_while(|&&byte| is_word_byte(byte)).count()..]
+}
+
+pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|&byte| !is_word_byte(byte)).filter(|word| !word.is_empty())
+}
+
+/// Whether `word` is in `list`, whose words are set apart by spaces.
+pub fn is_among(word: &[u8], list: &str) -> bool {
+    list.as_bytes().split(|&byte| byte == b' ').any(|known| known == word)
+}
+
+pub fn run_of(byte: u8, text: &[u8]) -> usize {
+    text.iter().take_while(|&&other| other == byte).count()
+}
