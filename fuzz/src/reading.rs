@@ -28,7 +28,7 @@ fn spans(patch: &Patch<'_>) -> Vec<Span> {
     let edits = patch.edits().flat_map(|(_, file, edit)| {
         [&file.path_span, &edit.span].into_iter().chain(values(&edit.action).into_iter().map(|value| &value.span))
     });
-    findings.chain(comments).chain(edits).cloned().collect()
+    findings.chain(comments).chain(&patch.directives).chain(edits).cloned().collect()
 }
 
 fn values<'v, 'a>(action: &'v Action<'a>) -> Vec<&'v Value<'a>> {

@@ -75,7 +75,7 @@ const KEPT: [&str; 14] = [
 
 /// Whether a line of content is a remark that stands for code it leaves out.
 pub fn is_placeholder(line: &str) -> bool {
-    let Some((remark, is_comment)) = remark(line.trim()) else { return false };
+    let Some((remark, is_comment)) = remark(line) else { return false };
     let text = remark.trim_matches(['.', '…', ' ', '(', ')', '[', ']', '<', '>']);
     let has_ellipsis = ["...", "…"].iter().any(|dots| remark.trim_start_matches(['(', '[', '<']).starts_with(dots));
     if text.is_empty() {
@@ -127,9 +127,15 @@ fn may_point_back(text: &str) -> bool {
 
 /// The text of a comment, or a line that opens with dots or a bracket and holds only words.
 fn remark(line: &str) -> Option<(&str, bool)> {
-    if line.starts_with(|first: char| first.is_ascii_alphanumeric() && first != 'R') {
+    // The first byte rules out nearly every line of code.
+    let line = line.trim_ascii_start();
+    if !matches!(
+        line.bytes().next()?,
+        b'{' | b'<' | b'/' | b'(' | b'#' | b'-' | b';' | b'%' | b'R' | b'.' | b'[' | 0x80..
+    ) {
         return None;
     }
+    let line = line.trim();
     if let Some((opener, closer)) = COMMENTS.iter().find(|(opener, _)| line.starts_with(opener)) {
         let text = &line[opener.len()..];
         return Some((text.strip_suffix(closer).unwrap_or(text).trim(), true));

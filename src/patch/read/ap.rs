@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::assemble::Entry;
 use super::cursor::{Cursor, Line, split_margin};
 use super::directive::{Directive, Field, Keyword, has_drifted, is_standard_id, split_id, with_any_id};
+use super::entry::Entry;
 use super::fence::{self, Sequel};
 use super::{Ending, Reader};
 use crate::patch::{Comment, FaultKind, SlipKind};
@@ -100,7 +100,7 @@ impl<'a> Reader<'a> {
             lines.clear();
             if let Mark::Live { directive: Directive { keyword: Keyword::End, .. }, .. } = mark {
                 self.accept(line, mark, &lines);
-                self.ap.ended_in = Some(self.fence_offset());
+                self.ap.ended_in = Some(self.fences.offset());
                 return if kept_a_fence { Ending::Closed } else { Ending::Marked };
             }
             let next = self.gather(mark, &mut lines, &mut kept_a_fence);
@@ -129,7 +129,7 @@ impl<'a> Reader<'a> {
         if !is_header && id != self.ap.id {
             self.assembler.start_round(&mut self.patch);
             self.patch.slip(SlipKind::MissingHeader, line.span());
-        } else if !is_header && ended_in == Some(self.fence_offset()) {
+        } else if !is_header && ended_in == Some(self.fences.offset()) {
             self.patch.fault(FaultKind::AfterEnd, line.span());
         }
         if id != self.ap.id && !is_standard_id(id) {
@@ -189,7 +189,8 @@ impl<'a> Reader<'a> {
                     self.cut_above_header(lines, line);
                     return Err(Ending::Closed);
                 }
-                *kept_a_fence |= self.fence().is_some_and(|outer| fence::rivals(lines, outer).len() % 2 == 1);
+                *kept_a_fence |=
+                    self.fences.innermost().is_some_and(|outer| fence::rivals(lines, outer).len() % 2 == 1);
                 return Ok((line, mark));
             }
             if !holds_a_patch && self.may_start_another_patch(line) {

@@ -1,19 +1,11 @@
 //! Directives to file blocks, for both dialects of AP.
 
-use super::cursor::{Line, value_of};
-use super::directive::{Directive, Field, Keyword, Operation};
+use super::cursor::Line;
+use super::directive::{Field, Keyword, Operation};
 use super::draft::Draft;
-use super::fence;
-use crate::patch::{Action, FaultKind, FileBlock, Patch, SlipKind, Span, Value, Verb};
+use super::entry::{Entry, expect_only_comments};
+use crate::patch::{Action, FaultKind, FileBlock, Patch, SlipKind, Span, Verb};
 use crate::text::LineEnding;
-
-/// A directive with the lines below it.
-pub struct Entry<'l, 'a> {
-    pub directive: Directive<'a>,
-    pub span: Span,
-    pub lines: &'l [Line<'a>],
-    pub verbatim: bool,
-}
 
 /// Which directive was commented out, so that its live parts are not given to the one above.
 #[derive(Default, PartialEq, Eq, Clone, Copy)]
@@ -51,7 +43,7 @@ impl<'a> Assembler<'a> {
             Keyword::Action(operation) => self.action(patch, operation, entry),
             Keyword::Field(field) => self.field(patch, field, entry),
             Keyword::End => {
-                expect_no_argument(patch, entry);
+                entry.expect_no_argument(patch);
                 self.finish_edit(patch);
             }
         }
@@ -89,7 +81,7 @@ impl<'a> Assembler<'a> {
     fn file(&mut self, patch: &mut Patch<'a>, entry: &Entry<'_, 'a>) {
         self.finish_block(patch);
         let (line_ending, inline) = split_line_ending(entry.directive.argument);
-        let path = path_of(patch, entry, inline);
+        let path = entry.path(patch, inline);
         if path.is_none() {
             patch.fault(FaultKind::MissingPath, entry.span.clone());
             self.may_be_empty = true;
@@ -111,16 +103,17 @@ impl<'a> Assembler<'a> {
         let mut draft = Draft::new(operation, entry.span.clone());
         let argument = entry.directive.argument;
         match operation {
-            Operation::Rename => draft.path = path_of(patch, entry, argument),
+            Operation::Rename => draft.path = entry.path(patch, argument),
             Operation::Create | Operation::Recreate if !argument.is_empty() => {
-                draft.path = path_of(patch, entry, argument);
+                draft.path = entry.path(patch, argument);
             }
             _ => {
-                expect_no_argument(patch, entry);
+                entry.expect_no_argument(patch);
                 if entry.lines.iter().any(Line::is_significant) {
-                    draft.bare = Some(self.value(patch, entry));
-                    let only_line = entry.lines.iter().filter(|line| line.is_significant()).collect::<Vec<_>>();
-                    draft.path = if let [line] = only_line[..] { Some((line.text.trim(), line.span())) } else { None };
+                    draft.bare = Some(entry.value(patch, self.path()));
+                    let mut lines = entry.lines.iter().filter(|line| line.is_significant());
+                    draft.path =
+                        lines.next().filter(|_| lines.next().is_none()).map(|line| (line.text.trim(), line.span()));
                 } else {
                     // A comment right below DELETE may be the lines to delete.
                     draft.lost_a_field = entry.lines.first().is_some_and(Line::is_comment);
@@ -138,12 +131,12 @@ impl<'a> Assembler<'a> {
         }
         self.imply_action(patch, field, entry);
         let is_text = matches!(field, Field::Anchor | Field::Snippet | Field::Tail | Field::Content);
-        let value = is_text.then(|| self.value(patch, entry));
+        let value = is_text.then(|| entry.value(patch, self.path()));
         let Some(draft) = &mut self.draft else { return };
         draft.extend_to(entry.span.end);
         match value {
             Some(value) => draft.set_text(patch, field, value, entry.span.clone()),
-            None => draft.set_number(field, number_of(patch, field, entry)),
+            None => draft.set_number(field, entry.number(patch, field)),
         }
     }
 
@@ -172,24 +165,6 @@ impl<'a> Assembler<'a> {
         };
         self.finish_edit(patch);
         self.draft = Some(next);
-    }
-
-    fn value(&self, patch: &mut Patch<'a>, entry: &Entry<'_, 'a>) -> Value<'a> {
-        let Entry { directive, span, lines, verbatim } = entry;
-        if matches!(directive.keyword, Keyword::Field(_)) && !directive.argument.is_empty() {
-            if lines.iter().all(Line::is_blank) {
-                patch.slip(SlipKind::InlineValue, span.clone());
-                return Value { lines: vec![directive.argument.into()], verbatim: false, span: span.clone() };
-            }
-            expect_no_argument(patch, entry);
-        }
-        match fence::unwrap(lines).filter(|_| !verbatim && !fence::is_document(self.path())) {
-            Some(inner) => {
-                patch.slip(SlipKind::FencedValue, span.clone());
-                value_of(inner, false, span.end)
-            }
-            None => value_of(lines, *verbatim, span.end),
-        }
     }
 
     /// Refuses a last edit that nothing shows to be whole, if it lacks a value.
@@ -248,60 +223,5 @@ fn split_line_ending(argument: &str) -> (Option<LineEnding>, &str) {
         (Some(ending), _) => (Some(ending), after.trim()),
         (None, Some(ending)) => (Some(ending), before.trim()),
         (None, None) => (None, argument),
-    }
-}
-
-/// The path on the directive's own line, else the one below it.
-fn path_of<'a>(patch: &mut Patch<'a>, entry: &Entry<'_, 'a>, inline: &'a str) -> Option<(&'a str, Span)> {
-    let lines = entry.lines;
-    let below = lines.iter().position(Line::is_significant);
-    if !inline.is_empty() && below.is_none_or(|at| lines[at].text.trim() != inline) {
-        patch.slip(SlipKind::InlineValue, entry.span.clone());
-        expect_only_comments(patch, lines);
-        return Some((inline, entry.span.clone()));
-    }
-    // `#notes#` is a name, and `# notes` a comment.
-    let at = below.or_else(|| lines.iter().position(|line| !line.is_blank() && !line.text.contains("# ")))?;
-    expect_only_comments(patch, &lines[..at]);
-    expect_only_comments(patch, &lines[at + 1..]);
-    Some((lines[at].text.trim(), lines[at].span()))
-}
-
-fn number_of(patch: &mut Patch<'_>, field: Field, entry: &Entry<'_, '_>) -> usize {
-    let (mut word, mut lines) = (entry.directive.argument, entry.lines);
-    if let ("", Some(at)) = (word, lines.iter().position(Line::is_significant)) {
-        patch.slip(SlipKind::DirectiveSpelling, entry.span.clone());
-        (word, lines) = (lines[at].text.trim(), &lines[at + 1..]);
-    }
-    expect_only_comments(patch, lines);
-    let number = match (field, word) {
-        (Field::ScopeEnd, "" | "1" | "true") => Ok(1),
-        (Field::ScopeEnd, "0" | "false") => Ok(0),
-        (Field::ScopeEnd, _) => Err("1 or nothing"),
-        _ => word.parse::<u32>().map_err(|_| "a number"),
-    };
-    number.unwrap_or_else(|wanted| {
-        patch.fault(FaultKind::BadArgument(wanted), entry.span.clone());
-        0
-    }) as usize
-}
-
-fn expect_no_argument(patch: &mut Patch<'_>, entry: &Entry<'_, '_>) {
-    match (entry.directive.argument, entry.directive.keyword) {
-        ("", _) => {}
-        (remark, Keyword::Action(_) | Keyword::End) if remark.starts_with('#') => {
-            patch.slip(SlipKind::Comment, entry.span.clone());
-        }
-        _ => patch.fault(FaultKind::BadArgument("nothing on its own line"), entry.span.clone()),
-    }
-}
-
-fn expect_only_comments(patch: &mut Patch<'_>, lines: &[Line<'_>]) {
-    for line in lines.iter().filter(|line| !line.is_blank()) {
-        if !line.is_comment() {
-            return patch.fault(FaultKind::StrayText, line.span());
-        }
-        patch.slip(SlipKind::Comment, line.span());
-        patch.remark(line.span());
     }
 }

@@ -11,7 +11,7 @@ use crate::patch::{FaultKind, FileBlock, SlipKind, Span};
 impl<'a> Reader<'a> {
     /// The path for a block that does not name its own.
     pub(super) fn take_named_path(&mut self, block: Span) -> Option<(Cow<'a, str>, Span)> {
-        let above = self.patch.files.last().filter(|_| self.formats[0] == self.formats[1]);
+        let above = self.patch.files.last().filter(|_| self.format_goes_on);
         match (self.mentions.path(above.map(|file| &*file.path)), above) {
             (Named::Plainly(path), _) => Some((path.text.into(), path.span())),
             (Named::InASentence(path), _) => {
@@ -29,8 +29,7 @@ impl<'a> Reader<'a> {
     /// Adds the edits of a format that has no header to start a round. In diffs and envelopes, a file
     /// that comes again starts one.
     pub(super) fn add_block(&mut self, mut block: FileBlock<'a>) {
-        let goes_on = self.formats[0] == self.formats[1];
-        self.formats[1] = self.formats[0];
+        let goes_on = std::mem::replace(&mut self.format_goes_on, true);
         match self.patch.files.last_mut() {
             _ if block.edits.is_empty() => return,
             Some(last)

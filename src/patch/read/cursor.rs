@@ -94,7 +94,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn ends_with_crlf(&self, line_end: usize) -> bool {
-        self.text[line_end..].starts_with("\r\n")
+        self.text.as_bytes()[line_end..].starts_with(b"\r\n")
     }
 
     /// The first line in `span`, below its first, that has text but lacks the margin.
@@ -107,7 +107,10 @@ impl<'a> Cursor<'a> {
     }
 
     fn line_start(&self, offset: usize) -> usize {
-        memchr::memrchr(self.newline, &self.text.as_bytes()[..offset]).map_or(Self::first_line(self.text), |at| at + 1)
+        match &self.text.as_bytes()[..offset] {
+            [.., last] if *last == self.newline => offset,
+            above => memchr::memrchr(self.newline, above).map_or(Self::first_line(self.text), |at| at + 1),
+        }
     }
 
     fn first_line(text: &str) -> usize {
@@ -128,7 +131,9 @@ impl<'a> Iterator for Cursor<'a> {
         while end > start && (bytes[end - 1] == b'\r' || self.padded && matches!(bytes[end - 1], b' ' | b'\t')) {
             end -= 1;
         }
-        start += self.margin.bytes().zip(&bytes[start..end]).take_while(|(margin, byte)| margin == *byte).count();
+        if !self.margin.is_empty() {
+            start += self.margin.bytes().zip(&bytes[start..end]).take_while(|(margin, byte)| margin == *byte).count();
+        }
         Some(Line { text: &self.text[start..end], start })
     }
 }

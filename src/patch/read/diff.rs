@@ -1,12 +1,12 @@
 //! Unified diffs, with git's extended headers.
 
 use super::cursor::{Cursor, Line, split_margin, value_of};
+use super::diff_endings::Endings;
 use super::diff_header::{self, FileHeader};
 use super::hunk::{Header, Hunk, Mark};
 use super::hunk_extent::Fit;
 use super::{Ending, Reader};
-use crate::patch::{Action, Edit, FaultKind, FileBlock, Position, SlipKind, Span};
-use crate::text::LineEnding;
+use crate::patch::{Action, Edit, FaultKind, FileBlock, SlipKind, Span};
 
 /// Whether a hunk starts at `text`, with no header of a file above it.
 pub fn starts_hunk(text: &str, below: &Cursor<'_>) -> bool {
@@ -16,10 +16,8 @@ pub fn starts_hunk(text: &str, below: &Cursor<'_>) -> bool {
 
 /// The hunks of one file.
 struct Hunks<'a> {
-    list: Vec<(Header<'a>, Hunk<'a>)>,
-    /// The line endings that the removed and the added lines had in the diff, where all agree.
-    endings: [Option<LineEnding>; 2],
-    changes_only_endings: bool,
+    list: Vec<Hunk<'a>>,
+    line_endings: Endings,
     ending: Ending,
 }
 
@@ -57,8 +55,8 @@ impl<'a> Reader<'a> {
             (None, None) => self.patch.fault(FaultKind::MissingPath, span),
             _ if hunks.list.is_empty() && !header.stands_alone() => self.patch.fault(FaultKind::EmptyBlock, span),
             (None, Some(path)) => {
-                let line_ending = stated_ending(&hunks);
-                if hunks.changes_only_endings && line_ending.is_none() {
+                let line_ending = hunks.line_endings.of_file(&hunks.list);
+                if hunks.line_endings.change_alone && line_ending.is_none() {
                     self.patch.fault(FaultKind::Unsupported("a change to the endings of some lines"), span.clone());
                 }
                 let edits = self.file_edits(header, hunks.list);
@@ -69,32 +67,25 @@ impl<'a> Reader<'a> {
     }
 
     fn take_hunks(&mut self, header_is_optional: bool) -> Hunks<'a> {
-        let mut hunks =
-            Hunks { list: Vec::new(), endings: [None; 2], changes_only_endings: false, ending: Ending::Open };
+        let mut hunks = Hunks { list: Vec::new(), line_endings: Endings::default(), ending: Ending::Open };
         let mut lines = Vec::new();
         while let Some((header, span)) = self.take_hunk_header(header_is_optional && hunks.list.is_empty()) {
             let fit = self.take_hunk(&header, &mut lines);
-            if fit == Fit::Short && !self.miscounts && self.fence().is_none() {
+            if fit == Fit::Short && !self.miscounts && self.fences.is_empty() {
                 self.patch.fault(FaultKind::CutOff("its last hunk has fewer lines than it says"), span.clone());
             } else if matches!(fit, Fit::Wrong | Fit::Short) {
                 self.miscounts = true;
                 self.patch.slip(SlipKind::WrongCounts, span.clone());
             }
-            if hunks.list.is_empty() && !self.cursor.ends_with_crlf(span.end) {
-                hunks.endings = [Mark::Removed, Mark::Added].map(|mark| self.common_ending(&lines, mark));
-            }
             hunks.ending = if fit == Fit::Exact { Ending::Closed } else { Ending::Open };
-            let hunk = Hunk::new(&mut self.patch, span.start, &lines);
-            if !self.cursor.ends_with_crlf(span.end)
-                && hunk.old.lines == hunk.new.lines
-                && self.count_crlf(&lines, Mark::Removed) != self.count_crlf(&lines, Mark::Added)
-            {
-                hunks.changes_only_endings = true;
+            let hunk = Hunk::new(&mut self.patch, &header, span.start, &lines);
+            if !self.cursor.ends_with_crlf(span.end) {
+                hunks.line_endings.note(&self.cursor, &hunk, &lines);
             }
-            hunks.list.push((header, hunk));
+            hunks.list.push(hunk);
         }
-        if let Some((_, last)) =
-            hunks.list.last().filter(|(_, last)| !last.has_changes && self.cursor.significant().next().is_none())
+        if let Some(last) =
+            hunks.list.last().filter(|last| !last.has_changes && self.cursor.significant().next().is_none())
         {
             self.patch.fault(FaultKind::CutOff("its last hunk changes nothing"), last.span.clone());
         }
@@ -112,33 +103,16 @@ impl<'a> Reader<'a> {
         (is_optional && is_body).then(|| (Header::default(), line.start..line.start))
     }
 
-    fn count_crlf(&self, lines: &[Line<'a>], mark: Mark) -> usize {
-        lines.iter().filter(|line| Mark::of(line) == mark && self.cursor.ends_with_crlf(line.end())).count()
-    }
-
-    fn common_ending(&self, lines: &[Line<'a>], mark: Mark) -> Option<LineEnding> {
-        let is_ended = |at: usize| lines.get(at + 1).is_none_or(|next| Mark::of(next) != Mark::NoNewline);
-        let marked = lines.iter().enumerate().filter(|(at, line)| Mark::of(line) == mark && is_ended(*at));
-        let mut are_crlf = marked.map(|(_, line)| self.cursor.ends_with_crlf(line.end()));
-        let first = are_crlf.next()?;
-        let has_context = lines.iter().any(|line| Mark::of(line) == Mark::Context);
-        (!has_context && are_crlf.all(|other| other == first)).then_some(if first {
-            LineEnding::CrLf
-        } else {
-            LineEnding::Lf
-        })
-    }
-
-    fn file_edits(&mut self, header: &FileHeader<'a>, mut hunks: Vec<(Header<'a>, Hunk<'a>)>) -> Vec<Edit<'a>> {
+    fn file_edits(&mut self, header: &FileHeader<'a>, mut hunks: Vec<Hunk<'a>>) -> Vec<Edit<'a>> {
         let of_header = |action| Edit { span: header.span.clone(), action };
         let mut edits: Vec<_> =
             header.renamed_to.clone().map(|to| of_header(Action::Rename { to })).into_iter().collect();
         // Only git always says that a file is new.
-        let starts_from_nothing = !header.is_git
-            && matches!(&hunks[..], [(first, hunk)] if hunk.old.lines.is_empty() && first.position == Some(Position::Rows { old: 0, new: 0 }));
+        let starts_from_nothing =
+            !header.is_git && matches!(&hunks[..], [hunk] if hunk.old.lines.is_empty() && hunk.starts_at_the_top());
         if header.is_new || header.is_deleted || starts_from_nothing {
-            let mut hunk = Hunk::new(&mut self.patch, header.span.end, &[]);
-            for (_, part) in &mut hunks {
+            let mut hunk = Hunk::new(&mut self.patch, &Header::default(), header.span.end, &[]);
+            for part in &mut hunks {
                 hunk.append(part);
             }
             hunk.span.start = header.span.start;
@@ -152,14 +126,15 @@ impl<'a> Reader<'a> {
         edits
     }
 
-    pub(super) fn line_edits(&mut self, hunks: Vec<(Header<'a>, Hunk<'a>)>, may_be_idle: bool) -> Vec<Edit<'a>> {
-        let first = hunks.first().map(|(_, hunk)| hunk.span.clone());
+    /// `may_be_idle` lets the hunks change nothing, as those of a renamed file may.
+    pub(super) fn line_edits(&mut self, hunks: Vec<Hunk<'a>>, may_be_idle: bool) -> Vec<Edit<'a>> {
+        let first = hunks.first().map(|hunk| hunk.span.clone());
         let (mut edits, mut anchors) = (Vec::with_capacity(hunks.len()), Vec::new());
-        for (header, hunk) in hunks {
-            anchors.extend(header.anchor.map(|line| value_of(&[line], false, 0)));
+        for hunk in hunks {
+            anchors.extend(hunk.anchor.map(|line| value_of(&[line], false, 0)));
             if hunk.has_changes {
                 let span = hunk.span.clone();
-                let edit = hunk.into_edit(std::mem::take(&mut anchors), header.position);
+                let edit = hunk.into_edit(std::mem::take(&mut anchors));
                 edits.extend(edit.map_err(|kind| self.patch.fault(kind, span)).ok());
             } else if !hunk.old.is_blank() {
                 anchors.clear();
@@ -169,17 +144,5 @@ impl<'a> Reader<'a> {
             self.patch.fault(FaultKind::MalformedHunk("it changes nothing"), span);
         }
         edits
-    }
-}
-
-/// A diff with LF in its headers shows each line's own ending. That is the whole file's if one hunk
-/// replaces all of it.
-fn stated_ending(hunks: &Hunks<'_>) -> Option<LineEnding> {
-    let [(header, hunk)] = &hunks.list[..] else { return None };
-    let is_whole = header.position == Some(Position::Rows { old: 0, new: 0 });
-    match hunks.endings {
-        [None, Some(LineEnding::CrLf)] if is_whole && hunk.old.lines.is_empty() => Some(LineEnding::CrLf),
-        [Some(old), Some(new)] if is_whole && old != new => Some(new),
-        _ => None,
     }
 }

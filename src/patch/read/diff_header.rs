@@ -11,7 +11,7 @@ pub struct FileHeader<'a> {
     /// The names on the `diff --git` line, and on the `---` and `+++` lines.
     git_names: Option<[Cow<'a, str>; 2]>,
     names: Option<[Cow<'a, str>; 2]>,
-    pub renamed_from: Option<Cow<'a, str>>,
+    renamed_from: Option<Cow<'a, str>>,
     pub renamed_to: Option<Cow<'a, str>>,
     pub is_git: bool,
     pub is_new: bool,
@@ -191,6 +191,7 @@ pub fn unquote(name: &str) -> Cow<'_, str> {
             [b'\\', high @ b'0'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', ..] => {
                 ((high - b'0') << 6 | (middle - b'0') << 3 | (low - b'0'), 4)
             }
+            // These letters stand for the bytes 7 to 13.
             [b'\\', letter, ..] => {
                 (b"abtnvfr".iter().position(|&known| known == letter).map_or(letter, |at| at as u8 + 7), 2)
             }

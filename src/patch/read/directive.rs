@@ -1,10 +1,10 @@
 //! The grammar of one line of AP.
 
 use nom::bytes::complete::take_while1;
-use nom::character::complete::{char, digit1, space0, space1};
+use nom::character::complete::{char, digit1, space0};
 use nom::combinator::{all_consuming, map_opt, opt, recognize, rest, verify};
 use nom::multi::separated_list1;
-use nom::sequence::{preceded, terminated};
+use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
 use crate::patch::Verb;
@@ -110,10 +110,12 @@ impl<'a> Directive<'a> {
 /// The word that a line starts with, if it could be an ID, and what follows the blanks after it.
 #[inline]
 pub fn split_id(line: &str) -> Option<(&str, &str)> {
-    let word = take_while1(|letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '_' | '-' | '.'));
-    let gap = take_while1(|letter| matches!(letter, ' ' | '\t' | '\u{a0}'));
-    let parsed: Parsed<'_, &str> = terminated(word, (opt((char(':'), nom::combinator::peek(space1))), gap)).parse(line);
-    parsed.ok().map(|(rest, id)| (id, rest))
+    let length =
+        line.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')).count();
+    let (word, gap) = line.split_at(length);
+    let gap = gap.strip_prefix(':').filter(|gap| gap.starts_with([' ', '\t'])).unwrap_or(gap);
+    let rest = gap.trim_start_matches([' ', '\t', '\u{a0}']);
+    (!word.is_empty() && rest.len() < gap.len()).then_some((word, rest))
 }
 
 /// A line that is a known directive, under whatever ID.

@@ -12,10 +12,13 @@ pub struct Draft<'a> {
     pub path: Option<(&'a str, Span)>,
     /// Something may be missing, so the action must not be taken as one that stands alone.
     pub lost_a_field: bool,
-    edit: LineEdit<'a>,
+    anchors: Vec<Value<'a>>,
     snippet: Option<Value<'a>>,
     tail: Option<Value<'a>>,
     content: Option<Value<'a>>,
+    scope_end: bool,
+    leading_blank_lines: usize,
+    trailing_blank_lines: usize,
     /// The directive of a snippet that took an earlier one's place.
     second_snippet: Option<Span>,
     /// How many anchors came before the edit was complete, and where it ended then.
@@ -31,10 +34,13 @@ impl<'a> Draft<'a> {
             bare: None,
             path: None,
             lost_a_field: false,
-            edit: LineEdit::default(),
+            anchors: Vec::new(),
             snippet: None,
             tail: None,
             content: None,
+            scope_end: false,
+            leading_blank_lines: 0,
+            trailing_blank_lines: 0,
             second_snippet: None,
             completed: None,
             has_fields: false,
@@ -65,8 +71,8 @@ impl<'a> Draft<'a> {
     pub fn split_off(&mut self, span: Span) -> Self {
         let mut next = Self::new(self.operation, span);
         if let Some((anchors, end)) = self.completed {
-            next.edit.anchors = self.edit.anchors.split_off(anchors);
-            next.span.start = next.edit.anchors.first().map_or(next.span.start, |anchor| anchor.span.start);
+            next.anchors = self.anchors.split_off(anchors);
+            next.span.start = next.anchors.first().map_or(next.span.start, |anchor| anchor.span.start);
             self.span.end = end;
         }
         next
@@ -83,7 +89,7 @@ impl<'a> Draft<'a> {
             Field::Tail => self.tail.replace(value).map(|_| "snippet_tail"),
             Field::Content => self.content.replace(value).map(|_| "content"),
             _ => {
-                self.edit.anchors.extend((!value.is_blank()).then_some(value));
+                self.anchors.extend((!value.is_blank()).then_some(value));
                 None
             }
         };
@@ -91,16 +97,16 @@ impl<'a> Draft<'a> {
             patch.fault(FaultKind::RepeatedValue(name), directive);
         }
         if self.completed.is_none() && self.snippet.is_some() && self.content.is_some() {
-            self.completed = Some((self.edit.anchors.len(), self.span.end));
+            self.completed = Some((self.anchors.len(), self.span.end));
         }
     }
 
     pub fn set_number(&mut self, field: Field, number: usize) {
         self.has_fields = true;
         match field {
-            Field::LeadingBlankLines => self.edit.leading_blank_lines = number,
-            Field::TrailingBlankLines => self.edit.trailing_blank_lines = number,
-            _ => self.edit.scope_end = number > 0,
+            Field::LeadingBlankLines => self.leading_blank_lines = number,
+            Field::TrailingBlankLines => self.trailing_blank_lines = number,
+            _ => self.scope_end = number > 0,
         }
     }
 
@@ -184,7 +190,18 @@ impl<'a> Draft<'a> {
             (Verb::Delete, _) => Value { span: self.span.end..self.span.end, ..Value::default() },
             (_, content) => content.ok_or(FaultKind::MissingValue("content"))?,
         };
-        Ok(LineEdit { verb, snippet: locator(snippet), tail: self.tail.map(locator), content, ..self.edit })
+        Ok(LineEdit {
+            verb,
+            anchors: self.anchors,
+            snippet: locator(snippet),
+            tail: self.tail.map(locator),
+            scope_end: self.scope_end,
+            leading_blank_lines: self.leading_blank_lines,
+            trailing_blank_lines: self.trailing_blank_lines,
+            content,
+            position: None,
+            final_newline: None,
+        })
     }
 
     fn take_snippet(&mut self, patch: &mut Patch<'a>) -> Result<Value<'a>, FaultKind> {
@@ -198,7 +215,7 @@ impl<'a> Draft<'a> {
             (Some(_), Some(_)) => return Err(FaultKind::RepeatedValue("snippet")),
             (None, Some(bare)) => (bare, SlipKind::MissingKeyword("snippet")),
             (None, None) => {
-                let anchor = self.edit.anchors.pop().filter(|_| !self.lost_a_field);
+                let anchor = self.anchors.pop().filter(|_| !self.lost_a_field);
                 (anchor.ok_or(FaultKind::MissingValue("snippet"))?, SlipKind::AnchorAsSnippet)
             }
         };
@@ -208,9 +225,10 @@ impl<'a> Draft<'a> {
 }
 
 fn locator(value: Value<'_>) -> Locator<'_> {
-    match value.solid_lines() {
-        [line] if line.trim() == "^" => Locator::Start,
-        [line] if line.trim() == "$" => Locator::End,
+    let [line] = value.solid_lines() else { return Locator::Text(value) };
+    match line.trim() {
+        "^" => Locator::Start,
+        "$" => Locator::End,
         _ => Locator::Text(value),
     }
 }

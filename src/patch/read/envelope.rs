@@ -71,26 +71,10 @@ impl<'a> Reader<'a> {
 
     fn read_envelope_file(&mut self, kind: Marker<'a>, path: &'a str, line: Line<'a>) {
         let faults = self.patch.faults.len();
-        let mut edits = Vec::new();
-        if let Marker::Update(_) = kind {
-            edits.extend(self.take_marker(|marker| match marker {
-                (Marker::MoveTo(to), line) => {
-                    Some(Edit { span: line.span(), action: Action::Rename { to: to.into() } })
-                }
-                _ => None,
-            }));
-            self.skip_diff_names(path);
-            let hunks = self.take_envelope_hunks();
-            edits.extend(self.line_edits(hunks, !edits.is_empty()));
-        } else {
-            let mut lines = self.take_envelope_lines(true);
-            lines.retain(|line| !line.text.starts_with("@@"));
-            self.take_marker(|(marker, _)| (marker == Marker::EndOfFile).then_some(()));
-            let mut hunk = Hunk::new(&mut self.patch, line.end(), &lines);
-            hunk.span.start = line.start;
-            let edit = if let Marker::Add(_) = kind { hunk.into_creation() } else { hunk.into_removal() };
-            edits.extend(edit.map_err(|kind| self.patch.fault(kind, line.span())).ok());
-        }
+        let edits = match kind {
+            Marker::Update(_) => self.take_update(path),
+            _ => Vec::from_iter(self.take_whole_file(kind, line)),
+        };
         if path.is_empty() || edits.iter().any(|edit| matches!(&edit.action, Action::Rename { to } if to.is_empty())) {
             self.patch.fault(FaultKind::MissingPath, line.span());
         } else if edits.is_empty() && self.patch.faults.len() == faults {
@@ -105,6 +89,31 @@ impl<'a> Reader<'a> {
         });
     }
 
+    fn take_update(&mut self, path: &str) -> Vec<Edit<'a>> {
+        let mut edits = Vec::new();
+        if let Some(line) = self.cursor.peek()
+            && let Some(Marker::MoveTo(to)) = marker(line.text)
+        {
+            self.cursor.next();
+            edits.push(Edit { span: line.span(), action: Action::Rename { to: to.into() } });
+        }
+        self.skip_diff_names(path);
+        let hunks = self.take_envelope_hunks();
+        edits.extend(self.line_edits(hunks, !edits.is_empty()));
+        edits
+    }
+
+    /// The file that `line` adds or deletes.
+    fn take_whole_file(&mut self, kind: Marker<'a>, line: Line<'a>) -> Option<Edit<'a>> {
+        let mut lines = self.take_envelope_lines(true);
+        lines.retain(|line| !line.text.starts_with("@@"));
+        self.take_end_of_file();
+        let mut hunk = Hunk::new(&mut self.patch, &Header::default(), line.end(), &lines);
+        hunk.span.start = line.start;
+        let edit = if let Marker::Add(_) = kind { hunk.into_creation() } else { hunk.into_removal() };
+        edit.map_err(|kind| self.patch.fault(kind, line.span())).ok()
+    }
+
     /// Out of habit, models name the file again as a diff does.
     fn skip_diff_names(&mut self, path: &str) {
         let mut ahead = self.cursor.clone();
@@ -115,7 +124,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn take_envelope_hunks(&mut self) -> Vec<(Header<'a>, Hunk<'a>)> {
+    fn take_envelope_hunks(&mut self) -> Vec<Hunk<'a>> {
         let mut hunks = Vec::new();
         loop {
             let start = self.cursor.offset();
@@ -125,10 +134,9 @@ impl<'a> Reader<'a> {
                 return hunks;
             }
             let mut header = header.unwrap_or_default();
-            let at_end = self.take_marker(|(marker, _)| (marker == Marker::EndOfFile).then_some(Position::EndOfFile));
-            header.position = at_end.or(header.position);
+            header.position = self.take_end_of_file().or(header.position);
             if !lines.is_empty() || header.anchor.is_some() {
-                hunks.push((header, Hunk::new(&mut self.patch, start, &lines)));
+                hunks.push(Hunk::new(&mut self.patch, &header, start, &lines));
             }
         }
     }
@@ -150,10 +158,9 @@ impl<'a> Reader<'a> {
         lines
     }
 
-    fn take_marker<T>(&mut self, wanted: impl Fn((Marker<'a>, Line<'a>)) -> Option<T>) -> Option<T> {
-        let line = self.cursor.peek()?;
-        let found = wanted((marker(line.text)?, line))?;
+    fn take_end_of_file(&mut self) -> Option<Position> {
+        self.cursor.peek().filter(|line| marker(line.text) == Some(Marker::EndOfFile))?;
         self.cursor.next();
-        Some(found)
+        Some(Position::EndOfFile)
     }
 }

@@ -73,7 +73,7 @@ pub fn rivals<'a>(lines: &[Line<'a>], outer: Fence<'a>) -> Vec<(usize, Fence<'a>
 
 /// Finds the fence that closes `outer`. Models nest fences of equal length, so Markdown's rule, the
 /// first bare one, would cut content short.
-pub fn find_closer(lines: &[Line<'_>], outer: Fence<'_>, sequel: Sequel, in_document: bool) -> Verdict {
+pub fn find_closer(lines: &[Line<'_>], outer: Fence<'_>, sequel: Sequel, path: &str) -> Verdict {
     let reopener = lines.iter().rposition(Line::is_significant).filter(|&at| Fence::on(&lines[at]).is_some());
     let fences = match (sequel, reopener) {
         (Sequel::SameFence, _) | (Sequel::Edit, None) => return Verdict::AllContent,
@@ -98,7 +98,7 @@ pub fn find_closer(lines: &[Line<'_>], outer: Fence<'_>, sequel: Sequel, in_docu
                 opens_a_block(lines, *at, *partner)
             }
             // The answer may have been cut off inside a block of the document.
-            [] if in_document && *at > 0 && introduces(&lines[at - 1]) => None,
+            [] if *at > 0 && introduces(&lines[at - 1]) && is_document(path) => None,
             _ => Some(false),
         };
         match opens {

@@ -1,6 +1,5 @@
 //! A hunk's header and its marked lines, for unified diffs and for `*** Begin Patch`.
 
-use nom::bytes::complete::tag;
 use nom::character::complete::{char, space0, u32};
 use nom::combinator::opt;
 use nom::sequence::preceded;
@@ -30,7 +29,7 @@ pub struct Header<'a> {
     pub anchor: Option<Line<'a>>,
 }
 
-fn range<'a>(sign: char) -> impl Parser<&'a str, Output = Range, Error = ()> {
+fn range<'a>(sign: char) -> impl Parser<&'a [u8], Output = Range, Error = ()> {
     preceded((space0, char(sign)), (u32, opt(preceded(char(','), u32))))
         .map(|(start, count)| Range { start: start as usize, count: count.unwrap_or(1) as usize })
 }
@@ -38,7 +37,7 @@ fn range<'a>(sign: char) -> impl Parser<&'a str, Output = Range, Error = ()> {
 impl<'a> Header<'a> {
     pub fn parse(line: Line<'a>) -> Option<Self> {
         let rest = line.text.strip_prefix("@@")?;
-        let numbered: IResult<_, _, ()> = preceded(tag("@@"), (range('-'), range('+'))).parse(line.text);
+        let numbered: IResult<_, _, ()> = (range('-'), range('+')).parse(rest.as_bytes());
         if let Ok((_, (old, new))) = numbered {
             let position = Some(Position::Rows { old: old.row(), new: new.row() });
             // The heading that git adds is only the nearest one above, and the hunk may lie outside it.
@@ -87,20 +86,22 @@ impl Mark {
 
 pub struct Hunk<'a> {
     pub span: Span,
+    pub position: Option<Position>,
+    pub anchor: Option<Line<'a>>,
     pub old: Value<'a>,
     pub new: Value<'a>,
     /// Whether the file ends with a newline, before and after.
-    pub final_newline: [bool; 2],
+    final_newline: [bool; 2],
     pub has_changes: bool,
 }
 
 impl<'a> Hunk<'a> {
     /// An unmarked line is context: it then has to match the file, so a wrong guess is a refusal.
-    pub fn new(patch: &mut Patch<'a>, start: usize, lines: &[Line<'a>]) -> Self {
+    pub fn new(patch: &mut Patch<'a>, header: &Header<'a>, start: usize, lines: &[Line<'a>]) -> Self {
         let end = lines.last().map_or(start, Line::end);
         let span = lines.first().map_or(start, |line| line.start)..end;
         let side = || Value { lines: Vec::with_capacity(lines.len()), verbatim: true, span: span.clone() };
-        let (mut sides, mut final_newline, mut above) = ([side(), side()], [true; 2], [false; 2]);
+        let (mut old, mut new, mut final_newline, mut above) = (side(), side(), [true; 2], [false; 2]);
         let mut has_changes = false;
         for line in lines {
             let mark = Mark::of(line);
@@ -118,12 +119,26 @@ impl<'a> Hunk<'a> {
             };
             has_changes |= mark.is_change();
             above = mark.sides();
-            for (side, _) in sides.iter_mut().zip(above).filter(|(_, is_on)| *is_on) {
-                side.lines.push(text.into());
+            if mark != Mark::Added {
+                old.lines.push(text.into());
+            }
+            if mark != Mark::Removed {
+                new.lines.push(text.into());
             }
         }
-        let [old, new] = sides;
-        Self { span: start..end, old, new, final_newline, has_changes }
+        Self {
+            span: start..end,
+            position: header.position,
+            anchor: header.anchor,
+            old,
+            new,
+            final_newline,
+            has_changes,
+        }
+    }
+
+    pub fn starts_at_the_top(&self) -> bool {
+        self.position == Some(Position::Rows { old: 0, new: 0 })
     }
 
     /// Moves the lines of the hunk below into this one.
@@ -135,8 +150,8 @@ impl<'a> Hunk<'a> {
         (self.span.end, self.final_newline) = (below.span.end, below.final_newline);
     }
 
-    pub fn into_edit(self, anchors: Vec<Value<'a>>, position: Option<Position>) -> Result<Edit<'a>, FaultKind> {
-        if self.old.is_blank() && position.is_none() {
+    pub fn into_edit(self, anchors: Vec<Value<'a>>) -> Result<Edit<'a>, FaultKind> {
+        if self.old.is_blank() && self.position.is_none() {
             return Err(FaultKind::MalformedHunk("nothing in it says where it goes"));
         }
         let [before, after] = self.final_newline;
@@ -144,7 +159,7 @@ impl<'a> Hunk<'a> {
             anchors,
             snippet: Locator::Text(self.old),
             content: self.new,
-            position,
+            position: self.position,
             final_newline: (before != after).then_some(after),
             ..LineEdit::default()
         };

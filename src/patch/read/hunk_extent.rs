@@ -48,7 +48,7 @@ impl<'a> Reader<'a> {
             lines.push(line);
             tally.count(Mark::of(&line), lines.len());
         };
-        let mut end = extent(lines, tally.met_after, self.fence().is_some());
+        let mut end = extent(lines, tally.met_after, !self.fences.is_empty());
         let fit = match counts {
             None => Fit::NoCounts,
             Some(_) if tally.met_after == Some(end) => Fit::Exact,
@@ -57,9 +57,9 @@ impl<'a> Reader<'a> {
             }
         };
         // An empty last line may only set the next file apart.
-        let is_placed = lines[..end].iter().any(|line| Mark::of(line).sides()[0] && line.text.len() > 1);
-        while is_placed && !boundary.is_some_and(|line| line.text.starts_with("@@")) && lines[end - 1].text.is_empty() {
-            end -= 1;
+        let quotes_text = |line: &Line<'_>| Mark::of(line).sides()[0] && line.text.len() > 1;
+        if !boundary.is_some_and(|line| line.text.starts_with("@@")) && lines[..end].iter().any(quotes_text) {
+            end -= lines[..end].iter().rev().take_while(|line| line.text.is_empty()).count();
         }
         if let Some(next) = lines.get(end).copied().or(boundary) {
             self.back_up(next);
@@ -89,13 +89,13 @@ impl<'a> Reader<'a> {
 /// A removed `-- ` line above an added `++ ` line looks like a file's header.
 fn is_next_file(old: Line<'_>, below: &Cursor<'_>, left: Option<[isize; 2]>) -> bool {
     let mut below = below.clone();
-    let agree = below.next().is_some_and(|new| names_agree(old.text, new.text));
+    let new = below.next();
+    let agree = || new.is_some_and(|new| names_agree(old.text, new.text));
     let hunk_follows = below.next().is_some_and(|line| line.text.starts_with("@@"));
     match left {
-        Some([1, 1]) => hunk_follows && agree,
-        Some([0, 0]) => hunk_follows || agree,
+        Some([1, 1]) => hunk_follows && agree(),
+        Some([0, 0]) | None => hunk_follows || agree(),
         Some(_) => hunk_follows,
-        None => hunk_follows || agree,
     }
 }
 
@@ -106,6 +106,9 @@ fn starts_a_commit(text: &str) -> bool {
 
 /// How many of the lines up to the next boundary are the hunk's. No change may be left behind.
 fn extent(lines: &[Line<'_>], met_after: Option<usize>, fenced: bool) -> usize {
+    if met_after == Some(lines.len()) {
+        return lines.len();
+    }
     let (mut changes_end, mut in_prose) = (0, false);
     for (at, line) in lines.iter().enumerate() {
         let mark = Mark::of(line);

@@ -4,6 +4,7 @@ use super::ap::starts;
 use super::cursor::{Line, split_margin};
 use super::directive::{Keyword, with_any_id};
 use super::fence::{self, Fence, Sequel, Verdict};
+use super::prose::summary_of;
 use super::{Ending, Reader, think};
 use crate::patch::{FaultKind, SlipKind};
 
@@ -11,8 +12,9 @@ impl<'a> Reader<'a> {
     /// A header, a file or an action under another ID is text as long as this patch's ID comes again.
     #[inline]
     pub(super) fn may_start_another_patch(&mut self, line: Line<'a>) -> bool {
-        let is_start = (line.text.as_bytes().get(8) == Some(&b' ')
-            || line.text.ends_with(|last: char| last.is_ascii_digit()))
+        // Nearly all lines have neither the blank after a standard ID nor the last digit of a version.
+        let bytes = line.text.as_bytes();
+        let is_start = (bytes.get(8) == Some(&b' ') || bytes.last().is_some_and(u8::is_ascii_digit))
             && with_any_id(line.text).is_some_and(|(id, directive)| {
                 matches!(directive.keyword, Keyword::Header | Keyword::File | Keyword::Action(_))
                     && starts(&self.ap, line.text, &self.cursor) == Some(id)
@@ -33,10 +35,12 @@ impl<'a> Reader<'a> {
             self.back_up(lines[at]);
             lines.truncate(at);
             self.wrapper = None;
-            return Some(self.fence().and_then(|_| self.cut(lines, Sequel::Nothing)).unwrap_or(Ending::Closed));
+            return Some(
+                self.fences.innermost().and_then(|_| self.cut(lines, Sequel::Nothing)).unwrap_or(Ending::Closed),
+            );
         }
         if let Some((at, length)) =
-            self.fence().filter(|_| is_last).and_then(|outer| fence::find_glued_closer(lines, outer))
+            self.fences.innermost().filter(|_| is_last).and_then(|outer| fence::find_glued_closer(lines, outer))
         {
             self.patch.slip(SlipKind::FenceOnLastLine, lines[at].span());
             self.back_up(lines[at]);
@@ -45,8 +49,8 @@ impl<'a> Reader<'a> {
             self.cursor.move_to(self.cursor.offset().max(lines[at].end()));
             return Some(Ending::Closed);
         }
-        let verdict = match self.fence() {
-            Some(outer) => fence::find_closer(lines, outer, sequel, fence::is_document(self.assembler.path())),
+        let verdict = match self.fences.innermost() {
+            Some(outer) => fence::find_closer(lines, outer, sequel, self.assembler.path()),
             None if is_last => self.unfenced_end(lines, sequel),
             None => Verdict::AllContent,
         };
@@ -68,7 +72,7 @@ impl<'a> Reader<'a> {
         if !unpaired || fence::is_document(self.assembler.path()) {
             return Verdict::AllContent;
         }
-        let verdict = fence::find_closer(lines, Fence::PLAIN, sequel, false);
+        let verdict = fence::find_closer(lines, Fence::PLAIN, sequel, self.assembler.path());
         if let Verdict::ClosesAt(at) = verdict {
             self.patch.slip(SlipKind::UnopenedFence, lines[at].span());
         }
@@ -101,7 +105,7 @@ impl<'a> Reader<'a> {
             self.patch.fault(FaultKind::UnclearEnd, lines[last - 1].span());
             last -= 1;
         }
-        let is_summary = |line: &Line<'_>| super::summary_of(line.text).is_some();
+        let is_summary = |line: &Line<'_>| summary_of(line.text).is_some();
         let summary = lines[last..].iter().position(|line| is_opened || is_summary(line));
         let end = summary.map_or(lines.len(), |at| last + at);
         self.cursor.rewind_to(*lines.get(end).unwrap_or(&header));

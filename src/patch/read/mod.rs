@@ -5,15 +5,19 @@ mod assemble;
 mod blocks;
 mod cursor;
 mod diff;
+mod diff_endings;
 mod diff_header;
 mod directive;
 mod draft;
+mod entry;
 mod envelope;
 mod fence;
 mod hunk;
 mod hunk_extent;
 mod last_value;
 mod named_path;
+mod open_fences;
+mod prose;
 mod quoted;
 mod search_replace;
 #[cfg(test)]
@@ -30,11 +34,13 @@ pub(crate) use fence::Fence;
 pub(super) use fence::is_fenced_block;
 use foldhash::HashSet;
 use named_path::Mentions;
+use open_fences::OpenFences;
+use prose::{summary_of, without_list_mark};
 use wrapper::Wrapper;
 
 pub use diff_header::unquote;
 
-use super::{FaultKind, Format, Patch, Span};
+use super::{FaultKind, Format, Patch};
 
 /// Reads a patch file or a whole chat answer. With a `format`, text in any other is prose.
 ///
@@ -68,34 +74,25 @@ enum Start<'a> {
     Envelope,
 }
 
-struct OpenFence<'a> {
-    fence: Fence<'a>,
-    span: Span,
-    /// Whether the input may end inside it.
-    excused: bool,
-}
-
 struct Reader<'a> {
     cursor: Cursor<'a>,
+    /// The one format that was asked for.
     only: Option<Format>,
     patch: Patch<'a>,
-    fences: Vec<OpenFence<'a>>,
-    /// A fence inside a fence, which counts only if a patch starts right below it.
-    inner_fence: Option<OpenFence<'a>>,
-    /// No prose has come since a patch that stood in no fence.
-    below_bare_patch: bool,
+    fences: OpenFences<'a>,
     mentions: Mentions<'a>,
     wrapper: Option<Wrapper<'a>>,
-    /// The first marked line in a fence labelled `diff` that holds no patch.
-    unread_change: Option<Span>,
-    fence_was_read: bool,
-    /// The format of the piece being read, and of the one before it.
-    formats: [Option<Format>; 2],
+    /// The format of the piece being read, or else of the last one.
+    format: Option<Format>,
+    /// The block above has that format too.
+    format_goes_on: bool,
     /// The files that this round's diff or envelope has named.
     named: HashSet<Cow<'a, str>>,
     /// A hunk's counts were wrong, so the next one's prove nothing.
     miscounts: bool,
+    /// How many bytes [`Self::back_up`] has gone back over.
     reread: usize,
+    /// A patch in the quoted dialect has begun.
     has_quoted: bool,
     assembler: Assembler<'a>,
     ap: ap::Memory<'a>,
@@ -107,14 +104,11 @@ impl<'a> Reader<'a> {
             cursor,
             only,
             patch: Patch { format: only.unwrap_or_default(), ..Patch::default() },
-            fences: Vec::new(),
-            inner_fence: None,
-            below_bare_patch: false,
+            fences: OpenFences::default(),
             mentions: Mentions::default(),
             wrapper: None,
-            unread_change: None,
-            fence_was_read: false,
-            formats: [None; 2],
+            format: None,
+            format_goes_on: false,
             named: HashSet::default(),
             miscounts: false,
             reread: 0,
@@ -124,69 +118,37 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn fence(&self) -> Option<Fence<'a>> {
-        self.fences.last().map(|open| open.fence)
-    }
-
-    fn fence_offset(&self) -> Option<usize> {
-        self.fences.last().map(|open| open.span.start)
-    }
-
     fn read_prose(&mut self, whole: Line<'a>) {
         let (margin, text) = split_margin(whole.text);
         let line = Line { text, start: whole.start + margin.len() };
         if line.is_blank() {
             return;
         }
-        let below_bare_patch = std::mem::take(&mut self.below_bare_patch);
         if let Some(fence) = Fence::parse(without_list_mark(text)) {
             if !fence.label.is_empty() {
                 let start = line.start + text.trim_end().len() - fence.label.len();
                 self.mentions.note_fence_label(Line { text: fence.label, start });
             }
-            let excused = below_bare_patch && fence.label.is_empty();
-            return self.pass_fence(OpenFence { fence, span: line.span(), excused });
+            return self.fences.pass_fence(fence, line.span());
         }
         if let Some((format, start)) = self.recognise(text) {
             return self.read_patch(format, start, margin, line);
         }
-        if let Some(closer) = think::opens(text).filter(|_| self.fences.is_empty()) {
-            return self.skip_reasoning(line, closer);
-        }
-        if think::closes(text) && self.fences.is_empty() {
-            *self = Self::new(self.cursor.clone(), self.only);
-        } else if self.formats[0].is_some() && self.fences.is_empty() && think::may_close(text) {
-            // The patches above may have been drafts.
-            self.patch.fault(FaultKind::UnclearEnd, line.span());
+        self.fences.pass_prose(line);
+        if self.fences.is_empty() {
+            if let Some(closer) = think::opens(text) {
+                return self.skip_reasoning(line, closer);
+            }
+            self.drop_drafts(line);
         }
         self.mentions.note(line);
-        if self.fence().is_some_and(|fence| fence.label == "diff")
-            && text.starts_with(['+', '-'])
-            && !self.fence_was_read
-        {
-            self.unread_change.get_or_insert(line.span());
-        }
         if self.patch.summary.is_none() {
             self.patch.summary = summary_of(text).map(str::to_owned);
         }
         if line.is_comment() {
             self.patch.remark(line.span());
         } else {
-            (self.inner_fence, self.wrapper) = (None, Wrapper::opened_by(text));
-        }
-    }
-
-    fn pass_fence(&mut self, new: OpenFence<'a>) {
-        match self.fence() {
-            Some(opener) if new.fence.closes(opener) => {
-                self.fences.pop();
-                self.inner_fence = None;
-            }
-            Some(_) => self.inner_fence = self.inner_fence.is_none().then_some(new),
-            None => {
-                self.fences.push(new);
-                self.fence_was_read = false;
-            }
+            self.wrapper = Wrapper::opened_by(text);
         }
     }
 
@@ -213,24 +175,7 @@ impl<'a> Reader<'a> {
     }
 
     fn read_patch(&mut self, format: Format, start: Start<'a>, margin: &'a str, first: Line<'a>) {
-        self.formats = [Some(format), self.formats[0]];
-        if self.formats[1].is_none() {
-            self.patch.format = format;
-        }
-        if self.formats[0] != self.formats[1] {
-            self.assembler.start_round(&mut self.patch);
-        }
-        let fence_start = self.fence_offset();
-        self.unread_change.take_if(|change| fence_start.is_some_and(|start| start < change.start));
-        self.fence_was_read = true;
-        let is_nested = self.fences.len() > 1;
-        self.fences.extend(self.inner_fence.take().filter(|_| !is_nested));
-        // A selection often starts with a stray blank, which is no margin.
-        let next = self.cursor.clone().find(|line| !split_margin(line.text).1.is_empty());
-        let is_margin = next.is_none_or(|next| next.text.starts_with(margin));
-        self.cursor.margin = if is_margin { margin } else { "" };
-        self.cursor.move_to(first.start);
-        self.cursor.padded = first.text.ends_with(' ') || (format != Format::Diff && first.text.ends_with('\t'));
+        self.enter_patch(format, margin, first);
         let ending = match start {
             Start::Ap(id) => self.read_ap(id, first),
             Start::Quoted => self.read_quoted(),
@@ -239,6 +184,29 @@ impl<'a> Reader<'a> {
             Start::SearchReplace => self.read_search_replace(first),
             Start::Envelope => self.read_envelope(first),
         };
+        self.leave_patch(first, ending);
+    }
+
+    fn enter_patch(&mut self, format: Format, margin: &'a str, first: Line<'a>) {
+        let above = self.format.replace(format);
+        self.format_goes_on = above == Some(format);
+        if above.is_none() {
+            self.patch.format = format;
+        }
+        if !self.format_goes_on {
+            self.assembler.start_round(&mut self.patch);
+        }
+        self.fences.enter_patch();
+        // A selection often starts with a stray blank, which is no margin.
+        let below = || self.cursor.clone().find(|line| !split_margin(line.text).1.is_empty());
+        if !margin.is_empty() && below().is_none_or(|next| next.text.starts_with(margin)) {
+            self.cursor.margin = margin;
+        }
+        self.cursor.move_to(first.start);
+        self.cursor.padded = first.text.ends_with(' ') || (format != Format::Diff && first.text.ends_with('\t'));
+    }
+
+    fn leave_patch(&mut self, first: Line<'a>, ending: Ending) {
         // Without its padding, the first line may be one that the reader does not know.
         if self.cursor.offset() <= first.start {
             self.patch.fault(FaultKind::StrayText, first.span());
@@ -252,8 +220,7 @@ impl<'a> Reader<'a> {
             self.cursor.margin = "";
         }
         self.patch.closed = ending != Ending::Open || !self.fences.is_empty();
-        self.below_bare_patch = self.fences.is_empty();
-        self.fences.iter_mut().for_each(|open| open.excused = ending == Ending::Marked);
+        self.fences.leave_patch(ending);
     }
 
     /// Goes back to a line that proved to lie past the end of a patch. Reading stays linear because
@@ -268,19 +235,10 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn skip_reasoning(&mut self, opener: Line<'a>, closer: &str) {
-        let is_last = |line: &Line<'_>| think::holds(line.text, closer);
-        let last = if opener.text.contains(closer) { Some(opener) } else { self.cursor.find(is_last) };
-        match last.and_then(|line| Some(line.start + line.text.rfind(closer)? + closer.len())) {
-            Some(after) => self.cursor.move_to(after),
-            None => self.patch.fault(FaultKind::CutOff("its reasoning block is never closed"), opener.span()),
-        }
-    }
-
     /// The input's last line, if it is the beginning of a further block or file.
     fn half_start(&self) -> Option<Line<'a>> {
         let line = self.mentions.last().filter(|_| self.fences.is_empty())?;
-        let is_half = match self.formats[0]? {
+        let is_half = match self.format? {
             Format::SearchReplace => {
                 let is_marker = line.text.starts_with("<<") || line.text.starts_with("------- S");
                 is_marker || named_path::is_bare_path(line.text)
@@ -302,13 +260,11 @@ impl<'a> Reader<'a> {
         }
         let is_cut_off =
             patch.faults.iter().any(|fault| matches!(fault.kind, FaultKind::CutOff(_) | FaultKind::UnclearEnd));
-        if let Some(open) =
-            self.fences.iter().rfind(|open| !open.excused).filter(|_| self.formats[0].is_some() && !is_cut_off)
-        {
-            patch.fault(FaultKind::CutOff("this code fence is never closed"), open.span.clone());
+        if let Some(fence) = self.fences.unclosed().filter(|_| self.format.is_some() && !is_cut_off) {
+            patch.fault(FaultKind::CutOff("this code fence is never closed"), fence);
         }
         // Beside a patch in another format, such lines only show what it does.
-        if let Some(change) = self.unread_change.filter(|_| patch.format == Format::Diff) {
+        if let Some(change) = self.fences.unread_change.filter(|_| patch.format == Format::Diff) {
             patch.fault(FaultKind::MalformedHunk("it has no `---`, `+++` and `@@` lines above it"), change);
         }
         if patch.files.is_empty() && patch.faults.is_empty() {
@@ -317,23 +273,4 @@ impl<'a> Reader<'a> {
         patch.faults.sort_by_key(|fault| fault.span.start);
         patch
     }
-}
-
-/// A fence may share its line with the mark of the list item that holds it.
-fn without_list_mark(text: &str) -> &str {
-    let after_number = text.trim_start_matches(|digit: char| digit.is_ascii_digit());
-    let marks: &[char] = if after_number.len() < text.len() { &['.', ')'] } else { &['-', '*'] };
-    after_number.strip_prefix(marks).filter(|rest| rest.starts_with(' ')).map_or(text, str::trim_start)
-}
-
-/// `# Summary: …` above a header, or the subject of a mailed commit.
-fn summary_of(text: &str) -> Option<&str> {
-    let summary = match text.strip_prefix("Subject: [PATCH") {
-        Some(subject) => subject.split_once(']')?.1,
-        None => {
-            let (label, summary) = text.strip_prefix('#')?.split_once(':')?;
-            label.trim().eq_ignore_ascii_case("summary").then_some(summary)?
-        }
-    };
-    Some(summary.trim()).filter(|summary| !summary.is_empty())
 }

@@ -1,6 +1,7 @@
 //! The file that prose names for the block below it.
 
 use super::cursor::Line;
+use super::prose::without_list_mark;
 
 /// What the prose since the last patch says.
 #[derive(Default)]
@@ -58,7 +59,7 @@ fn alone(line: &str) -> Option<&str> {
     for (opener, closer) in [("<!--", "-->"), ("/*", "*/"), ("<path>", "</path>"), ("<file>", "</file>")] {
         text = text.strip_prefix(opener).and_then(|text| text.strip_suffix(closer)).unwrap_or(text);
     }
-    let text = super::without_list_mark(text.trim_start_matches(['#', ' '])).trim_start_matches("// ");
+    let text = without_list_mark(text.trim_start_matches(['#', ' '])).trim_start_matches("// ");
     let decoration = ['*', '`', '"', '\'', ' ', ':'];
     let is_label = |label: &str| {
         ["file", "filename", "path", "filepath"].contains(&&*label.trim_matches(decoration).to_lowercase())

@@ -1,8 +1,8 @@
 //! The dialect of AP that has no ID, and `>` before each line of a value.
 
-use super::assemble::Entry;
 use super::cursor::{Cursor, Line, split_margin};
 use super::directive::{Directive, Keyword, Operation};
+use super::entry::Entry;
 use super::fence::Fence;
 use super::{Ending, Reader};
 use crate::patch::{FaultKind, SlipKind};
@@ -84,7 +84,7 @@ impl<'a> Reader<'a> {
         let is_fence = Fence::on(&line).is_some();
         let touches_a_value =
             line.text.starts_with('>') || self.cursor.peek().is_some_and(|next| next.text.starts_with('>'));
-        if !is_fence && (self.fence().is_some() || touches_a_value || !self.cursor.follows_a_blank(line)) {
+        if !is_fence && (!self.fences.is_empty() || touches_a_value || !self.cursor.follows_a_blank(line)) {
             self.patch.fault(FaultKind::StrayText, line.span());
         }
         self.cursor.rewind_to(line);

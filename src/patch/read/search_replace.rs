@@ -2,7 +2,7 @@
 
 use super::cursor::{Line, value_of};
 use super::{Ending, Reader};
-use crate::patch::{Action, Edit, FaultKind, FileBlock, LineEdit, Locator, Position};
+use crate::patch::{Action, Edit, FaultKind, FileBlock, LineEdit, Locator, Position, Value};
 
 /// The length of the run of one of `marks` that the line starts with, if only `word` follows it.
 #[inline]
@@ -61,6 +61,15 @@ fn divider(lines: &[Line<'_>], opener_length: usize) -> Result<usize, &'static s
     }
 }
 
+/// With nothing to search for, a block creates its file.
+fn action<'a>(old: Value<'a>, content: Value<'a>, position: Option<Position>) -> Action<'a> {
+    if old.is_blank() {
+        Action::Create { content, final_newline: true }
+    } else {
+        Action::Lines(LineEdit { snippet: Locator::Text(old), content, position, ..LineEdit::default() })
+    }
+}
+
 impl<'a> Reader<'a> {
     pub(super) fn read_search_replace(&mut self, first: Line<'a>) -> Ending {
         self.cursor.next();
@@ -90,19 +99,10 @@ impl<'a> Reader<'a> {
         match (divider(lines, opener_length), named) {
             (Err(flaw), _) => self.patch.fault(FaultKind::MalformedBlock(flaw), span),
             (Ok(at), Some((path, path_span))) => {
-                let (old, content) =
-                    (value_of(&lines[..at], true, first.end()), value_of(&lines[at + 1..], true, closer.start));
-                let action = if old.is_blank() {
-                    Action::Create { content, final_newline: true }
-                } else {
-                    Action::Lines(LineEdit { snippet: Locator::Text(old), content, position, ..LineEdit::default() })
-                };
-                self.add_block(FileBlock {
-                    path,
-                    path_span,
-                    edits: vec![Edit { span, action }],
-                    ..FileBlock::default()
-                });
+                let old = value_of(&lines[..at], true, first.end());
+                let new = value_of(&lines[at + 1..], true, closer.start);
+                let edits = vec![Edit { span, action: action(old, new, position) }];
+                self.add_block(FileBlock { path, path_span, edits, ..FileBlock::default() });
             }
             (Ok(_), None) => {}
         }

@@ -1,6 +1,8 @@
 //! Reasoning blocks, whose drafts are no part of the answer.
 
+use super::Reader;
 use super::cursor::Line;
+use crate::patch::FaultKind;
 
 const TAGS: [(&str, &str); 5] = [
     ("<think>", "</think>"),
@@ -21,14 +23,35 @@ pub fn closes(text: &str) -> bool {
 }
 
 /// Whether the line has the tag, other than in quotes.
-pub fn holds(text: &str, tag: &str) -> bool {
+fn holds(text: &str, tag: &str) -> bool {
     text.rfind(tag).is_some_and(|at| !text[..at].ends_with(['`', '"', '\'']))
 }
 
-pub fn may_close(text: &str) -> bool {
+fn may_close(text: &str) -> bool {
     text.contains("</") && TAGS.iter().any(|(opener, closer)| holds(text, closer) && !text.contains(opener))
 }
 
 pub fn unopened_end(lines: &[Line<'_>]) -> Option<usize> {
     lines.iter().take_while(|line| opens(line.text).is_none()).position(|line| closes(line.text))
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn skip_reasoning(&mut self, opener: Line<'a>, closer: &str) {
+        let is_last = |line: &Line<'_>| holds(line.text, closer);
+        let last = if opener.text.contains(closer) { Some(opener) } else { self.cursor.find(is_last) };
+        match last.and_then(|line| Some(line.start + line.text.rfind(closer)? + closer.len())) {
+            Some(after) => self.cursor.move_to(after),
+            None => self.patch.fault(FaultKind::CutOff("its reasoning block is never closed"), opener.span()),
+        }
+    }
+
+    /// Starts afresh if `line` closes a block that was never opened.
+    pub(super) fn drop_drafts(&mut self, line: Line<'a>) {
+        if closes(line.text) {
+            *self = Self::new(self.cursor.clone(), self.only);
+        } else if self.format.is_some() && may_close(line.text) {
+            // The patches above may have been drafts.
+            self.patch.fault(FaultKind::UnclearEnd, line.span());
+        }
+    }
 }

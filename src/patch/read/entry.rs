@@ -1,0 +1,90 @@
+//! What a directive of AP says, on its own line and on those below it.
+
+use super::cursor::{Line, value_of};
+use super::directive::{Directive, Field, Keyword};
+use super::fence;
+use crate::patch::{FaultKind, Patch, SlipKind, Span, Value};
+
+/// A directive with the lines below it.
+pub struct Entry<'l, 'a> {
+    pub directive: Directive<'a>,
+    pub span: Span,
+    pub lines: &'l [Line<'a>],
+    pub verbatim: bool,
+}
+
+impl<'a> Entry<'_, 'a> {
+    /// The text for the file at `path`.
+    pub fn value(&self, patch: &mut Patch<'a>, path: &str) -> Value<'a> {
+        let Self { directive, span, lines, verbatim } = self;
+        if matches!(directive.keyword, Keyword::Field(_)) && !directive.argument.is_empty() {
+            if lines.iter().all(Line::is_blank) {
+                patch.slip(SlipKind::InlineValue, span.clone());
+                return Value { lines: vec![directive.argument.into()], verbatim: false, span: span.clone() };
+            }
+            self.expect_no_argument(patch);
+        }
+        match fence::unwrap(lines).filter(|_| !verbatim && !fence::is_document(path)) {
+            Some(inner) => {
+                patch.slip(SlipKind::FencedValue, span.clone());
+                value_of(inner, false, span.end)
+            }
+            None => value_of(lines, *verbatim, span.end),
+        }
+    }
+
+    /// The path on the directive's own line, else the one below it.
+    pub fn path(&self, patch: &mut Patch<'a>, inline: &'a str) -> Option<(&'a str, Span)> {
+        let lines = self.lines;
+        let below = lines.iter().position(Line::is_significant);
+        if !inline.is_empty() && below.is_none_or(|at| lines[at].text.trim() != inline) {
+            patch.slip(SlipKind::InlineValue, self.span.clone());
+            expect_only_comments(patch, lines);
+            return Some((inline, self.span.clone()));
+        }
+        // `#notes#` is a name, and `# notes` a comment.
+        let at = below.or_else(|| lines.iter().position(|line| !line.is_blank() && !line.text.contains("# ")))?;
+        expect_only_comments(patch, &lines[..at]);
+        expect_only_comments(patch, &lines[at + 1..]);
+        Some((lines[at].text.trim(), lines[at].span()))
+    }
+
+    pub fn number(&self, patch: &mut Patch<'a>, field: Field) -> usize {
+        let (mut word, mut lines) = (self.directive.argument, self.lines);
+        if let ("", Some(at)) = (word, lines.iter().position(Line::is_significant)) {
+            patch.slip(SlipKind::DirectiveSpelling, self.span.clone());
+            (word, lines) = (lines[at].text.trim(), &lines[at + 1..]);
+        }
+        expect_only_comments(patch, lines);
+        let number = match (field, word) {
+            (Field::ScopeEnd, "" | "1" | "true") => Ok(1),
+            (Field::ScopeEnd, "0" | "false") => Ok(0),
+            (Field::ScopeEnd, _) => Err("1 or nothing"),
+            _ => word.parse::<u32>().map_err(|_| "a number"),
+        };
+        number.unwrap_or_else(|wanted| {
+            patch.fault(FaultKind::BadArgument(wanted), self.span.clone());
+            0
+        }) as usize
+    }
+
+    pub fn expect_no_argument(&self, patch: &mut Patch<'a>) {
+        match (self.directive.argument, self.directive.keyword) {
+            ("", _) => {}
+            (remark, Keyword::Action(_) | Keyword::End) if remark.starts_with('#') => {
+                patch.slip(SlipKind::Comment, self.span.clone());
+            }
+            _ => patch.fault(FaultKind::BadArgument("nothing on its own line"), self.span.clone()),
+        }
+    }
+}
+
+pub fn expect_only_comments(patch: &mut Patch<'_>, lines: &[Line<'_>]) {
+    for line in lines.iter().filter(|line| !line.is_blank()) {
+        if !line.is_comment() {
+            return patch.fault(FaultKind::StrayText, line.span());
+        }
+        patch.slip(SlipKind::Comment, line.span());
+        patch.remark(line.span());
+    }
+}
