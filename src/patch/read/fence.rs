@@ -71,10 +71,15 @@ pub fn rivals<'a>(lines: &[Line<'a>], outer: Fence<'a>) -> Vec<(usize, Fence<'a>
     fences.filter(|(_, fence)| fence.rivals(outer)).collect()
 }
 
+/// The fence that ends `lines`, and so may open what comes next.
+fn reopener(lines: &[Line<'_>]) -> Option<usize> {
+    lines.iter().rposition(Line::is_significant).filter(|&at| Fence::on(&lines[at]).is_some())
+}
+
 /// Finds the fence that closes `outer`. Models nest fences of equal length, so Markdown's rule, the
 /// first bare one, would cut content short.
 pub fn find_closer(lines: &[Line<'_>], outer: Fence<'_>, sequel: Sequel, path: &str) -> Verdict {
-    let reopener = lines.iter().rposition(Line::is_significant).filter(|&at| Fence::on(&lines[at]).is_some());
+    let reopener = reopener(lines);
     let fences = match (sequel, reopener) {
         (Sequel::SameFence, _) | (Sequel::Edit, None) => return Verdict::AllContent,
         (Sequel::Header, Some(reopener)) => rivals(&lines[..reopener], outer),
@@ -110,18 +115,41 @@ pub fn find_closer(lines: &[Line<'_>], outer: Fence<'_>, sequel: Sequel, path: &
     Verdict::AllContent
 }
 
-/// The line that has the closing fence glued to its end, and the length of its text, if no later fence
-/// could close the patch instead.
-pub fn find_glued_closer(lines: &[Line<'_>], outer: Fence<'_>) -> Option<(usize, usize)> {
-    let at = lines.iter().position(|line| line.text.contains("```"))?;
-    let line = lines[at].text.trim_end();
-    let text = line.trim_end_matches('`');
-    let closes = Fence::parse(&line[text.len()..]).is_some_and(|fence| fence.closes(outer));
-    // A fence in a comment or at the start of a string belongs to the code.
-    let follows_code = text.ends_with(|last: char| last.is_alphanumeric() || ")]};,.>:".contains(last));
-    let later = &lines[at + 1..];
-    let is_last = later.first().is_none_or(Line::is_blank) && rivals(later, outer).len().is_multiple_of(2);
-    (closes && follows_code && !text.contains("```") && is_last).then_some((at, text.len()))
+/// Finds a fence that closes `outer` from the end of a line, if no later fence could close it instead.
+pub fn find_glued_closer(lines: &[Line<'_>], outer: Fence<'_>, sequel: Sequel, path: &str) -> Verdict {
+    let lines = match (sequel, reopener(lines)) {
+        (Sequel::SameFence, _) | (Sequel::Edit, None) => return Verdict::AllContent,
+        (Sequel::Header | Sequel::Edit, Some(reopener)) => &lines[..reopener],
+        _ => lines,
+    };
+    let mark = "`".repeat(outer.length);
+    let Some(at) = lines.iter().position(|line| line.text.contains(&mark)) else { return Verdict::AllContent };
+    let (text, later) = (without_glued(lines[at].text), &lines[at + 1..]);
+    if outer.mark != b'`' || text.contains("```") || !is_whole(text) || rivals(later, outer).len() % 2 == 1 {
+        return Verdict::AllContent;
+    }
+    let is_set_off = later.first().is_none_or(Line::is_blank);
+    match sequel {
+        // In a document the two fences may as well be a block.
+        Sequel::Edit if !is_set_off || is_document(path) => Verdict::UnclearAt(at),
+        _ if is_set_off => Verdict::ClosesAt(at),
+        _ => Verdict::AllContent,
+    }
+}
+
+/// The line without the fence at its end.
+pub fn without_glued(line: &str) -> &str {
+    line.trim_end().trim_end_matches('`')
+}
+
+/// Whether a line can end with `text`. A fence at the start of a comment or a string belongs to the code.
+fn is_whole(text: &str) -> bool {
+    match text.chars().next_back() {
+        Some(quote @ ('"' | '\'')) => text.matches(quote).count().is_multiple_of(2),
+        Some('/') => text.ends_with("*/"),
+        Some('!' | '?') => text.contains(char::is_alphanumeric),
+        last => last.is_some_and(|last| last.is_alphanumeric() || ")]};,.>:".contains(last)),
+    }
 }
 
 fn introduces(line: &Line<'_>) -> bool {

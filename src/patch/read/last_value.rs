@@ -39,28 +39,37 @@ impl<'a> Reader<'a> {
                 self.fences.innermost().and_then(|_| self.cut(lines, Sequel::Nothing)).unwrap_or(Ending::Closed),
             );
         }
-        if let Some((at, length)) =
-            self.fences.innermost().filter(|_| is_last).and_then(|outer| fence::find_glued_closer(lines, outer))
-        {
-            self.patch.slip(SlipKind::FenceOnLastLine, lines[at].span());
-            self.back_up(lines[at]);
-            lines.truncate(at + 1);
-            lines[at].text = &lines[at].text[..length];
-            self.cursor.move_to(self.cursor.offset().max(lines[at].end()));
-            return Some(Ending::Closed);
+        if let Some(ending) = self.cut_at_glued_closer(lines, sequel) {
+            return Some(ending);
         }
         let verdict = match self.fences.innermost() {
             Some(outer) => fence::find_closer(lines, outer, sequel, self.assembler.path()),
             None if is_last => self.unfenced_end(lines, sequel),
             None => Verdict::AllContent,
         };
+        let at = self.accept_end(verdict, lines)?;
+        lines.truncate(at);
+        Some(Ending::Closed)
+    }
+
+    fn cut_at_glued_closer(&mut self, lines: &mut Vec<Line<'a>>, sequel: Sequel) -> Option<Ending> {
+        let verdict = fence::find_glued_closer(lines, self.fences.innermost()?, sequel, self.assembler.path());
+        let at = self.accept_end(verdict, lines)?;
+        self.patch.slip(SlipKind::FenceOnLastLine, lines[at].span());
+        lines.truncate(at + 1);
+        lines[at].text = fence::without_glued(lines[at].text);
+        self.cursor.move_to(self.cursor.offset().max(lines[at].end()));
+        Some(Ending::Closed)
+    }
+
+    /// Goes back to the line at which the patch ends, if there is one, and gives its index.
+    fn accept_end(&mut self, verdict: Verdict, lines: &[Line<'a>]) -> Option<usize> {
         let (Verdict::ClosesAt(at) | Verdict::UnclearAt(at)) = verdict else { return None };
         if verdict == Verdict::UnclearAt(at) {
             self.patch.fault(FaultKind::UnclearEnd, lines[at].span());
         }
         self.back_up(lines[at]);
-        lines.truncate(at);
-        Some(Ending::Closed)
+        Some(at)
     }
 
     /// A selection that starts below the opening fence, or inside a reasoning block, still holds their ends.

@@ -37,6 +37,29 @@ fn fences_and_prose_are_no_content() {
 }
 
 #[test]
+fn a_glued_fence_closes_the_patch_if_its_line_is_whole() {
+    for line in ["/* x */", "x = 'y'", "x()?", "Done!"] {
+        check_answers(&[(
+            &format!("```|CODE|{line}```||Done."),
+            &format!("a.py: Create [{line}]; ~fence-on-last-line"),
+        )]);
+    }
+    let both = "a.py: Create [x]; b: Remove; ~fence-on-last-line";
+    check_answers(&[
+        ("```|CODE|x = '```", "!cut-off"),
+        ("```|CODE|x = \"\"\"```", "!cut-off"),
+        ("```|CODE|///```", "!cut-off"),
+        ("```|CODE|//!```", "!cut-off"),
+        ("````|PAGE|```|x|```|y````", "a.md: Create [```|x|```|y]; ~fence-on-last-line"),
+        ("```|CODE|x```||And:||```|§FILE|b|§DELETE|```", both),
+        ("```|CODE|x```||And:||```|OTHER|```", both),
+        ("```|CODE|x```|And:|```|§FILE|b|§DELETE|```", "!unclear-end"),
+        ("```|PAGE|x```||And:||```|§FILE|b|§DELETE|```", "!unclear-end"),
+        ("```|CODE|x:```||y|```||And:||```|OTHER|```", "a.py: Create [x:```||y]; b: Remove"),
+    ]);
+}
+
+#[test]
 fn fences_of_the_content_stay() {
     check_answers(&[
         ("````|PAGE|```|x|```|````", "a.md: Create [```|x|```]"),
