@@ -1,7 +1,7 @@
 //! Where a hunk of a unified diff ends. Models miscount, so its counts are evidence and no more.
 
 use super::cursor::{Cursor, Line};
-use super::diff_header::{names_agree, starts_plain};
+use super::diff_header::{self, names_agree, starts_plain};
 use super::fence::Fence;
 use super::hunk::{Header, Mark};
 use super::{Reader, think};
@@ -70,19 +70,44 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn is_boundary(&self, line: Line<'a>, left: Option<[isize; 2]>) -> bool {
-        const OPENERS: [&str; 6] = ["@@", "diff -", "Index: ", "Only in ", "Binary files ", "# HG changeset"];
         match Mark::of(&line) {
             Mark::Removed if matches!(line.text, "-- " | "--") => left == Some([0, 0]),
             Mark::Removed => starts_plain(line.text, &self.cursor) && is_next_file(line, &self.cursor, left),
-            Mark::Unmarked => {
-                OPENERS.iter().any(|opener| line.text.starts_with(opener))
-                    || starts_a_commit(line.text)
-                    || Fence::parse(line.text).is_some()
-                    || think::closes(line.text)
-                    || self.recognise(line.text).is_some()
-            }
+            Mark::Unmarked => line.text.starts_with("@@") || self.ends_hunk(line.text, left == Some([0, 0])),
             _ => false,
         }
+    }
+
+    /// Whether a line with no mark ends the hunk, and is no context that lost its space.
+    fn ends_hunk(&self, text: &'a str, counts_are_met: bool) -> bool {
+        const BETWEEN_FILES: [&str; 5] = ["diff -", "Index: ", "Only in ", "Binary files ", "# HG changeset"];
+        let may_end = match Fence::parse(text) {
+            Some(fence) if self.fences.innermost().is_none_or(|outer| fence.rivals(outer)) => return true,
+            Some(_) => true,
+            None => BETWEEN_FILES.iter().any(|opener| text.starts_with(opener)),
+        };
+        starts_a_commit(text)
+            || think::closes(text)
+            || self.recognise(text).is_some()
+            || may_end && (counts_are_met || !self.change_follows())
+    }
+
+    /// Whether a change comes within the lines of context that one hunk would hold.
+    fn change_follows(&self) -> bool {
+        const MOST_CONTEXT: usize = 8;
+        let mut ahead = self.cursor.clone();
+        for _ in 0..MOST_CONTEXT {
+            let Some(line) = ahead.next() else { break };
+            let closes =
+                Fence::parse(line.text).zip(self.fences.innermost()).is_some_and(|(it, outer)| it.closes(outer));
+            if closes || line.text.starts_with("@@") || diff_header::starts(line.text, &ahead) {
+                break;
+            }
+            if Mark::of(&line).is_change() {
+                return true;
+            }
+        }
+        false
     }
 }
 

@@ -67,6 +67,18 @@ fn a_hunk_ends_where_its_lines_do() {
 }
 
 #[test]
+fn context_that_lost_its_space_leaves_no_change_behind() {
+    for line in ["Only in summer", "Index: 3", "diff -u a b", "```sh", "~~~"] {
+        let expected = format!("f: Replace [x|{line}|v][y|{line}|w]; ~unmarked-context");
+        check(&[(&format!("````diff|--- a/f|+++ b/f|@@|-x|+y|{line}|-v|+w|````"), &expected)]);
+    }
+    let both = "f: Replace [x][y]; g: Replace [v][w]";
+    for between in ["diff -u a/g b/g", "Only in b: h|diff -u a/g b/g", "Index: g|======"] {
+        check(&[(&format!("--- a/f|+++ b/f|@@|-x|+y|{between}|--- a/g|+++ b/g|@@|-v|+w"), both)]);
+    }
+}
+
+#[test]
 fn a_series_of_mails_is_read_in_rounds() {
     let mail =
         "From 0123456789abcdef Mon|Subject: [PATCH 1/2] Do it||- why|---| f 2 +-||--- a/f|+++ b/f|@@ -1 +1 @@|-x|+y||";
