@@ -2,7 +2,7 @@
 
 use super::Language;
 use super::lexer::Lexer;
-use crate::text::{Rows, indent, is_blank, trim};
+use crate::text::{Rows, indent, trim};
 
 /// Walks down the rows, and shows each without its comments and with its strings masked.
 pub struct Code<'a> {
@@ -22,13 +22,17 @@ impl<'a> Code<'a> {
     pub fn at(language: Language, rows: &'a dyn Rows, row: usize) -> Option<Self> {
         let mut code = Self::new(language, rows, row);
         code.next_row()?;
-        (!is_blank(&code.masked)).then_some(code)
+        (!code.masked.is_empty()).then_some(code)
     }
 
     pub fn next_row(&mut self) -> Option<usize> {
         let row = Some(self.next).filter(|&row| row < self.rows.count())?;
         self.starts_in_text = self.lexer.is_in_text();
         self.lexer.mask(self.rows.line(row), &mut self.masked);
+        // A page break is no code, and its column says nothing.
+        if self.masked.trim_ascii().is_empty() {
+            self.masked.clear();
+        }
         self.next += 1;
         Some(row)
     }
@@ -37,7 +41,7 @@ impl<'a> Code<'a> {
     pub fn next_filled(&mut self) -> Option<usize> {
         loop {
             let row = self.next_row()?;
-            if !is_blank(&self.masked) {
+            if !self.masked.is_empty() {
                 return Some(row);
             }
         }

@@ -38,9 +38,6 @@ fn errors(rows: &dyn Rows) -> Vec<SyntaxError> {
     let (mut code, mut checker) = (Code::new(Language::Python, rows, 0), Checker::default());
     let (mut open, mut is_joined) = (0, false);
     while let Some(row) = code.next_filled() {
-        if code.text() == b"\x0c" {
-            continue;
-        }
         if !is_joined {
             checker.start_line(row, (depth(rows.line(row)), indent(rows.line(row)).len()), first_word(code.text()));
         }

@@ -59,6 +59,7 @@ fn by_indentation() {
             "@a(\n  1)\nasync def f(\n  b,\n):\n↓  '''\nx\n'''\n# c\n  g(\n1)\n  # d¦\n\n# e\ndef g(): pass",
         ),
         ("a.py", Type, "class A:\n\tb = 1¦\n\nc = 2"),
+        ("a.py", Type, "class A:\n  b = 1\n\x0c\n  c = 2¦\n\x0c\nd = 3"),
         ("a.py", Control, "if a:\n  b¦\nelse:\n  c"),
         ("a.py", Data, "A = {\n  1: 2,\n}¦\nB = 1"),
         ("a.yml", Data, "a:\n- b: it's\n  c: 1\n# d\n- e¦\nf: 1"),
