@@ -69,6 +69,24 @@ pub fn set_access(file: &File, mode: u32, owner: Option<(u32, u32)>) -> io::Resu
     Ok(())
 }
 
+/// Gives a new file the extended attributes of the one at `from`, such as its access list, as far as this user may.
+#[cfg(any(target_os = "linux", target_vendor = "apple"))]
+pub fn carry_attributes(from: &Path, to: &File) {
+    use rustix::fs::{XattrFlags, fsetxattr, lgetxattr, llistxattr, llistxattr_query};
+    // These vouch for the old bytes.
+    const LEFT: [&[u8]; 3] = [b"security.capability", b"security.ima", b"security.evm"];
+    let Ok(size @ 1..) = llistxattr_query(from) else { return };
+    let (mut names, mut value) = (vec![0; size], vec![0; 64 << 10]);
+    let size = llistxattr(from, &mut names[..]).unwrap_or(0);
+    for name in names[..size].split(|&byte| byte == 0).filter(|name| !name.is_empty() && !LEFT.contains(name)) {
+        let _ = lgetxattr(from, name, &mut value[..])
+            .and_then(|size| fsetxattr(to, name, &value[..size], XattrFlags::empty()));
+    }
+}
+
+#[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
+pub fn carry_attributes(_from: &Path, _to: &File) {}
+
 /// Replaces a file at `to`, if there is one.
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
     next_operation()?;

@@ -86,12 +86,17 @@ fn stage_replacement(
     mode: u32,
     slot: &Path,
 ) -> Result<(Operation, Vec<u8>), Error> {
-    let check = || unchanged(path, &workspace.at(path), was);
+    let at = workspace.at(path);
+    let check = || unchanged(path, &at, was);
     let before: Bytes = match workspace.loans.recall(path, was) {
         Some(bytes) => bytes,
         None => check().and_then(|()| workspace.read(path, was).doing("read", path.as_str()))?,
     };
-    let write = || disk::set_access(&disk::create(slot, mode, content.chunks())?, mode, Some(was.owner));
+    let write = || {
+        let file = disk::create(slot, mode, content.chunks())?;
+        disk::carry_attributes(&at, &file);
+        disk::set_access(&file, mode, Some(was.owner))
+    };
     let describe = || {
         let old = Version { digest: xxh3_128(&before), mode: was.mode };
         let (delta, fresh) = Delta::between(&before, content);

@@ -141,6 +141,21 @@ fn a_change_since_planning_stops_the_commit() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn extended_attributes_outlast_an_edit_and_its_undo() {
+    let scratch = Scratch::new(&[("a", "one\n")]);
+    match rustix::fs::setxattr(scratch.at("a"), "user.origin", b"here", rustix::fs::XattrFlags::empty()) {
+        Err(rustix::io::Errno::NOTSUP) => return eprintln!("the temporary folder keeps no extended attributes"),
+        set => set.unwrap(),
+    }
+    scratch.commit(1, vec![scratch.splice("a", 0..1, "O")]).unwrap();
+    scratch.lock().undo(None).unwrap();
+    let mut value = [0; 4];
+    rustix::fs::getxattr(scratch.at("a"), "user.origin", &mut value).unwrap();
+    assert_eq!(&value, b"here");
+}
+
 #[test]
 fn undo_follows_later_renames() {
     let scratch = Scratch::new(&[("d/a", "one\n"), ("d/gone", "g\n")]);
