@@ -39,7 +39,6 @@ mod undo;
 use std::env;
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::ExitCode;
 
 use ap::report::visible;
 use clap::{Parser, Subcommand};
@@ -114,7 +113,8 @@ enum Status {
     Environment = 3,
 }
 
-pub fn run() -> ExitCode {
+/// Gives the exit status.
+pub fn run() -> u8 {
     let arguments: Vec<OsString> = env::args_os().collect();
     let status = match parse(&arguments) {
         Ok(command) => {
@@ -131,7 +131,7 @@ pub fn run() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    ExitCode::from(status as u8)
+    status as u8
 }
 
 fn can_steer(text: &str) -> bool {

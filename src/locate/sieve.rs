@@ -34,7 +34,11 @@ impl Sieve {
             (self.bits[bit / 64] & (1 << (bit % 64)) != 0) | self.short[last_byte(tail)]
         };
         let mut rows = Vec::new();
-        text.tails().zip(0..).filter(|&(tail, _)| may_be_key(tail)).for_each(|(_, row)| rows.push(row));
+        for (row, tail) in text.tails().enumerate() {
+            if may_be_key(tail) {
+                rows.push(row as u32);
+            }
+        }
         rows
     }
 

@@ -1,6 +1,5 @@
 //! The text of a patch or a chat answer, within the limit on its size.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -48,16 +47,21 @@ impl Input {
         match source.take(MAX_PATCH_BYTES + 1).read_to_end(&mut bytes) {
             Err(cause) => Err(InputError::Unreadable { name, cause }),
             Ok(size) if size as u64 > MAX_PATCH_BYTES => Err(InputError::TooLarge { name }),
-            Ok(_) => match decode_input(&bytes) {
+            Ok(_) => match into_text(bytes) {
                 // The guide's example is in it, and any patch among its files.
                 Ok(text) if is_prompt(text.as_bytes()) => Err(InputError::Prompt { name }),
-                // Plain UTF-8 is its own text, and needs no copy.
-                Ok(Cow::Borrowed(text)) if text.len() == bytes.len() => {
-                    Ok(Self { name, text: String::from_utf8(bytes).expect("it was just decoded") })
-                }
-                Ok(text) => Ok(Self { name, text: text.into_owned() }),
+                Ok(text) => Ok(Self { name, text }),
                 Err(cause) => Err(InputError::Undecodable { name, cause }),
             },
         }
+    }
+}
+
+/// Plain UTF-8 is its own text, and needs no copy.
+fn into_text(bytes: Vec<u8>) -> Result<String, DecodeError> {
+    match String::from_utf8(bytes) {
+        Ok(text) if !text.starts_with('\u{feff}') => Ok(text),
+        Ok(text) => Ok(decode_input(text.as_bytes())?.into()),
+        Err(other) => Ok(decode_input(other.as_bytes())?.into()),
     }
 }

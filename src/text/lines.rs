@@ -95,9 +95,24 @@ impl Lines {
     /// Those of a shorter line reach into the lines above. That spares a branch which no processor could predict.
     pub fn tails(&self) -> impl Iterator<Item = u64> {
         let bytes = &self.bytes[..];
-        self.starts[1..].iter().map(move |&end| last_eight(trim_end(without_ending(&bytes[..end as usize]))))
+        self.starts[1..].iter().map(move |&end| match bytes[..end as usize].last_chunk::<9>() {
+            Some([tail @ .., b'\n']) if !IS_TRAILING[usize::from(tail[7])] => u64::from_le_bytes(*tail),
+            _ => unusual_tail(&bytes[..end as usize]),
+        })
     }
 }
+
+#[cold]
+fn unusual_tail(text: &[u8]) -> u64 {
+    last_eight(trim_end(without_ending(text)))
+}
+
+/// What may stand between a line's text and its LF. A comparison would branch on every empty line.
+static IS_TRAILING: [bool; 256] = {
+    let mut table = [false; 256];
+    (table[b' ' as usize], table[b'\t' as usize], table[b'\r' as usize]) = (true, true, true);
+    table
+};
 
 /// The end of the text as [`Lines::tails`] gives it, with zeros before a short one.
 #[inline]

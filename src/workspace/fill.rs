@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, IoSlice, Write};
 
 /// Each write fills one such block, which Linux then caches as one run of pages. Longer runs are often memory that a
 /// virtual machine has given back to its host, and cost ten times as much.
-const BLOCK: usize = 64 << 10;
+const BLOCK: usize = 32 << 10;
 
 pub fn fill(file: &File, chunks: &[impl AsRef<[u8]>]) -> io::Result<()> {
     reserve(file, chunks.iter().map(|chunk| chunk.as_ref().len()).sum());
@@ -28,7 +28,7 @@ pub fn fill(file: &File, chunks: &[impl AsRef<[u8]>]) -> io::Result<()> {
 #[cfg_attr(not(target_os = "linux"), allow(unused))]
 fn reserve(file: &File, length: usize) {
     #[cfg(target_os = "linux")]
-    if length >= 16 * BLOCK {
+    if length >= 1 << 20 {
         let _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), 0, length as u64);
     }
 }

@@ -64,6 +64,16 @@ fn under_a_cap_on_memory_limits_are_refused_and_a_large_file_is_undone() {
     assert!(project.read("large.txt") == large);
 }
 
+#[cfg(unix)]
+#[test]
+fn closed_streams_never_lead_into_a_file() {
+    let project = Project::new(&[("a.txt", "one\n"), ("fix.ap", &patch(&replace("a.txt", "one", "two")))]);
+    let mut closed = project.program("sh");
+    closed.args(["-c", "exec \"$0\" apply fix.ap <&- >&- 2>&-", env!("CARGO_BIN_EXE_ap")]);
+    Run::of(&mut closed, None).expect(0);
+    assert_eq!(project.read("a.txt"), "two\n");
+}
+
 fn state_files(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let mut files: Vec<_> = paths
