@@ -5,6 +5,9 @@ use super::diff_header::{self, names_agree, starts_plain};
 use super::fence::Fence;
 use super::hunk::{Header, Mark};
 use super::{Reader, think};
+use crate::patch::FaultKind;
+
+const MOST_CONTEXT: usize = 8;
 
 /// How a hunk's lines compare with its counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,6 +51,11 @@ impl<'a> Reader<'a> {
             lines.push(line);
             tally.count(Mark::of(&line), lines.len());
         };
+        if let Some(fence) = boundary.filter(|line| tally.left != Some([0, 0]) && Fence::parse(line.text).is_some())
+            && self.goes_on_past_fence()
+        {
+            self.patch.fault(FaultKind::UnclearEnd, fence.span());
+        }
         let mut end = extent(lines, tally.met_after, !self.fences.is_empty());
         let fit = match counts {
             None => Fit::NoCounts,
@@ -92,9 +100,19 @@ impl<'a> Reader<'a> {
             || may_end && (counts_are_met || !self.change_follows())
     }
 
+    /// Whether a change that no list would hold comes right below a fence, which may then be context without its space.
+    fn goes_on_past_fence(&self) -> bool {
+        let mut ahead = self.cursor.clone().take(MOST_CONTEXT).peekable();
+        let is_between = |line: &Line<'_>| {
+            Fence::parse(line.text).is_none() && !["@@", "--- ", "*** "].iter().any(|it| line.text.starts_with(it))
+        };
+        let is_code = |line: Line<'_>| line.text.contains(char::is_alphanumeric) && !is_markdown(line.text);
+        ahead.peek().is_some_and(|line| !line.is_blank())
+            && ahead.take_while(is_between).any(|line| Mark::of(&line).is_change() && is_code(line))
+    }
+
     /// Whether a change comes within the lines of context that one hunk would hold.
     fn change_follows(&self) -> bool {
-        const MOST_CONTEXT: usize = 8;
         let mut ahead = self.cursor.clone();
         for _ in 0..MOST_CONTEXT {
             let Some(line) = ahead.next() else { break };

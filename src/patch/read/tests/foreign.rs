@@ -72,6 +72,10 @@ fn context_that_lost_its_space_leaves_no_change_behind() {
         let expected = format!("f: Replace [x|{line}|v][y|{line}|w]; ~unmarked-context");
         check(&[(&format!("````diff|--- a/f|+++ b/f|@@|-x|+y|{line}|-v|+w|````"), &expected)]);
     }
+    check(&[
+        ("```diff|--- a/f|+++ b/f|@@|-x|+y|```|-v|+w|```|text|```", "!unclear-end"),
+        ("```diff|--- a/f|+++ b/f|@@|-x|+y|```|- a list|- of prose", "f: Replace [x][y]"),
+    ]);
     let both = "f: Replace [x][y]; g: Replace [v][w]";
     for between in ["diff -u a/g b/g", "Only in b: h|diff -u a/g b/g", "Index: g|======"] {
         check(&[(&format!("--- a/f|+++ b/f|@@|-x|+y|{between}|--- a/g|+++ b/g|@@|-v|+w"), both)]);
