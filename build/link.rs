@@ -47,7 +47,9 @@ fn without_shared_libraries(folder: &Path) -> io::Result<Vec<String>> {
     for name in ["c", "gcc_s"] {
         fs::write(stand_ins.join(format!("lib{name}.so")), "GROUP(-l:libc.a -lgcc_eh -lgcc)")?;
     }
-    Ok(vec!["-static".into(), format!("-L{}", stand_ins.display())])
+    // `std` uses these only if they are linked in. Without the first, it starts each program by a slow `fork`.
+    let optional = ["posix_spawn_file_actions_addchdir_np", "__cxa_thread_atexit_impl"].map(|name| format!("-u{name}"));
+    Ok(["-static".into(), format!("-L{}", stand_ins.display())].into_iter().chain(optional).collect())
 }
 
 /// Whether an empty program links with the arguments, and runs.

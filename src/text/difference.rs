@@ -20,15 +20,7 @@ pub fn whole_lines(text: &[u8]) -> Vec<&[u8]> {
 
 /// In order, with at least one equal item between any two.
 pub fn differences<T: Eq + Hash>(old: &[T], new: &[T]) -> Vec<Difference> {
-    // The search compares each item many times, which is cheaper on numbers.
-    let mut numbers = HashMap::default();
-    let [old, new] = [old, new].map(|items| {
-        let number = |item| {
-            let next = numbers.len() as u32;
-            *numbers.entry(item).or_insert(next)
-        };
-        items.iter().map(number).collect::<Vec<u32>>()
-    });
+    let [old, new] = numbered(old, new);
     let mut found = Vec::<Difference>::new();
     let (mut old_at, mut new_at) = (0, 0);
     for operation in capture_diff_slices(Algorithm::Myers, &old, &new) {
@@ -42,4 +34,21 @@ pub fn differences<T: Eq + Hash>(old: &[T], new: &[T]) -> Vec<Difference> {
         }
     }
     found
+}
+
+/// Equal items get equal numbers, since the search compares each of them many times.
+fn numbered<T: Eq + Hash>(old: &[T], new: &[T]) -> [Vec<u32>; 2] {
+    let mut first_places = HashMap::with_capacity_and_hasher(old.len(), Default::default());
+    let old_numbers: Vec<u32> =
+        old.iter().zip(0..).map(|(item, place)| *first_places.entry(item).or_insert(place)).collect();
+    // Most new items follow the old ones, and need no look-up.
+    let mut expected = 0;
+    let new_numbers = new.iter().zip(old.len() as u32..).map(|(item, place)| {
+        let is_expected = old.get(expected) == Some(item);
+        let number = if is_expected { old_numbers[expected] } else { *first_places.entry(item).or_insert(place) };
+        expected = 1 + if is_expected || number as usize >= old.len() { expected } else { number as usize };
+        number
+    });
+    let new_numbers = new_numbers.collect();
+    [old_numbers, new_numbers]
 }

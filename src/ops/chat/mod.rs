@@ -7,6 +7,7 @@ mod message;
 mod stale;
 
 use bytes::Bytes;
+use encoding_rs::UTF_8;
 
 pub use lesson::{Lesson, learn};
 pub use message::refusal_message;
@@ -61,7 +62,7 @@ impl Files<'_> {
     }
 
     fn text(self, path: &RelPath) -> Option<String> {
-        Some(String::from_utf8_lossy(&self.decode(path, self.bytes(path)?)?.0).into_owned())
+        Some(UTF_8.decode_without_bom_handling(&self.decode(path, self.bytes(path)?)?.0).0.into_owned())
     }
 
     /// The text of each file that the plan's edits found.
