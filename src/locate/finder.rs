@@ -22,7 +22,7 @@ const FEW_KEYS: usize = 1;
 const FEW_ROWS: usize = 8;
 
 /// After about this many scans of the text, an index of its lines is the cheaper way, and then one of its words.
-const SCANS_FOR_LINES: usize = 16;
+pub(super) const SCANS_FOR_LINES: usize = 16;
 const SCANS_FOR_WORDS: usize = 256;
 
 /// A scan passes this many lines in the time that it takes to try a pattern at one.
@@ -146,16 +146,22 @@ impl<'t> Finder<'t> {
         }
     }
 
-    fn has_scanned(&self, times: usize) -> bool {
+    pub(super) fn has_scanned(&self, times: usize) -> bool {
         self.scanned.get() > times.saturating_mul(self.text.count())
     }
 
     /// The rows with `part`, which is not empty, anywhere in them.
-    fn rows_holding(&self, part: &[u8]) -> impl Iterator<Item = usize> {
+    pub(super) fn rows_holding(&self, part: &[u8]) -> impl Iterator<Item = usize> {
+        let searcher = memmem::Finder::new(part);
+        self.rows_found_by(move |rest| searcher.find(rest))
+    }
+
+    /// Each row in which `find` finds a byte.
+    pub(super) fn rows_found_by(&self, find: impl Fn(&[u8]) -> Option<usize>) -> impl Iterator<Item = usize> {
         self.scanned.update(|lines| lines.saturating_add(self.text.count()));
-        let (text, searcher, mut from) = (self.text, memmem::Finder::new(part), 0);
+        let (text, mut from) = (self.text, 0);
         std::iter::from_fn(move || {
-            let row = text.row_at(from + searcher.find(&text.bytes()[from..])?);
+            let row = text.row_at(from + find(&text.bytes()[from..])?);
             from = text.span(row..row + 1).end;
             Some(row)
         })
@@ -172,7 +178,22 @@ mod tests {
     use crate::syntax::Language;
 
     fn lines(count: std::ops::Range<usize>) -> impl Strategy<Value = Vec<&'static str>> {
-        let kinds = ["a", "a", "a", "  a ", "", "b", "a + b", "a+b", "ab + b;", "- a b", "# a + b", "é a", "+"];
+        let kinds = [
+            "a",
+            "a",
+            "a",
+            "  a ",
+            "",
+            "b",
+            "a + b",
+            "a+b",
+            "ab + b;",
+            "- a b",
+            "# a + b",
+            "é a",
+            "+",
+            "a\u{200b}b +b;",
+        ];
         prop::collection::vec(prop::sample::select(kinds.to_vec()), count)
     }
 
@@ -194,6 +215,7 @@ mod tests {
                 let key = trim(pattern.first());
                 prop_assert_eq!(finder.has_line(key), text.iter().any(|line| trim(line) == key));
             }
+            prop_assert_eq!(indexed.folded(pattern), Finder::new(&text).folded(pattern));
             let language = Language::Python;
             prop_assert_eq!(indexed.within_lines(pattern, language), fresh.within_lines(pattern, language));
             prop_assert_eq!(indexed.with_other_lead(pattern, language), fresh.with_other_lead(pattern, language));

@@ -3,8 +3,10 @@
 use bstr::ByteSlice;
 use unicode_normalization::UnicodeNormalization;
 
+use super::finder::SCANS_FOR_LINES;
 use super::fragment::{is_operator, is_word_byte};
 use super::{Finder, Pattern, RowRange};
+use crate::text::Rows;
 
 /// The line with plain marks, and with a space only where it parts two names or two operators.
 fn fold(line: &[u8]) -> Vec<u8> {
@@ -60,9 +62,27 @@ pub(super) fn folded_hash(line: &[u8]) -> u32 {
 impl Finder<'_> {
     /// The matches once both sides are folded.
     pub fn folded(&self, pattern: Pattern<'_>) -> Vec<RowRange> {
-        let (offset, rows) = self.rows_like(pattern);
+        let (offset, rows) = self.scanned_like(pattern).unwrap_or_else(|| {
+            let (offset, rows) = self.rows_like(pattern);
+            (offset, rows.collect())
+        });
         let agree = |_, key: &[u8], line: &[u8]| key == line || fold(key) == fold(line);
-        rows.filter_map(|row| pattern.through_by(self.text(), row, offset, agree)).collect()
+        rows.into_iter().filter_map(|row| pattern.through_by(self.text(), row, offset, agree)).collect()
+    }
+
+    /// Like [`Finder::rows_like`], while a scan is cheaper than the index. Folding leaves the words of ASCII lines whole.
+    fn scanned_like(&self, pattern: Pattern<'_>) -> Option<(usize, Vec<usize>)> {
+        let keys = pattern.keys().enumerate().filter(|(_, key)| key.is_ascii() && !self.has_scanned(SCANS_FOR_LINES));
+        let words =
+            keys.flat_map(|(offset, key)| key.split(|&byte| !is_word_byte(byte)).map(move |word| (word, offset, key)));
+        let (word, offset, key) = words.max_by_key(|(word, ..)| word.len()).filter(|(word, ..)| !word.is_empty())?;
+        let (text, hash) = (self.text(), folded_hash(key));
+        let marked = self.rows_found_by(<[u8]>::find_non_ascii_byte);
+        let mut rows: Vec<usize> =
+            self.rows_holding(word).chain(marked).filter(|&row| folded_hash(text.line(row)) == hash).collect();
+        rows.sort_unstable();
+        rows.dedup();
+        Some((offset, rows))
     }
 }
 
