@@ -8,6 +8,7 @@ use memchr::memmem;
 
 use super::fold::folded_hash;
 use super::index::{RowIndex, word_hashes};
+use super::nearest::Sketch;
 use super::sieve::Sieve;
 use super::{Pattern, RowRange};
 use crate::text::{Lines, Rows, trim};
@@ -38,6 +39,7 @@ pub struct Finder<'t> {
     by_word: OnceCell<RowIndex>,
     /// How many bytes the searches for near lines have read.
     pub(super) compared: Cell<usize>,
+    pub(super) sketches: OnceCell<Vec<Sketch>>,
 }
 
 /// The rows of some keys, each as a chain through `hits`.
@@ -48,10 +50,17 @@ struct Index<'t> {
     hits: Vec<(u32, Option<u32>)>,
 }
 
+impl Index<'_> {
+    fn rows_up_from(&self, last: Option<u32>) -> impl Iterator<Item = usize> {
+        let hit = |at: Option<u32>| Some(self.hits[at? as usize]);
+        std::iter::successors(hit(last), move |it| hit(it.1)).map(|it| it.0 as usize)
+    }
+}
+
 impl<'t> Finder<'t> {
     pub fn new(text: &'t Lines) -> Self {
-        let (index, remembered, scanned, by_folded_line, by_word, compared) = Default::default();
-        Self { text, index, remembered, scanned, by_folded_line, by_word, compared }
+        let (index, remembered, scanned, by_folded_line, by_word, compared, sketches) = Default::default();
+        Self { text, index, remembered, scanned, by_folded_line, by_word, compared, sketches }
     }
 
     pub fn text(&self) -> &'t Lines {
@@ -100,14 +109,21 @@ impl<'t> Finder<'t> {
         matches
     }
 
-    /// Whether a line is the key but for the blanks at its ends.
-    pub fn has_line(&self, key: &[u8]) -> bool {
-        let is_key = |row: usize| trim(self.text.line(row)) == key;
-        match self.index.borrow().last_hit.get(key) {
-            Some(last) => last.is_some(),
-            None if !self.has_scanned(SCANS_FOR_LINES) => self.rows_holding(key).any(is_key),
-            None => self.by_line().rarest([folded_hash(key)].into_iter()).is_some_and(|(_, mut rows)| rows.any(is_key)),
+    /// Up to `limit` of the rows that are the key but for the blanks at their ends.
+    pub fn some_rows(&self, key: &[u8], limit: usize) -> Vec<usize> {
+        let (index, is_key) = (self.index.borrow(), |&row: &usize| trim(self.text.line(row)) == key);
+        match index.last_hit.get(key) {
+            Some(&last) => index.rows_up_from(last).take(limit).collect(),
+            None if !self.has_scanned(SCANS_FOR_LINES) => self.rows_holding(key).filter(is_key).take(limit).collect(),
+            None => {
+                let alike = self.by_line().rarest([folded_hash(key)].into_iter());
+                alike.into_iter().flat_map(|(_, rows)| rows).filter(is_key).take(limit).collect()
+            }
         }
+    }
+
+    pub fn has_line(&self, key: &[u8]) -> bool {
+        !self.some_rows(key, 1).is_empty()
     }
 
     /// The number of one of the pattern's keys, and at least all the rows that are this key.
@@ -122,8 +138,7 @@ impl<'t> Finder<'t> {
         let Some(last) = last else {
             return (offset, self.rows_holding(key).filter(|&row| trim(self.text.line(row)) == key).collect());
         };
-        let hit = |at: Option<u32>| Some(index.hits[at? as usize]);
-        let mut rows: Vec<usize> = std::iter::successors(hit(last), |it| hit(it.1)).map(|it| it.0 as usize).collect();
+        let mut rows: Vec<usize> = index.rows_up_from(last).collect();
         rows.reverse();
         (offset, rows)
     }
@@ -213,7 +228,8 @@ mod tests {
             for finder in [&fresh, &indexed] {
                 prop_assert_eq!(&finder.exact(pattern)[..], &expected);
                 let key = trim(pattern.first());
-                prop_assert_eq!(finder.has_line(key), text.iter().any(|line| trim(line) == key));
+                let count = text.iter().filter(|line| trim(line) == key).count();
+                prop_assert_eq!(finder.some_rows(key, 3).len(), count.min(3));
             }
             prop_assert_eq!(indexed.folded(pattern), Finder::new(&text).folded(pattern));
             let language = Language::Python;

@@ -1,7 +1,9 @@
 //! Which of a snippet's matches is meant. One of several equals is never taken.
 
+use std::rc::Rc;
+
 use super::request::Request;
-use super::scope::Scope;
+use super::scope::{Scope, Scopes};
 use super::search::Search;
 use crate::locate::{RowRange, blanks_below};
 use crate::patch::{Position, Verb};
@@ -9,36 +11,59 @@ use crate::plan::refusal::Failure;
 use crate::plan::{Cause, Part, Repair};
 use crate::text::{Rows, solid};
 
-impl Search<'_, '_> {
+/// The scopes that hold a match of a snippet, and the first match in each.
+#[derive(Default)]
+pub struct Holders {
+    indices: Vec<usize>,
+    firsts: Vec<RowRange>,
+}
+
+impl Holders {
+    fn new(scopes: &Scopes, matches: &[RowRange]) -> Self {
+        let first_of = |scope: &Scope| scope.overlapping(matches).or(scope.below(matches).first()).cloned();
+        let mut holders = Self::default();
+        for (index, first) in scopes.touching(matches).filter_map(|index| Some((index, first_of(&scopes[index])?))) {
+            // Anchors that nest may lead to the same line.
+            if holders.firsts.last().is_none_or(|last| last.start < first.start) {
+                holders.indices.push(index);
+                holders.firsts.push(first);
+            }
+        }
+        holders
+    }
+}
+
+impl<'t> Search<'_, 't> {
     /// The one match that is meant, and the scope that holds it.
     pub fn choose<'c>(
         &self,
-        request: &Request<'_>,
-        scopes: &'c [Scope],
+        request: &Request<'t>,
+        scopes: &'c Scopes,
         matches: &[RowRange],
         repairs: &mut Vec<Repair>,
     ) -> Result<(RowRange, &'c Scope), Failure> {
         if matches.is_empty() {
             return Err(Cause::NotFound(Part::Snippet).into());
         }
-        if let [whole] = scopes
+        if let [whole] = &scopes[..]
             && whole.anchor.is_empty()
         {
             return Ok((matches[self.among_twins(request, matches)?].clone(), whole));
         }
-        let first_of = |scope: &Scope| scope.overlapping(matches).or(scope.below(matches).first()).cloned();
-        let (mut holders, mut firsts): (Vec<&Scope>, Vec<RowRange>) = Default::default();
-        for (scope, first) in scopes.iter().filter_map(|scope| Some((scope, first_of(scope)?))) {
-            // Anchors that nest may lead to the same line.
-            if firsts.last().is_none_or(|last| last.start < first.start) {
-                holders.push(scope);
-                firsts.push(first);
-            }
-        }
-        let (scope, is_alone) = match holders[..] {
+        let (shared, own);
+        // Claims leave each edit other matches.
+        let holders: &Holders = if scopes.len() > 1 && matches.len() > 1 && self.claims.is_empty() {
+            let name = (request.anchors().collect(), request.snippet);
+            shared = self.peers.holders.get_or(name, || Rc::new(Holders::new(scopes, matches)));
+            &shared
+        } else {
+            own = Holders::new(scopes, matches);
+            &own
+        };
+        let (scope, is_alone) = match holders.indices[..] {
             [] => return Err(Cause::OutsideAnchor(Part::Snippet).at(matches.iter().cloned())),
-            [only] => (only, true),
-            _ => (holders[self.among_twins(request, &firsts)?], false),
+            [only] => (&scopes[only], true),
+            _ => (&scopes[holders.indices[self.among_twins(request, &holders.firsts)?]], false),
         };
         let rows = match (scope.overlapping(matches), scope.below(matches)) {
             (Some(overlapping), []) => {

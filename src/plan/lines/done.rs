@@ -6,7 +6,7 @@ use super::depth::{Depth, Pair};
 use super::draft::Splice;
 use super::fit::Fitted;
 use super::request::{Request, is_declaration};
-use super::scope::Scope;
+use super::scope::{Scope, Scopes};
 use super::search::Search;
 use crate::locate::{Line, Matches, Near, Pattern, RowRange, blanks_above, blanks_below, is_word_byte, resemblance};
 use crate::patch::Position;
@@ -96,7 +96,7 @@ impl<'t> Search<'_, 't> {
     }
 
     /// Content that stands in the stead of a snippet that is gone from `scopes`.
-    pub fn instead(&self, request: &Request<'t>, scopes: &[Scope]) -> Option<RowRange> {
+    pub fn instead(&self, request: &Request<'t>, scopes: &Scopes) -> Option<RowRange> {
         let (snippet, content) = (request.snippet?, request.new_side().filter(|_| !request.is_insert())?);
         let writers = self.peers.writers_of(content, self.finder);
         let places = self.standing_in(request, scopes);
@@ -111,7 +111,7 @@ impl<'t> Search<'_, 't> {
             return None;
         }
         let rows = places.get(self.first_below_cursor(&places)).unwrap_or(&places[0]).clone();
-        let scope = scopes.iter().find(|scope| scope.reaches(&rows))?;
+        let scope = scopes.reaching(&rows)?;
         if self.starts_old_range(request, snippet, &rows) {
             return None;
         }
@@ -133,20 +133,27 @@ impl<'t> Search<'_, 't> {
     }
 
     /// Each place in the scopes where the content stands as it would have been written.
-    pub fn standing_in(&self, request: &Request<'_>, scopes: &[Scope]) -> Matches {
+    pub fn standing_in(&self, request: &Request<'t>, scopes: &Scopes) -> Matches {
         let Some(content) = request.new_side() else { return Matches::default() };
         let matches = self.finder.exact(content);
         let standing = || {
+            let touched = scopes.touching(&matches).map(|index| &scopes[index]);
             let reached =
-                scopes.iter().flat_map(|scope| scope.overlapping(&matches).into_iter().chain(scope.below(&matches)));
+                touched.flat_map(|scope| scope.overlapping(&matches).into_iter().chain(scope.below(&matches)));
             reached.filter(|rows| self.stands(request, rows)).cloned().collect()
         };
-        match scopes {
-            [whole] if matches.len() > 1 && whole.anchor.end == 0 && whole.end == self.text().count() => {
-                self.peers.standing_anywhere(request, standing)
-            }
-            _ => standing(),
-        }
+        let is_shared = match scopes {
+            Scopes::One(scope) => scope.anchor.end == 0 && scope.end == self.text().count(),
+            Scopes::Shared(_) => true,
+        };
+        if is_shared && matches.len() > 1 { self.peers.standing_anywhere(request, standing) } else { standing() }
+    }
+
+    /// The first place between the scope's anchor and `row` where the content stands.
+    pub fn standing_above(&self, request: &Request<'_>, scope: &Scope, row: usize) -> Option<RowRange> {
+        let matches = self.finder.exact(request.new_side()?);
+        let above = Scope { end: row, ..scope.clone() };
+        above.below(&matches).iter().find(|rows| rows.end <= row && self.stands(request, rows)).cloned()
     }
 
     /// Whether a range whose tail is gone was replaced by the content at `rows`.
@@ -201,7 +208,8 @@ impl<'t> Search<'_, 't> {
             let wins = near.likeness > own || (is_apart && near.likeness == own);
             wins && near.likeness >= bar && !is_inside && self.claims.on(&near.rows, request.number).is_none()
         };
-        let nearest = self.finder.nearest(locator, within.start..within.end.max(within.start), rows.start);
+        let within = within.start..within.end.max(within.start);
+        let nearest = self.finder.at_least_as_near(locator, within, rows.start, own.max(bar));
         nearest.iter().any(|near| is_rival(near) && !is_explained(near))
     }
 }

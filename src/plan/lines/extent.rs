@@ -69,8 +69,7 @@ impl Search<'_, '_> {
     ) -> Result<RowRange, Failure> {
         let all = self.finder.exact(tail);
         let below = &all[all.partition_point(|rows| rows.start < snippet.end)..];
-        let content = if request.is_insert() { &[] } else { request.content };
-        let wanted = || open_after(self.language, content.iter().map(|line| line.as_bytes()));
+        let wanted = || self.left_open_by(request);
         let snippet_lines = || snippet.clone().map(|row| self.text().line(row));
         let ends_snippet = request.snippet.is_some_and(|snippet| snippet.ends_with(tail));
         let is_needless = match below {
@@ -94,6 +93,18 @@ impl Search<'_, '_> {
         let closing = closing.or_else(|| self.closing_word(request, tail, snippet, below));
         repairs.extend(closing.map(|_| Repair::ClosingTail));
         Ok(closing.unwrap_or(first).clone())
+    }
+
+    /// The brackets that an edit's range is to leave open.
+    fn left_open_by(&self, request: &Request<'_>) -> [i32; 3] {
+        let content = if request.is_insert() { &[] } else { request.content };
+        open_after(self.language, content.iter().map(|line| line.as_bytes()))
+    }
+
+    /// Whether a tail further down than all those of this text could balance the range better than its own.
+    pub fn may_balance_later(&self, request: &Request<'_>, range: RowRange) -> bool {
+        self.left_open_by(request) == BALANCED
+            && open_after(self.language, range.map(|row| self.text().line(row))) != BALANCED
     }
 
     fn repaired_tail(

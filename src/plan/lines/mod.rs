@@ -14,6 +14,7 @@ mod rerun;
 mod round;
 mod scope;
 mod search;
+mod sequel;
 mod view;
 
 pub use draft::{Draft, Side};

@@ -7,7 +7,7 @@ use super::choose::ambiguous;
 use super::draft::Splice;
 use super::fit::Fitted;
 use super::request::{Request, is_declaration};
-use super::scope::Scope;
+use super::scope::{Scope, Scopes};
 use super::search::Search;
 use crate::locate::{Loose, Pattern, RowRange, Way};
 use crate::patch::{Locator, Position, Verb};
@@ -96,13 +96,12 @@ impl<'t> Search<'_, 't> {
     }
 
     /// None if no repair finds the snippet.
-    fn place_loosely(&self, request: &Request<'t>, scopes: &[Scope], mut repairs: Vec<Repair>) -> Option<Placed<'t>> {
-        let scope_of = |rows: &RowRange| scopes.iter().find(|scope| scope.reaches(rows));
+    fn place_loosely(&self, request: &Request<'t>, scopes: &Scopes, mut repairs: Vec<Repair>) -> Option<Placed<'t>> {
         // Content that stands whole is likelier the work of an earlier run than a part of a line is the target.
         let stands = !request.is_insert() && !self.standing_in(request, scopes).is_empty();
         let admit = |found: &Loose| {
             let is_fragment = matches!(found.way, Way::OtherLead | Way::PartOfLine(_));
-            scope_of(&found.rows).is_some() && !(stands && is_fragment) && self.mend(request, found).is_some()
+            scopes.reaching(&found.rows).is_some() && !(stands && is_fragment) && self.mend(request, found).is_some()
         };
         let found = match &self.finder.loosely(request.snippet?, self.language, admit)[..] {
             [] => return None,
@@ -129,7 +128,10 @@ impl<'t> Search<'_, 't> {
         let mended = self.mend(request, &found)?;
         let (old_side, content) = (&mended.old_side[..], &mended.content[..]);
         let request = Request { snippet: Pattern::new(old_side), old_side, content, ..*request };
-        Some(self.place_at(&request, found.rows.clone(), scope_of(&found.rows)?, repairs).map(Placement::into_owned))
+        Some(
+            self.place_at(&request, found.rows.clone(), scopes.reaching(&found.rows)?, repairs)
+                .map(Placement::into_owned),
+        )
     }
 
     fn place_at<'a>(

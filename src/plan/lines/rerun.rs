@@ -5,7 +5,7 @@
 use super::done::Standing;
 use super::place::{Placed, Placement};
 use super::request::Request;
-use super::scope::Scope;
+use super::scope::{Scope, Scopes};
 use super::search::Search;
 use crate::locate::{Pattern, RowRange};
 use crate::patch::Position;
@@ -44,7 +44,7 @@ impl<'t> Search<'_, 't> {
         let is_left_above =
             self.cursor.was_done && !matches.is_empty() && self.first_below_cursor(matches) == matches.len();
         let below = Scope { anchor: self.cursor.end..self.cursor.end, end: self.text().count(), is_block: false };
-        let rows = is_left_above.then(|| self.instead(request, &[below]))??;
+        let rows = is_left_above.then(|| self.instead(request, &Scopes::One(below)))??;
         Some(Ok(Placement::done(rows)))
     }
 
@@ -87,9 +87,7 @@ impl<'t> Search<'_, 't> {
             }
             return Ok(placed);
         }
-        let above = Scope { end: snippet.start, ..scope.clone() };
-        let is_echo = |rows: &&RowRange| rows.end <= snippet.start && rows.start >= scope.anchor.end;
-        let Some(echo) = self.standing_in(request, &[above]).iter().find(is_echo).cloned() else { return Ok(placed) };
+        let Some(echo) = self.standing_above(request, scope, snippet.start) else { return Ok(placed) };
         let is_empty = |row: usize| is_blank(self.text().line(row));
         let is_part = |(new, old): (Pattern<'_>, Pattern<'_>)| new.keys().all(|key| old.keys().any(|it| it == key));
         let only_drops_lines = request.new_side().zip(request.snippet).is_some_and(is_part);

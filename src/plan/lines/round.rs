@@ -1,9 +1,10 @@
 //! The order of tries for each edit: the file, lines that the patch wrote, an earlier run, and last repairs.
 
 use super::draft::Draft;
-use super::place::{Placed, Placement};
-use super::request::{Request, is_declaration};
+use super::place::Placement;
+use super::request::Request;
 use super::search::{Claims, Cursor, Peers, Search};
+use super::sequel::Sequel;
 use super::view::View;
 use crate::locate::{Finder, RowRange};
 use crate::patch::Verb;
@@ -11,7 +12,7 @@ use crate::plan::outcome::Evidence;
 use crate::plan::refusal::Failure;
 use crate::plan::{Cause, Part, Repair};
 use crate::syntax::Language;
-use crate::text::{Lines, Rows, indent, trim};
+use crate::text::{Lines, Rows, trim};
 
 /// After this many refusals in a file, the rest get no repairs and no nearest lines.
 const MAX_EXPLAINED: usize = 200;
@@ -181,7 +182,8 @@ impl<'t> Round<'_, 't> {
         {
             return None;
         }
-        let (view, placed) = self.near_written_line(request).or_else(|| self.in_whole_draft(request))?;
+        let Self { finder, language, cursor, .. } = *self;
+        let (view, placed) = Sequel { draft: &self.draft, finder, language, cursor, request }.place()?;
         let placement = match placed {
             Ok(placement) => placement,
             Err(Failure { cause: cause @ Cause::Ambiguous(..), .. }) if is_missing => return Some(Err(cause.into())),
@@ -196,49 +198,6 @@ impl<'t> Round<'_, 't> {
         self.draft.apply(request.number, &placement.splices, Some(&view));
         self.cursor = Cursor { start: rows.start, end: rows.end, was_done: false, ..self.cursor };
         Some(Ok(Settled { rows, is_done: false, repairs: placement.repairs, needs, claim: 0..0 }))
-    }
-
-    /// What the whole draft would give, from a few lines. None for an edit that may need to see more.
-    fn near_written_line(&self, request: &'t Request<'t>) -> Option<(View, Placed<'t>)> {
-        let (snippet, edit) = (request.snippet?, request.edit);
-        let may_pass_function = edit.verb == Verb::InsertAfter && is_declaration(request.content, self.language);
-        if !edit.anchors.is_empty() || edit.tail.is_some() || edit.scope_end || may_pass_function {
-            return None;
-        }
-        // Every match of the snippet holds this key, which only one line has.
-        let mut keys = snippet.keys().filter(|key| self.draft.may_have_written(key) && !self.finder.has_line(key));
-        let view = keys.find_map(|key| self.draft.view_around(key, snippet.lines().len()))?;
-        let placement = self.in_view(request, &view).ok()?;
-        let mut quotes = snippet.beside(&view.text, placement.snippet.clone());
-        let keeps_depth = quotes.all(|(line, row)| indent(line) == indent(view.text.line(row)));
-        drop(quotes);
-        keeps_depth.then_some((view, Ok(placement)))
-    }
-
-    fn in_whole_draft(&self, request: &'t Request<'t>) -> Option<(View, Placed<'t>)> {
-        let mut keys = request.anchors().chain(request.snippet).flat_map(|locator| locator.keys());
-        let view =
-            keys.all(|key| self.draft.may_have_written(key) || self.finder.has_line(key)).then(|| self.draft.view())?;
-        let placed = self.in_view(request, &view);
-        Some((view, placed))
-    }
-
-    fn in_view(&self, request: &'t Request<'t>, view: &View) -> Placed<'t> {
-        let row_in_view = |row: usize| view.spots.partition_point(|spot| spot.row < row);
-        let cursor = Cursor { start: row_in_view(self.cursor.start), end: row_in_view(self.cursor.end), ..self.cursor };
-        let (finder, peers, claims) =
-            (Finder::new(&view.text), Peers::new(std::slice::from_ref(request)), Claims::default());
-        let search = Search {
-            finder: &finder,
-            language: self.language,
-            peers: &peers,
-            cursor,
-            claims: &claims,
-            is_swallowed: &|_| false,
-            loose: false,
-            is_draft: true,
-        };
-        search.place(request).map(Placement::into_owned)
     }
 
     fn writers(&self, view: &View, rows: &RowRange) -> Vec<usize> {

@@ -1,12 +1,17 @@
 //! What is known while one edit is placed: the text, the other edits, and where the last one went.
 
 use std::cell::{OnceCell, RefCell};
+use std::hash::Hash;
+use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use super::choose::Holders;
 use super::request::Request;
+use super::scope::Scopes;
 use crate::locate::{Finder, Matches, Pattern, RowRange};
 use crate::patch::{Position, Verb};
+use crate::plan::Repair;
 use crate::syntax::Language;
 use crate::text::{Lines, indent, solid};
 
@@ -80,7 +85,39 @@ pub struct Peers<'t> {
     /// The edit that names a line, or none if several do.
     namers: OnceCell<HashMap<&'t [u8], Option<usize>>>,
     numbers_hold: OnceCell<Option<bool>>,
-    standing: RefCell<HashMap<Writing, Matches>>,
+    standing: Memo<(Anchors<'t>, Writing), Matches>,
+    /// By the anchors, and whether they may be repaired.
+    pub scopes: Memo<(Anchors<'t>, bool), (Scopes, Option<Repair>)>,
+    /// By the anchors and the snippet.
+    pub holders: Memo<(Anchors<'t>, Option<Pattern<'t>>), Rc<Holders>>,
+}
+
+type Anchors<'t> = Vec<Pattern<'t>>;
+
+/// Results that many edits may need, and that would take each of them a walk through the file.
+pub struct Memo<K, V>(RefCell<HashMap<K, V>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    /// Most patches keep nothing, and then not even the key is made.
+    pub fn get(&self, key: impl FnOnce() -> K) -> Option<V> {
+        let known = self.0.borrow();
+        if known.is_empty() { None } else { known.get(&key()).cloned() }
+    }
+
+    pub fn keep(&self, key: K, value: V) -> V {
+        self.0.borrow_mut().insert(key, value.clone());
+        value
+    }
+
+    pub fn get_or(&self, key: K, find: impl FnOnce() -> V) -> V {
+        self.0.borrow_mut().entry(key).or_insert_with(find).clone()
+    }
 }
 
 /// All that decides where an edit's content stands: its text, its snippet's depth, and whether it is verbatim.
@@ -88,8 +125,8 @@ type Writing = (String, Option<Vec<u8>>, bool);
 
 impl<'t> Peers<'t> {
     pub fn new(requests: &'t [Request<'t>]) -> Self {
-        let (turns, contents, namers, numbers_hold, standing) = Default::default();
-        Self { requests, turns, contents, namers, numbers_hold, standing }
+        let (turns, contents, namers, numbers_hold, standing, scopes, holders) = Default::default();
+        Self { requests, turns, contents, namers, numbers_hold, standing, scopes, holders }
     }
 
     pub fn turn(&self, request: &Request<'_>) -> Turn {
@@ -120,14 +157,11 @@ impl<'t> Peers<'t> {
         contents.get(&content).copied().unwrap_or(1)
     }
 
-    /// The result of `find`, which edits with one content share.
-    pub fn standing_anywhere(&self, request: &Request<'_>, find: impl FnOnce() -> Matches) -> Matches {
+    /// The result of `find`, which edits with the same anchors and content share.
+    pub fn standing_anywhere(&self, request: &Request<'t>, find: impl FnOnce() -> Matches) -> Matches {
         let depth = request.snippet.map(|snippet| indent(snippet.first()).to_vec());
-        self.standing
-            .borrow_mut()
-            .entry((request.content.join("\n"), depth, request.verbatim))
-            .or_insert_with(find)
-            .clone()
+        let writing = (request.content.join("\n"), depth, request.verbatim);
+        self.standing.get_or((request.anchors().collect(), writing), find)
     }
 
     /// Whether another edit quotes or writes the line, which explains why the file has it.

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::draft::{Draft, Written};
+use crate::locate::Finder;
 use crate::text::{Lines, Rows, is_blank, trim};
 
 /// A line of the draft: a row of the base, or the written line with that index above the row.
@@ -20,6 +21,8 @@ pub struct View {
     pub text: Lines,
     /// One for each row, and one for the end.
     pub spots: Vec<Spot>,
+    /// Whether the draft may go on above it, and below it.
+    pub is_cut: (bool, bool),
 }
 
 /// By the hash of its key, the row above which a line was written and where its text is. None for several.
@@ -53,18 +56,41 @@ impl Draft<'_> {
             next = row + usize::from(slot.removed_by.is_some());
         }
         spots.extend((next..=self.base.count()).map(|row| Spot { row, index: None }));
-        self.view_of(spots)
+        self.view_of(spots, (false, false))
     }
 
-    /// The only line that was written with this key, between `reach` lines with text on either side.
-    pub fn view_around(&self, key: &[u8], reach: usize) -> Option<View> {
-        let (row, text) = self.written_keys().0.get(&xxh3_64(key))?.clone()?;
-        let middle = Spot { row, index: Some(self.above(row).iter().rposition(|line| line.text == text)?) };
+    /// About how many lines it has.
+    pub fn size(&self) -> usize {
+        self.base.count() + self.written_keys().0.len()
+    }
+
+    /// The line with this key, if it is plain to see that the draft has no other. `finder` is the base's.
+    pub fn only_line(&self, key: &[u8], finder: &Finder<'_>) -> Option<Spot> {
+        const MANY: usize = 3;
+        let written = match self.written_keys().0.get(&xxh3_64(key)) {
+            Some(only) => Some(only.clone()?),
+            None => None,
+        };
+        let rows = Some(finder.some_rows(key, MANY)).filter(|rows| rows.len() < MANY)?;
+        let mut kept = rows.into_iter().map(|row| Spot { row, index: None }).filter(|&spot| self.stands(spot));
+        match (written, kept.next(), kept.next()) {
+            (None, only, None) => only,
+            (Some((row, text)), None, _) => {
+                Some(Spot { row, index: Some(self.above(row).iter().rposition(|line| line.text == text)?) })
+            }
+            _ => None,
+        }
+    }
+
+    /// A line between `reach` lines with text on either side.
+    pub fn view_around(&self, middle: Spot, reach: usize) -> View {
         let mut spots = self.walk(self.before(middle), Self::before, reach);
+        let is_cut_above = spots.iter().filter(|&&spot| !is_blank(self.line(spot))).count() == reach;
         spots.reverse();
         // The last of them stands for the end.
         spots.extend(self.walk(Some(middle), Self::after, reach + 2));
-        Some(self.view_of(spots))
+        let is_cut_below = spots.last().is_some_and(|&last| !self.is_end(last));
+        self.view_of(spots, (is_cut_above, is_cut_below))
     }
 
     /// The lines that stand, until `count` of them have text.
@@ -74,11 +100,14 @@ impl Draft<'_> {
             count -= usize::from(is_wanted && !self.is_end(*spot) && !is_blank(self.line(*spot)));
             is_wanted
         };
-        let stands = |spot: &Spot| match spot.index {
+        successors(first, |&spot| next(self, spot)).filter(|&spot| self.stands(spot)).take_while(is_wanted).collect()
+    }
+
+    fn stands(&self, spot: Spot) -> bool {
+        match spot.index {
             Some(index) => self.above(spot.row)[index].removed_by.is_none(),
             None => self.slots.get(&spot.row).is_none_or(|slot| slot.removed_by.is_none()),
-        };
-        successors(first, |&spot| next(self, spot)).filter(stands).take_while(is_wanted).collect()
+        }
     }
 
     /// The next spot up. Of written lines it passes over those that were removed.
@@ -108,7 +137,7 @@ impl Draft<'_> {
         index.map_or_else(|| self.base.line(row), |index| self.text_of(&self.above(row)[index]))
     }
 
-    fn view_of(&self, spots: Vec<Spot>) -> View {
+    fn view_of(&self, spots: Vec<Spot>, is_cut: (bool, bool)) -> View {
         let mut bytes = Vec::new();
         for &spot in &spots[..spots.len() - 1] {
             match spot.index {
@@ -117,7 +146,7 @@ impl Draft<'_> {
             }
             bytes.push(b'\n');
         }
-        View { text: Lines::new(bytes.into()), spots }
+        View { text: Lines::new(bytes.into()), spots, is_cut }
     }
 
     fn written_keys(&self) -> &WrittenKeys {
@@ -150,7 +179,8 @@ mod tests {
                 let lines = vec![key.clone().into(), [&b""[..], b"x"][random.usize(..2)].into()];
                 draft.apply(edit, &[Splice { rows, lines, clings_above: random.bool() }], Some(&view));
 
-                let (whole, near) = (draft.view(), draft.view_around(&key, 2).unwrap());
+                let middle = draft.only_line(&key, &Finder::new(&base)).unwrap();
+                let (whole, near) = (draft.view(), draft.view_around(middle, 2));
                 let solid: Vec<usize> =
                     (0..whole.text.count()).filter(|&row| !is_blank(whole.text.line(row))).collect();
                 let at = solid.iter().position(|&row| whole.text.line(row) == key).unwrap();
@@ -158,6 +188,7 @@ mod tests {
                 let end = solid.get(at + 3).copied().unwrap_or(whole.text.count());
                 assert_eq!(near.text.bytes(), &whole.text.bytes()[whole.text.span(first..end)]);
                 assert_eq!(format!("{:?}", near.spots), format!("{:?}", &whole.spots[first..=end]));
+                assert_eq!(near.is_cut, (at >= 2, end < whole.text.count()));
             }
         }
     }
