@@ -47,6 +47,38 @@ def in_two_steps(it: Function) -> str:
     return replace(it.old, between) + replace(between, it.new)
 
 
+def building(locate: Callable[[Function, str], dict[str, str | None]]) -> Callable[[Function], str]:
+    """The second edit finds, with these further locators, a line that the first wrote."""
+
+    def edits(it: Function) -> str:
+        between = f"    {it.name}_draft = 0"
+        first = replace(it.old, f"{between}\n    {it.name}_spare = 0")
+        return first + directive("REPLACE", None, **locate(it, between), content=it.new)
+
+    return edits
+
+
+def by_anchor(it: Function, line: str) -> dict[str, str | None]:
+    return {"anchor": it.lines[0], "snippet": f"{line}\n    {it.name}_spare = 0"}
+
+
+def by_tail(it: Function, line: str) -> dict[str, str | None]:
+    return {"snippet": line, "snippet_tail": f"    {it.name}_spare = 0"}
+
+
+def renamed_then_replaced(**extent: str | None) -> Callable[[Function], str]:
+    def edits(it: Function) -> str:
+        head = it.lines[0].replace(it.name, f"{it.name}_draft")
+        content = text(it.edited()).rstrip()
+        return replace(it.lines[0], head) + directive("REPLACE", None, snippet=head, **extent, content=content)
+
+    return edits
+
+
+def to_closer(it: Function) -> str:
+    return directive("REPLACE", snippet=it.lines[0], snippet_tail="}", content=text(it.edited()).rstrip())
+
+
 def misquoted(it: Function) -> str:
     return replace(it.old.replace("10)", "11)"), it.new)
 
@@ -113,6 +145,24 @@ def one_locator(bench: Bench, edits: int) -> Change:
     files = bench.tall(edits)
     patch = as_ap(files, lambda it: replace("    return value", f"    return {it.name}"))
     return Change(texts(files), patch, texts(files, lambda it: [*it.lines[:-3], f"    return {it.name}", "", ""]))
+
+
+def one_anchor(bench: Bench, edits: int) -> Change:
+    """The anchor stands in every function."""
+    functions = [varied(it, lines=[it.lines[0], "    check()", *it.lines[2:]]) for it in bench.tall(edits)["big.py"]]
+
+    def edit(it: Function) -> str:
+        return directive("REPLACE", anchor="    check()", snippet=it.old, content=it.new)
+
+    return edited({"big.py": functions}, lambda files: as_ap(files, edit))
+
+
+def one_class(bench: Bench, edits: int) -> Change:
+    """The anchor opens a block that holds the whole file."""
+    change = each(lambda it: directive("REPLACE", anchor="mod all {", snippet=it.old, content=it.new), "big.rs")
+    made = change(bench, edits)
+    before, after = ({"big.rs": f"mod all {{\n{it['big.rs']}}}\n"} for it in (made.before, made.after))
+    return Change(before, made.patch, after)
 
 
 def one_content(bench: Bench, edits: int) -> Change:
@@ -274,6 +324,14 @@ def works(library_program: str) -> Iterator[Work]:
     yield applying("the same for a diff", EDITS, applied_before(tall(inputs.as_diff)), says="already")
     yield applying("each edit builds on the last", EDITS, chain)
     yield applying("each line is edited twice", EDITS, each(in_two_steps))
+    yield applying("the same under an anchor", EDITS, each(building(by_anchor)))
+    yield applying("the same with a tail", EDITS, each(building(by_tail)))
+    yield applying("the same with a closer as the tail", EDITS, each(renamed_then_replaced(snippet_tail="}"), "big.rs"))
+    yield applying("the same with scope_end", EDITS, each(renamed_then_replaced(scope_end=None), "big.rs"))
+    yield applying("one anchor for all edits", EDITS, one_anchor)
+    yield applying("one anchor, a second run", EDITS, applied_before(one_anchor), says="already")
+    yield applying("one long block as the anchor", EDITS, one_class)
+    yield applying("one tail for all edits", EDITS, each(to_closer, "big.rs"))
     yield applying("one locator for all edits", EDITS, one_locator)
     yield applying("one content, a second run", EDITS, one_content, says="already")
     yield applying("hunks that share a long line", EDITS, shared_long_line)
