@@ -59,9 +59,7 @@ impl<'t> Search<'_, 't> {
             };
         };
         let all = self.finder.exact(snippet);
-        let is_free = |rows: &&RowRange| self.claims.on(rows, request.number).is_none();
-        let matches =
-            if self.claims.is_empty() { Cow::from(&all[..]) } else { all.iter().filter(is_free).cloned().collect() };
+        let matches = self.claims.unclaimed(&all, request.number);
         if let Some(placed) = self.done_despite(request, &scopes, &matches) {
             return placed;
         }

@@ -1,5 +1,6 @@
 //! What is known while one edit is placed: the text, the other edits, and where the last one went.
 
+use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 use std::hash::Hash;
 use std::rc::Rc;
@@ -59,6 +60,19 @@ impl Claims {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// The matches that no edit other than `own` has a claim on.
+    pub fn unclaimed<'m>(&self, matches: &'m [RowRange], own: usize) -> Cow<'m, [RowRange]> {
+        let touches = |(claimed, _): &(RowRange, usize)| {
+            let next = matches.get(matches.partition_point(|rows| rows.end <= claimed.start));
+            next.is_some_and(|rows| rows.start < claimed.end)
+        };
+        // Thousands of edits may share thousands of matches, so the shorter list is walked first.
+        if self.0.len() <= matches.len() && !self.0.iter().any(touches) {
+            return matches.into();
+        }
+        matches.iter().filter(|rows| self.on(rows, own).is_none()).cloned().collect()
     }
 
     /// A claim on some of the rows by an edit other than `own`.
