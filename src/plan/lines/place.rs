@@ -58,7 +58,12 @@ impl<'t> Search<'_, 't> {
                 Err(standing) => Ok(Placement::done(standing)),
             };
         };
-        let all = self.finder.exact(snippet);
+        // The match that a line number names wins over its twins, so they need not be found.
+        let wins = |rows: &RowRange| {
+            !self.is_draft && request.edit.anchors.is_empty() && self.claims.on(rows, request.number).is_none()
+        };
+        let named = request.at_its_number(self.text()).filter(wins);
+        let all = named.map_or_else(|| self.finder.exact(snippet), |rows| [rows].into());
         let matches = self.claims.unclaimed(&all, request.number);
         if let Some(placed) = self.done_despite(request, &scopes, &matches) {
             return placed;

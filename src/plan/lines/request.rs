@@ -1,10 +1,10 @@
 //! A line edit with its layout taken off, ready to be placed.
 
-use crate::locate::{Line, Pattern, closing_remark};
-use crate::patch::{LineEdit, Locator, Span, Value, Verb};
+use crate::locate::{Line, Pattern, RowRange, closing_remark};
+use crate::patch::{LineEdit, Locator, Position, Span, Value, Verb};
 use crate::plan::{Part, Repair};
 use crate::syntax::{self, Language};
-use crate::text::{is_blank, solid};
+use crate::text::{Lines, is_blank, solid};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Request<'a> {
@@ -73,6 +73,12 @@ impl<'a> Request<'a> {
 
     pub fn locators(&self) -> impl Iterator<Item = Pattern<'a>> + use<'a> {
         self.anchors().chain(self.snippet).chain(self.tail())
+    }
+
+    /// The snippet's match at the row that a diff's line number names.
+    pub fn at_its_number(&self, text: &Lines) -> Option<RowRange> {
+        let Position::Rows { old, .. } = self.edit.position? else { return None };
+        self.snippet?.through(text, old.saturating_add(solid(self.old_side).start), 0)
     }
 
     pub fn span_of(&self, part: Part) -> Option<Span> {

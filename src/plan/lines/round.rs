@@ -41,7 +41,8 @@ pub fn edit<'t>(text: &'t Lines, language: Language, requests: &'t [Request<'t>]
     let (finder, peers) = (Finder::new(text), Peers::new(requests));
     // Under an anchor, the content is looked for as well, as a sign of an earlier run.
     let anchored = requests.iter().filter(|it| !it.edit.anchors.is_empty() && !it.is_insert());
-    finder.prepare(requests.iter().flat_map(Request::locators).chain(anchored.filter_map(Request::new_side)));
+    let unplaced = requests.iter().filter(|it| !it.edit.anchors.is_empty() || it.at_its_number(text).is_none());
+    finder.prepare(unplaced.flat_map(Request::locators).chain(anchored.filter_map(Request::new_side)));
     let mut claims = Claims::default();
     let mut pass = 1;
     loop {

@@ -14,7 +14,7 @@ use crate::locate::{Finder, Matches, Pattern, RowRange};
 use crate::patch::{Position, Verb};
 use crate::plan::Repair;
 use crate::syntax::Language;
-use crate::text::{Lines, indent, solid};
+use crate::text::{Lines, indent};
 
 #[derive(Clone, Copy)]
 pub struct Search<'s, 't> {
@@ -196,11 +196,9 @@ impl<'t> Peers<'t> {
     /// Whether the hunks that have text stand where their numbers say. None if there are none.
     pub fn numbers_hold(&self, text: &Lines) -> Option<bool> {
         *self.numbers_hold.get_or_init(|| {
-            let checks = self.requests.iter().filter_map(|request| {
-                let Some(Position::Rows { old, .. }) = request.edit.position else { return None };
-                let row = old.saturating_add(solid(request.old_side).start);
-                Some(request.snippet?.through(text, row, 0).is_some())
-            });
+            let is_numbered = |it: &&Request<'_>| matches!(it.edit.position, Some(Position::Rows { .. }));
+            let hunks = self.requests.iter().filter(is_numbered).filter(|it| it.snippet.is_some());
+            let checks = hunks.map(|it| it.at_its_number(text).is_some());
             checks.reduce(|all, one| all && one)
         })
     }
