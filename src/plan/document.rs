@@ -1,6 +1,9 @@
 //! The second phase: one file's bytes through all its edits. Files are independent of each other here.
 
+use std::cell::LazyCell;
+
 use bytes::Bytes;
+use foldhash::HashSet;
 
 use super::guard::brackets_shift;
 use super::ledger::Ledger;
@@ -176,11 +179,13 @@ impl<'e> Editor<'e> {
         let requests: Vec<Request<'_>> = tasks.iter().zip(edits.iter().copied()).map(request).collect();
         let (draft, verdicts) = lines::edit(&text, language, &requests);
         let keep = |number: usize| !options.skip.contains(&number);
+        let keys = LazyCell::new(|| text.iter().map(trim).collect::<HashSet<_>>());
         let mut final_newline = None;
         for ((&task, request), verdict) in tasks.iter().zip(&requests).zip(verdicts) {
             let has_newline = text.count().checked_sub(1).map(|last| text.ending(last).is_some());
             let wanted = request.edit.final_newline.filter(|&wanted| keep(task.number) && has_newline != Some(wanted));
             final_newline = wanted.or(final_newline);
+            let verdict = self.vetted(task, request, verdict, &|key| keys.contains(key));
             self.judge(task, request, verdict, &text, wanted.is_some() && has_newline.is_some());
         }
         let rendered = draft.render(&keep, final_newline);
@@ -190,14 +195,24 @@ impl<'e> Editor<'e> {
         self.text = rendered.text;
     }
 
-    fn judge(&mut self, task: Task<'e>, request: &Request<'_>, verdict: Verdict, text: &Lines, moves_newline: bool) {
-        let result = match verdict.result {
-            _ if !self.takes_any_text && !task.is_ascii() => Err(Cause::EncodingUnknown.into()),
-            Ok(settled) if settled.is_done => Ok(settled),
-            Ok(settled) => self.objection(request, &settled.needs, text).map_or(Ok(settled), |cause| Err(cause.into())),
-            Err(failure) => Err(failure),
+    /// The verdict once the edit's content has been looked at. `has_line` is asked about the file.
+    fn vetted(
+        &self,
+        task: Task<'_>,
+        request: &Request<'_>,
+        verdict: Verdict,
+        has_line: &dyn Fn(&[u8]) -> bool,
+    ) -> Verdict {
+        let cause = match &verdict.result {
+            _ if !self.takes_any_text && !task.is_ascii() => Some(Cause::EncodingUnknown),
+            Ok(settled) if !settled.is_done => self.objection(request, &settled.needs, has_line),
+            _ => None,
         };
-        let outcome = match result {
+        Verdict { result: cause.map_or(verdict.result, |cause| Err(cause.into())), ..verdict }
+    }
+
+    fn judge(&mut self, task: Task<'e>, request: &Request<'_>, verdict: Verdict, text: &Lines, moves_newline: bool) {
+        let outcome = match verdict.result {
             Ok(mut settled) => {
                 let is_done = settled.is_done && !moves_newline;
                 settled.repairs.extend(request.repair.filter(|_| !is_done));
@@ -214,10 +229,10 @@ impl<'e> Editor<'e> {
     }
 
     /// What is wrong with an edit that has found its place.
-    fn objection(&self, request: &Request<'_>, needs: &[usize], text: &Lines) -> Option<Cause> {
+    fn objection(&self, request: &Request<'_>, needs: &[usize], has_line: &dyn Fn(&[u8]) -> bool) -> Option<Cause> {
         let is_in_file = |line: &&Line<'_>| {
             let key = trim(line.as_bytes());
-            request.snippet.into_iter().flat_map(Pattern::keys).chain(text.iter().map(trim)).any(|other| other == key)
+            request.snippet.into_iter().flat_map(Pattern::keys).any(|other| other == key) || has_line(key)
         };
         let mut placeholders = request.content.iter().filter(|line| !self.options.force && patch::is_placeholder(line));
         let placeholder =
