@@ -186,6 +186,18 @@ impl<'t> Search<'_, 't> {
         }
     }
 
+    /// Whether other edits account for every line with this key. One more may be this edit's misquoted target.
+    fn is_named_by_others(&self, request: &Request<'_>, key: &[u8]) -> bool {
+        const MOST_COUNTED: usize = 64;
+        match self.peers.other_namers(key, request.number) {
+            0 => false,
+            MOST_COUNTED.. => true,
+            namers => {
+                !key.iter().any(|&byte| is_word_byte(byte)) || self.finder.some_rows(key, namers + 1).len() <= namers
+            }
+        }
+    }
+
     /// Whether other lines look more like the locator than the content at `rows` does.
     fn has_rival(
         &self,
@@ -200,7 +212,7 @@ impl<'t> Search<'_, 't> {
             let mut differing = locator
                 .beside(self.text(), near.rows.clone())
                 .filter_map(|(line, row)| Some(trim(self.text().line(row))).filter(|key| *key != trim(line)));
-            differing.clone().next().is_some() && differing.all(|key| self.peers.other_names(key, request.number))
+            differing.clone().next().is_some() && differing.all(|key| self.is_named_by_others(request, key))
         };
         let is_rival = |near: &Near| {
             let is_apart = near.rows.end <= rows.start || rows.end <= near.rows.start;

@@ -96,8 +96,8 @@ pub struct Peers<'t> {
     pub requests: &'t [Request<'t>],
     turns: OnceCell<HashMap<usize, Turn>>,
     contents: OnceCell<HashMap<Pattern<'t>, usize>>,
-    /// The edit that names a line, or none if several do.
-    namers: OnceCell<HashMap<&'t [u8], Option<usize>>>,
+    /// The edits that name a line, in order.
+    namers: OnceCell<HashMap<&'t [u8], Vec<usize>>>,
     numbers_hold: OnceCell<Option<bool>>,
     standing: Memo<(Anchors<'t>, Writing), Matches>,
     /// By the anchors, and whether they may be repaired.
@@ -178,19 +178,19 @@ impl<'t> Peers<'t> {
         self.standing.get_or((request.anchors().collect(), writing), find)
     }
 
-    /// Whether another edit quotes or writes the line, which explains why the file has it.
-    pub fn other_names(&self, key: &[u8], own: usize) -> bool {
+    /// How many other edits quote or write the line. Each explains why the file has it once.
+    pub fn other_namers(&self, key: &[u8], own: usize) -> usize {
         let namers = self.namers.get_or_init(|| {
-            let mut namers: HashMap<&[u8], Option<usize>> = HashMap::default();
+            let mut namers: HashMap<&[u8], Vec<usize>> = HashMap::default();
             for request in self.requests {
                 for key in request.snippet.into_iter().chain(request.new_side()).flat_map(Pattern::keys) {
-                    let namer = namers.entry(key).or_insert(Some(request.number));
-                    *namer = namer.filter(|&number| number == request.number);
+                    let numbers = namers.entry(key).or_default();
+                    numbers.extend(Some(request.number).filter(|number| numbers.last() != Some(number)));
                 }
             }
             namers
         });
-        namers.get(key).is_some_and(|&namer| namer != Some(own))
+        namers.get(key).map_or(0, |numbers| numbers.len() - usize::from(numbers.binary_search(&own).is_ok()))
     }
 
     /// Whether the hunks that have text stand where their numbers say. None if there are none.
