@@ -28,7 +28,7 @@ pub fn fill(file: &File, chunks: &[impl AsRef<[u8]>]) -> io::Result<()> {
 #[cfg_attr(not(target_os = "linux"), allow(unused))]
 fn reserve(file: &File, length: usize) {
     #[cfg(target_os = "linux")]
-    if length >= 1 << 20 {
+    if length >= 4 << 20 {
         let _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), 0, length as u64);
     }
 }
