@@ -81,6 +81,7 @@ impl<'a> Reader<'a> {
         match Mark::of(&line) {
             Mark::Removed if matches!(line.text, "-- " | "--") => left == Some([0, 0]),
             Mark::Removed => starts_plain(line.text, &self.cursor) && is_next_file(line, &self.cursor, left),
+            Mark::Unmarked if Fence::parse(line.text).is_some() && self.counts_reach_a_change(left) => false,
             Mark::Unmarked => line.text.starts_with("@@") || self.ends_hunk(line.text, left == Some([0, 0])),
             _ => false,
         }
@@ -100,15 +101,33 @@ impl<'a> Reader<'a> {
             || may_end && (counts_are_met || !self.change_follows())
     }
 
-    /// Whether a change that no list would hold comes right below a fence, which may then be context without its space.
+    /// Whether the counts are met exactly, and past a further change, if the line just read is context.
+    fn counts_reach_a_change(&self, left: Option<[isize; 2]>) -> bool {
+        const MOST_LINES: usize = 500;
+        let (mut tally, mut has_change) = (Tally { left, met_after: None }, false);
+        let below = self.cursor.clone().take_while(|line| !line.text.starts_with("@@")).take(MOST_LINES);
+        for mark in [Mark::Context].into_iter().chain(below.map(|line| Mark::of(&line))) {
+            if !tally.left.is_some_and(|left| left[0].min(left[1]) >= 0 && left != [0, 0]) {
+                break;
+            }
+            tally.count(mark, 0);
+            has_change |= mark.is_change();
+        }
+        has_change && tally.met_after.is_some()
+    }
+
+    /// Whether a change that no prose would hold comes soon below a fence, which may then be context without its space.
     fn goes_on_past_fence(&self) -> bool {
-        let mut ahead = self.cursor.clone().take(MOST_CONTEXT).peekable();
-        let is_between = |line: &Line<'_>| {
-            Fence::parse(line.text).is_none() && !["@@", "--- ", "*** "].iter().any(|it| line.text.starts_with(it))
+        let starts_a_patch = |line: &Line<'_>| {
+            ["@@", "--- ", "*** "].iter().any(|it| line.text.starts_with(it))
+                || Fence::parse(line.text).is_some_and(|fence| fence.label == "diff")
         };
-        let is_code = |line: Line<'_>| line.text.contains(char::is_alphanumeric) && !is_markdown(line.text);
-        ahead.peek().is_some_and(|line| !line.is_blank())
-            && ahead.take_while(is_between).any(|line| Mark::of(&line).is_change() && is_code(line))
+        let below: Vec<_> = self.cursor.clone().take(MOST_CONTEXT).take_while(|line| !starts_a_patch(line)).collect();
+        let is_pair = |two: &[Line<'_>]| Mark::of(&two[0]) == Mark::Removed && Mark::of(&two[1]) == Mark::Added;
+        let is_code = |line: &Line<'_>| {
+            Mark::of(line).is_change() && line.text.contains(char::is_alphanumeric) && !is_markdown(line.text)
+        };
+        below.windows(2).any(is_pair) || below.iter().take_while(|line| !line.is_blank()).any(is_code)
     }
 
     /// Whether a change comes within the lines of context that one hunk would hold.
