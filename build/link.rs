@@ -7,6 +7,7 @@ use std::{env, fs, io};
 /// Uses each way that this machine's linker and libraries allow. `AP_LINK=dynamic` keeps the C library shared.
 pub fn for_a_quick_start(folder: &Path) -> io::Result<()> {
     println!("cargo::rerun-if-env-changed=AP_LINK");
+    println!("cargo::rustc-check-cfg=cfg(static_libc)");
     let target = setting("TARGET");
     if !target.ends_with("-linux-gnu") || target != setting("HOST") {
         return Ok(());
@@ -21,6 +22,9 @@ pub fn for_a_quick_start(folder: &Path) -> io::Result<()> {
         if gives_a_program(&[&chosen[..], &way].concat(), folder)? {
             chosen.extend(way);
         }
+    }
+    if chosen.iter().any(|argument| argument == "-static") {
+        println!("cargo::rustc-cfg=static_libc");
     }
     chosen.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     Ok(())

@@ -74,6 +74,43 @@ fn closed_streams_never_lead_into_a_file() {
     assert_eq!(project.read("a.txt"), "two\n");
 }
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn a_file_that_is_saved_during_an_apply_is_kept() {
+    let text = |word: &str| format!("{word}\n{}", "filler\n".repeat(300_000));
+    let project = Project::new(&[("fix.ap", &patch(&replace("a.txt", "one", "two")))]);
+    for delay in 0..12 {
+        project.write("a.txt", text("one"));
+        let mut command = project.command(&["apply", "fix.ap"]);
+        let run = std::thread::scope(|scope| {
+            let run = scope.spawn(|| Run::of(&mut command, None));
+            std::thread::sleep(std::time::Duration::from_millis(15 * delay));
+            fs::File::create(project.path("a.txt")).unwrap();
+            run.join().unwrap()
+        });
+        // It may also have finished first, or found the file empty. A signal would give -1.
+        assert!(run.status >= 0, "{run:?}");
+        assert!(run.status == 0 || project.read("a.txt").is_empty(), "{run:?}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_user_with_no_home_and_no_entry_is_no_crash() {
+    use std::os::unix::process::CommandExt;
+
+    if !rustix::process::geteuid().is_root() {
+        return eprintln!("only root can run a program as an unknown user");
+    }
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join(".ap")).unwrap();
+    std::os::unix::fs::chown(folder.path(), Some(54321), None).unwrap();
+    fs::copy(env!("CARGO_BIN_EXE_ap"), folder.path().join("ap")).unwrap();
+    let mut command = std::process::Command::new("sh");
+    command.args(["-c", "./ap log"]).current_dir(folder.path()).env_remove("HOME").uid(54321).gid(54321);
+    Run::of(&mut command, None).expect(0);
+}
+
 fn state_files(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let mut files: Vec<_> = paths
