@@ -123,9 +123,11 @@ impl<'a> Reader<'a> {
                 || Fence::parse(line.text).is_some_and(|fence| fence.label == "diff")
         };
         let below: Vec<_> = self.cursor.clone().take(MOST_CONTEXT).take_while(|line| !starts_a_patch(line)).collect();
-        let is_pair = |two: &[Line<'_>]| Mark::of(&two[0]) == Mark::Removed && Mark::of(&two[1]) == Mark::Added;
         let is_code = |line: &Line<'_>| {
             Mark::of(line).is_change() && line.text.contains(char::is_alphanumeric) && !is_markdown(line.text)
+        };
+        let is_pair = |two: &[Line<'_>]| {
+            Mark::of(&two[0]) == Mark::Removed && Mark::of(&two[1]) == Mark::Added && two.iter().any(is_code)
         };
         below.windows(2).any(is_pair) || below.iter().take_while(|line| !line.is_blank()).any(is_code)
     }

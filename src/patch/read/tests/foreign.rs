@@ -74,12 +74,12 @@ fn context_that_lost_its_space_leaves_no_change_behind() {
     }
     check(&[
         ("```diff|--- a/f|+++ b/f|@@|-x|+y|```|-v|+w|```|text|```", "!unclear-end"),
-        ("--- a/f|+++ b/f|@@|-x|+y|```||- v|+ w", "!unclear-end"),
+        ("--- a/f|+++ b/f|@@|-x|+y|```||-v|+w", "!unclear-end"),
         (
             "--- a/f|+++ b/f|@@ -1,4 +1,3 @@|-x|+y|```||- v",
             "f: Replace [x|```|| v][y|```|] Rows { old: 0, new: 0 }; ~unmarked-context",
         ),
-        ("```diff|--- a/f|+++ b/f|@@|-x|+y|```|- a list|- of prose", "f: Replace [x][y]"),
+        ("```diff|--- a/f|+++ b/f|@@|-x|+y|```|- a list|+ of prose", "f: Replace [x][y]"),
     ]);
     let both = "f: Replace [x][y]; g: Replace [v][w]";
     for between in ["diff -u a/g b/g", "Only in b: h|diff -u a/g b/g", "Index: g|======"] {
