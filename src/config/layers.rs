@@ -107,6 +107,13 @@ mod tests {
     }
 
     #[test]
+    fn tokens_are_written_as_on_the_command_line() {
+        assert_eq!(settings("profiles.a.split = '60k'").unwrap().profiles["a"].split, Some(60_000));
+        let message = settings("\nprofiles.a.budget = 'much'").unwrap_err().to_string();
+        assert!(message.contains("line 2: expected a number of tokens"), "{message}");
+    }
+
+    #[test]
     fn a_file_saved_on_windows_reads_like_a_clean_one() {
         let text = "\u{feff}[profiles.api]\r\npaths = [\"src\"]\r\n";
         let utf_16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();

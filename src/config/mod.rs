@@ -15,7 +15,7 @@ pub use commands::{CheckSettings, Debugger, McpServer, PermissionSettings, Rule}
 pub use decisions::{Decisions, DecisionsError, ProjectDecisions};
 pub use layers::{Config, ConfigError, Layer, PROJECT_FILE, user_folder};
 pub use model::ModelSettings;
-pub use profile::Profile;
+pub use profile::{Profile, parse_tokens};
 pub use steering::{AutoSettings, ModeSettings, Route};
 
 /// What one file sets. A value that the other file may supply is an `Option`.

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use ap::config::{Config, Profile};
+use ap::config::{Config, Profile, parse_tokens};
 use ap::context::{ContextError, Request, Selection, glob_from_root};
 use ap::git::Repo;
 use ap::patch::unquote;
@@ -64,10 +64,10 @@ pub struct Context {
     #[arg(long, value_name = "GLOB", help_heading = "Fitting")]
     outline: Vec<String>,
     /// Use at most N tokens (8000, 120k, 1m): outline or only list the files furthest from the task
-    #[arg(long, value_name = "N", value_parser = tokens, help_heading = "Fitting")]
+    #[arg(long, value_name = "N", value_parser = parse_tokens, help_heading = "Fitting")]
     budget: Option<usize>,
     /// Write numbered parts of at most N tokens
-    #[arg(long, value_name = "N", value_parser = tokens, help_heading = "Fitting")]
+    #[arg(long, value_name = "N", value_parser = parse_tokens, help_heading = "Fitting")]
     pub split: Option<usize>,
     /// Write only this one of the parts
     #[arg(long, value_name = "K", help_heading = "Fitting")]
@@ -94,16 +94,6 @@ pub struct Context {
     /// Print no summary
     #[arg(short, long, help_heading = "Output")]
     pub quiet: bool,
-}
-
-fn tokens(text: &str) -> Result<usize, &'static str> {
-    let text = text.to_ascii_lowercase().replace([',', '_'], "");
-    let units = [("k", 1e3), ("m", 1e6), ("", 1.0)];
-    let number = units.iter().find_map(|(unit, size)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * size));
-    number
-        .filter(|&it| it >= 1.0)
-        .map(|it| it.round() as usize)
-        .ok_or("expected a number of tokens, such as 8000 or 120k")
 }
 
 impl Context {
