@@ -91,11 +91,9 @@ fn sight(file: &File) -> Sight {
 }
 
 impl Memory {
-    /// There is none before the first pack. One that is damaged, or of another version, is forgotten.
+    /// There is none before the first pack.
     pub fn load(state: State) -> Result<Option<Self>, Error> {
-        let stored =
-            state.read(&format!("{FOLDER}/{INDEX}"))?.and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok());
-        let mut memory = stored.filter(|memory| memory.version == FORMAT);
+        let mut memory: Option<Self> = state.read_json(&format!("{FOLDER}/{INDEX}"), FORMAT)?;
         let oldest = now().saturating_sub(MAX_AGE_SECONDS);
         memory.iter_mut().for_each(|memory| memory.files.retain(|_, known| known.at >= oldest));
         Ok(memory)

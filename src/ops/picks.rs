@@ -27,10 +27,8 @@ struct Picks {
 }
 
 impl Picks {
-    /// One that is damaged, or of another version, is forgotten.
     fn load(state: State) -> Result<Self, Error> {
-        let stored = state.read(NAME)?.and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok());
-        Ok(stored.filter(|picks| picks.version == FORMAT).unwrap_or_default())
+        Ok(state.read_json(NAME, FORMAT)?.unwrap_or_default())
     }
 }
 

@@ -18,6 +18,9 @@ pub enum Error {
     NotAFolder(PathBuf),
     #[error("{} is damaged: {why}", path.display())]
     Damaged { path: PathBuf, why: String },
+    /// A file that the history does not need.
+    #[error("{} is damaged: {why}", path.display())]
+    DamagedNote { path: PathBuf, why: String },
     #[error("{} has format {version}, which a newer ap wrote", path.display())]
     Newer { path: PathBuf, version: u32 },
     #[error("{cause}; putting the old files back failed too: {rollback}")]
@@ -75,7 +78,7 @@ impl Error {
             Self::Changed(_) => "changed-meanwhile",
             Self::HoldsState => "holds-state",
             Self::NotAFolder(_) => "state-not-a-folder",
-            Self::Damaged { .. } => "state-damaged",
+            Self::Damaged { .. } | Self::DamagedNote { .. } => "state-damaged",
             Self::Newer { .. } => "state-newer",
             Self::Stranded { .. } => "rollback-failed",
             Self::NoSuchApply(_) => "no-such-apply",
@@ -96,6 +99,9 @@ impl Error {
             Self::NotAFolder(_) => "Move it away, or put a real folder in its place.",
             Self::Damaged { .. } => {
                 "Nothing was deleted. To go on without the history, move `.ap/state` away; it holds the old files."
+            }
+            Self::DamagedNote { .. } => {
+                "Nothing was deleted. Move that file away to go on without it; the history stays."
             }
             Self::Newer { .. } => "Nothing was deleted. Update ap, or move `.ap/state` away to go on without it.",
             Self::Stranded { .. } => "Remove the cause and run `ap log`, which puts the old files back.",

@@ -3,6 +3,9 @@
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
 use super::error::Doing;
 use super::{Error, disk, survey};
 use crate::plan::RelPath;
@@ -24,6 +27,21 @@ impl<'a> State<'a> {
     pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>, Error> {
         let Some(path) = self.existing(name)? else { return Ok(None) };
         unless_missing(survey::read(&path)).doing("read", path)
+    }
+
+    /// A JSON object whose `version` is `format`. Any other is an error, since forgetting it could switch off a guard.
+    pub fn read_json<T: DeserializeOwned>(&self, name: &str, format: u32) -> Result<Option<T>, Error> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let Some(bytes) = self.read(name)? else { return Ok(None) };
+        let path = self.path().join(name);
+        let damaged = |error: serde_json::Error| Error::DamagedNote { path: path.clone(), why: error.to_string() };
+        match serde_json::from_slice::<Versioned>(&bytes).map_err(damaged)?.version {
+            version if version > format => Err(Error::Newer { path, version }),
+            _ => serde_json::from_slice(&bytes).map(Some).map_err(damaged),
+        }
     }
 
     /// A reader sees all of the old bytes or all of the new.
