@@ -1,8 +1,8 @@
 use std::ffi::OsStr;
 
-use ap::ops::Job;
+use ap::ops::{self, Job};
 use ap::patch;
-use ap::report::Findings;
+use ap::report::{Ending, Findings};
 
 use super::choosing::Choosing;
 use super::guarding::{Guarded, Guarding};
@@ -59,20 +59,25 @@ impl Apply {
         let patch = patch::read(&input.text, self.source.format());
         let declined = self.choosing.choose(&workspace, &self.source, &input.text, &patch, &mut options)?;
         let job = Job { text: &input.text, patch: &patch, options: &options, partial: self.partial };
+        let is_queued = self.guarding.is_wanted() && !self.dry_run;
+        let _turn = is_queued.then(|| place::queue_for_guards(&workspace)).transpose()?;
         let locked = place::lock(&workspace)?;
         let prepared = job.prepare(&workspace, &locked)?;
+        let findings = |ending| Findings::new(&input.name, &input.text, &patch, &prepared.plan, ending);
         let (ending, guarded) = if self.guarding.is_wanted() {
             drop(locked);
-            self.guarding.apply(&prepared, patch.summary.as_deref(), &workspace, self.dry_run, &self.telling)?
+            let left_out =
+                || declined.listed() + &ops::refusal_details(&workspace, &findings(Ending::Refused), &options);
+            let summary = patch.summary.as_deref();
+            self.guarding.apply(&prepared, summary, &left_out, &workspace, self.dry_run, &self.telling)?
         } else {
             let ending = if self.dry_run { prepared.ending() } else { prepared.commit(&workspace, &locked)? };
             drop(locked);
             (ending, Guarded::default())
         };
-        let status =
-            guarded.tell(&self.telling, &Findings::new(&input.name, &input.text, &patch, &prepared.plan, ending));
+        let status = guarded.tell(&self.telling, &findings(ending));
         if !self.dry_run {
-            declined.record(&workspace, ending, self.telling.quiet || self.telling.json)?;
+            output::after_change(declined.record(&workspace, ending, self.telling.is_terse()));
         }
         if !ending.is_success() && !self.dry_run && !self.telling.json {
             output::remark("`ap followup --copy` copies a message that tells the chat what to correct.\n");

@@ -6,7 +6,7 @@ use ap::context::{Followup, Skipped};
 use ap::ops::{self, Job, Numbers, Pick, Selection};
 use ap::patch::Patch;
 use ap::plan::{self, Options, Plan};
-use ap::report::{Ending, counted, diff};
+use ap::report::{Ending, counted, diff, followup};
 use ap::workspace::Workspace;
 
 use super::question::Keyboard;
@@ -41,7 +41,7 @@ pub struct Choosing {
     #[arg(short, long)]
     pub interactive: bool,
     /// Why edits are left out, for `ap followup`
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     reason: Option<String>,
 }
 
@@ -144,6 +144,11 @@ fn interview(
 }
 
 impl Declined {
+    /// A line for each, for a message to the chat.
+    pub fn listed(&self) -> String {
+        followup::listed(&self.skipped)
+    }
+
     /// Leaves them for `ap followup`, unless the run has a refusal to tell of instead.
     pub fn record(&self, workspace: &Workspace, ending: Ending, is_quiet: bool) -> Result<(), Failure> {
         if let (Some(chosen), Ending::Applied(number)) = (&self.chosen, ending) {

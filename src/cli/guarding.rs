@@ -6,7 +6,8 @@ use ap::config::{Config, PROJECT_FILE};
 use ap::context::{Followup, mask_withheld};
 use ap::git::{CommitError, ObjectId};
 use ap::ops::{GuardError, Guards, Prepared, Stage};
-use ap::report::{Ending, Findings, Paint, visible};
+use ap::plan::{self, Plan};
+use ap::report::{Ending, Findings, Paint, counted, visible};
 use ap::validate::{Checks, Progress};
 use ap::workspace::Workspace;
 use serde_json::{Value, json};
@@ -51,10 +52,12 @@ impl Guarding {
         self.test.as_mut()?.pop_if(|last| is_patch_file(last.as_ref())).map(PathBuf::from)
     }
 
+    /// `left_out` tells the chat of the edits that are refused or skipped.
     pub fn apply(
         &self,
         prepared: &Prepared<'_>,
         summary: Option<&str>,
+        left_out: &dyn Fn() -> String,
         workspace: &Workspace,
         dry_run: bool,
         telling: &Telling,
@@ -83,11 +86,13 @@ impl Guarding {
         match result {
             Ok((ending, commit)) => Ok((ending, Guarded { commit, ..guarded })),
             Err(error) => {
-                record(&error, workspace)?;
+                record(&error, &left_out(), workspace)?;
+                let lacking = error.failed_check().and_then(|_| lacking(&prepared.plan)).unwrap_or_default();
                 let unseen = error.failed_check().filter(|_| telling.is_terse());
                 let unseen = unseen.map(|failed| format!("\n{}", failed.finished.output));
                 let failure = Failure::from(error);
-                Err(Failure { message: (failure.message + &unseen.unwrap_or_default()).trim_end().into(), ..failure })
+                let message = failure.message + &lacking + &unseen.unwrap_or_default();
+                Err(Failure { message: message.trim_end().into(), ..failure })
             }
         }
     }
@@ -130,7 +135,7 @@ impl Guarded {
         let status = telling
             .tell_with(findings, checks.into_iter().chain(self.commit.iter().map(|id| ("commit", json!(id)))))?;
         if let Some(id) = self.commit.as_ref().filter(|_| !telling.is_terse()) {
-            output::print(&format!("{} as {}.\n", Paint::Good.on("Committed"), id.short()))?;
+            output::after_change(output::print(&format!("{} as {}.\n", Paint::Good.on("Committed"), id.short())));
         }
         Ok(status)
     }
@@ -143,15 +148,21 @@ fn usual_message(prepared: &Prepared<'_>) -> String {
     }
 }
 
+/// The refused edits of `--partial`, which may be why a check failed.
+fn lacking(plan: &Plan) -> Option<String> {
+    let refused = plan.numbers(plan::Status::Refused).count();
+    (refused > 0).then(|| format!(". It ran without {}", counted(refused, "refused edit")))
+}
+
 /// Keeps for the chat what the model could mend.
-fn record(error: &GuardError, workspace: &Workspace) -> Result<(), Failure> {
+fn record(error: &GuardError, left_out: &str, workspace: &Workspace) -> Result<(), Failure> {
     let (command, ending, output) = match (error.failed_check(), error) {
         (Some(failed), _) => (failed.command.as_str(), failed.finished.end.to_string(), &failed.finished.output),
         (_, GuardError::Commit(CommitError::Rejected(output))) => ("git commit", "failed".into(), output),
         _ => return Ok(()),
     };
     let output = &mask_withheld(workspace.root(), output);
-    Ok(Followup::FailedCheck { command, ending: &ending, output }.record(workspace.state())?)
+    Ok(Followup::FailedCheck { command, ending: &ending, output, left_out }.record(workspace.state())?)
 }
 
 fn is_patch_file(path: &Path) -> bool {

@@ -28,6 +28,7 @@ impl Log {
         let applies = place::lock(&self.place.workspace()?)?.log(self.max_count.unwrap_or(usize::MAX))?;
         match applies.first() {
             _ if self.json => output::print_json(&applies.iter().map(to_json).collect())?,
+            None if self.max_count == Some(0) => {}
             None => output::remark("Nothing has been applied here yet.\n"),
             Some(newest) => {
                 let width = newest.number.to_string().len();

@@ -81,7 +81,8 @@ impl Options {
         let number = session.commit_merge(&locked, &merge)?;
         let merged = Paint::Good.on(format_args!("Merged session {} as apply {number}.", session.number));
         output::remark(&format!("{merged} `ap undo` takes it back.\n"));
-        self.report(session, &files, Some(number), &[]).map(|()| Status::Done)
+        output::after_change(self.report(session, &files, Some(number), &[]));
+        Ok(Status::Done)
     }
 
     fn plan(

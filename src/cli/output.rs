@@ -76,6 +76,13 @@ pub fn note(text: &str) {
     remark(&format!("{} {}\n", Paint::Warning.on("note:"), visible(text)));
 }
 
+/// Once files have changed, the exit status must say so, whatever fails in telling of it.
+pub fn after_change(told: Result<(), Failure>) {
+    if let Err(failure) = told {
+        note(&format!("the command is done, but then: {}", failure.message));
+    }
+}
+
 /// A reader that has seen enough, such as `head`, is no failure.
 fn written(result: io::Result<()>) -> Result<(), Failure> {
     match result {

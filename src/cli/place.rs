@@ -1,6 +1,7 @@
 //! The project that a command works in.
 
 use std::env;
+use std::fs::File;
 use std::path::PathBuf;
 
 use ap::workspace::{self, Locked, Workspace};
@@ -25,6 +26,14 @@ impl Place {
         }
         Ok(workspace)
     }
+}
+
+/// Waits for other runs that test or commit.
+pub fn queue_for_guards(workspace: &Workspace) -> Result<File, Failure> {
+    let mut spinner = Spinner::default();
+    let turn = workspace.queue_for_guards(&mut || spinner = Spinner::waiting());
+    drop(spinner);
+    Ok(turn?)
 }
 
 /// Waits for this run's turn, and says so if an interrupted change had to be rolled back.

@@ -39,19 +39,22 @@ impl Telling {
         findings: &Findings<'_>,
         more: impl IntoIterator<Item = (&'static str, Value)>,
     ) -> Result<Status, Failure> {
-        if self.json {
+        let told = if self.json {
             let mut result = findings.json();
             more.into_iter().for_each(|(key, value)| result[key] = value);
-            output::print_json(&result)?;
+            output::print_json(&result)
         } else if findings.ending == Ending::Refused {
             output::remark(&(findings.diagnostics() + &findings.last_line()));
+            Ok(())
         } else {
             if !findings.plan.refusals.is_empty() {
                 output::remark(&findings.diagnostics());
             }
-            if !self.quiet {
-                output::print(&findings.summary(self.verbose))?;
-            }
+            if self.quiet { Ok(()) } else { output::print(&findings.summary(self.verbose)) }
+        };
+        match findings.ending {
+            Ending::Applied(_) | Ending::Partial(_) => output::after_change(told),
+            _ => told?,
         }
         Ok(if findings.ending.is_success() { Status::Done } else { Status::Refused })
     }

@@ -37,7 +37,7 @@ impl Options {
     ) -> Result<Status, Failure> {
         let reverted = revert(&place::lock(&self.place.workspace()?.for_a_brief_run())?)?;
         if self.json {
-            output::print_json(&serde_json::json!(reverted))?;
+            output::after_change(output::print_json(&serde_json::json!(reverted)));
             return Ok(Status::Done);
         }
         let mut text = Paint::Strong.on(format_args!("{did} apply {}", reverted.number));
@@ -51,7 +51,7 @@ impl Options {
             };
             text += &format!("  {}\n", visible(&line));
         }
-        output::print(&text)?;
+        output::after_change(output::print(&text));
         Ok(Status::Done)
     }
 }

@@ -15,11 +15,12 @@ const FORMAT: u32 = 1;
 pub enum Followup<'a> {
     /// A finished message, whose quotes from files are masked.
     Refused(&'a str),
-    /// `ending` finishes "the check …", such as `exited with status 1`.
+    /// `ending` finishes "the check …", such as `exited with status 1`. `left_out` tells of edits that it ran without.
     FailedCheck {
         command: &'a str,
         ending: &'a str,
         output: &'a str,
+        left_out: &'a str,
     },
     Skipped {
         edits: &'a [Skipped],
@@ -41,8 +42,8 @@ impl Followup<'_> {
         match self {
             Self::Refused(message) => mask(message).into_owned(),
             // Before a line is cut, which could leave a part of a secret that no rule knows.
-            Self::FailedCheck { command, ending, output } => {
-                mask(&failed_check(command, ending, &mask(output))).into_owned()
+            Self::FailedCheck { command, ending, output, left_out } => {
+                mask(&failed_check(command, ending, &mask(output), left_out)).into_owned()
             }
             Self::Skipped { edits, others_applied } => mask(&skipped(edits, others_applied)).into_owned(),
         }
@@ -62,8 +63,7 @@ impl Followup<'_> {
 
 impl Waiting {
     pub fn load(state: State) -> Result<Option<Self>, Error> {
-        let stored = state.read(NAME)?.and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok());
-        Ok(stored.filter(|waiting| waiting.version == FORMAT))
+        state.read_json(NAME, FORMAT)
     }
 
     pub fn clear(state: State) -> Result<(), Error> {

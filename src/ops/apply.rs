@@ -155,7 +155,8 @@ impl Prepared<'_> {
             Entry::File(was) => Step::Replace { path, content, was, mode: was.mode },
             _ => Step::Create { path, content, mode: None },
         };
-        locked.commit(&ChangeSet { steps: vec![step] }, Note { patch: 0, summary: Some("Keep the refused edits") })?;
+        let note = Note { patch: Note::ASIDE, summary: Some("Keep the refused edits") };
+        locked.commit(&ChangeSet { steps: vec![step] }, note)?;
         Ok(())
     }
 }

@@ -140,7 +140,10 @@ impl GuardError {
 
 fn pass(checks: &Checks, folder: &Path, cancel: &Cancel, on_stage: &mut dyn FnMut(Stage)) -> Result<(), GuardError> {
     let mut outcomes = checks.run(folder, None, cancel, &mut |progress| on_stage(Stage::Checking(progress)))?;
-    outcomes.pop().filter(|last| !last.passed()).map_or(Ok(()), |failed| Err(GuardError::Check(failed.into())))
+    let Some(mut failed) = outcomes.pop().filter(|last| !last.passed()) else { return Ok(()) };
+    // The model and the user know the files by their paths in the project.
+    failed.finished.output = failed.finished.output.replace(&*folder.join("").to_string_lossy(), "");
+    Err(GuardError::Check(failed.into()))
 }
 
 fn take_back(workspace: &Workspace, ending: Ending, cause: GuardError) -> GuardError {

@@ -12,7 +12,7 @@ mod review;
 mod select;
 
 pub use apply::{FAILED_FILE, Job, Prepared, plan};
-pub use chat::refusal_message;
+pub use chat::{refusal_details, refusal_message};
 pub use exposure::Exposure;
 pub use guarded::{GuardError, Guards, Stage};
 pub use input::{Input, InputError, MAX_PATCH_BYTES};

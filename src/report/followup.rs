@@ -54,10 +54,14 @@ pub fn check_output(output: &str) -> String {
     if plain.trim().is_empty() { "It printed nothing.\n".into() } else { quoted(plain.trim_end().lines()) }
 }
 
-/// `ending` finishes "the check …", such as `exited with status 1`.
-pub fn failed_check(command: &str, ending: &str, output: &str) -> String {
+/// `ending` finishes "the check …", such as `exited with status 1`. `left_out` tells of edits that it ran without.
+pub fn failed_check(command: &str, ending: &str, output: &str, left_out: &str) -> String {
+    let (tried, lacking) = match left_out {
+        "" => ("your patch", String::new()),
+        _ => ("a part of your patch", format!("It ran without these edits, which may be the cause:\n{left_out}\n")),
+    };
     format!(
-        "Nothing was applied. With your patch in place, the check `{command}` {ending}:\n\n{}\n\
+        "Nothing was applied. With {tried} in place, the check `{command}` {ending}:\n\n{}\n{lacking}\
          The files are as they were before the patch. Send the whole patch again, corrected.\n",
         check_output(output)
     )
@@ -66,9 +70,16 @@ pub fn failed_check(command: &str, ending: &str, output: &str) -> String {
 pub fn skipped(edits: &[Skipped], others_applied: bool) -> String {
     let opening =
         if others_applied { "I applied your patch, except for:" } else { "Nothing was applied. I turned down:" };
-    let mut text = format!("{opening}\n\n");
+    format!(
+        "{opening}\n\n{}\nIf these need another try, send a new patch for them alone, against the files as they are now.\n",
+        listed(edits)
+    )
+}
+
+pub fn listed(edits: &[Skipped]) -> String {
+    let mut text = String::new();
     for Skipped { what, reason } in edits {
         let _ = writeln!(text, "- {what}{}", reason.as_ref().map_or(String::new(), |reason| format!(": {reason}")));
     }
-    text + "\nIf these need another try, send a new patch for them alone, against the files as they are now.\n"
+    text
 }

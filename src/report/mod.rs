@@ -13,4 +13,5 @@ mod terminal;
 
 pub use findings::{Ending, Findings};
 pub use numbers::{counted, grouped};
+pub use refused::Show;
 pub use terminal::{Paint, one_line, visible, visible_json};

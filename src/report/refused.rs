@@ -24,6 +24,18 @@ impl Findings<'_> {
             true => "These edits of your patch failed. The others are applied.\n",
             false => "Nothing was applied: the files are unchanged.\n",
         });
+        text += &self.refusals(show, hide);
+        let others_fit = self.plan.numbers(Status::Applied).next().is_some();
+        text + match (is_partial, others_fit) {
+            (true, _) => "\nSend a new patch with only these edits, corrected.\n",
+            (false, true) => "\nSend the whole patch again, corrected, with the edits that did not fail.\n",
+            (false, false) => "\nSend the whole patch again, corrected.\n",
+        }
+    }
+
+    /// The middle of that message: a paragraph for each refusal.
+    pub fn refusals(&self, show: Show, hide: &dyn Fn(&str) -> String) -> String {
+        let mut text = String::new();
         for (index, refusal) in self.plan.refusals.iter().enumerate() {
             let subject = match (refusal.edit, &refusal.path) {
                 (Some(edit), Some(path)) => format!("Edit {edit}, {path}"),
@@ -37,12 +49,7 @@ impl Findings<'_> {
                 text += &advice(&refusal.cause);
             }
         }
-        let others_fit = self.plan.numbers(Status::Applied).next().is_some();
-        text + match (is_partial, others_fit) {
-            (true, _) => "\nSend a new patch with only these edits, corrected.\n",
-            (false, true) => "\nSend the whole patch again, corrected, with the edits that did not fail.\n",
-            (false, false) => "\nSend the whole patch again, corrected.\n",
-        }
+        text
     }
 
     /// The model did not number its edits, so it knows one by how it starts.

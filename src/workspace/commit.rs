@@ -28,6 +28,11 @@ pub struct Note<'a> {
     pub summary: Option<&'a str>,
 }
 
+impl Note<'_> {
+    /// As the `patch`, it marks a change that only an undo by number takes back.
+    pub const ASIDE: u128 = u128::MAX;
+}
+
 impl Locked<'_> {
     /// Makes all of the changes or none, and gives their number in the history.
     pub fn commit(&self, changes: &ChangeSet, note: Note<'_>) -> Result<u64, Error> {

@@ -32,14 +32,23 @@ impl Workspace {
         let turn = match File::open(self.root()).and_then(|root| take_turn(root, on_wait)) {
             Ok(root) => root,
             // Windows and NFS lock only files.
-            Err(_) => {
-                let path = self.state().folder("")?.join("lock");
-                let file = survey::options().write(true).create(true).open(&path);
-                file.and_then(|file| take_turn(file, on_wait)).doing("lock", path)?
-            }
+            Err(_) => self.lock_file("lock", on_wait)?,
         };
         let recovery = if self.state().exists()? { recover::recover(self)? } else { None };
         Ok(Locked { workspace: self, recovery, _turn: turn })
+    }
+
+    /// The turn among runs that test or commit, until the file is dropped. It holds up no other run.
+    ///
+    /// Taken before planning, it lets each of them build on the last, and not fail on its changes.
+    pub fn queue_for_guards(&self, on_wait: &mut dyn FnMut()) -> Result<File, Error> {
+        self.lock_file("guards.lock", on_wait)
+    }
+
+    fn lock_file(&self, name: &str, on_wait: &mut dyn FnMut()) -> Result<File, Error> {
+        let path = self.state().folder("")?.join(name);
+        let file = survey::options().write(true).create(true).open(&path);
+        file.and_then(|file| take_turn(file, on_wait)).doing("lock", path)
     }
 }
 

@@ -11,7 +11,7 @@ use super::history::{History, Kind, Turn};
 use super::record::{Operation, Record, Version};
 use super::stage::Job;
 use super::trail::{self, Mentions, Trail};
-use super::{Clash, Conflict, Error, Locked, Touch, Workspace, survey};
+use super::{Clash, Conflict, Error, Locked, Note, Touch, Workspace, survey};
 use crate::plan::{Entry, RelPath, Step, Tree};
 use crate::text;
 
@@ -64,7 +64,12 @@ fn choose(history: &History, kind: Kind, number: Option<u64>) -> Result<Turn, Er
     let latest = history.latest();
     let fits = |turn: &Turn| (turn.kind == Kind::Undo) == (kind == Kind::Redo);
     let Some(number) = number else {
-        return latest.into_values().filter(fits).max_by_key(|turn| turn.serial).ok_or(Error::NothingTo(kind.name()));
+        let is_meant = |turn: &Turn| fits(turn) && (kind == Kind::Redo || turn.patch != Note::ASIDE);
+        return latest
+            .into_values()
+            .filter(is_meant)
+            .max_by_key(|turn| turn.serial)
+            .ok_or(Error::NothingTo(kind.name()));
     };
     match latest.get(&number) {
         None => Err(Error::NoSuchApply(number)),

@@ -93,16 +93,31 @@ fn repairs_are_reported_and_strict_refuses_them() {
 #[test]
 fn a_partial_apply_sets_the_rest_aside_and_can_be_undone() {
     let project = Project::new(&[("a.txt", "one\ntwo\n"), ("b.txt", "three\n")]);
+    project.pipe(&["apply"], patch(&replace("a.txt", "two", "2"))).expect(0);
     let text = patch(&(replace("a.txt", "one", "1") + &replace("b.txt", "four", "4")));
     project.pipe(&["apply", "--partial"], &text).expect(1).says("afailed.ap").says("snippet-not-found");
-    assert_eq!(project.read("a.txt"), "1\ntwo\n");
+    assert_eq!(project.read("a.txt"), "1\n2\n");
     assert!(project.read("afailed.ap").contains("four") && !project.read("afailed.ap").contains("a.txt"));
     project.write("afailed.ap", project.read("afailed.ap").replace("four", "three"));
     project.ap(&["apply", "afailed.ap"]).expect(0);
     assert_eq!(project.read("b.txt"), "4\n");
-    project.ap(&["undo"]).expect(0);
-    project.ap(&["undo"]).expect(0);
+    for _ in 0..3 {
+        project.ap(&["undo"]).expect(0);
+    }
     assert_eq!(project.read("a.txt") + &project.read("b.txt"), "one\ntwo\nthree\n");
+    assert!(project.read("afailed.ap").contains("three"));
+}
+
+#[test]
+fn a_refusal_shows_content_that_stands_already() {
+    let filler = "\n# filler\n".repeat(10);
+    let text = format!(
+        "def a(value):\n    return len(value)\n{filler}def b(value):\n    return _slugify(value, separator=separator)\n"
+    );
+    let edit = replace("f.py", "    return _slugify(value)", "    return _slugify(value, separator=separator)");
+    let project = Project::new(&[("f.py", &text)]);
+    project.pipe(&["apply"], patch(&edit)).expect(1).says("def a(value)").says("def b(value)");
+    project.ap(&["followup"]).expect(0).says("def b(value)");
 }
 
 #[test]

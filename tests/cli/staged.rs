@@ -267,3 +267,22 @@ fn what_a_check_prints_from_a_secret_file_stays_out_of_the_followup() {
     let message = project.ap(&["followup"]).expect(0).says("cannot use AP_MASKED_").says("in debug").stdout;
     assert!(!message.contains("swordfish") && !message.contains("cd34"), "{message}");
 }
+
+#[test]
+fn a_failed_check_tells_which_edits_it_ran_without() {
+    let project = project();
+    let edits = patch(&(edit() + &replace("src/b.txt", "bee", "B") + &replace("far/c.txt", "c", "C")));
+    let arguments = ["apply", "--partial", "--skip", "3", "--reason", "-1 is wrong", "--test", "false"];
+    project.pipe(&arguments, &edits).expect(1).says("without 1 refused edit");
+    let followup = project.ap(&["followup"]).expect(0).says("With a part of your patch in place");
+    followup.says("Edit 2, src/b.txt: the snippet matches nothing").says("edit 3 (far/c.txt, line 1): -1 is wrong");
+    test(&project, &edit(), "false").expect(1);
+    project.ap(&["followup"]).expect(0).says("With your patch in place");
+}
+
+#[test]
+fn the_follow_up_names_files_as_the_model_knows_them() {
+    let project = project();
+    test(&project, &edit(), r#"echo "error in $(pwd -P)/src/b.txt"; false"#).expect(1);
+    project.ap(&["followup"]).expect(0).says("\nerror in src/b.txt\n");
+}

@@ -12,17 +12,62 @@ fn replace(path: &str, old: &str, new: &str) -> String {
 #[test]
 fn twenty_applies_at_once_all_land() {
     let text = |word: &str| (0..20).map(|row| format!("{word} {row}\n")).collect::<String>();
-    let project = Project::new(&[("a.txt", &text("old")), ("b.txt", &text("old"))]);
+    let project = Project::new(&[("a.txt", &text("old")), ("b.txt", &text("old"))]).committed();
     let all_at_once = |run: &(dyn Fn(usize) -> Run + Sync)| {
         std::thread::scope(|scope| (0..20).for_each(|row| drop(scope.spawn(move || run(row).expect(0)))));
     };
-    all_at_once(&|row| {
+    let apply = |row: usize, flags: &[&str]| {
         let edits = ["a.txt", "b.txt"].map(|path| replace(path, &format!("old {row}"), &format!("new {row}")));
-        project.pipe(&["apply"], patch(&edits.concat()))
-    });
+        project.pipe(&[&["apply"], flags].concat(), patch(&edits.concat()))
+    };
+    all_at_once(&|row| apply(row, &[]));
     assert_eq!([project.read("a.txt"), project.read("b.txt")], [text("new"), text("new")]);
     all_at_once(&|row| project.ap(&["undo", &(row + 1).to_string()]));
     assert_eq!([project.read("a.txt"), project.read("b.txt")], [text("old"), text("old")]);
+
+    all_at_once(&|row| apply(row, &["--commit", "--test=true"][..=row % 2]));
+    assert_eq!([project.git(&["show", "HEAD:a.txt"]), project.read("b.txt")], [text("new"), text("new")]);
+    assert_eq!(project.git(&["rev-list", "--count", "HEAD"]), "21\n");
+}
+
+#[test]
+fn a_damaged_or_newer_note_is_named_and_kept() {
+    let recreate = patch("@ FILE\na.txt\n@ RECREATE\n@ content\ntwo");
+    let readers: [(&str, &[&str]); 4] = [
+        ("pack/index.json", &["apply"]),
+        ("pack/index.json", &["context", "--since-last"]),
+        ("followup.json", &["followup"]),
+        ("picks.json", &["apply", "--pick", "1"]),
+    ];
+    for (name, command) in readers {
+        for (text, code) in
+            [("", "state-damaged"), (r#"{"version":1}"#, "state-damaged"), (r#"{"version":9}"#, "newer")]
+        {
+            let (project, note) = (Project::new(&[("a.txt", "one\n")]), format!(".ap/state/{name}"));
+            project.ap(&["context"]).expect(0);
+            project.write(&note, text);
+            project.pipe(command, &recreate).expect(3).says(code).says(name);
+            project.ap(&["context"]).expect(0);
+            assert_eq!([project.read("a.txt"), project.read(&note)], ["one\n", text]);
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_exit_status_tells_of_the_files_although_the_output_is_lost() {
+    let project = Project::new(&[("a.txt", "one\n"), ("fix.ap", &patch(&replace("a.txt", "one", "two")))]);
+    for (arguments, status, text) in [
+        ("apply fix.ap -n", 3, "one\n"),
+        ("apply fix.ap", 0, "two\n"),
+        ("undo --json", 0, "one\n"),
+        ("redo", 0, "two\n"),
+    ] {
+        let mut full = project.program("sh");
+        full.args(["-c", &format!("exec \"$0\" {arguments} >/dev/full"), env!("CARGO_BIN_EXE_ap")]);
+        Run::of(&mut full, None).expect(status).says("cannot write to standard output");
+        assert_eq!(project.read("a.txt"), text);
+    }
 }
 
 #[cfg(unix)]

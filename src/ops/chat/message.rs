@@ -4,14 +4,27 @@ use foldhash::{HashMap, HashSet};
 
 use super::Files;
 use crate::context::{Followup, Secrets, is_apignored, is_secret_file, mask_file};
-use crate::plan::{Options, Refusal};
-use crate::report::Findings;
+use crate::plan::{Options, Plan, Refusal};
+use crate::report::{Findings, Show};
 use crate::text::{Lines, Rows};
 use crate::workspace::Workspace;
 
 /// What failed, the files' real lines there, and what to send back. Call it before the files change.
 pub fn refusal_message(workspace: &Workspace, findings: &Findings, options: &Options) -> String {
-    let plan = findings.plan;
+    without_secrets(workspace, findings.plan, options, |show, hide| findings.message(show, hide))
+}
+
+/// The same, with no word on what became of the other edits.
+pub fn refusal_details(workspace: &Workspace, findings: &Findings, options: &Options) -> String {
+    without_secrets(workspace, findings.plan, options, |show, hide| findings.refusals(show, hide))
+}
+
+fn without_secrets(
+    workspace: &Workspace,
+    plan: &Plan,
+    options: &Options,
+    write: impl FnOnce(Show, &dyn Fn(&str) -> String) -> String,
+) -> String {
     let quotes = plan.refusals.iter().any(|refusal| !refusal.excerpts.is_empty());
     let texts = if quotes { Files { workspace, options }.touched(plan) } else { Vec::new() };
     let secrets = Secrets::of(texts.iter().map(|(path, text)| (path.as_str(), text.as_str())));
@@ -45,5 +58,5 @@ pub fn refusal_message(workspace: &Workspace, findings: &Findings, options: &Opt
             _ => secrets.mask(start.map_or(line, |start| start.trim_end_matches(|it: char| !it.is_whitespace()))),
         })
     };
-    Followup::Refused(&findings.message(&show, &|text| secrets.mask(text))).message()
+    Followup::Refused(&write(&show, &|text| secrets.mask(text))).message()
 }

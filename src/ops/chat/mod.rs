@@ -10,7 +10,7 @@ use bytes::Bytes;
 use encoding_rs::UTF_8;
 
 pub use lesson::{Lesson, learn};
-pub use message::refusal_message;
+pub use message::{refusal_details, refusal_message};
 
 use crate::context::Memory;
 use crate::patch::Patch;

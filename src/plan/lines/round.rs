@@ -6,7 +6,7 @@ use super::request::Request;
 use super::search::{Claims, Cursor, Peers, Search};
 use super::sequel::Sequel;
 use super::view::View;
-use crate::locate::{Finder, RowRange};
+use crate::locate::{Finder, RowRange, resemblance};
 use crate::patch::Verb;
 use crate::plan::outcome::Evidence;
 use crate::plan::refusal::Failure;
@@ -266,6 +266,15 @@ impl<'t> Round<'_, 't> {
             let anchor = request.anchors().last().and_then(|anchor| Some(self.finder.exact(anchor).first()?.end));
             places.sort_by_key(|rows| rows.start < anchor.unwrap_or(self.cursor.end));
             places.truncate(1);
+            // The edit may be done, though a short line elsewhere is too like its snippet to say so.
+            let is_alike = |content| resemblance(locator, content) >= ALIKE;
+            if failure.cause == Cause::NotFound(Part::Snippet)
+                && let Some(content) = request.new_side().filter(|&it| !request.is_insert() && is_alike(it))
+                && let [only] = &self.finder.exact(content)[..]
+                && places.iter().all(|rows| rows.end <= only.start || only.end <= rows.start)
+            {
+                places.push(only.clone());
+            }
             failure.places = places;
         }
         failure
