@@ -15,6 +15,8 @@ use crate::text::{Rows, indent, is_blank, solid, trim, trim_end};
 /// A line less alike than this is no misquoted snippet. An anchor vouches for a place, so it takes more.
 const RIVAL: f32 = 0.3;
 const RIVAL_UNDER_ANCHOR: f32 = 0.7;
+/// It does not vouch for content that is this much less like the snippet than another line is.
+const CLEAR_LEAD: f32 = 0.4;
 
 /// Content that holds its snippet's first line more often than this is looked for once, not tried at each.
 const FEW_OFFSETS: usize = 8;
@@ -115,7 +117,7 @@ impl<'t> Search<'_, 't> {
         if self.starts_old_range(request, snippet, &rows) {
             return None;
         }
-        let bar = if is_anchored { RIVAL_UNDER_ANCHOR } else { RIVAL };
+        let bar = if is_anchored { RIVAL_UNDER_ANCHOR.min(resemblance(snippet, content) + CLEAR_LEAD) } else { RIVAL };
         Some(rows).filter(|rows| !self.has_rival(request, snippet, rows, scope.anchor.end..scope.end, bar))
     }
 
@@ -187,7 +189,7 @@ impl<'t> Search<'_, 't> {
     }
 
     /// Whether other edits account for every line with this key. One more may be this edit's misquoted target.
-    fn is_named_by_others(&self, request: &Request<'_>, key: &[u8]) -> bool {
+    pub fn is_named_by_others(&self, request: &Request<'_>, key: &[u8]) -> bool {
         const MOST_COUNTED: usize = 64;
         match self.peers.other_namers(key, request.number) {
             0 => false,

@@ -7,12 +7,12 @@ use super::place::{Placed, Placement};
 use super::request::Request;
 use super::scope::{Scope, Scopes};
 use super::search::Search;
-use crate::locate::{Pattern, RowRange};
+use crate::locate::{Pattern, RowRange, is_word_byte, likeness};
 use crate::patch::Position;
 use crate::plan::Cause;
 use crate::plan::outcome::Evidence;
 use crate::syntax;
-use crate::text::{Rows, indent, is_blank};
+use crate::text::{Rows, indent, is_blank, trim};
 
 impl<'t> Search<'_, 't> {
     /// Where the content of an edit stands whose snippet matches nothing.
@@ -25,7 +25,8 @@ impl<'t> Search<'_, 't> {
         if self.is_draft || request.is_insert() || self.named_by_position(request, matches).is_some() {
             return None;
         }
-        match (self.at_position(request, matches), matches.last()) {
+        let at_position = self.at_position(request, matches).filter(|rows| !self.keeps_dropped_lines(request, rows));
+        match (at_position, matches.last()) {
             // The number may be wrong, and hit the content by chance.
             (Some(rows), Some(twin)) if !self.cursor.was_done => return Some(unsure([rows, twin.clone()])),
             (Some(rows), _) => return Some(Ok(Placement::done(rows))),
@@ -46,6 +47,29 @@ impl<'t> Search<'_, 't> {
         let below = Scope { anchor: self.cursor.end..self.cursor.end, end: self.text().count(), is_block: false };
         let rows = is_left_above.then(|| self.instead(request, &Scopes::One(below)))??;
         Some(Ok(Placement::done(rows)))
+    }
+
+    /// Whether the edit only drops lines at its snippet's ends, and one like them is still beside the content at `rows`.
+    ///
+    /// Such content stood there before the edit too, so it shows no more than a missing `DELETE` snippet does.
+    pub fn keeps_dropped_lines(&self, request: &Request<'_>, rows: &RowRange) -> bool {
+        const ALIKE: f32 = 0.45;
+        const MOST_COMPARED: usize = 8;
+        const FORGOTTEN_LINES: usize = 3;
+        let (Some(snippet), Some(content)) = (request.snippet, request.new_side()) else { return false };
+        let (old, new): (Vec<_>, Vec<_>) = (snippet.keys().collect(), content.keys().collect());
+        let starts = [old.iter().position(|&key| key == new[0]), old.len().checked_sub(new.len())];
+        let Some(start) = starts.into_iter().flatten().find(|&at| old[at..].starts_with(&new)) else { return false };
+        let has_one_of = |dropped: &mut dyn Iterator<Item = &&[u8]>, beside: &mut dyn Iterator<Item = usize>| {
+            let dropped: Vec<_> =
+                dropped.take(MOST_COMPARED).filter(|key| key.iter().any(|&it| is_word_byte(it))).collect();
+            let reach = if dropped.is_empty() { 0 } else { dropped.len() + FORGOTTEN_LINES };
+            let lines = beside.map(|row| trim(self.text().line(row))).filter(|key| !key.is_empty()).take(reach);
+            let mut alike = lines.filter(|key| dropped.iter().any(|it| likeness(it, key) >= ALIKE));
+            alike.any(|key| !self.is_named_by_others(request, key))
+        };
+        has_one_of(&mut old[..start].iter().rev(), &mut (0..rows.start).rev())
+            || has_one_of(&mut old[start + new.len()..].iter(), &mut (rows.end..self.text().count()))
     }
 
     /// The verdict if content that holds its snippet stands there. `end` is the target's, if it has one.

@@ -105,7 +105,8 @@ impl<'t> Round<'_, 't> {
             matches!(failure.cause, Cause::NotFound(Part::Snippet) | Cause::OutsideAnchor(Part::Snippet));
         let search = Search { loose: true, ..self.search(self.claims, &|_| false) };
         let may_be_done = lacks_snippet || failure.cause == Cause::NotFound(Part::Anchor);
-        let standing = may_be_done.then(|| search.done_without_snippet(request)).flatten();
+        let mut standing = may_be_done.then(|| search.done_without_snippet(request)).flatten();
+        let is_in_doubt = standing.take_if(|rows| search.keeps_dropped_lines(request, rows)).is_some();
         if let Some(rows) = standing.clone().filter(|rows| self.echoes_draft(request, rows)) {
             return Err(Cause::MaybeApplied.at([rows]));
         }
@@ -120,7 +121,7 @@ impl<'t> Round<'_, 't> {
         if let Some(rows) = standing {
             return Ok(self.accept(request, Placement::done(rows), evidence));
         }
-        if request.only_deletes() && lacks_snippet {
+        if (request.only_deletes() && lacks_snippet) || is_in_doubt {
             *evidence = Evidence::Gone;
         }
         let placement = match self.in_done_content(request) {
