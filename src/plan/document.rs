@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use bytes::Bytes;
 use foldhash::HashSet;
 
-use super::guard::brackets_shift;
+use super::guard::{brackets_shift, splits_block};
 use super::ledger::Ledger;
 use super::lines::{self, Request, Verdict, meant_lines};
 use super::outcome::Evidence;
@@ -219,6 +219,11 @@ impl<'e> Editor<'e> {
                 self.parse |= settled.repairs.iter().any(|&repair| {
                     repair.may_misplace() && (repair != Repair::Indentation || self.language.is_indented())
                 });
+                if self.language == Language::Python && request.is_insert() && !is_done && !self.parse {
+                    let row =
+                        if request.edit.verb == Verb::InsertAfter { settled.rows.end } else { settled.rows.start };
+                    self.parse = splits_block(text, row, request.content);
+                }
                 let outcome = self.ledger.record(task, if is_done { Status::Done } else { Status::Applied });
                 (outcome.rows, outcome.repairs) = (Some(settled.rows), settled.repairs);
                 outcome

@@ -1,7 +1,9 @@
 //! The signs that make a result worth parsing.
 
 use super::lines::{Draft, Side};
+use crate::locate::Line;
 use crate::syntax::{Brackets, Language};
+use crate::text::{Lines, Rows, indent, trim};
 
 /// The three kinds of bracket weigh so differently that one sum counts them all.
 static WEIGHTS: [i64; 256] = {
@@ -26,4 +28,22 @@ pub fn brackets_shift(draft: &Draft<'_>, language: Language, keep: &dyn Fn(usize
         surplus += sign * weight;
     });
     surplus != 0 || old.open() != new.open()
+}
+
+/// Whether lines that are inserted above the row, from column 0, part a Python block from its header, or cut it in two.
+pub fn splits_block(text: &Lines, row: usize, inserted: &[Line<'_>]) -> bool {
+    let is_code = |line: &&[u8]| !matches!(trim(line), [] | [b'#', ..]);
+    let mut inserted = inserted.iter().map(|line| line.as_bytes()).filter(is_code);
+    let Some(first) = inserted.next().filter(|line| indent(line).is_empty()) else { return false };
+    let last = inserted.next_back().unwrap_or(first);
+    let above = (0..row).rev().map(|row| text.line(row)).find(is_code);
+    let below = (row..text.count()).map(|row| text.line(row)).find(is_code);
+    let is_at_odds = |upper: &[u8], lower: &[u8]| match trim(upper) {
+        [.., b':'] => indent(lower).len() <= indent(upper).len(),
+        [.., b'(' | b'[' | b'{' | b',' | b'\\'] => false,
+        _ => indent(lower).len() > indent(upper).len(),
+    };
+    below.is_some_and(|below| {
+        !indent(below).is_empty() && (is_at_odds(last, below) || above.is_some_and(|above| is_at_odds(above, first)))
+    })
 }

@@ -4,13 +4,12 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 
-use super::depth::{Depth, Pair, shallower_above, step_at};
+use super::depth::{Depth, Pair, step_at};
 use super::request::{Request, is_declaration};
 use super::search::Search;
 use crate::locate::{Pattern, RowRange, blanks_below, likeness};
 use crate::patch::Verb;
 use crate::plan::Cause;
-use crate::syntax::{self, BlockKind, Language};
 use crate::text::{Rows, indent, is_blank, trim, trim_end};
 
 /// Content as it is to stand, still with its trailing blanks.
@@ -33,7 +32,16 @@ impl Search<'_, '_> {
         let pairs: Vec<Pair<'_>> = quotes.iter().map(|&(line, actual)| (indent(line), actual)).collect();
         let lines: Vec<&[u8]> = content.written().collect();
         let rule = |pairs: &[Pair<'_>]| Depth::between(pairs, &lines, || step_at(self.text(), rows.start));
-        let moved = |depth: Depth| written.clone().map(|line| depth.apply(line)).collect();
+        let moved = |depth: Depth| {
+            let quoted = self.here_documents(request.content);
+            let is_quoted =
+                |row: usize| quoted.get(quoted.partition_point(|it| it.end <= row)).is_some_and(|it| it.start <= row);
+            written
+                .clone()
+                .enumerate()
+                .map(|(row, line)| if is_quoted(row) { line.into() } else { depth.apply(line) })
+                .collect()
+        };
         // A value's first line often loses its indentation alone.
         let only_first = pairs.len() > 1 && pairs[1..].iter().all(|(written, actual)| written == actual);
 
@@ -54,6 +62,9 @@ impl Search<'_, '_> {
             return Ok(written.map(|line| if is_first(line) { first.apply(line) } else { line.into() }).collect());
         }
         match rule(&pairs) {
+            Some(_) if pairs[0].0.is_empty() && self.may_leave_its_function(content, rows.start..end) => {
+                Err(Cause::UnclearDepth)
+            }
             Some(depth) => Ok(self.with_odd_margins(moved(depth), rows.end..end, pairs[0].1)),
             None => self.line_by_line(written, &quotes),
         }
@@ -84,7 +95,8 @@ impl Search<'_, '_> {
         let next_row = target.end + blanks_below(text, target.end, usize::MAX);
         let next = if next_row < text.count() { indent(text.line(next_row)) } else { b"" };
         let last = (target.start..target.end).rev().map(|row| text.line(row)).find(|line| !is_blank(line));
-        let (last, moved) = (indent(last.unwrap_or_default()), depth.apply(content.first()));
+        let last_line = last.unwrap_or_default();
+        let (last, moved) = (indent(last_line), depth.apply(content.first()));
         let is_after = request.edit.verb == Verb::InsertAfter;
         let declares = is_after && is_declaration(request.content, self.language);
         let is_at_snippet = pairs.iter().any(|&(written, actual)| written == own && actual != own);
@@ -92,41 +104,19 @@ impl Search<'_, '_> {
         if !is_at_snippet && !starts_body {
             return Ok(Depth::Same);
         }
-        if is_after && own.is_empty() && next.is_empty() && self.belongs_at_top(content) {
+        if is_after && own.is_empty() && next.is_empty() && self.belongs_at_top(request, content, last_line)? {
             return Ok(Depth::Same);
         }
         if !(declares && own.is_empty() && self.language.is_indented() && next.len() < last.len()) {
             return Ok(depth);
         }
         // Column 0 is also just the format's style, so after a block it is taken at its word where it can be.
-        let header = content.keys().find(|key| key.starts_with(b"def ") || key.starts_with(b"async def "));
-        let is_method = !content.keys().any(|key| key.starts_with(b"class "))
-            && header.is_some_and(|header| {
-                [b"(self", &b"(cls"[..]].iter().any(|it| memchr::memmem::find(header, it).is_some())
-            });
         match self.function_around(target.end - 1).filter(|depth| !depth.is_empty()) {
-            Some(method) if is_method => Ok(Depth::Shift { from: Vec::new(), to: method.into() }),
+            Some(method) if self.is_method(content) => Ok(Depth::Shift { from: Vec::new(), to: method.into() }),
             _ if next.is_empty() => Ok(Depth::Same),
             _ if indent(&moved) == next => Ok(depth),
             _ => Err(Cause::UnclearDepth),
         }
-    }
-
-    /// Whether the content starts with what is never nested: a section, a make target, Python's entry point.
-    fn belongs_at_top(&self, content: Pattern<'_>) -> bool {
-        let lines: Vec<&[u8]> = content.lines().iter().map(|line| line.as_bytes()).collect();
-        content.first().starts_with(b"if __name__ ==")
-            || syntax::declaration(self.language, &lines) == Some(BlockKind::Section)
-            || (self.language == Language::Makefile && lines.iter().any(|line| !indent(line).is_empty()))
-    }
-
-    /// The indentation of the outermost function that holds the row.
-    fn function_around(&self, row: usize) -> Option<&[u8]> {
-        let text = self.text();
-        let above = |&row: &usize| shallower_above(text, row, indent(text.line(row)).len());
-        let is_function =
-            |row: &usize| syntax::declaration(self.language, &vec![text.line(*row)]) == Some(BlockKind::Function);
-        std::iter::successors(Some(row), above).filter(is_function).last().map(|row| indent(text.line(row)))
     }
 
     /// For a snippet that is off by no one rule: each line goes by the snippet's line that is most like it.

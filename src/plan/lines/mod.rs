@@ -7,6 +7,7 @@ mod done;
 mod draft;
 mod extent;
 mod fit;
+mod margin;
 mod mend;
 mod place;
 mod request;
