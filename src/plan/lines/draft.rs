@@ -65,6 +65,11 @@ impl<'t> Draft<'t> {
         })
     }
 
+    /// The edit that wrote the first line above the row.
+    pub fn first_writer_at(&self, row: usize) -> Option<usize> {
+        Some(self.slots.get(&row)?.above.first()?.by)
+    }
+
     /// An edit that has already put just these lines at the splice's place.
     pub fn repeater_of(&self, splice: &Splice<'_>) -> Option<usize> {
         let above = &self.slots.get(&splice.rows.start).filter(|_| !splice.lines.is_empty())?.above;

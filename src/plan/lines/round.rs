@@ -142,7 +142,10 @@ impl<'t> Round<'_, 't> {
         let placement = Search { loose, ..self.search(claims, &is_swallowed) }.place(request)?;
         let changer = match request.edit.verb {
             _ if self.draft.is_empty() => None,
-            Verb::InsertAfter | Verb::InsertBefore => self.draft.changer_of(placement.snippet.clone(), false),
+            Verb::InsertAfter | Verb::InsertBefore => self
+                .draft
+                .changer_of(placement.snippet.clone(), false)
+                .or_else(|| self.rival_insert(request, &placement)),
             // A hunk's context may well be what its neighbour changed.
             _ if request.verbatim && !placement.splices.is_empty() => {
                 placement.splices.iter().find_map(|splice| self.draft.changer_of(splice.rows.clone(), true))
@@ -156,6 +159,15 @@ impl<'t> Round<'_, 't> {
             Some(edit) => Err(Cause::Overlaps(edit).at([placement.snippet])),
             None => Ok(placement),
         }
+    }
+
+    /// An earlier `INSERT_AFTER` of the same snippet at the same place. Run in order, the two would swap.
+    fn rival_insert(&self, request: &Request<'_>, placement: &Placement<'_>) -> Option<usize> {
+        let is_after = |it: &Request<'_>| it.edit.verb == Verb::InsertAfter && it.snippet.is_some();
+        let writer = self.draft.first_writer_at(placement.splices.first().filter(|_| is_after(request))?.rows.start)?;
+        let requests = self.peers.requests;
+        let earlier = &requests[requests.binary_search_by_key(&writer, |it| it.number).ok()?];
+        (is_after(earlier) && earlier.snippet == request.snippet).then_some(writer)
     }
 
     /// Whether content that stands at `rows` changed what a pending edit writes, which so looks undone.
