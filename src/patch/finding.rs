@@ -45,8 +45,10 @@ pub enum SlipKind {
     WrongCounts,
     #[error("a line of a hunk has no mark, and was read as context")]
     UnmarkedContext,
-    #[error("the path was taken from the sentence above")]
+    #[error("the path was taken from the text above")]
     PathFromProse,
+    #[error("the new path is a folder, so the file keeps its name")]
+    RenameIntoFolder,
 }
 
 impl SlipKind {
@@ -70,6 +72,7 @@ impl SlipKind {
             Self::WrongCounts => "wrong-counts",
             Self::UnmarkedContext => "unmarked-context",
             Self::PathFromProse => "path-from-prose",
+            Self::RenameIntoFolder => "rename-into-folder",
         }
     }
 }
@@ -95,6 +98,8 @@ pub enum FaultKind {
     StrayText,
     #[error("this edit names no file")]
     MissingPath,
+    #[error("the text above this edit leaves it unclear which file is meant")]
+    UnclearPath,
     #[error("this file has no edit")]
     EmptyBlock,
     #[error("this directive belongs to no action")]
@@ -111,6 +116,8 @@ pub enum FaultKind {
     AfterEnd,
     #[error("this line may be content, or the end of the patch")]
     UnclearEnd,
+    #[error("`{0}` in this content may start another edit, but lacks the patch's ID")]
+    SecondEdit(String),
     #[error("this line is not indented or quoted like the rest of the patch")]
     UnevenMargin,
     #[error("too many unclosed patches are interleaved")]
@@ -131,7 +138,7 @@ impl FaultKind {
             Self::UnknownDirective => "unknown-directive",
             Self::BadArgument(_) => "bad-argument",
             Self::StrayText => "stray-text",
-            Self::MissingPath => "missing-path",
+            Self::MissingPath | Self::UnclearPath => "missing-path",
             Self::EmptyBlock => "empty-block",
             Self::MissingAction => "missing-action",
             Self::MissingValue(_) => "missing-value",
@@ -139,7 +146,7 @@ impl FaultKind {
             Self::UnexpectedValue(_) => "unexpected-value",
             Self::HalfCommented => "half-commented",
             Self::AfterEnd => "after-end",
-            Self::UnclearEnd => "unclear-end",
+            Self::UnclearEnd | Self::SecondEdit(_) => "unclear-end",
             Self::UnevenMargin => "uneven-margin",
             Self::Tangled => "tangled",
             Self::MalformedHunk(_) => "malformed-hunk",
@@ -163,6 +170,7 @@ impl FaultKind {
                 "Put it below `snippet` or `content`, or remove it. With no ID, each line of a value starts with `>`."
             }
             Self::MissingPath => "Name the file above the edit, by its path from the project's root.",
+            Self::UnclearPath => "Put the file's path on a line of its own, right above the edit.",
             Self::EmptyBlock => "Add the edits to this file, or remove the lines that name it.",
             Self::MissingAction => "Start each edit with REPLACE, INSERT_AFTER, INSERT_BEFORE or DELETE.",
             Self::MissingValue("snippet") => {
@@ -174,6 +182,10 @@ impl FaultKind {
             Self::HalfCommented => "Put `#` before every directive of the edit or file, or before none.",
             Self::AfterEnd => "Write END once, below the last edit, or start a new patch with a header.",
             Self::UnclearEnd | Self::Tangled => "Finish each patch with END, and keep it in one code fence.",
+            Self::SecondEdit(_) => {
+                "Start every directive with the header's ID. If these lines are text, take their own header or \
+                 opening quote into the content, or one of their directives into the snippet."
+            }
             Self::UnevenMargin => "Start every directive at the beginning of its line.",
             Self::MalformedHunk(_) => {
                 "Start each hunk with `@@` and each of its lines with a space, `-` or `+`, and include unchanged lines."

@@ -3,10 +3,11 @@
 use super::document::Document;
 use super::outcome::Evidence;
 use super::overlay::{Node, Overlay, Resolved};
-use super::spelling::{Speller, Wanted};
+use super::spelling::{Speller, Wanted, cleaned};
 use super::task::Task;
 use super::{
-    Cause, FileChange, Options, Outcome, PathError, ReadError, Reading, Refusal, RelPath, Repair, Status, Step, Tree,
+    Cause, Entry, FileChange, Options, Outcome, PathError, ReadError, Reading, Refusal, RelPath, Repair, Status, Step,
+    Tree,
 };
 use crate::patch::{Action, Edit, FileBlock, Patch};
 
@@ -145,6 +146,10 @@ impl<'a> Layout<'a> {
         match (&task.edit.action, &resolved.node) {
             _ if self.is_skipped() => {}
             (Action::Create { .. } | Action::Recreate { .. }, Node::Missing) => {
+                names_a_file(path)?;
+                if matches!(task.edit.action, Action::Recreate { .. }) {
+                    self.has_no_namesake(&resolved.path)?;
+                }
                 self.make_room(&resolved)?;
                 let document = self.documents.len();
                 self.documents.push(Document::new(None, resolved.path.clone()));
@@ -211,6 +216,13 @@ impl<'a> Layout<'a> {
         Cause::NoSuchFile { namesakes }
     }
 
+    /// RECREATE speaks of a file that exists, so one of that name elsewhere is likelier meant than a new one.
+    fn has_no_namesake(&self, path: &RelPath) -> Result<(), Cause> {
+        let was_here = self.tree.entry(path).is_ok_and(|entry| entry != Entry::Missing);
+        let namesakes = if was_here { Vec::new() } else { self.tree.namesakes(path.file_name()) };
+        if namesakes.is_empty() { Ok(()) } else { Err(Cause::NothingToRecreate { namesakes }) }
+    }
+
     fn make_room(&mut self, resolved: &Resolved) -> Result<(), Cause> {
         if let Some(blocker) = &resolved.blocker {
             return Err(Cause::NotAFolder(blocker.clone()));
@@ -275,6 +287,9 @@ impl<'a> Layout<'a> {
             target = named;
         }
         self.outcome().path = Some(source.path.clone());
+        if matches!(source.node, Node::File { .. }) {
+            names_a_file(to)?;
+        }
         match (&source.node, &target.node) {
             (Node::Missing, Node::Missing) => return Err(self.no_such_file(&source.path).into()),
             (Node::Missing, _) => self.outcome().status = Status::Done,
@@ -324,6 +339,10 @@ impl<'a> Layout<'a> {
         self.pending.push(Pending::Step(Step::Move { from: source.path, to: target.path }));
         Ok(())
     }
+}
+
+fn names_a_file(written: &str) -> Result<(), Cause> {
+    if cleaned(written).ends_with('/') { Err(Cause::BadPath(PathError::NamesAFolder)) } else { Ok(()) }
 }
 
 /// Moving or removing `.ap` would take the history along.

@@ -14,6 +14,10 @@ pub enum PathError {
     Root,
     #[error("it is absolute")]
     Absolute,
+    #[error("it starts in a home folder")]
+    Home,
+    #[error("it ends with `/`, and so names no file")]
+    NamesAFolder,
     #[error("it climbs with `..`")]
     Climbs,
     #[error("it leads into `.git` or `.ap/state`")]

@@ -116,6 +116,8 @@ pub enum Cause {
     BadPath(PathError),
     #[error("there is no such file")]
     NoSuchFile { namesakes: Vec<RelPath> },
+    #[error("there is no such file to overwrite")]
+    NothingToRecreate { namesakes: Vec<RelPath> },
     #[error("the file exists, with other content")]
     Exists,
     #[error("{0} exists already")]
@@ -172,7 +174,7 @@ impl Cause {
             Self::Placeholder(_) => "placeholder",
             Self::BreaksSyntax(_) => "breaks-syntax",
             Self::BadPath(_) => "bad-path",
-            Self::NoSuchFile { .. } => "file-not-found",
+            Self::NoSuchFile { .. } | Self::NothingToRecreate { .. } => "file-not-found",
             Self::Exists | Self::TargetExists(_) => "file-exists",
             Self::NotAFolder(_) => "not-a-folder",
             Self::NotAFile => "not-a-file",
@@ -221,16 +223,13 @@ impl Cause {
                 "Write the lines out in full, or edit only those that change. --force writes it as is."
             }
             Self::BreaksSyntax(_) => "Check that the edits cover whole constructs. --force applies them anyway.",
+            Self::BadPath(PathError::NamesAFolder) => "Add the file's name to the path.",
             Self::BadPath(_) => "Name a path inside the project, from its root.",
             Self::NoSuchFile { namesakes } if namesakes.is_empty() => {
                 "Give the path from the project's root, or use CREATE for a new file."
             }
-            Self::NoSuchFile { namesakes } => {
-                return format!(
-                    "Did you mean {}?",
-                    namesakes.iter().map(RelPath::as_str).collect::<Vec<_>>().join(" or ")
-                );
-            }
+            Self::NoSuchFile { namesakes } => return did_you_mean(namesakes),
+            Self::NothingToRecreate { namesakes } => return did_you_mean(namesakes) + " For a new file, use CREATE.",
             Self::Exists => "Edit the file, or use RECREATE to overwrite it.",
             Self::TargetExists(_) | Self::NotAFolder(_) => "Choose another path, or DELETE what stands there first.",
             Self::NotAFile => "Name a file. A folder can only be renamed or deleted.",
@@ -246,6 +245,10 @@ impl Cause {
         };
         help.into()
     }
+}
+
+fn did_you_mean(paths: &[RelPath]) -> String {
+    format!("Did you mean {}?", paths.iter().map(RelPath::as_str).collect::<Vec<_>>().join(" or "))
 }
 
 /// A refusal that does not yet know its edit or file.

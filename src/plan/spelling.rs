@@ -52,15 +52,24 @@ impl<'a> Speller<'a> {
         wanted: Wanted,
         overlay: &mut Overlay<'_>,
     ) -> Reading<Result<(Resolved, bool), PathError>> {
-        let clean = cleaned(written);
         let as_written = self.existing_as(written, wanted, overlay)?;
         if let Some(resolved) = as_written {
             return Ok(Ok((resolved, false)));
+        }
+        // What is deleted or moved has no lines to vouch for it, and `a.txt (old)` may have been a name.
+        if let Some(bare) = without_remark(written).filter(|_| wanted != Wanted::Name) {
+            return Ok(self.resolve(bare, wanted, overlay)?.map(|(resolved, _)| (resolved, true)));
         }
         if wanted != Wanted::New
             && let Some(resolved) = self.existing(written, wanted, overlay)?
         {
             return Ok(Ok((resolved, true)));
+        }
+        let clean = cleaned(written);
+        if let Some((home @ ("~" | "$HOME" | "${HOME}" | "%USERPROFILE%" | "%APPDATA%"), _)) = clean.split_once('/')
+            && self.existing_as(home, Wanted::Contents, overlay)?.is_none()
+        {
+            return Ok(Err(PathError::Home));
         }
         let path = match self.without_prefix(&clean) {
             Some((prefix, rest)) if wanted == Wanted::New && self.is_stray(prefix, rest, overlay)? => rest,
@@ -145,8 +154,27 @@ fn edited_paths<'p>(patch: &'p Patch<'_>) -> Vec<&'p str> {
     edited
 }
 
+/// The path before a remark such as `# new file` or `(new)`.
+fn without_remark(written: &str) -> Option<&str> {
+    let (path, remark) = written.trim().split_once([' ', '\t'])?;
+    let (remark, name) = (remark.trim_start(), cleaned(path));
+    let has_extension =
+        name.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic) && !end.contains('/'));
+    let is_remark = match remark.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
+        // File managers call copies `a.txt (1)` and `a.txt (copy)`.
+        Some(aside) if has_extension => aside.contains(char::is_alphabetic) && !aside.contains("copy"),
+        Some(aside) => ["new", "new file"].iter().any(|words| aside.eq_ignore_ascii_case(words)),
+        None if ["- ", "– ", "— "].iter().any(|dash| remark.starts_with(dash)) => {
+            has_extension && !remark.contains(['.', '/'])
+        }
+        None if remark.starts_with("# ") => has_extension || !remark.contains(['.', '/']),
+        None => ["// ", "<- ", "<-- ", "← "].iter().any(|mark| remark.starts_with(mark)),
+    };
+    is_remark.then_some(path)
+}
+
 /// The path without quotes or emphasis around it, and with `/` between its names.
-fn cleaned(written: &str) -> Cow<'_, str> {
+pub fn cleaned(written: &str) -> Cow<'_, str> {
     let mut path = written.trim();
     let wrappers = [("`", "`"), ("\"", "\""), ("'", "'"), ("“", "”"), ("**", "**")];
     while let Some(inner) = wrappers.iter().find_map(|(open, close)| path.strip_prefix(open)?.strip_suffix(close)) {

@@ -19,7 +19,11 @@ impl<'a> Reader<'a> {
                 Some((path.text.into(), path.span()))
             }
             (Named::Nothing, Some(above)) => Some((above.path.clone(), above.path_span.clone())),
-            (Named::Nothing | Named::Several, _) => {
+            (Named::Unclear, _) => {
+                self.patch.fault(FaultKind::UnclearPath, block);
+                None
+            }
+            (Named::Nothing, None) => {
                 self.patch.fault(FaultKind::MissingPath, block);
                 None
             }

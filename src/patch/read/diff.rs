@@ -1,9 +1,10 @@
 //! Unified diffs, with git's extended headers.
 
-use super::cursor::{Cursor, Line, split_margin, value_of};
+use super::cursor::{Cursor, Line, split_margin};
 use super::diff_endings::Endings;
 use super::diff_header::{self, FileHeader};
 use super::hunk::{Header, Hunk, Mark};
+use super::hunk_anchors::Anchors;
 use super::hunk_extent::Fit;
 use super::{Ending, Reader};
 use crate::patch::{Action, Edit, FaultKind, FileBlock, SlipKind, Span};
@@ -78,7 +79,10 @@ impl<'a> Reader<'a> {
                 self.patch.slip(SlipKind::WrongCounts, span.clone());
             }
             hunks.ending = if fit == Fit::Exact { Ending::Closed } else { Ending::Open };
-            let hunk = Hunk::new(&mut self.patch, &header, span.start, &lines);
+            let mut hunk = Hunk::new(&mut self.patch, &header, span.start, &lines);
+            if let Some((old, new)) = header.ranges.filter(|_| fit != Fit::Exact) {
+                hunk.add_empty_lines([old.count, new.count], &lines);
+            }
             if !self.cursor.ends_with_crlf(span.end) {
                 hunks.line_endings.note(&self.cursor, &hunk, &lines);
             }
@@ -129,15 +133,15 @@ impl<'a> Reader<'a> {
     /// `may_be_idle` lets the hunks change nothing, as those of a renamed file may.
     pub(super) fn line_edits(&mut self, hunks: Vec<Hunk<'a>>, may_be_idle: bool) -> Vec<Edit<'a>> {
         let first = hunks.first().map(|hunk| hunk.span.clone());
-        let (mut edits, mut anchors) = (Vec::with_capacity(hunks.len()), Vec::new());
+        let (mut edits, mut anchors) = (Vec::with_capacity(hunks.len()), Anchors::default());
         for hunk in hunks {
-            anchors.extend(hunk.anchor.map(|line| value_of(&[line], false, 0)));
+            anchors.enter(&hunk);
             if hunk.has_changes {
                 let span = hunk.span.clone();
-                let edit = hunk.into_edit(std::mem::take(&mut anchors));
+                let edit = hunk.into_edit(anchors.take());
                 edits.extend(edit.map_err(|kind| self.patch.fault(kind, span)).ok());
-            } else if !hunk.old.is_blank() {
-                anchors.clear();
+            } else {
+                anchors.pass(hunk.old);
             }
         }
         if let Some(span) = first.filter(|_| edits.is_empty() && !may_be_idle && self.patch.faults.is_empty()) {

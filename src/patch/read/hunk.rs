@@ -1,5 +1,7 @@
 //! A hunk's header and its marked lines, for unified diffs and for `*** Begin Patch`.
 
+use std::iter::repeat_n;
+
 use nom::character::complete::{char, space0, u32};
 use nom::combinator::opt;
 use nom::sequence::preceded;
@@ -134,6 +136,20 @@ impl<'a> Hunk<'a> {
             new,
             final_newline,
             has_changes,
+        }
+    }
+
+    /// Takes the empty lines between `+` lines off the old side, if the hunk then has these `counts`.
+    pub fn add_empty_lines(&mut self, counts: [usize; 2], lines: &[Line<'a>]) {
+        let marks: Vec<_> = lines.iter().map(Mark::of).collect();
+        let runs: Vec<_> = marks.chunk_by(PartialEq::eq).collect();
+        let is_added = |at: usize| runs.get(at).is_some_and(|run| run[0] == Mark::Added);
+        let lost_its_mark = |at: usize| runs[at][0] == Mark::Empty && at > 0 && is_added(at - 1) && is_added(at + 1);
+        let old_runs = (0..runs.len()).filter(|&at| runs[at][0].sides()[0]);
+        let stays: Vec<_> = old_runs.flat_map(|at| repeat_n(!lost_its_mark(at), runs[at].len())).collect();
+        if counts == [stays.iter().filter(|&&stays| stays).count(), self.new.lines.len()] {
+            let mut stays = stays.into_iter();
+            self.old.lines.retain(|_| stays.next() == Some(true));
         }
     }
 

@@ -12,7 +12,9 @@ mod draft;
 mod entry;
 mod envelope;
 mod fence;
+mod file_names;
 mod hunk;
+mod hunk_anchors;
 mod hunk_extent;
 mod last_value;
 mod named_path;
@@ -20,6 +22,7 @@ mod open_fences;
 mod prose;
 mod quoted;
 mod search_replace;
+mod second_edit;
 #[cfg(test)]
 pub(super) mod tests;
 mod think;
@@ -36,6 +39,7 @@ use foldhash::HashSet;
 use named_path::Mentions;
 use open_fences::OpenFences;
 use prose::{summary_of, without_list_mark};
+pub(super) use second_edit::second_edit;
 use wrapper::Wrapper;
 
 pub use diff_header::unquote;
@@ -141,7 +145,10 @@ impl<'a> Reader<'a> {
             }
             self.drop_drafts(line);
         }
-        self.mentions.note(line);
+        if text.starts_with(">>>>>") {
+            self.refuse_other_markers(line);
+        }
+        self.mentions.note(line, !self.fences.is_empty());
         if self.patch.summary.is_none() {
             self.patch.summary = summary_of(text).map(str::to_owned);
         }
@@ -212,7 +219,8 @@ impl<'a> Reader<'a> {
             self.patch.fault(FaultKind::StrayText, first.span());
             self.cursor.move_to(first.end());
         }
-        (self.cursor.padded, self.mentions, self.wrapper) = (false, Mentions::default(), None);
+        (self.cursor.padded, self.wrapper) = (false, None);
+        self.mentions.pass_patch();
         if !self.cursor.margin.is_empty() {
             if let Some(line) = self.cursor.line_outside_margin(first.end()..self.cursor.offset()) {
                 self.patch.fault(FaultKind::UnevenMargin, line.span());
@@ -237,11 +245,11 @@ impl<'a> Reader<'a> {
 
     /// The input's last line, if it is the beginning of a further block or file.
     fn half_start(&self) -> Option<Line<'a>> {
-        let line = self.mentions.last().filter(|_| self.fences.is_empty())?;
+        let line = self.mentions.upward().next().filter(|_| self.fences.is_empty())?;
         let is_half = match self.format? {
             Format::SearchReplace => {
                 let is_marker = line.text.starts_with("<<") || line.text.starts_with("------- S");
-                is_marker || named_path::is_bare_path(line.text)
+                is_marker || file_names::is_bare_path(line.text)
             }
             Format::Diff => line.text.starts_with("diff -"),
             Format::Ap | Format::Envelope => false,

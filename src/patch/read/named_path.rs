@@ -1,126 +1,132 @@
 //! The file that prose names for the block below it.
 
 use super::cursor::Line;
-use super::prose::without_list_mark;
+use super::file_names::{alone, file_names};
+
+/// How many lines above a block may be the sentence that introduces it.
+const NEAR: usize = 3;
 
 /// What the prose since the last patch says.
 #[derive(Default)]
 pub struct Mentions<'a> {
-    /// The last lines, the nearest one last.
-    lines: [Option<Line<'a>>; 3],
+    /// Each line, and whether it stands in a fence.
+    lines: Vec<(Line<'a>, bool)>,
     fence_label: Option<Line<'a>>,
+    /// The last heading, which may stand above earlier blocks too.
+    heading: Option<Line<'a>>,
 }
 
 pub enum Named<'a> {
     /// On a line of its own.
     Plainly(Line<'a>),
     InASentence(Line<'a>),
-    Several,
+    Unclear,
     Nothing,
 }
 
 impl<'a> Mentions<'a> {
-    pub fn note(&mut self, line: Line<'a>) {
-        self.lines = [self.lines[1], self.lines[2], Some(line)];
-    }
-
-    pub fn last(&self) -> Option<Line<'a>> {
-        self.lines[2]
+    pub fn note(&mut self, line: Line<'a>, is_fenced: bool) {
+        self.lines.push((line, is_fenced));
+        if !is_fenced && line.is_comment() {
+            self.heading = Some(line);
+        }
     }
 
     pub fn note_fence_label(&mut self, label: Line<'a>) {
         self.fence_label = Some(label);
     }
 
+    pub fn pass_patch(&mut self) {
+        self.lines.clear();
+        self.fence_label = None;
+    }
+
+    pub fn upward(&self) -> impl Iterator<Item = Line<'a>> {
+        self.lines.iter().rev().map(|&(line, _)| line)
+    }
+
     /// `above` is the file of the block before.
     pub fn path(&self, above: Option<&str>) -> Named<'a> {
-        let part = |line: Line<'a>, text: &'a str| Line { text, start: line.start + line.text.find(text).unwrap_or(0) };
-        let nearest = self.lines[2].and_then(|line| Some(part(line, alone(line.text)?)));
+        let nearest = self.upward().next().and_then(|line| Some(part(line, alone(line.text)?)));
         let labelled = || self.fence_label.and_then(|label| Some(part(label, file_names(label.text).next()?)));
-        if let Some(path) = nearest.or_else(labelled) {
-            return Named::Plainly(path);
+        match nearest.or_else(labelled) {
+            Some(path) => Named::Plainly(path),
+            None => self.path_in_a_title().unwrap_or_else(|| self.path_in_a_sentence(above)),
         }
-        for line in self.lines.iter().rev().flatten() {
-            let mut names = file_names(line.text);
-            let Some(first) = names.next() else { continue };
-            return match (names.all(|other| other == first), above == Some(first)) {
-                (true, true) => Named::Nothing,
-                (true, false) => Named::InASentence(part(*line, first)),
-                (false, _) => Named::Several,
-            };
-        }
-        Named::Nothing
     }
-}
 
-/// The path that a line consists of, apart from Markdown, a label, a comment opener or a tag.
-fn alone(line: &str) -> Option<&str> {
-    let mut text = line.trim();
-    for (opener, closer) in [("<!--", "-->"), ("/*", "*/"), ("<path>", "</path>"), ("<file>", "</file>")] {
-        text = text.strip_prefix(opener).and_then(|text| text.strip_suffix(closer)).unwrap_or(text);
+    /// The lines that name files, with their distance from the block. A fence further up holds a sample.
+    fn naming(&self) -> impl Iterator<Item = (usize, Line<'a>)> {
+        self.lines.iter().rev().enumerate().filter_map(|(distance, &(line, is_fenced))| {
+            let counts = (distance < NEAR || !is_fenced) && file_names(line.text).next().is_some();
+            counts.then_some((distance, line))
+        })
     }
-    let text = without_list_mark(text.trim_start_matches(['#', ' '])).trim_start_matches("// ");
-    let decoration = ['*', '`', '"', '\'', ' ', ':'];
-    let is_label = |label: &str| {
-        ["file", "filename", "path", "filepath"].contains(&&*label.trim_matches(decoration).to_lowercase())
-    };
-    let text = text.split_once(':').filter(|(label, _)| is_label(label)).map_or(text, |(_, path)| path);
-    let path = text.trim_matches(decoration);
-    let path = path
-        .strip_prefix('[')
-        .and_then(|link| link.split_once("]("))
-        .map_or(path, |(name, _)| name.trim_matches(decoration));
-    let is_path = match path.split_once(' ') {
-        _ if path.contains(['`', '*', '<', '>', '"', '|', '?', ';', '=', ':']) || path.ends_with(['.', '!', ',']) => {
-            false
+
+    fn path_in_a_title(&self) -> Option<Named<'a>> {
+        let mut unlisted = self.naming().filter(|&(distance, _)| !self.is_listed(distance));
+        let (distance, path) = unlisted.find_map(|(distance, line)| Some((distance, title(line)?)))?;
+        let agrees =
+            |line: Line<'_>| file_names(line.text).all(|name| is_same(path.text, name) || is_compared(line.text, name));
+        Some(if self.upward().take(distance).all(agrees) { Named::InASentence(path) } else { Named::Unclear })
+    }
+
+    fn path_in_a_sentence(&self, above: Option<&str>) -> Named<'a> {
+        let Some((distance, sentence)) = self.naming().next() else { return Named::Nothing };
+        let Some(name) = only_name(sentence) else { return Named::Unclear };
+        let is_above = |name: &str| above.is_some_and(|above| is_same(above, name));
+        let is_under_its_heading = self.heading.and_then(title).is_some_and(|path| is_above(path.text));
+        let is_aside = is_compared(sentence.text, name.text);
+        let is_alone = || self.naming().all(|(_, line)| file_names(line.text).all(is_above));
+        match (is_under_its_heading, is_aside) {
+            (true, _) if is_aside || is_above(name.text) => Named::Nothing,
+            (false, false) if above == Some(name.text) && is_alone() => Named::Nothing,
+            (false, false) if above != Some(name.text) && distance < NEAR => Named::InASentence(name),
+            _ => Named::Unclear,
         }
-        Some((first_word, _)) => {
-            let introduces = line.trim_end().ends_with(':') && !line.contains(['`', '*']);
-            has_extension(path) && !introduces && !path.contains(", ") && !starts_a_sentence(first_word)
-        }
-        // A single word may be a heading.
-        None => path.contains(['/', '.']) || path.ends_with("file") || (path == line.trim() && is_plain_name(path)),
-    };
-    is_path.then_some(path)
-}
+    }
 
-pub fn is_bare_path(line: &str) -> bool {
-    alone(line).is_some_and(|path| path == line.trim() && file_names(path).next() == Some(path))
-}
-
-/// `LICENSE` and `configure` are names, but not `Next`, or the label of a fence that was copied as text.
-fn is_plain_name(word: &str) -> bool {
-    let labels =
-        "bash c cpp diff go java javascript js json markdown plaintext python ruby rust sh text ts typescript yaml";
-    let is_one_case = !word.contains(char::is_lowercase) || !word.contains(char::is_uppercase);
-    word.contains(char::is_alphanumeric) && is_one_case && !labels.split(' ').any(|label| label == word)
-}
-
-fn starts_a_sentence(word: &str) -> bool {
-    let words = "a add also and change create edit file finally first fix for here here's i i'll in let's make modify new \
-                 next now replace the then this to update we";
-    let is_verb = !word.contains('/') && (word.ends_with("ing") || word.ends_with("ed"));
-    is_verb || !word.contains(char::is_alphanumeric) || words.split(' ').any(|known| word.eq_ignore_ascii_case(known))
-}
-
-fn has_extension(path: &str) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, extension)| {
-        extension.starts_with(|first: char| first.is_ascii_alphabetic())
-            && extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
-    })
-}
-
-/// The words of a sentence that name files. `self.name` and `e.g.` do not, so without a folder only
-/// well-known extensions count.
-fn file_names(sentence: &str) -> impl Iterator<Item = &str> {
-    const EXTENSIONS: &str = "bat c cc cfg cjs conf cpp cs css csv dart env ex go gradle h hpp hs html ini java js json jsx kt lua \
-                              md mjs php pl proto ps1 py r rb rs rst scala scss sh sql svelte swift tex tf toml ts tsx txt vue \
-                              xml yaml yml zig";
-    let words = sentence.split(|letter: char| letter.is_whitespace() || "`*\"'(),:;=<>".contains(letter));
-    words.map(|word| word.trim_end_matches('.')).filter(|word| {
-        let is_known = || {
-            word.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.split(' ').any(|known| known == extension))
+    /// Whether the line is one of several paths in a row, as in a list of the files that will change.
+    fn is_listed(&self, distance: usize) -> bool {
+        let is_item = |distance: usize| {
+            let line = self.lines.iter().rev().nth(distance).map(|&(line, _)| line);
+            line.is_some_and(|line| !line.is_comment() && title(line).is_some())
         };
-        !word.starts_with("//") && has_extension(word) && (word.contains('/') || is_known())
-    })
+        is_item(distance) && (is_item(distance + 1) || distance.checked_sub(1).is_some_and(is_item))
+    }
+}
+
+fn part<'a>(line: Line<'a>, text: &'a str) -> Line<'a> {
+    Line { text, start: line.start + line.text.find(text).unwrap_or(0) }
+}
+
+fn only_name(line: Line<'_>) -> Option<Line<'_>> {
+    let mut names = file_names(line.text);
+    let first = names.next()?;
+    names.all(|other| other == first).then(|| part(line, first))
+}
+
+/// The file of a heading, or of a line that is only a path.
+fn title(line: Line<'_>) -> Option<Line<'_>> {
+    let name = only_name(line)?;
+    let is_heading = line.is_comment() && !is_compared(line.text, name.text);
+    (is_heading || alone(line.text) == Some(name.text)).then_some(name)
+}
+
+/// Whether `name` is `path`, perhaps without its first folders.
+fn is_same(path: &str, name: &str) -> bool {
+    path.strip_suffix(name).is_some_and(|folders| folders.is_empty() || folders.ends_with('/'))
+}
+
+/// Whether `name`, a part of the sentence, is there only for comparison, as in "like `a.py`".
+fn is_compared(sentence: &str, name: &str) -> bool {
+    const LEADS: [&str; 10] =
+        [" as in", " same as", " like", " like in", " unlike", " similar to", " to match", " matches", " by", " see"];
+    const WORDS_BEFORE: usize = 6;
+    let before = &sentence[..name.as_ptr().addr() - sentence.as_ptr().addr()];
+    let start = before.rmatch_indices(' ').nth(WORDS_BEFORE).map_or(0, |(at, _)| at);
+    let before = format!(" {}", &before[start..]).to_lowercase().replace('(', " ");
+    let before = before.trim_end_matches(['`', '*', '"', '\'', ' ']);
+    let before = before.strip_suffix(" the").unwrap_or(before);
+    before.contains(" mirrors") || LEADS.iter().any(|lead| before.ends_with(lead))
 }

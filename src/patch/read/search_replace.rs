@@ -2,7 +2,7 @@
 
 use super::cursor::{Line, value_of};
 use super::{Ending, Reader};
-use crate::patch::{Action, Edit, FaultKind, FileBlock, LineEdit, Locator, Position, Value};
+use crate::patch::{Action, Edit, FaultKind, FileBlock, Format, LineEdit, Locator, Position, Value};
 
 /// The length of the run of one of `marks` that the line starts with, if only `word` follows it.
 #[inline]
@@ -22,6 +22,17 @@ pub fn opens(text: &str) -> Option<usize> {
 
 pub fn closes(text: &str) -> bool {
     marker(text, b">+", "REPLACE").is_some()
+}
+
+/// Whether the words after a marker name a side of an edit, and not a branch in a merge conflict.
+fn labels_an_edit(marker: &str) -> bool {
+    const SIDES: &str = "after before find new old original replace replacement search updated";
+    const BRANCHES: &str = "BASE CURRENT HEAD INCOMING LOCAL MINE OURS REMOTE THEIRS YOURS";
+    let label = marker.trim_start_matches(['<', '>']).trim();
+    let is_shouted = label.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b' ');
+    SIDES.split(' ').any(|side| side.eq_ignore_ascii_case(label))
+        || label.starts_with("SEARCH")
+        || (is_shouted && !BRANCHES.split(' ').any(|branch| branch == label))
 }
 
 /// One dialect opens a block with `:start_line:N` and a rule.
@@ -71,6 +82,16 @@ fn action<'a>(old: Value<'a>, content: Value<'a>, position: Option<Position>) ->
 }
 
 impl<'a> Reader<'a> {
+    /// A block with other words on its markers is an edit all the same, and must not pass for prose.
+    pub(super) fn refuse_other_markers(&mut self, closer: Line<'a>) {
+        let mut above = self.mentions.upward().take_while(|line| !line.text.starts_with(">>>>>"));
+        let Some(opener) = above.find(|line| line.text.starts_with("<<<<<")) else { return };
+        let is_wanted = self.only.is_none_or(|only| only == Format::SearchReplace);
+        if is_wanted && (labels_an_edit(opener.text) || labels_an_edit(closer.text)) {
+            self.patch.fault(FaultKind::MalformedBlock("its markers are not SEARCH and REPLACE"), opener.span());
+        }
+    }
+
     pub(super) fn read_search_replace(&mut self, first: Line<'a>) -> Ending {
         self.cursor.next();
         let Some(opener_length) = opens(first.text) else {

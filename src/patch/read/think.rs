@@ -27,8 +27,14 @@ fn holds(text: &str, tag: &str) -> bool {
     text.rfind(tag).is_some_and(|at| !text[..at].ends_with(['`', '"', '\'']))
 }
 
+/// A tag in the middle of a sentence is only spoken of.
 fn may_close(text: &str) -> bool {
-    text.contains("</") && TAGS.iter().any(|(opener, closer)| holds(text, closer) && !text.contains(opener))
+    let is_a_word = |tag: &str| {
+        let after = text.split_once(&format!(" {tag} ")).unwrap_or_default().1;
+        after.starts_with(char::is_lowercase) && !after.contains(tag)
+    };
+    text.contains("</")
+        && TAGS.iter().any(|(opener, closer)| holds(text, closer) && !text.contains(opener) && !is_a_word(closer))
 }
 
 pub fn unopened_end(lines: &[Line<'_>]) -> Option<usize> {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::patch::read::{is_fenced_block, is_taken_for_a_directive};
+use crate::patch::read::{is_fenced_block, is_taken_for_a_directive, second_edit};
 use crate::patch::{Action, FileBlock, Locator, Patch, Value, Verb};
 use crate::text::is_blank;
 
@@ -33,7 +33,7 @@ impl Dialect {
         let needs_quotes = |file: &FileBlock<'_>| {
             values(file).any(|value| {
                 (value.verbatim && (stays_quoted || has_edges(value))) || is_fenced_block(&file.path, value)
-            })
+            }) || file.edits.iter().any(|edit| second_edit(&file.path, &edit.action).is_some())
         };
         if files.iter().any(needs_quotes) { Self::Quoted } else { Self::Plain }
     }

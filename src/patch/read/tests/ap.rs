@@ -107,6 +107,21 @@ fn another_id_is_text() {
 }
 
 #[test]
+fn an_edit_without_the_id_is_no_content() {
+    check_edits(&[
+        ("§CREATE|§content|x||e40b7d19 RENAME|b.py|§END", "!unclear-end"),
+        ("§CREATE|§content|x||DELETE|snippet|y|§END", "!unclear-end"),
+        ("§CREATE|§content|x||FILE|b.py|§DELETE|§snippet|y|§END", "!unclear-end"),
+        ("§CREATE|§content|CREATE|FILE|DELETE|RENAME|§END", "a.py: Create [CREATE|FILE|DELETE|RENAME]"),
+        ("§CREATE|§content|p = '''|e40b7d19 DELETE|'''|§END", "a.py: Create [p = '''|e40b7d19 DELETE|''']"),
+        (
+            "§REPLACE|§snippet|e40b7d19 CREATE|§content|e40b7d19 DELETE|§END",
+            "a.py: Replace [e40b7d19 CREATE][e40b7d19 DELETE]",
+        ),
+    ]);
+}
+
+#[test]
 fn commented_directives_take_their_values_and_nothing_else() {
     check_edits(&[
         ("§CREATE|§content|x|#§DELETE|# §snippet|y", "a.py: Create [x]"),
