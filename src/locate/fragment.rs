@@ -39,7 +39,7 @@ impl<'a> Lead<'a> {
         while let Some((word, rest)) = text.split_once_str(" ") {
             let is_run_of = |mark: u8| word.iter().all(|&byte| byte == mark);
             let opens_comment = text.len() == line.len()
-                && !language.is_prose()
+                && (!language.is_prose() || language == Language::Plain && word != b"*" && !reads_as_prose(rest))
                 && (is_run_of(b'#') || is_run_of(b';') || matches!(word, b"//" | b"///" | b"//!" | b"--" | b"*"));
             let is_bullet = match word {
                 [b'-' | b'*' | b'+' | b'>'] | b"\xE2\x80\xA2" => true,
@@ -85,9 +85,9 @@ impl Finder<'_> {
             let places = memmem::find_iter(line, part).map(|at| at..at + part.len());
             let whole = places.filter(|place| !splits_token(line, place.start) && !splits_token(line, place.end));
             // Two already show that the line is no single place, however long it is.
-            let live = whole
-                .take(2)
-                .filter(|place| place.start == indent(line).len() || !language.ends_in_comment(&line[..place.start]));
+            let live = whole.take(2).filter(|place| {
+                place.start == indent(line).len() || !language.may_end_in_comment(&line[..place.start])
+            });
             found.extend(live.map(|place| (row, place)));
         }
         found

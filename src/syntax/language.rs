@@ -125,6 +125,11 @@ impl Language {
         Lexer::new(self).ends_in_comment(text)
     }
 
+    /// Whether a word that no rule of the language names may close a block: `endif()`, `{% endfor %}`, `END LOOP`.
+    pub(super) fn may_close_by_word(self) -> bool {
+        matches!(self, Self::Plain | Self::CLike | Self::HashLike | Self::Html | Self::Php | Self::Sql | Self::Xml)
+    }
+
     pub(super) fn has_macros(self) -> bool {
         matches!(self, Self::C | Self::Cpp)
     }

@@ -6,6 +6,7 @@ mod block;
 mod brackets;
 mod branches;
 mod code;
+mod comments;
 mod guard;
 mod language;
 mod lexer;
@@ -16,7 +17,7 @@ mod rules;
 mod tests;
 mod words;
 
-pub use block::{Block, BlockKind, block_at, declaration};
+pub use block::{Arm, Block, BlockKind, Construct, Role, Tags, block_at, declaration};
 pub use brackets::{Brackets, balance_differs};
 pub use guard::{SyntaxError, new_error};
 pub use language::Language;

@@ -10,7 +10,9 @@ use super::search::Search;
 use crate::locate::{
     Lead, Line, Loose, Marks, Pattern, Unmarked, Way, is_word_byte, likeness, line_number, plain_mark, reads_as_prose,
 };
-use crate::text::{Rows, indent, solid, trim};
+use crate::patch::Verb;
+use crate::syntax::{Language, Role};
+use crate::text::{Rows, indent, is_blank, solid, trim};
 
 /// The two sides of an edit, as if its snippet had been copied from the file.
 pub struct Mended<'a> {
@@ -52,6 +54,7 @@ impl Search<'_, '_> {
                 }
                 mended.old_side.truncate(start + solid(&snippet.lines()[..end]).end);
             }
+            Way::OtherLead if self.upsets_item(request, found) => return None,
             Way::OtherLead if request.is_insert() => return Some(mended).filter(|_| self.is_live(snippet, found)),
             Way::OtherLead => self.keep_lead(&mut mended.content, snippet, line)?,
             // With `scope_end` or a tail, the start of a header names all of it.
@@ -60,9 +63,54 @@ impl Search<'_, '_> {
                 return Some(mended)
                     .filter(|_| !is_range || (request.edit.scope_end && place.start == indent(line).len()));
             }
-            Way::PartOfLine(_) => {}
+            Way::PartOfLine(ref place) => {
+                let is_clear = self.stands_for_line(request, line, place) && !self.upsets_item(request, found);
+                return is_clear.then_some(mended);
+            }
         }
         Some(mended)
+    }
+
+    /// Whether the snippet lacks the dash of a YAML item, and the edit would move lines into the item or out of it.
+    fn upsets_item(&self, request: &Request<'_>, found: &Loose) -> bool {
+        let text = self.text();
+        let line = text.line(found.rows.start);
+        let is_item = |line: &[u8]| trim(line).starts_with(b"- ");
+        if self.language != Language::Yaml || !is_item(line) || request.snippet.is_some_and(|it| is_item(it.first())) {
+            return false;
+        }
+        let next = (found.rows.end..text.count()).map(|row| text.line(row)).find(|line| !is_blank(line));
+        let goes_on = next.is_some_and(|next| indent(next).len() > indent(line).len());
+        let is_range = request.edit.scope_end || request.edit.tail.is_some();
+        match request.new_side() {
+            None => goes_on,
+            Some(content) if is_item(content.first()) => goes_on && request.edit.verb == Verb::InsertAfter && !is_range,
+            Some(content) => request.is_insert() || is_range || content.lines().len() > 1,
+        }
+    }
+
+    /// Whether an insert beside the line is one beside this part of it, and not beside another statement.
+    fn stands_for_line(&self, request: &Request<'_>, line: &[u8], place: &Range<usize>) -> bool {
+        if matches!(self.language, Language::Markdown | Language::Rst) {
+            return true;
+        }
+        let (head, part, foot) = (trim(&line[..place.start]), &line[place.clone()], trim(&line[place.end..]));
+        let is_after = request.edit.verb == Verb::InsertAfter;
+        if is_after && matches!(part, [.., b'{' | b':']) && foot.is_empty() {
+            return true;
+        }
+        let count = |set: &[u8]| head.iter().filter(|byte| set.contains(byte)).count();
+        let first_word = head.split(|&byte| !is_word_byte(byte)).next().unwrap_or_default();
+        let is_controlled = Role::of(head) != Role::Other && !first_word.first().is_some_and(u8::is_ascii_uppercase)
+            || matches!(first_word, b"case" | b"default")
+            || head.ends_with(b"=>")
+            || head.ends_with(b" Then");
+        let is_followed = (part.ends_with(b";") || foot.starts_with(b";"))
+            && foot
+                .iter()
+                .position(|&byte| is_word_byte(byte))
+                .is_some_and(|at| !self.language.may_end_in_comment(&foot[..at]));
+        count(b"([{") == count(b")]}") && count(b";") == 0 && !is_controlled && !(is_after && is_followed)
     }
 
     fn keep_lead(&self, content: &mut [Line<'_>], snippet: Pattern<'_>, line: &[u8]) -> Option<()> {
@@ -109,7 +157,7 @@ impl Search<'_, '_> {
             || (!foot.is_empty() && gains(&|it| it.ends_with(foot)))
             || (!first_word(head).is_empty() && gains(&|it| first_word(it) == first_word(head)))
             || [head, foot].into_iter().any(|rest| is_worded(rest) && gains(&|it| it.contains_str(rest)));
-        let swallows = !foot.is_empty() && gains(&|it| self.language.ends_in_comment(&[before, it].concat()));
+        let swallows = !foot.is_empty() && gains(&|it| self.language.may_end_in_comment(&[before, it].concat()));
         (!repeats && !swallows).then(|| [before, new, after].concat())
     }
 }

@@ -1,18 +1,23 @@
 //! The block that a line opens.
 
 mod braces;
+mod construct;
 mod element;
 mod header;
 mod indented;
 mod keywords;
+mod layout;
+mod role;
 mod sections;
 
 use super::Language;
 use super::code::Code;
-use super::words::is_among;
 use crate::text::{Rows, trim};
 
+pub use construct::{Arm, Construct};
+pub use element::Tags;
 pub(super) use keywords::nesting;
+pub use role::Role;
 pub(super) use sections::headings;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -78,8 +83,16 @@ pub(super) fn statement_at(language: Language, rows: &dyn Rows, row: usize) -> O
     }
     let line = trim(rows.line(row));
     let by_braces = |language| braces::statement(language, rows, row);
+    let to_word = |statement: Statement| match layout::word_end(rows, row).filter(|&end| end > statement.block.end) {
+        Some(end) if statement.has_body => Block { end, ..statement.block }.into(),
+        Some(end) => Block { end, kind: BlockKind::Control, ..statement.block }.into(),
+        None => statement,
+    };
     let block = match language {
         Language::Python => return indented::python(rows, row),
+        Language::Sql if matches!(Role::of(line), Role::If | Role::Loop) => {
+            return keywords::statement(language, rows, row).map(to_word);
+        }
         Language::Bash | Language::Lua | Language::Ruby | Language::Sql => {
             return keywords::statement(language, rows, row);
         }
@@ -94,8 +107,7 @@ pub(super) fn statement_at(language: Language, rows: &dyn Rows, row: usize) -> O
         }
         Language::Ini => Some(indented::deeper(language, rows, row, BlockKind::Data)),
         Language::Plain if line.ends_with(b"{") => return by_braces(Language::CLike),
-        Language::Plain if reads_as_function(line) => Some(indented::deeper(language, rows, row, BlockKind::Function)),
-        Language::Plain => line.ends_with(b":").then(|| indented::deeper(language, rows, row, BlockKind::Data)),
+        Language::Plain => layout::block(rows, row),
         Language::Html | Language::Xml | Language::JavaScript | Language::Tsx | Language::Php
             if element::starts(line) =>
         {
@@ -103,15 +115,11 @@ pub(super) fn statement_at(language: Language, rows: &dyn Rows, row: usize) -> O
         }
         // Any other line of a page that opens something belongs to its script or its style.
         Language::Html if matches!(line, [.., b'{' | b'(' | b'[']) => return by_braces(Language::JavaScript),
-        Language::Html | Language::Xml => None,
+        Language::Html | Language::Xml => {
+            layout::word_end(rows, row).map(|end| Block { kind: BlockKind::Control, body: row + 1, end })
+        }
+        _ if language.may_close_by_word() => return by_braces(language).map(to_word),
         _ => return by_braces(language),
     };
     block.map(Statement::from)
-}
-
-/// Whether the line starts a function in one of the languages that have no rules of their own here.
-fn reads_as_function(line: &[u8]) -> bool {
-    let mut words = line.split(|byte| matches!(byte, b' ' | b'(')).filter(|word| !word.is_empty());
-    let first = words.find(|word| !is_among(word, "Public Private Shared local")).unwrap_or_default();
-    is_among(first, "def defp defn defun defmodule function proc func Sub Function") || line.ends_with(b"= do")
 }

@@ -10,6 +10,7 @@ use std::cell::Cell;
 use std::iter::successors;
 
 use super::draft::Draft;
+use super::extent::missed_closer;
 use super::place::{Placed, Placement};
 use super::request::{Request, is_declaration};
 use super::search::{Claims, Cursor, Peers, Search};
@@ -17,7 +18,7 @@ use super::view::{Spot, View};
 use crate::locate::{Finder, Pattern, RowRange};
 use crate::patch::{Position, Verb};
 use crate::plan::{Cause, Part, Repair};
-use crate::syntax::{self, Language};
+use crate::syntax::{self, Construct, Language};
 use crate::text::{Lines, Rows, indent, is_blank};
 
 /// Each window is this many times as large as the last, and as many times smaller than the draft.
@@ -164,20 +165,28 @@ impl Window<'_, '_> {
         for anchor in self.request.anchors() {
             openers.extend(search.finder.exact(anchor).iter().filter(|rows| rows.start < snippet.end).cloned());
         }
-        if edit.scope_end {
-            openers.push(snippet.clone());
-        }
-        if edit.tail.is_some() && !self.pins.tail {
-            openers.push(snippet.start..snippet.start + 1);
-        }
         if edit.verb == Verb::InsertAfter && is_declaration(self.request.content, search.language) {
             openers.push(target.clone());
         }
         let watched = Watched { text: search.text(), inner: &self.inner, has_left: Cell::new(false) };
-        openers.into_iter().flatten().all(|row| {
-            syntax::block_at(search.language, &watched, row);
-            !watched.has_left.get()
-        })
+        for row in snippet.clone().filter(|_| edit.scope_end) {
+            Construct::at(search.language, &watched, row);
+        }
+        if !self.pins.tail {
+            // Each tail down to the chosen one may have been weighed, and so may the snippet alone.
+            let ends = self.request.tail().map(|tail| search.finder.exact(tail)).unwrap_or_default();
+            let first = ends.iter().find(|rows| rows.start >= snippet.end).map(|rows| rows.end);
+            let last = ends.iter().rfind(|rows| rows.start >= snippet.end && rows.end <= target.end).map(|it| it.end);
+            for end in [Some(snippet.end), first, last].into_iter().flatten() {
+                let missed = missed_closer(search.language, &watched, self.request, snippet.start..end);
+                watched.has_left.update(|has_left| has_left || missed > Some(target.end) && end > snippet.end);
+            }
+        }
+        !watched.has_left.get()
+            && openers.into_iter().flatten().all(|row| {
+                syntax::block_at(search.language, &watched, row);
+                !watched.has_left.get()
+            })
     }
 
     /// Content that must move goes by the lines that its snippet is nested in, up to one at the left edge.

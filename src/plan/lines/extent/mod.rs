@@ -1,5 +1,8 @@
 //! How far a target reaches from its snippet: to a tail, to the end of a block, over blank lines.
 
+mod branches;
+mod nesting;
+
 use super::request::Request;
 use super::scope::Scope;
 use super::search::Search;
@@ -7,8 +10,10 @@ use crate::locate::{Loose, Pattern, RowRange, Way, blanks_above, blanks_below, i
 use crate::patch::Locator;
 use crate::plan::refusal::Failure;
 use crate::plan::{Cause, Part, Repair};
-use crate::syntax::{self, Brackets, Language};
-use crate::text::{Rows, indent, is_blank, solid, trim};
+use crate::syntax::{Brackets, Language};
+use crate::text::{Rows, solid};
+
+pub use nesting::missed_closer;
 
 const BALANCED: [i32; 3] = [0; 3];
 
@@ -34,9 +39,7 @@ impl Search<'_, '_> {
         if !request.edit.scope_end {
             return Ok(snippet.end);
         }
-        let rows = snippet.clone().filter(|&row| !is_blank(self.text().line(row)));
-        let mut ends = rows.filter_map(|row| Some(syntax::block_at(self.language, self.text(), row)?.end));
-        Ok(ends.find(|&end| end >= snippet.end).unwrap_or_else(|| {
+        Ok(self.scope_end(request, snippet)?.unwrap_or_else(|| {
             repairs.push(Repair::NoBlock);
             snippet.end
         }))
@@ -72,9 +75,12 @@ impl Search<'_, '_> {
         let wanted = || self.left_open_by(request);
         let snippet_lines = || snippet.clone().map(|row| self.text().line(row));
         let ends_snippet = request.snippet.is_some_and(|snippet| snippet.ends_with(tail));
+        let missed = |end: usize| missed_closer(self.language, self.text(), request, snippet.start..end);
         let is_needless = match below {
             [] => ends_snippet || (request.new_side() == Some(tail) && all.is_empty()),
-            _ => ends_snippet && open_after(self.language, snippet_lines()) == wanted(),
+            _ => {
+                ends_snippet && open_after(self.language, snippet_lines()) == wanted() && missed(snippet.end).is_none()
+            }
         };
         // A rule or a fence is as likely to open a range as to close it.
         let is_bare = !tail.keys().flatten().any(|&byte| is_word_byte(byte) || b")]}".contains(&byte));
@@ -86,13 +92,17 @@ impl Search<'_, '_> {
             return Ok(snippet.clone());
         }
         let [first, others @ ..] = below else { return self.repaired_tail(tail, snippet, &all, repairs) };
-        if others.is_empty() || wanted() != BALANCED {
+        if others.is_empty() {
             return Ok(first.clone());
         }
-        let closing = self.balancing(snippet.start, below).filter(|rows| *rows != first);
-        let closing = closing.or_else(|| self.closing_word(request, tail, snippet, below));
-        repairs.extend(closing.map(|_| Repair::ClosingTail));
-        Ok(closing.unwrap_or(first).clone())
+        let balancing = (wanted() == BALANCED).then(|| self.balancing(snippet.start, below)).flatten();
+        let mut closing = balancing.unwrap_or(first);
+        if let Some(end) = missed(closing.end) {
+            let holder = below.get(below.partition_point(|rows| rows.end < end)).filter(|rows| rows.start < end);
+            closing = holder.ok_or_else(|| unclear_end(closing.end, end))?;
+        }
+        repairs.extend((closing != first).then_some(Repair::ClosingTail));
+        Ok(closing.clone())
     }
 
     /// The brackets that an edit's range is to leave open.
@@ -148,25 +158,11 @@ impl Search<'_, '_> {
         }
         None
     }
+}
 
-    /// The `end` or `fi` of the block that the snippet opens, if the content is such a block or none.
-    fn closing_word<'m>(
-        &self,
-        request: &Request<'_>,
-        tail: Pattern<'_>,
-        snippet: &RowRange,
-        tails: &'m [RowRange],
-    ) -> Option<&'m RowRange> {
-        let is_word = tail.lines().len() == 1 && trim(tail.first()).iter().all(|&byte| is_word_byte(byte));
-        let is_whole =
-            |content: Pattern<'_>| content.ends_with(tail) && indent(content.first()) == indent(content.last());
-        if !is_word || !(request.is_insert() || request.new_side().is_none_or(is_whole)) {
-            return None;
-        }
-        let end = syntax::block_at(self.language, self.text(), snippet.start)?.end;
-        let depth = |row: usize| indent(self.text().line(row));
-        tails[1..].iter().find(|rows| rows.end == end && depth(rows.start) == depth(snippet.start))
-    }
+/// The refusal of a range that may end above either row.
+fn unclear_end(near: usize, far: usize) -> Failure {
+    Cause::Ambiguous(Part::Tail, 2).at([near - 1..near, far - 1..far])
 }
 
 fn open_after<'a>(language: Language, lines: impl Iterator<Item = &'a [u8]>) -> [i32; 3] {

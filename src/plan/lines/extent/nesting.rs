@@ -1,0 +1,32 @@
+//! Ranges whose tail is a closing tag or word, and may so belong to an inner block.
+
+use crate::locate::{Pattern, RowRange};
+use crate::plan::lines::request::Request;
+use crate::syntax::{Construct, Language, Role, Tags};
+use crate::text::Rows;
+
+/// One past the closer of what `range` leaves open and the edit's content does not.
+pub fn missed_closer(language: Language, text: &dyn Rows, request: &Request<'_>, range: RowRange) -> Option<usize> {
+    let tail = request.tail()?;
+    let content = || request.new_side().filter(|_| !request.is_insert()).into_iter().flat_map(Pattern::written);
+    if let Some(mut tags) = tail.keys().rev().find_map(Tags::closed_by) {
+        content().for_each(|line| tags.feed(line));
+        if tags.open() != 0 {
+            return None;
+        }
+        let closer = (range.start..text.count()).find(|&row| {
+            tags.feed(text.line(row));
+            row + 1 >= range.end && tags.open() <= 0
+        })?;
+        return Some(closer + 1).filter(|&end| end > range.end);
+    }
+    if Role::of(tail.last()) != Role::End {
+        return None;
+    }
+    let lines: Vec<&[u8]> = content().collect();
+    if Construct::all(language, &lines, 0..lines.len()).any(|it| it.is_open) {
+        return None;
+    }
+    let cut = Construct::all(language, text, range.clone()).last()?;
+    (cut.end() > range.end && !cut.first().role.is_branch() && cut.ends_in_word(text)).then_some(cut.end())
+}
