@@ -9,6 +9,9 @@ use crate::syntax::code::{Code, depth};
 use crate::syntax::words::{first_word, is_among};
 use crate::text::{Rows, is_blank, trim};
 
+/// Each branch of a long chain may have an edit, and so must not read all those below it.
+const MOST_SIBLINGS: usize = 16;
+
 #[derive(Debug, Clone)]
 pub struct Arm {
     pub role: Role,
@@ -23,6 +26,8 @@ pub struct Construct {
     pub arms: Vec<Arm>,
     /// Whether its closer is missing.
     pub is_open: bool,
+    /// Whether more branches follow than were read.
+    pub is_partial: bool,
 }
 
 impl Construct {
@@ -31,10 +36,14 @@ impl Construct {
         let has_branches = !matches!(language, Language::Yaml | Language::Markdown | Language::Rst | Language::Ini);
         let role = if has_branches { Role::of(rows.line(row)) } else { Role::Other };
         let (end, is_open) = extent(language, rows, row);
-        let mut this = Self { arms: vec![Arm { role, rows: row..end, is_joined: false }], is_open };
+        let mut this = Self { arms: vec![Arm { role, rows: row..end, is_joined: false }], is_open, is_partial: false };
         if role.is_head() || role.is_branch() {
             this.split_last(language, rows);
             while let Some(next) = this.branch_below(language, rows) {
+                this.is_partial = role.is_branch() && this.arms.len() > MOST_SIBLINGS;
+                if this.is_partial {
+                    break;
+                }
                 let end;
                 (end, this.is_open) = extent(language, rows, next);
                 this.arms.push(Arm { role: Role::of(rows.line(next)), rows: next..end, is_joined: false });

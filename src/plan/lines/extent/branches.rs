@@ -31,7 +31,7 @@ impl Search<'_, '_> {
         // The snippet itself may reach into a later branch.
         let own = old.arms.iter().position(|arm| arm.rows.end >= snippet.end).unwrap_or_default();
         let end = match (request.edit.verb, request.new_side()) {
-            (Verb::InsertBefore, _) => Some(old.end()),
+            (Verb::InsertBefore, _) => Some(old.arms[own].rows.end),
             (Verb::InsertAfter, Some(content)) => {
                 self.insert_end(request, content, &old.arms[own..]).map(|end| end.max(snippet.end))
             }
@@ -39,6 +39,7 @@ impl Search<'_, '_> {
             (_, None) if old.first().role.is_branch() => Some(old.arms[own].rows.end),
             (_, None) => Some(old.end()),
         };
+        let end = end.filter(|&end| !old.is_partial || end < old.end());
         end.map(Some).ok_or_else(|| unclear_end(old.arms[own].rows.end.min(old.end() - 1), old.end()))
     }
 
@@ -79,6 +80,7 @@ impl Search<'_, '_> {
     fn replaced_end(&self, content: &Content<'_>, old: &Construct, own: usize) -> Option<usize> {
         let text = self.text();
         let end = match content.statements.last() {
+            _ if content.statements.iter().any(|it| it.is_partial) => return None,
             Some(new) if own + 1 < old.arms.len() => self.last_replaced(content, new, old, own)?.rows.end,
             _ => old.end(),
         };
