@@ -94,7 +94,9 @@ fn leaves_out_code(remark: &str, is_comment: bool) -> bool {
         return is_comment && has_ellipsis;
     }
     let trails_off = ELLIPSES.iter().any(|dots| remark.trim_end_matches([')', ']', '>']).ends_with(dots));
-    if is_comment && has_ellipsis && trails_off && is_a_phrase(text) {
+    // The lists of words say nothing about another script, so there one ellipsis has to do.
+    let is_foreign = || !text.contains(|letter: char| letter.is_ascii_alphabetic());
+    if is_comment && has_ellipsis && (trails_off || is_foreign()) && is_a_phrase(text) {
         return true;
     }
     if text.len() > 90 || !(has_ellipsis || may_point_back(text)) {
@@ -206,10 +208,11 @@ fn comment(text: &str) -> Option<&str> {
 
 /// The text of the comment that `mark` starts, if it stands where a body or a further item would.
 fn after_opener<'l>(line: &'l str, mark: &str) -> Option<&'l str> {
-    let (code, text) = line.rsplit_once(mark)?;
-    let code = code.trim_end();
-    let is_body = code.ends_with(['{', '[', '(', '>']) || code.ends_with("...") || code.ends_with(',') && mark == "/*";
-    (is_body && !code.contains("//")).then_some(text.trim())
+    let (before, text) = line.rsplit_once(mark)?;
+    let before = before.trim_end();
+    let is_body =
+        before.ends_with(['{', '[', '(', '>']) || before.ends_with("...") || before.ends_with(',') && mark == "/*";
+    (is_body && !before.contains("//")).then_some(text.trim())
 }
 
 #[cfg(test)]
@@ -238,7 +241,7 @@ mod tests {
             "// same as before",
             "# Body stays the same",
             "// ... остальной код без изменений ...",
-            "# … 其余代码 …",
+            "# … 其余代码",
             "function b() { /* ... existing code ... */ }",
             "const routes = [home, /* ... */];",
             "class A { // ... existing methods ...",

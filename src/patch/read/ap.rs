@@ -65,6 +65,12 @@ pub fn is_taken_for_a_directive(id: &str, line: &str) -> bool {
     mark(id, line.trim_ascii_start()).is_some()
 }
 
+/// Whether a line of prose is a directive of the patch above, set in bold.
+pub fn is_in_bold(id: &str, text: &str) -> bool {
+    let inner = text.strip_prefix("**").and_then(|text| text.trim_end().strip_suffix("**"));
+    inner.and_then(with_any_id).is_some_and(|(own, directive)| own == id && directive.keyword != Keyword::End)
+}
+
 /// The ID of the patch that starts or goes on at `text`, a line of prose with `below` after it.
 pub fn starts<'a>(memory: &Memory<'a>, text: &'a str, below: &Cursor<'a>) -> Option<&'a str> {
     let known = memory.id;

@@ -147,6 +147,8 @@ impl<'a> Reader<'a> {
         }
         if text.starts_with(">>>>>") {
             self.refuse_other_markers(line);
+        } else if ap::is_in_bold(self.ap.id, text) {
+            self.patch.fault(FaultKind::UnevenMargin, line.span());
         }
         self.mentions.note(line, !self.fences.is_empty());
         if self.patch.summary.is_none() {

@@ -112,6 +112,7 @@ fn an_edit_without_the_id_is_no_content() {
         ("§CREATE|§content|x||e40b7d19 RENAME|b.py|§END", "!unclear-end"),
         ("§CREATE|§content|x||DELETE|snippet|y|§END", "!unclear-end"),
         ("§CREATE|§content|x||FILE|b.py|§DELETE|§snippet|y|§END", "!unclear-end"),
+        ("§DELETE|§END|**§FILE**|b.py", "!uneven-margin"),
         ("§CREATE|§content|CREATE|FILE|DELETE|RENAME|§END", "a.py: Create [CREATE|FILE|DELETE|RENAME]"),
         ("§CREATE|§content|p = '''|e40b7d19 DELETE|'''|§END", "a.py: Create [p = '''|e40b7d19 DELETE|''']"),
         (
