@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use bytes::Bytes;
 use foldhash::HashSet;
 
-use super::guard::{brackets_shift, splits_block};
+use super::guard::{brackets_shift, elides_statements, has_bare_ellipsis, splits_block};
 use super::ledger::Ledger;
 use super::lines::{self, Request, Verdict, meant_lines};
 use super::outcome::Evidence;
@@ -224,6 +224,7 @@ impl<'e> Editor<'e> {
                         if request.edit.verb == Verb::InsertAfter { settled.rows.end } else { settled.rows.start };
                     self.parse = splits_block(text, row, request.content);
                 }
+                self.parse |= self.language != Language::Python && has_bare_ellipsis(request.content);
                 let outcome = self.ledger.record(task, if is_done { Status::Done } else { Status::Applied });
                 (outcome.rows, outcome.repairs) = (Some(settled.rows), settled.repairs);
                 outcome
@@ -242,10 +243,15 @@ impl<'e> Editor<'e> {
         let mut placeholders = request.content.iter().filter(|line| !self.options.force && patch::is_placeholder(line));
         let placeholder =
             placeholders.find(|line| !is_in_file(line)).map(|line| Cause::Placeholder(line.trim().into()));
+        let is_elided = self.language == Language::Python && !self.options.force && has_bare_ellipsis(request.content);
+        let elision = || {
+            (is_elided && elides_statements(request.content) && !has_line(b"..."))
+                .then(|| Cause::Placeholder("...".into()))
+        };
         let unencodable =
             || request.content.iter().find_map(|line| self.form.cannot_hold(line)).map(Cause::Unencodable);
         let skipped = || needs.iter().copied().find(|edit| self.options.skip.contains(edit)).map(Cause::NeedsSkipped);
-        placeholder.or_else(unencodable).or_else(skipped)
+        placeholder.or_else(elision).or_else(unencodable).or_else(skipped)
     }
 
     fn convert_endings(&mut self) {

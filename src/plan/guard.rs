@@ -1,4 +1,4 @@
-//! The signs that make a result worth parsing.
+//! The signs that a result is broken, or worth parsing.
 
 use super::lines::{Draft, Side};
 use crate::locate::Line;
@@ -32,7 +32,6 @@ pub fn brackets_shift(draft: &Draft<'_>, language: Language, keep: &dyn Fn(usize
 
 /// Whether lines that are inserted above the row, from column 0, part a Python block from its header, or cut it in two.
 pub fn splits_block(text: &Lines, row: usize, inserted: &[Line<'_>]) -> bool {
-    let is_code = |line: &&[u8]| !matches!(trim(line), [] | [b'#', ..]);
     let mut inserted = inserted.iter().map(|line| line.as_bytes()).filter(is_code);
     let Some(first) = inserted.next().filter(|line| indent(line).is_empty()) else { return false };
     let last = inserted.next_back().unwrap_or(first);
@@ -46,4 +45,29 @@ pub fn splits_block(text: &Lines, row: usize, inserted: &[Line<'_>]) -> bool {
     below.is_some_and(|below| {
         !indent(below).is_empty() && (is_at_odds(last, below) || above.is_some_and(|above| is_at_odds(above, first)))
     })
+}
+
+/// Whether a bare `...` stands for lines or a body. Few languages allow that, so the parser can tell.
+pub fn has_bare_ellipsis(content: &[Line<'_>]) -> bool {
+    let ends_in_dots = |line: &str| line.trim_ascii_end().trim_end_matches(['}', ';', ' ']).ends_with("...");
+    content.iter().any(|line| ends_in_dots(line) && (line.trim() == "..." || line.contains("{ ... }")))
+}
+
+/// Whether Python has a `...` beside another statement. It parses, but means something only as a whole body.
+pub fn elides_statements(content: &[Line<'_>]) -> bool {
+    let (mut above, mut is_in_string) = (None::<&Line<'_>>, false);
+    content.iter().filter(|line| is_code(&line.as_bytes())).any(|line| {
+        let quotes = line.matches("\"\"\"").count() + line.matches("'''").count();
+        is_in_string ^= quotes % 2 == 1;
+        // A docstring may stand beside it, and a doctest may hold it.
+        let is_statement = !is_in_string && quotes == 0 && !line.trim_start().starts_with(">>>");
+        let own = Some(line).filter(|_| is_statement);
+        std::mem::replace(&mut above, own).zip(own).is_some_and(|(above, line)| {
+            indent(above.as_bytes()) == indent(line.as_bytes()) && (above.trim() == "...") != (line.trim() == "...")
+        })
+    })
+}
+
+fn is_code(line: &&[u8]) -> bool {
+    !matches!(trim(line), [] | [b'#', ..])
 }

@@ -95,6 +95,8 @@ pub enum Cause {
     OutsideAnchor(Part),
     #[error("the tail stands only above the snippet")]
     TailAbove,
+    #[error("it is not clear where the range ends")]
+    UnclearRange,
     #[error("the hunk has no lines that show where it belongs")]
     NoContext,
     #[error("edit {0} has already changed these lines")]
@@ -165,6 +167,7 @@ impl Cause {
             Self::Ambiguous(..) => "ambiguous",
             Self::OutsideAnchor(_) => "outside-anchor",
             Self::TailAbove => "tail-above-snippet",
+            Self::UnclearRange => "unclear-range",
             Self::NoContext => "no-context",
             Self::Overlaps(_) => "edits-overlap",
             Self::NeedsSkipped(_) => "needs-skipped-edit",
@@ -213,6 +216,9 @@ impl Cause {
             Self::Ambiguous(part, _) => return format!("Add lines to the {part} until it fits one place."),
             Self::OutsideAnchor(_) => "Use the header of the block that holds these lines as the anchor, or no anchor.",
             Self::TailAbove => "The snippet is the first line of a range, and the tail its last.",
+            Self::UnclearRange => {
+                "Write out every branch and the closing line, or give the range's last lines as `snippet_tail`."
+            }
             Self::NoContext => "Add unchanged lines above and below the change.",
             Self::Overlaps(_) => "Merge the two edits into one.",
             Self::NeedsSkipped(_) => "Take both edits, or neither.",

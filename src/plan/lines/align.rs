@@ -38,6 +38,9 @@ pub fn splices<'a>(
     let new_texts: Vec<&[u8]> = content.iter().map(|line| trim_end(line)).collect();
     let mut kept = common_lines(&old_texts, &new_texts);
     kept.retain(|&(from, to)| stays(&old[from], &content[to]));
+    if old.iter().any(|line| line.row.is_none()) {
+        write_lost_blanks(&mut kept, &old, &content);
+    }
 
     let mut splices = Vec::new();
     let (mut from, mut to, mut next_row) = (0, 0, target.start);
@@ -53,6 +56,20 @@ pub fn splices<'a>(
         (from, to) = (old_end + 1, new_end + 1);
     }
     splices
+}
+
+/// A blank line that the file lacks only lost its `+` if the new text around it has one between its lines.
+fn write_lost_blanks(kept: &mut Vec<(usize, usize)>, old: &[Old<'_>], content: &Fitted<'_>) {
+    let texts: Vec<usize> = kept.iter().map(|&(_, to)| to).filter(|&to| !is_blank(&content[to])).collect();
+    let is_parted = |to: usize| {
+        let below = texts.partition_point(|&text| text < to);
+        let start = below.checked_sub(1).map_or(0, |above| texts[above] + 1);
+        let new = &content[start..texts.get(below).map_or(content.len(), |&end| end)];
+        let mut runs = new.chunk_by(|above, below| is_blank(above) == is_blank(below));
+        let mut is_text = || runs.any(|run| !is_blank(&run[0]));
+        is_text() && is_text()
+    };
+    kept.retain(|&(from, to)| old[from].row.is_some() || !is_parted(to));
 }
 
 /// A line as it is written to the file. In plain AP, trailing blanks are layout.

@@ -48,7 +48,7 @@ impl Search<'_, '_> {
         let next = end + blanks_below(text, end, usize::MAX);
         let ends_there = |header: &[u8]| next == text.count() || indent(text.line(next)).len() <= header.len();
         statements.next() == Some(false)
-            && statements.last() == Some(true)
+            && statements.next_back() == Some(true)
             && self
                 .function_around(start)
                 .is_some_and(|header| header != indent(text.line(start)) && ends_there(header))

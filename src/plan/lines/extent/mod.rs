@@ -162,7 +162,7 @@ impl Search<'_, '_> {
 
 /// The refusal of a range that may end above either row.
 fn unclear_end(near: usize, far: usize) -> Failure {
-    Cause::Ambiguous(Part::Tail, 2).at([near - 1..near, far - 1..far])
+    Cause::UnclearRange.at([near - 1..near, far - 1..far])
 }
 
 fn open_after<'a>(language: Language, lines: impl Iterator<Item = &'a [u8]>) -> [i32; 3] {
