@@ -19,6 +19,7 @@ pub fn second_edit<'v, 'a>(path: &str, action: &'v Action<'a>) -> Option<(&'v Va
     let is_text = path.ends_with(".ap")
         || quotes_a_directive(action)
         || leads_into_a_patch(&lines[..at])
+        || lines[at..].iter().any(|line| directive(line) == Some((Keyword::End, true)))
         || (fence::is_document(path) && shows_an_example(lines, at));
     (!is_text).then_some((content, &lines[at]))
 }
@@ -36,14 +37,15 @@ fn directive(line: &str) -> Option<(Keyword, bool)> {
     under_an_id.map(|(_, directive)| (directive.keyword, true)).or_else(bare)
 }
 
-/// With no ID, a keyword could be any word, so the lines below must fit it.
+/// One keyword could be any text, so the lines below must fit it.
 fn starts_an_edit(line: &str, below: &[Cow<'_, str>]) -> bool {
     let mut below = below.iter().filter(|line| !line.trim().is_empty());
     let keyword = |line: &Cow<'_, str>| directive(line).map(|(keyword, _)| keyword);
     match directive(line) {
-        Some((Keyword::File | Keyword::Action(_), true)) => true,
-        Some((Keyword::Action(_), false)) => matches!(below.next().and_then(keyword), Some(Keyword::Field(_))),
-        Some((Keyword::File, false)) => match (below.next().filter(|path| keyword(path).is_none()), below.next()) {
+        Some((Keyword::Action(_), has_id)) => below
+            .next()
+            .is_some_and(|next| matches!(keyword(next), Some(Keyword::Field(_))) || has_id && is_bare_path(next)),
+        Some((Keyword::File, _)) => match (below.next().filter(|path| keyword(path).is_none()), below.next()) {
             (Some(path), Some(next)) => {
                 path.contains(char::is_lowercase) && matches!(keyword(next), Some(Keyword::Action(_)))
             }

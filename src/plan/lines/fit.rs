@@ -113,6 +113,7 @@ impl Search<'_, '_> {
         // Column 0 is also just the format's style, so after a block it is taken at its word where it can be.
         match self.function_around(target.end - 1).filter(|depth| !depth.is_empty()) {
             Some(method) if self.is_method(content) => Ok(Depth::Shift { from: Vec::new(), to: method.into() }),
+            None if self.is_method(content) && self.is_in_class_body(target.end - 1) => Ok(depth),
             _ if next.is_empty() => Ok(Depth::Same),
             _ if indent(&moved) == next => Ok(depth),
             _ => Err(Cause::UnclearDepth),

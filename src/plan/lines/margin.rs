@@ -36,6 +36,12 @@ impl Search<'_, '_> {
         !content.keys().any(|key| key.starts_with(b"class ")) && header.is_some_and(takes_self)
     }
 
+    pub fn is_in_class_body(&self, row: usize) -> bool {
+        let text = self.text();
+        let header = shallower_above(text, row, indent(text.line(row)).len());
+        header.is_some_and(|header| trim(text.line(header)).starts_with(b"class "))
+    }
+
     /// Whether a replacement for a function's last statements ends with a declaration, which nothing there could use.
     pub fn may_leave_its_function(&self, content: Pattern<'_>, Range { start, end }: RowRange) -> bool {
         if self.language != Language::Python {

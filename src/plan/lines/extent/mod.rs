@@ -10,8 +10,8 @@ use crate::locate::{Loose, Pattern, RowRange, Way, blanks_above, blanks_below, i
 use crate::patch::Locator;
 use crate::plan::refusal::Failure;
 use crate::plan::{Cause, Part, Repair};
-use crate::syntax::{Brackets, Language};
-use crate::text::{Rows, solid};
+use crate::syntax::{self, Brackets, Language};
+use crate::text::{Rows, indent, solid};
 
 pub use nesting::missed_closer;
 
@@ -101,8 +101,28 @@ impl Search<'_, '_> {
             let holder = below.get(below.partition_point(|rows| rows.end < end)).filter(|rows| rows.start < end);
             closing = holder.ok_or_else(|| unclear_end(closing.end, end))?;
         }
+        if let Some(rival) = self.tail_by_depth(request, tail, snippet, below).filter(|it| it.end > closing.end) {
+            return Err(unclear_end(closing.end, rival.end));
+        }
         repairs.extend((closing != first).then_some(Repair::ClosingTail));
         Ok(closing.clone())
+    }
+
+    /// Where indentation makes blocks: the first tail in the snippet's block that stands as deep as it was written.
+    fn tail_by_depth<'m>(
+        &self,
+        request: &Request<'_>,
+        tail: Pattern<'_>,
+        snippet: &RowRange,
+        below: &'m [RowRange],
+    ) -> Option<&'m RowRange> {
+        let (own, depth_at) = (indent(tail.first()), |row: usize| indent(self.text().line(row)));
+        let is_spelled = !own.is_empty() && indent(request.snippet?.first()) == depth_at(snippet.start);
+        if !self.language.is_indented() || self.is_draft || !is_spelled || depth_at(below[0].start).len() <= own.len() {
+            return None;
+        }
+        let end = syntax::block_at(self.language, self.text(), snippet.start)?.end;
+        below.iter().take_while(|rows| rows.end <= end).find(|rows| depth_at(rows.start) == own)
     }
 
     /// The brackets that an edit's range is to leave open.
