@@ -47,8 +47,6 @@ pub enum SlipKind {
     UnmarkedContext,
     #[error("the path was taken from the text above")]
     PathFromProse,
-    #[error("the new path is a folder, so the file keeps its name")]
-    RenameIntoFolder,
 }
 
 impl SlipKind {
@@ -72,7 +70,6 @@ impl SlipKind {
             Self::WrongCounts => "wrong-counts",
             Self::UnmarkedContext => "unmarked-context",
             Self::PathFromProse => "path-from-prose",
-            Self::RenameIntoFolder => "rename-into-folder",
         }
     }
 }

@@ -82,12 +82,17 @@ const ELLIPSES: [&str; 2] = ["...", "…"];
 /// Whether a line of content is, or holds, a remark that stands for code it leaves out.
 pub fn is_placeholder(line: &str) -> bool {
     match remark(line) {
-        Some((remark, is_comment)) => leaves_out_code(remark, is_comment),
-        None => remark_for_a_body(line).is_some_and(|remark| leaves_out_code(&remark, true)),
+        Some((remark, is_comment)) => leaves_out_code(remark, is_comment, true),
+        None => remark_for_a_body(line).is_some_and(|remark| leaves_out_code(&remark, true, true)),
     }
 }
 
-fn leaves_out_code(remark: &str, is_comment: bool) -> bool {
+/// The same for a document, whose samples may well have `{ /* ... */ }` or `// ... do some work ...`.
+pub fn is_placeholder_in_a_document(line: &str) -> bool {
+    remark(line).is_some_and(|(remark, is_comment)| leaves_out_code(remark, is_comment, false))
+}
+
+fn leaves_out_code(remark: &str, is_comment: bool, is_in_code: bool) -> bool {
     let text = remark.trim_matches(['.', '…', ' ', '(', ')', '[', ']', '<', '>']);
     let has_ellipsis = ELLIPSES.iter().any(|dots| remark.trim_start_matches(['(', '[', '<']).starts_with(dots));
     if text.is_empty() {
@@ -96,7 +101,7 @@ fn leaves_out_code(remark: &str, is_comment: bool) -> bool {
     let trails_off = ELLIPSES.iter().any(|dots| remark.trim_end_matches([')', ']', '>']).ends_with(dots));
     // The lists of words say nothing about another script, so there one ellipsis has to do.
     let is_foreign = || !text.contains(|letter: char| letter.is_ascii_alphabetic());
-    if is_comment && has_ellipsis && (trails_off || is_foreign()) && is_a_phrase(text) {
+    if is_in_code && is_comment && has_ellipsis && (trails_off || is_foreign()) && is_a_phrase(text) {
         return true;
     }
     if text.len() > 90 || !(has_ellipsis || may_point_back(text)) {

@@ -185,7 +185,7 @@ impl<'e> Editor<'e> {
             let has_newline = text.count().checked_sub(1).map(|last| text.ending(last).is_some());
             let wanted = request.edit.final_newline.filter(|&wanted| keep(task.number) && has_newline != Some(wanted));
             final_newline = wanted.or(final_newline);
-            let verdict = self.vetted(task, request, verdict, &|key| keys.contains(key));
+            let verdict = self.vetted(task, request, verdict, &text, &|key| keys.contains(key));
             self.judge(task, request, verdict, &text, wanted.is_some() && has_newline.is_some());
         }
         let rendered = draft.render(&keep, final_newline);
@@ -201,11 +201,14 @@ impl<'e> Editor<'e> {
         task: Task<'_>,
         request: &Request<'_>,
         verdict: Verdict,
+        text: &Lines,
         has_line: &dyn Fn(&[u8]) -> bool,
     ) -> Verdict {
         let cause = match &verdict.result {
             _ if !self.takes_any_text && !task.is_ascii() => Some(Cause::EncodingUnknown),
-            Ok(settled) if !settled.is_done => self.objection(request, &settled.needs, has_line),
+            Ok(settled) if !settled.is_done => {
+                self.objection(request, &text.bytes()[text.span(0..settled.rows.start)], &settled.needs, has_line)
+            }
             _ => None,
         };
         Verdict { result: cause.map_or(verdict.result, |cause| Err(cause.into())), ..verdict }
@@ -234,18 +237,26 @@ impl<'e> Editor<'e> {
         outcome.evidence = verdict.evidence;
     }
 
-    /// What is wrong with an edit that has found its place.
-    fn objection(&self, request: &Request<'_>, needs: &[usize], has_line: &dyn Fn(&[u8]) -> bool) -> Option<Cause> {
+    /// What is wrong with an edit that has found its place, below the text `before`.
+    fn objection(
+        &self,
+        request: &Request<'_>,
+        before: &[u8],
+        needs: &[usize],
+        has_line: &dyn Fn(&[u8]) -> bool,
+    ) -> Option<Cause> {
         let is_in_file = |line: &&Line<'_>| {
             let key = trim(line.as_bytes());
             request.snippet.into_iter().flat_map(Pattern::keys).any(|other| other == key) || has_line(key)
         };
-        let mut placeholders = request.content.iter().filter(|line| !self.options.force && patch::is_placeholder(line));
+        let has_samples = matches!(self.language, Language::Markdown | Language::Rst);
+        let is_placeholder = if has_samples { patch::is_placeholder_in_a_document } else { patch::is_placeholder };
+        let mut placeholders = request.content.iter().filter(|line| !self.options.force && is_placeholder(line));
         let placeholder =
             placeholders.find(|line| !is_in_file(line)).map(|line| Cause::Placeholder(line.trim().into()));
         let is_elided = self.language == Language::Python && !self.options.force && has_bare_ellipsis(request.content);
         let elision = || {
-            (is_elided && elides_statements(request.content) && !has_line(b"..."))
+            (is_elided && elides_statements(before, request.content) && !has_line(b"..."))
                 .then(|| Cause::Placeholder("...".into()))
         };
         let unencodable =

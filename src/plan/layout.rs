@@ -216,10 +216,12 @@ impl<'a> Layout<'a> {
         Cause::NoSuchFile { namesakes }
     }
 
-    /// RECREATE speaks of a file that exists, so one of that name elsewhere is likelier meant than a new one.
+    /// RECREATE speaks of a file that exists, so one with more or fewer first folders is likelier meant than a new one.
     fn has_no_namesake(&self, path: &RelPath) -> Result<(), Cause> {
         let was_here = self.tree.entry(path).is_ok_and(|entry| entry != Entry::Missing);
-        let namesakes = if was_here { Vec::new() } else { self.tree.namesakes(path.file_name()) };
+        let mut namesakes = if was_here { Vec::new() } else { self.tree.namesakes(path.file_name()) };
+        let ends_with = |long: &RelPath, short: &RelPath| long.as_str().ends_with(&format!("/{short}"));
+        namesakes.retain(|other| ends_with(other, path) || ends_with(path, other));
         if namesakes.is_empty() { Ok(()) } else { Err(Cause::NothingToRecreate { namesakes }) }
     }
 

@@ -170,7 +170,11 @@ fn without_remark(written: &str) -> Option<&str> {
         None if remark.starts_with("# ") => has_extension || !remark.contains(['.', '/']),
         None => ["// ", "<- ", "<-- ", "← "].iter().any(|mark| remark.starts_with(mark)),
     };
-    is_remark.then_some(path)
+    // A folder or an extension further on shows that the name goes on.
+    let extension = remark.rsplit_once('.').map(|(_, end)| end).filter(|end| !end.is_empty());
+    let goes_on = remark.contains('/') && !remark.starts_with("//")
+        || extension.is_some_and(|end| end.chars().all(char::is_alphanumeric));
+    (is_remark && !goes_on).then_some(path)
 }
 
 /// The path without quotes or emphasis around it, and with `/` between its names.

@@ -30,11 +30,16 @@ pub fn may_be_comment(line: &[u8]) -> bool {
 impl Language {
     /// Whether `text`, the start of a line, ends inside a comment, or in what may be one.
     pub fn may_end_in_comment(self, text: &[u8]) -> bool {
-        let is_open = |(open, close): &(&str, &str)| text.rfind(open).is_some_and(|at| !text[at..].contains_str(close));
+        let is_open = |(open, close): &(&str, &str)| {
+            // `image/*` and `docs/*` are patterns.
+            let is_pattern = |at: usize| *open == "/*" && text[..at].last().is_some_and(u8::is_ascii_alphanumeric);
+            text.rfind(open).is_some_and(|at| !text[at..].contains_str(close) && !is_pattern(at))
+        };
         let in_other_code = match self {
             Self::Plain => {
                 may_be_comment(text.trim_ascii_start())
-                    || [" # ", " // ", " -- ", " ; ", " ' ", " % "].iter().any(|opener| text.contains_str(opener))
+                    || [" # ", " // ", " ; ", " ' ", " % "].iter().any(|opener| text.contains_str(opener))
+                    || text.contains_str(" -- ") && !text.first().is_some_and(u8::is_ascii_uppercase)
             }
             // The script or the style of a page.
             Self::Html => text.trim_ascii_start().starts_with(b"//") || text.contains_str(" // "),

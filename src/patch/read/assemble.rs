@@ -4,7 +4,6 @@ use super::cursor::Line;
 use super::directive::{Field, Keyword, Operation};
 use super::draft::Draft;
 use super::entry::{Entry, expect_only_comments};
-use super::file_names::is_well_known;
 use super::second_edit;
 use crate::patch::{Action, FaultKind, FileBlock, Patch, SlipKind, Span, Verb};
 use crate::text::LineEnding;
@@ -190,15 +189,9 @@ impl<'a> Assembler<'a> {
         self.may_be_empty = true;
         match &mut self.block {
             Some(block) => {
-                let Some(mut edit) = draft.into_edit(patch) else { return };
+                let Some(edit) = draft.into_edit(patch) else { return };
                 if let Some((content, line)) = second_edit(&block.path, &edit.action).filter(|(it, _)| !it.verbatim) {
                     patch.fault(FaultKind::SecondEdit(line.trim().into()), content.span.clone());
-                }
-                if let Action::Rename { to } = &mut edit.action
-                    && let Some(name) = kept_name(block, to)
-                {
-                    patch.slip(SlipKind::RenameIntoFolder, edit.span.clone());
-                    to.to_mut().push_str(name);
                 }
                 block.edits.push(edit);
             }
@@ -222,12 +215,6 @@ impl<'a> Assembler<'a> {
             patch.fault(FaultKind::EmptyBlock, block.path_span);
         }
     }
-}
-
-/// The name of the block's file, if it is moved `to` a folder.
-fn kept_name<'b>(block: &'b FileBlock<'_>, to: &str) -> Option<&'b str> {
-    let is_moved = || block.edits.iter().any(|edit| matches!(edit.action, Action::Rename { .. }));
-    block.path.rsplit(['/', '\\']).next().filter(|name| to.ends_with('/') && is_well_known(name) && !is_moved())
 }
 
 fn split_line_ending(argument: &str) -> (Option<LineEnding>, &str) {

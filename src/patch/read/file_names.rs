@@ -73,7 +73,7 @@ fn has_extension(path: &str) -> bool {
 }
 
 /// Whether a file, and hardly anything else, would be called so.
-pub fn is_well_known(name: &str) -> bool {
+fn is_well_known(name: &str) -> bool {
     let is_setting = name.starts_with('.') && (name.ends_with("ignore") || name.ends_with("rc") && name != ".src");
     is_setting
         || is_in(WHOLE_NAMES, name)
@@ -91,6 +91,11 @@ pub fn file_names(sentence: &str) -> impl Iterator<Item = &str> {
         match word.rsplit_once('/') {
             _ if word.starts_with("//") => false,
             Some((_, name)) => has_extension(name) || is_well_known(name),
+            // In the midst of a sentence, "the Dockerfile" is as likely an aside.
+            None if !word.contains('.') => {
+                let is_set_off = sentence.starts_with('#') || sentence.starts_with(&format!("The {word}"));
+                is_well_known(word) && (is_set_off || !sentence.contains(&format!("{word} ")))
+            }
             None => is_well_known(word) && (!is_in(PRODUCTS, word) || is_quoted()),
         }
     })

@@ -17,6 +17,14 @@ pub struct Anchors<'a> {
 impl<'a> Anchors<'a> {
     /// Takes in the next hunk's header.
     pub fn enter(&mut self, hunk: &Hunk<'a>) {
+        // After ` def a():`, the header `@@ def b():` starts afresh.
+        let opening = |line: &str| (depth(line), line.split_whitespace().next().map(String::from));
+        let is_sibling = |context: &mut Value<'_>| {
+            hunk.anchor.zip(context.solid_lines().last()).is_some_and(|(own, last)| opening(own.text) == opening(last))
+        };
+        if self.context.take_if(is_sibling).is_some() {
+            self.list.clear();
+        }
         if let Some(context) = self.context.take() {
             let first = hunk.anchor.map(|line| line.text).or(hunk.old.solid_lines().first().map(|line| &**line));
             // A numbered hunk stands on its own.

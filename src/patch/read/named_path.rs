@@ -51,16 +51,32 @@ impl<'a> Mentions<'a> {
         let labelled = || self.fence_label.and_then(|label| Some(part(label, file_names(label.text).next()?)));
         match nearest.or_else(labelled) {
             Some(path) => Named::Plainly(path),
+            None if above.is_some() && self.says_same_file() => Named::Nothing,
             None => self.path_in_a_title().unwrap_or_else(|| self.path_in_a_sentence(above)),
         }
     }
 
-    /// The lines that name files, with their distance from the block. A fence further up holds a sample.
+    /// The lines that name files, with their distance from the block. A fence further up holds a sample,
+    /// and the heading of an earlier section speaks of something else.
     fn naming(&self) -> impl Iterator<Item = (usize, Line<'a>)> {
-        self.lines.iter().rev().enumerate().filter_map(|(distance, &(line, is_fenced))| {
+        let mut section = usize::MAX;
+        let lines = self.lines.iter().rev().enumerate().filter(move |&(_, &(line, is_fenced))| {
+            let level = line.text.bytes().take_while(|&byte| byte == b'#').count();
+            let is_heading = level > 0 && !is_fenced;
+            let is_over = is_heading && level >= section;
+            section = if is_heading { section.min(level) } else { section };
+            !is_over
+        });
+        lines.filter_map(|(distance, &(line, is_fenced))| {
             let counts = (distance < NEAR || !is_fenced) && file_names(line.text).next().is_some();
             counts.then_some((distance, line))
         })
+    }
+
+    fn says_same_file(&self) -> bool {
+        let is_only_a_path = |line: Line<'_>| title(line).is_some_and(|name| alone(line.text) == Some(name.text));
+        let says_it = |line: Line<'_>| line.text.contains("n the same file") && file_names(line.text).next().is_none();
+        self.upward().next().is_some_and(says_it) && !self.upward().any(is_only_a_path)
     }
 
     fn path_in_a_title(&self) -> Option<Named<'a>> {
@@ -120,8 +136,18 @@ fn is_same(path: &str, name: &str) -> bool {
 
 /// Whether `name`, a part of the sentence, is there only for comparison, as in "like `a.py`".
 fn is_compared(sentence: &str, name: &str) -> bool {
-    const LEADS: [&str; 10] =
-        [" as in", " same as", " like", " like in", " unlike", " similar to", " to match", " matches", " by", " see"];
+    const LEADS: [&str; 10] = [
+        " as in",
+        " same as",
+        " like",
+        " like in",
+        " unlike",
+        " similar to",
+        " to match",
+        " matches",
+        " used by",
+        " see",
+    ];
     const WORDS_BEFORE: usize = 6;
     let before = &sentence[..name.as_ptr().addr() - sentence.as_ptr().addr()];
     let start = before.rmatch_indices(' ').nth(WORDS_BEFORE).map_or(0, |(at, _)| at);

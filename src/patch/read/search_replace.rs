@@ -24,15 +24,15 @@ pub fn closes(text: &str) -> bool {
     marker(text, b">+", "REPLACE").is_some()
 }
 
-/// Whether the words after a marker name a side of an edit, and not a branch in a merge conflict.
-fn labels_an_edit(marker: &str) -> bool {
+/// Whether the words after the markers name the sides of an edit, and not the branches in a merge conflict.
+fn labels_an_edit(opener: &str, closer: &str) -> bool {
     const SIDES: &str = "after before find new old original replace replacement search updated";
     const BRANCHES: &str = "BASE CURRENT HEAD INCOMING LOCAL MINE OURS REMOTE THEIRS YOURS";
-    let label = marker.trim_start_matches(['<', '>']).trim();
-    let is_shouted = label.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b' ');
-    SIDES.split(' ').any(|side| side.eq_ignore_ascii_case(label))
-        || label.starts_with("SEARCH")
-        || (is_shouted && !BRANCHES.split(' ').any(|branch| branch == label))
+    let [first, last] = [opener, closer].map(|marker| marker.trim_start_matches(['<', '>']).trim());
+    let is_shouted = first.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b' ');
+    SIDES.split(' ').any(|side| side.eq_ignore_ascii_case(first) || side.eq_ignore_ascii_case(last))
+        || first.starts_with("SEARCH")
+        || (is_shouted && !BRANCHES.split(' ').any(|branch| branch == first))
 }
 
 /// One dialect opens a block with `:start_line:N` and a rule.
@@ -87,7 +87,7 @@ impl<'a> Reader<'a> {
         let mut above = self.mentions.upward().take_while(|line| !line.text.starts_with(">>>>>"));
         let Some(opener) = above.find(|line| line.text.starts_with("<<<<<")) else { return };
         let is_wanted = self.only.is_none_or(|only| only == Format::SearchReplace);
-        if is_wanted && (labels_an_edit(opener.text) || labels_an_edit(closer.text)) {
+        if is_wanted && labels_an_edit(opener.text, closer.text) {
             self.patch.fault(FaultKind::MalformedBlock("its markers are not SEARCH and REPLACE"), opener.span());
         }
     }

@@ -25,7 +25,9 @@ impl Search<'_, '_> {
             Language::Python if blank_lines > 1 => Ok(true),
             Language::Python if leaves_block(trim(above)) => Err(Cause::UnclearDepth),
             Language::Makefile => Ok(lines.iter().any(|line| !indent(line).is_empty())),
-            Language::Yaml if blank_lines > 0 && !indent(above).is_empty() => Err(Cause::UnclearDepth),
+            Language::Yaml if blank_lines > 0 && !indent(above).is_empty() && !content.first().starts_with(b"-") => {
+                Err(Cause::UnclearDepth)
+            }
             _ => Ok(false),
         }
     }

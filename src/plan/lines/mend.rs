@@ -85,6 +85,9 @@ impl Search<'_, '_> {
         match request.new_side() {
             None => goes_on,
             Some(content) if is_item(content.first()) => goes_on && request.edit.verb == Verb::InsertAfter && !is_range,
+            Some(content) if request.edit.verb == Verb::InsertAfter && !is_range => {
+                indent(content.first()).len() != indent(line).len() + 2
+            }
             Some(content) => request.is_insert() || is_range || content.lines().len() > 1,
         }
     }

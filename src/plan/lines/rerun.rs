@@ -25,8 +25,7 @@ impl<'t> Search<'_, 't> {
         if self.is_draft || request.is_insert() || self.named_by_position(request, matches).is_some() {
             return None;
         }
-        let at_position = self.at_position(request, matches).filter(|rows| !self.keeps_dropped_lines(request, rows));
-        match (at_position, matches.last()) {
+        match (self.at_position(request, matches), matches.last()) {
             // The number may be wrong, and hit the content by chance.
             (Some(rows), Some(twin)) if !self.cursor.was_done => return Some(unsure([rows, twin.clone()])),
             (Some(rows), _) => return Some(Ok(Placement::done(rows))),

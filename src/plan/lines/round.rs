@@ -97,7 +97,7 @@ impl<'t> Round<'_, 't> {
 
     fn find_and_apply(&mut self, request: &'t Request<'t>, evidence: &mut Evidence) -> Result<Settled, Failure> {
         let failure = match self.in_file(request, self.claims, false) {
-            Ok(placement) => return Ok(self.accept(request, placement, evidence)),
+            Ok(placement) => return self.accept_if_sure(request, placement, evidence),
             Err(failure) => failure,
         };
         let is_missing = matches!(failure.cause, Cause::NotFound(_) | Cause::OutsideAnchor(_) | Cause::TailAbove);
@@ -105,8 +105,7 @@ impl<'t> Round<'_, 't> {
             matches!(failure.cause, Cause::NotFound(Part::Snippet) | Cause::OutsideAnchor(Part::Snippet));
         let search = Search { loose: true, ..self.search(self.claims, &|_| false) };
         let may_be_done = lacks_snippet || failure.cause == Cause::NotFound(Part::Anchor);
-        let mut standing = may_be_done.then(|| search.done_without_snippet(request)).flatten();
-        let is_in_doubt = standing.take_if(|rows| search.keeps_dropped_lines(request, rows)).is_some();
+        let standing = may_be_done.then(|| search.done_without_snippet(request)).flatten();
         if let Some(rows) = standing.clone().filter(|rows| self.echoes_draft(request, rows)) {
             return Err(Cause::MaybeApplied.at([rows]));
         }
@@ -119,9 +118,9 @@ impl<'t> Round<'_, 't> {
             return Err(failure);
         }
         if let Some(rows) = standing {
-            return Ok(self.accept(request, Placement::done(rows), evidence));
+            return self.accept_if_sure(request, Placement::done(rows), evidence);
         }
-        if (request.only_deletes() && lacks_snippet) || is_in_doubt {
+        if request.only_deletes() && lacks_snippet {
             *evidence = Evidence::Gone;
         }
         let placement = match self.in_done_content(request) {
@@ -219,6 +218,21 @@ impl<'t> Round<'_, 't> {
             view.spots[rows.clone()].iter().filter_map(|&it| self.draft.writer_of(it)).collect();
         writers.dedup();
         writers
+    }
+
+    /// An edit that may be done is never tried at a twin or with a repair, which would remove another line.
+    fn accept_if_sure(
+        &mut self,
+        request: &Request<'_>,
+        placement: Placement<'_>,
+        evidence: &mut Evidence,
+    ) -> Result<Settled, Failure> {
+        let search = self.search(self.claims, &|_| false);
+        if placement.standing.as_ref().is_some_and(|rows| search.keeps_dropped_lines(request, rows)) {
+            *evidence = Evidence::Gone;
+            return Err(Cause::NotFound(Part::Snippet).into());
+        }
+        Ok(self.accept(request, placement, evidence))
     }
 
     fn accept(&mut self, request: &Request<'_>, placement: Placement<'_>, evidence: &mut Evidence) -> Settled {

@@ -34,6 +34,7 @@ impl Role {
             b"if" | b"ifdef" | b"ifndef" | b"ifeq" | b"ifneq" | b"unless" => Self::If,
             b"try" | b"begin" | b"do" => Self::Try,
             b"for" | b"foreach" | b"while" => Self::Loop,
+            b"async" if first_word(rest) == b"for" => Self::Loop,
             b"else" if first_word(rest) == b"if" => Self::Branch,
             b"elif" | b"elsif" | b"elseif" | b"except" | b"catch" | b"rescue" => Self::Branch,
             b"else" => Self::Else,

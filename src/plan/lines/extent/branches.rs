@@ -26,7 +26,10 @@ impl Search<'_, '_> {
             let is_section = || syntax::block_at(self.language, self.text(), first.start).is_some();
             it.end() >= snippet.end && (it.end() > first.start + 1 || is_section())
         };
-        let mut constructs = rows.map(|row| Construct::at(self.language, self.text(), row));
+        // An `#ifdef` or `#region` above a function is only its context.
+        let (directives, code): (Vec<_>, Vec<_>) = rows.partition(|&row| trim(self.text().line(row)).starts_with(b"#"));
+        let rows = if self.language.is_prose() { [directives, code] } else { [code, directives] };
+        let mut constructs = rows.into_iter().flatten().map(|row| Construct::at(self.language, self.text(), row));
         let Some(old) = constructs.find(opens_block) else { return Ok(None) };
         // The snippet itself may reach into a later branch.
         let own = old.arms.iter().position(|arm| arm.rows.end >= snippet.end).unwrap_or_default();
@@ -107,9 +110,8 @@ impl Search<'_, '_> {
         let is_from_branch = old.first().role.is_branch();
         // An open statement is read as its first line, and the lines below as statements of their own.
         if let Some(open) = content.statements.iter().find(|it| it.is_open).filter(|_| later[0].is_joined) {
-            let is_one_arm = content.lines[open.first().rows.start + 1..]
-                .iter()
-                .all(|line| indent(line).len() > indent(content.lines[open.first().rows.start]).len());
+            let (header, body) = content.lines[open.first().rows.start..].split_first()?;
+            let is_one_arm = !body.is_empty() && body.iter().all(|line| indent(line).len() > indent(header).len());
             return (is_one_arm && own == 0).then_some(first);
         }
         if head.role != old.first().role && !head.role.is_branch() && !(is_from_branch && head.role.is_head()) {

@@ -92,7 +92,10 @@ impl Search<'_, '_> {
             return Ok(snippet.clone());
         }
         let [first, others @ ..] = below else { return self.repaired_tail(tail, snippet, &all, repairs) };
-        if others.is_empty() {
+        // An insert leaves the range as it is, so it may follow an inner block if it is indented for that.
+        let own = indent(self.text().line(first.end - 1));
+        let is_level = |content: Pattern<'_>| indent(content.first()) == own && indent(tail.last()) == own;
+        if others.is_empty() || (request.is_insert() && !own.is_empty() && request.new_side().is_some_and(is_level)) {
             return Ok(first.clone());
         }
         let balancing = (wanted() == BALANCED).then(|| self.balancing(snippet.start, below)).flatten();

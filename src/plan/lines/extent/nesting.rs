@@ -3,15 +3,23 @@
 use crate::locate::{Pattern, RowRange};
 use crate::plan::lines::request::Request;
 use crate::syntax::{Construct, Language, Role, Tags};
-use crate::text::Rows;
+use crate::text::{Rows, indent};
 
 /// One past the closer of what `range` leaves open and the edit's content does not.
 pub fn missed_closer(language: Language, text: &dyn Rows, request: &Request<'_>, range: RowRange) -> Option<usize> {
     let tail = request.tail()?;
     let content = || request.new_side().filter(|_| !request.is_insert()).into_iter().flat_map(Pattern::written);
+    // Counts go wrong on templates, strings and markup that the edit mends, so the layout has to agree.
+    let (top, last) = (indent(text.line(range.start)), indent(text.line(range.end - 1)));
+    let is_inner = last.len() > top.len();
+    let ends_deeper =
+        || content().next().zip(content().last()).is_some_and(|(first, last)| indent(last).len() > indent(first).len());
+    if is_inner && (indent(tail.last()) == last || ends_deeper()) {
+        return None;
+    }
     if let Some(mut tags) = tail.keys().rev().find_map(Tags::closed_by) {
         content().for_each(|line| tags.feed(line));
-        if tags.open() != 0 {
+        if tags.open() != 0 || !is_inner {
             return None;
         }
         let closer = (range.start..text.count()).find(|&row| {
