@@ -33,7 +33,7 @@ impl Language {
         let is_open = |(open, close): &(&str, &str)| {
             // `image/*` and `docs/*` are patterns.
             let is_pattern = |at: usize| *open == "/*" && text[..at].last().is_some_and(u8::is_ascii_alphanumeric);
-            text.rfind(open).is_some_and(|at| !text[at..].contains_str(close) && !is_pattern(at))
+            text.find_iter(open).last().is_some_and(|at| !text[at..].contains_str(close) && !is_pattern(at))
         };
         let in_other_code = match self {
             Self::Plain => {

@@ -188,13 +188,16 @@ impl<'t> Search<'_, 't> {
         }
     }
 
-    /// Whether other edits account for every line with this key. One more may be this edit's misquoted target.
+    /// Whether other edits and its own content account for every line with this key.
+    /// One more may be this edit's misquoted target.
     pub fn is_named_by_others(&self, request: &Request<'_>, key: &[u8]) -> bool {
         const MOST_COUNTED: usize = 64;
         match self.peers.other_namers(key, request.number) {
             0 => false,
             MOST_COUNTED.. => true,
             namers => {
+                let is_written = request.new_side().is_some_and(|content| content.keys().any(|own| own == key));
+                let namers = namers + usize::from(is_written);
                 !key.iter().any(|&byte| is_word_byte(byte)) || self.finder.some_rows(key, namers + 1).len() <= namers
             }
         }
