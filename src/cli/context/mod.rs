@@ -53,6 +53,9 @@ impl Context {
             remember(&workspace, &pack, &request);
         }
         report(&self, &pack, &parts, &chosen, &places)?;
+        // The process is about to end, which frees thousands of files at once.
+        std::mem::forget(parts);
+        std::mem::forget(pack);
         Ok(Status::Done)
     }
 }
