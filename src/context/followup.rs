@@ -63,7 +63,7 @@ impl Followup<'_> {
 
 impl Waiting {
     pub fn load(state: State) -> Result<Option<Self>, Error> {
-        state.read_json(NAME, FORMAT)
+        state.read_json(NAME, FORMAT, |it: &Self| it.version)
     }
 
     pub fn clear(state: State) -> Result<(), Error> {

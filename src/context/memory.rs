@@ -93,7 +93,7 @@ fn sight(file: &File) -> Sight {
 impl Memory {
     /// There is none before the first pack.
     pub fn load(state: State) -> Result<Option<Self>, Error> {
-        let mut memory: Option<Self> = state.read_json(&format!("{FOLDER}/{INDEX}"), FORMAT)?;
+        let mut memory = state.read_json(&format!("{FOLDER}/{INDEX}"), FORMAT, |it: &Self| it.version)?;
         let oldest = now().saturating_sub(MAX_AGE_SECONDS);
         memory.iter_mut().for_each(|memory| memory.files.retain(|_, known| known.at >= oldest));
         Ok(memory)

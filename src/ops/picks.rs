@@ -28,7 +28,7 @@ struct Picks {
 
 impl Picks {
     fn load(state: State) -> Result<Self, Error> {
-        Ok(state.read_json(NAME, FORMAT)?.unwrap_or_default())
+        Ok(state.read_json(NAME, FORMAT, |it: &Self| it.version)?.unwrap_or_default())
     }
 }
 

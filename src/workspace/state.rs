@@ -29,8 +29,13 @@ impl<'a> State<'a> {
         unless_missing(survey::read(&path)).doing("read", path)
     }
 
-    /// A JSON object whose `version` is `format`. Any other is an error, since forgetting it could switch off a guard.
-    pub fn read_json<T: DeserializeOwned>(&self, name: &str, format: u32) -> Result<Option<T>, Error> {
+    /// A JSON object with a `version` up to `format`. Any other is an error: to forget it could switch off a guard.
+    pub fn read_json<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        format: u32,
+        version: fn(&T) -> u32,
+    ) -> Result<Option<T>, Error> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,
@@ -38,10 +43,13 @@ impl<'a> State<'a> {
         let Some(bytes) = self.read(name)? else { return Ok(None) };
         let path = self.path().join(name);
         let damaged = |error: serde_json::Error| Error::DamagedNote { path: path.clone(), why: error.to_string() };
-        match serde_json::from_slice::<Versioned>(&bytes).map_err(damaged)?.version {
-            version if version > format => Err(Error::Newer { path, version }),
-            _ => serde_json::from_slice(&bytes).map(Some).map_err(damaged),
-        }
+        let stored = serde_json::from_slice(&bytes);
+        // A newer format need not fit `T`.
+        let version = match &stored {
+            Ok(stored) => version(stored),
+            Err(_) => serde_json::from_slice::<Versioned>(&bytes).map_err(damaged)?.version,
+        };
+        if version > format { Err(Error::Newer { path, version }) } else { stored.map(Some).map_err(damaged) }
     }
 
     /// A reader sees all of the old bytes or all of the new.
