@@ -115,13 +115,6 @@ def applied_before(shape: Shape) -> Shape:
     return change
 
 
-def done_already(bench: Bench, edits: int) -> Change:
-    """Each content is close to its snippet, so that no other line is more like that by chance."""
-    files = bench.tall(edits)
-    after = texts(files, lambda it: [line.replace("min(value, 10)", "min(value, 20)") for line in it.lines])
-    return Change(after, as_ap(files, lambda it: replace(it.old, it.old.replace("10)", "20)"))), after)
-
-
 def utf16_crlf(bench: Bench, edits: int) -> Change:
     change = edited(bench.tall(edits))
     before, after = ({"big.py": it["big.py"].replace("\n", "\r\n")} for it in (change.before, change.after))
@@ -327,7 +320,7 @@ def works(library_program: str) -> Iterator[Work]:
     )
     yield applying("repairs of part of a line", EDITS, each(lambda it: replace(it.old[8:], it.new[8:]), "big.rs"))
     yield after_apply("apply: a second run", EDITS, tall(), None, "already")
-    yield applying("a second run without history", EDITS, done_already, says="already")
+    yield applying("a second run without history", EDITS, applied_before(tall()), says="already")
     yield applying("the same for a diff", EDITS, applied_before(tall(inputs.as_diff)), says="already")
     yield applying("each edit builds on the last", EDITS, chain)
     yield applying("each line is edited twice", EDITS, each(in_two_steps))
