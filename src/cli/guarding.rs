@@ -86,7 +86,7 @@ impl Guarding {
         match result {
             Ok((ending, commit)) => Ok((ending, Guarded { commit, ..guarded })),
             Err(error) => {
-                record(&error, &left_out(), workspace)?;
+                record(&error, left_out, workspace)?;
                 let lacking = error.failed_check().and_then(|_| lacking(&prepared.plan)).unwrap_or_default();
                 let unseen = error.failed_check().filter(|_| telling.is_terse());
                 let unseen = unseen.map(|failed| format!("\n{}", failed.finished.output));
@@ -155,14 +155,14 @@ fn lacking(plan: &Plan) -> Option<String> {
 }
 
 /// Keeps for the chat what the model could mend.
-fn record(error: &GuardError, left_out: &str, workspace: &Workspace) -> Result<(), Failure> {
+fn record(error: &GuardError, left_out: &dyn Fn() -> String, workspace: &Workspace) -> Result<(), Failure> {
     let (command, ending, output) = match (error.failed_check(), error) {
         (Some(failed), _) => (failed.command.as_str(), failed.finished.end.to_string(), &failed.finished.output),
         (_, GuardError::Commit(CommitError::Rejected(output))) => ("git commit", "failed".into(), output),
         _ => return Ok(()),
     };
     let output = &mask_withheld(workspace.root(), output);
-    Ok(Followup::FailedCheck { command, ending: &ending, output, left_out }.record(workspace.state())?)
+    Ok(Followup::FailedCheck { command, ending: &ending, output, left_out: &left_out() }.record(workspace.state())?)
 }
 
 fn is_patch_file(path: &Path) -> bool {

@@ -14,6 +14,10 @@ pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
 
+pub fn first_word(text: &[u8]) -> &[u8] {
+    text.split(|&byte| !is_word_byte(byte)).next().unwrap_or_default()
+}
+
 pub(super) fn is_operator(byte: u8) -> bool {
     b"+-*/%&|^<>=!".contains(&byte)
 }

@@ -12,7 +12,7 @@ mod sieve;
 
 pub use finder::{Finder, Matches};
 pub use fold::plain_mark;
-pub use fragment::{Lead, is_word_byte, reads_as_prose};
+pub use fragment::{Lead, first_word, is_word_byte, reads_as_prose};
 pub use loose::{Loose, Way};
 pub use marks::{Marks, Unmarked, closing_remark, line_number};
 pub use nearest::{Near, likeness, resemblance};

@@ -55,7 +55,7 @@ fn is_plain_name(word: &str) -> bool {
     let labels =
         "bash c cpp diff go java javascript js json markdown plaintext python ruby rust sh text ts typescript yaml";
     let is_one_case = !word.contains(char::is_lowercase) || !word.contains(char::is_uppercase);
-    word.contains(char::is_alphanumeric) && is_one_case && !labels.split(' ').any(|label| label == word)
+    word.contains(char::is_alphanumeric) && is_one_case && !is_in(labels, word)
 }
 
 fn starts_a_sentence(word: &str) -> bool {
@@ -93,8 +93,8 @@ pub fn file_names(sentence: &str) -> impl Iterator<Item = &str> {
             Some((_, name)) => has_extension(name) || is_well_known(name),
             // In the midst of a sentence, "the Dockerfile" is as likely an aside.
             None if !word.contains('.') => {
-                let is_set_off = sentence.starts_with('#') || sentence.starts_with(&format!("The {word}"));
-                is_well_known(word) && (is_set_off || !sentence.contains(&format!("{word} ")))
+                let is_set_off = || sentence.starts_with('#') || sentence.starts_with(&format!("The {word}"));
+                is_well_known(word) && (is_set_off() || !sentence.contains(&format!("{word} ")))
             }
             None => is_well_known(word) && (!is_in(PRODUCTS, word) || is_quoted()),
         }

@@ -17,18 +17,13 @@ pub struct Anchors<'a> {
 impl<'a> Anchors<'a> {
     /// Takes in the next hunk's header.
     pub fn enter(&mut self, hunk: &Hunk<'a>) {
-        // After ` def a():`, the header `@@ def b():` starts afresh.
-        let opening = |line: &str| (depth(line), line.split_whitespace().next().map(String::from));
-        let is_sibling = |context: &mut Value<'_>| {
-            hunk.anchor.zip(context.solid_lines().last()).is_some_and(|(own, last)| opening(own.text) == opening(last))
-        };
-        if self.context.take_if(is_sibling).is_some() {
-            self.list.clear();
-        }
         if let Some(context) = self.context.take() {
-            let first = hunk.anchor.map(|line| line.text).or(hunk.old.solid_lines().first().map(|line| &**line));
-            // A numbered hunk stands on its own.
-            match first.filter(|_| !matches!(hunk.position, Some(Position::Rows { .. }))) {
+            let own = hunk.anchor.map(|line| line.text);
+            // After ` def a():`, the header `@@ def b():` starts afresh. So does a hunk with a number.
+            let is_sibling =
+                own.zip(context.solid_lines().last()).is_some_and(|(own, last)| opening(own) == opening(last));
+            let starts_afresh = is_sibling || matches!(hunk.position, Some(Position::Rows { .. }));
+            match own.or(hunk.old.solid_lines().first().map(|line| &**line)).filter(|_| !starts_afresh) {
                 Some(first) => self.lead_to(depth(first), context),
                 None => self.list.clear(),
             }
@@ -62,4 +57,8 @@ impl<'a> Anchors<'a> {
 
 fn depth(line: &str) -> usize {
     indent(line.as_bytes()).len()
+}
+
+fn opening(line: &str) -> (usize, Option<&str>) {
+    (depth(line), line.split_whitespace().next())
 }

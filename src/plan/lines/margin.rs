@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::depth::shallower_above;
 use super::request::{Request, is_declaration};
 use super::search::Search;
-use crate::locate::{Line, Pattern, RowRange, blanks_below, is_word_byte};
+use crate::locate::{Line, Pattern, RowRange, blanks_below, first_word, is_word_byte};
 use crate::plan::Cause;
 use crate::syntax::{self, BlockKind, Language};
 use crate::text::{Rows, indent, solid, trim, trim_end};
@@ -15,15 +15,13 @@ impl Search<'_, '_> {
     pub fn belongs_at_top(&self, request: &Request<'_>, content: Pattern<'_>, above: &[u8]) -> Result<bool, Cause> {
         let lines: Vec<&[u8]> = content.lines().iter().map(|line| line.as_bytes()).collect();
         let blank_lines = solid(&request.edit.content.lines).start;
-        let leaves_block =
-            |key: &[u8]| matches!(key.split(|&byte| !is_word_byte(byte)).next(), Some(b"return" | b"raise"));
         match self.language {
             _ if syntax::declaration(self.language, &lines) == Some(BlockKind::Section) => Ok(true),
             Language::Python if content.first().starts_with(b"if __name__ ==") => Ok(true),
             Language::Python if is_declaration(request.content, self.language) => Ok(false),
             // Only the top level is set apart by two blank lines, and nothing runs after a `return`.
             Language::Python if blank_lines > 1 => Ok(true),
-            Language::Python if leaves_block(trim(above)) => Err(Cause::UnclearDepth),
+            Language::Python if matches!(first_word(trim(above)), b"return" | b"raise") => Err(Cause::UnclearDepth),
             Language::Makefile => Ok(lines.iter().any(|line| !indent(line).is_empty())),
             Language::Yaml if blank_lines > 0 && !indent(above).is_empty() && !content.first().starts_with(b"-") => {
                 Err(Cause::UnclearDepth)
@@ -77,8 +75,7 @@ impl Search<'_, '_> {
         let mut lines = content.iter().enumerate().filter(|_| self.language == Language::Bash);
         while let Some((row, line)) = lines.next() {
             let Some((_, rest)) = line.rsplit_once("<<") else { continue };
-            let rest = rest.trim_start_matches([' ', '\'', '"', '\\']).as_bytes();
-            let word = rest.split(|&byte| !is_word_byte(byte)).next().unwrap_or_default();
+            let word = first_word(rest.trim_start_matches([' ', '\'', '"', '\\']).as_bytes());
             if word.first().is_some_and(u8::is_ascii_alphabetic) && !line.contains("<<<") && !line.contains("((") {
                 found.extend(
                     lines.find(|(_, line)| trim_end(line.as_bytes()) == word).map(|(last, _)| row + 1..last + 1),

@@ -8,7 +8,8 @@ use similar::{Algorithm, DiffTag};
 use super::request::Request;
 use super::search::Search;
 use crate::locate::{
-    Lead, Line, Loose, Marks, Pattern, Unmarked, Way, is_word_byte, likeness, line_number, plain_mark, reads_as_prose,
+    Lead, Line, Loose, Marks, Pattern, Unmarked, Way, first_word, is_word_byte, likeness, line_number, plain_mark,
+    reads_as_prose,
 };
 use crate::patch::Verb;
 use crate::syntax::{Language, Role};
@@ -103,9 +104,8 @@ impl Search<'_, '_> {
             return true;
         }
         let count = |set: &[u8]| head.iter().filter(|byte| set.contains(byte)).count();
-        let first_word = head.split(|&byte| !is_word_byte(byte)).next().unwrap_or_default();
-        let is_controlled = Role::of(head) != Role::Other && !first_word.first().is_some_and(u8::is_ascii_uppercase)
-            || matches!(first_word, b"case" | b"default")
+        let is_controlled = Role::of(head) != Role::Other && !head.first().is_some_and(u8::is_ascii_uppercase)
+            || matches!(first_word(head), b"case" | b"default")
             || head.ends_with(b"=>")
             || head.ends_with(b" Then");
         let is_followed = (part.ends_with(b";") || foot.starts_with(b";"))
@@ -154,7 +154,6 @@ impl Search<'_, '_> {
         }
         let (head, foot) = (trim(before), trim(after));
         let gains = |has: &dyn Fn(&[u8]) -> bool| has(new) && !has(old);
-        let first_word = |text: &[u8]| text.split(|&byte| !is_word_byte(byte)).next().unwrap_or_default().to_vec();
         let is_worded = |rest: &[u8]| rest.iter().any(|&byte| is_word_byte(byte));
         let repeats = (!head.is_empty() && gains(&|it| it.starts_with(head)))
             || (!foot.is_empty() && gains(&|it| it.ends_with(foot)))

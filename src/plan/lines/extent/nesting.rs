@@ -18,8 +18,11 @@ pub fn missed_closer(language: Language, text: &dyn Rows, request: &Request<'_>,
         return None;
     }
     if let Some(mut tags) = tail.keys().rev().find_map(Tags::closed_by) {
+        if !is_inner {
+            return None;
+        }
         content().for_each(|line| tags.feed(line));
-        if tags.open() != 0 || !is_inner {
+        if tags.open() != 0 {
             return None;
         }
         let closer = (range.start..text.count()).find(|&row| {
