@@ -61,6 +61,7 @@ fn an_undone_patch_can_be_applied_again() {
     apply(&project, "shout two", "@ FILE\na.txt\n@ REPLACE\n@ snippet\ntwo\n@ content\nTWO");
     assert_eq!(project.read("a.txt"), "ONE\nTWO\nthree\n");
     assert_eq!(project.ap(&["log", "--json"]).expect(0).json()[0]["number"], 3);
+    assert_eq!(project.ap(&["log", "-n", "0"]).expect(0).stderr, "");
 }
 
 #[cfg(unix)]

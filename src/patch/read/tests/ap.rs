@@ -113,6 +113,12 @@ fn an_edit_without_the_id_is_no_content() {
         ("§CREATE|§content|x||DELETE|snippet|y|§END", "!unclear-end"),
         ("§CREATE|§content|x||FILE|b.py|§DELETE|§snippet|y|§END", "!unclear-end"),
         ("§DELETE|§END|**§FILE**|b.py", "!uneven-margin"),
+        ("§CREATE|§content|p = '''|DELETE|snippet|'''|§END", "a.py: Create [p = '''|DELETE|snippet|''']"),
+        (
+            "§REPLACE|§snippet|e40b7d19 CREATE|§content|DELETE|snippet|§END",
+            "a.py: Replace [e40b7d19 CREATE][DELETE|snippet]",
+        ),
+        ("§CREATE|§content|e40b7d19 RENAME|b.py|e40b7d19 END|§END", "a.py: Create [e40b7d19 RENAME|b.py|e40b7d19 END]"),
         ("§CREATE|§content|CREATE|FILE|DELETE|RENAME|§END", "a.py: Create [CREATE|FILE|DELETE|RENAME]"),
         ("§CREATE|§content|p = '''|e40b7d19 DELETE|'''|§END", "a.py: Create [p = '''|e40b7d19 DELETE|''']"),
         (
