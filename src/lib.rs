@@ -57,6 +57,8 @@
 //! ```
 
 pub mod agent;
+#[doc(hidden)]
+pub mod cli;
 pub mod config;
 pub mod context;
 pub mod git;

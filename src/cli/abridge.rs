@@ -1,7 +1,7 @@
 //! A diff that is printed without a pager, cut to what a person would read.
 
-use ap::report::diff::{self, FileDiff};
-use ap::report::{Paint, counted};
+use crate::report::diff::{self, FileDiff};
+use crate::report::{Paint, counted};
 
 const MAX_LINES: usize = 400;
 /// So that one huge file does not crowd out the others.

@@ -1,11 +1,10 @@
 //! The flags that say what an answer is to the kept patch.
 
-use ap::ops::{Reading, Submission};
-use ap::plan::Options;
-use ap::workspace::Workspace;
-
 use super::Failure;
 use super::source::Source;
+use crate::ops::{Reading, Submission};
+use crate::plan::Options;
+use crate::workspace::Workspace;
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct Amending {

@@ -1,7 +1,5 @@
 use std::ffi::OsStr;
 
-use ap::ops::Job;
-
 use super::amending::Amending;
 use super::choosing::Choosing;
 use super::guarding::{CommitMessage, GuardArguments, Guarded};
@@ -9,6 +7,7 @@ use super::question::Keyboard;
 use super::source::Source;
 use super::telling::Telling;
 use super::{Failure, Status, output, place};
+use crate::ops::Job;
 
 /// Apply a patch or a whole chat answer: all of it, or nothing
 #[derive(Debug, Default, clap::Parser)]

@@ -1,10 +1,9 @@
-use ap::ops::Job;
-
 use super::amending::Amending;
 use super::progress::{self, Spinner};
 use super::source::Source;
 use super::telling::Telling;
 use super::{Failure, Status, place};
+use crate::ops::Job;
 
 /// Place every edit and parse every result, and write nothing
 #[derive(clap::Args)]

@@ -2,15 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ap::context::{Followup, Skipped};
-use ap::ops::{self, Job, Numbers, Pick, Selection};
-use ap::patch::Patch;
-use ap::plan::{self, Options, Plan};
-use ap::report::{Ending, counted, diff, followup};
-use ap::workspace::Workspace;
-
 use super::question::Keyboard;
 use super::{Failure, output, place};
+use crate::context::{Followup, Skipped};
+use crate::ops::{self, Job, Numbers, Pick, Selection};
+use crate::patch::Patch;
+use crate::plan::{self, Options, Plan};
+use crate::report::{Ending, counted, diff, followup};
+use crate::workspace::Workspace;
 
 const ANSWERS: &str = "y           apply this edit
 n [REASON]  skip it; the reason goes into `ap followup`

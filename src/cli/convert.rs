@@ -1,12 +1,11 @@
-use ap::git::Repo;
-use ap::ops;
-use ap::ops::convert::{self, Changes};
-use ap::report::{Ending, Findings, diff};
-use ap::workspace::Workspace;
-
 use super::progress::Spinner;
 use super::source::Source;
 use super::{Failure, Status, output, place};
+use crate::git::Repo;
+use crate::ops;
+use crate::ops::convert::{self, Changes};
+use crate::report::{Ending, Findings, diff};
+use crate::workspace::Workspace;
 
 /// Print a patch, or a commit, as minimal AP or as a unified diff
 #[derive(clap::Args)]

@@ -1,5 +1,3 @@
-use ap::ops::{self, Job};
-use ap::report::{Ending, Findings};
 use serde_json::json;
 
 use super::amending::Amending;
@@ -8,6 +6,8 @@ use super::show::Form;
 use super::source::Source;
 use super::telling::Telling;
 use super::{Failure, Status, output, place};
+use crate::ops::{self, Job};
+use crate::report::{Ending, Findings};
 
 /// Show what a patch would do, and write nothing
 #[derive(clap::Args)]

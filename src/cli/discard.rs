@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
-use ap::agent::{AgentError, Session};
-use ap::report::{counted, visible};
-use ap::workspace::Workspace;
 use serde_json::json;
 
 use super::place::{self, Place};
 use super::{Failure, Status, output, question};
+use crate::agent::{AgentError, Session};
+use crate::report::{counted, visible};
+use crate::workspace::Workspace;
 
 /// How many ignored files a question names.
 const NAMED_FILES: usize = 5;

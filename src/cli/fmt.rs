@@ -1,13 +1,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ap::ops::Input;
-use ap::patch::{self, Patch};
-use ap::plan::{self, ChangeSet, Entry, MemoryTree, Options, Step, Tree};
-use ap::report::{Ending, Findings};
-use ap::workspace::{self, Note, Workspace};
-
 use super::{Failure, Status, output, place, source};
+use crate::ops::Input;
+use crate::patch::{self, Patch};
+use crate::plan::{self, ChangeSet, Entry, MemoryTree, Options, Step, Tree};
+use crate::report::{Ending, Findings};
+use crate::workspace::{self, Note, Workspace};
 
 /// Print a patch as clean AP, with its comments and without the prose around it
 #[derive(clap::Args)]

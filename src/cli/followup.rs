@@ -1,10 +1,10 @@
 //! `ap followup`
 
-use ap::context::{Waiting, count_tokens};
 use serde_json::json;
 
 use super::place::Place;
 use super::{Failure, Status, clipboard, output};
+use crate::context::{Waiting, count_tokens};
 
 /// Print the message for the chat about the last refusal, failed check, request for files or undo
 #[derive(clap::Args)]

@@ -3,20 +3,20 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use ap::config::{Config, Decisions, PROJECT_FILE};
-use ap::context::{Followup, Memory};
-use ap::git::{CommitError, ObjectId};
-use ap::ops::{self, GuardError, Guards, Prepared, Setback, Stage, Writer};
-use ap::plan::{self, ChangeSet, Plan, RelPath};
-use ap::report::{Ending, Findings, Paint, counted, visible};
-use ap::validate::{Checks, Progress, usual_check};
-use ap::workspace::{Locked, Workspace};
 use serde_json::{Value, json};
 
 use super::choosing::Declined;
 use super::progress::Spinner;
 use super::telling::Telling;
 use super::{Failure, Status, output, place, question};
+use crate::config::{Config, Decisions, PROJECT_FILE};
+use crate::context::{Followup, Memory};
+use crate::git::{CommitError, ObjectId};
+use crate::ops::{self, GuardError, Guards, Prepared, Setback, Stage, Writer};
+use crate::plan::{self, ChangeSet, Plan, RelPath};
+use crate::report::{Ending, Findings, Paint, counted, visible};
+use crate::validate::{Checks, Progress, usual_check};
+use crate::workspace::{Locked, Workspace};
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct GuardArguments {

@@ -1,8 +1,7 @@
 //! `ap guide`
 
-use ap::context::GUIDE;
-
 use super::{Failure, Status, clipboard, output};
+use crate::context::GUIDE;
 
 /// Print the patch format, as short instructions for a model
 #[derive(clap::Args)]

@@ -1,11 +1,11 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use ap::report::{Paint, visible};
-use ap::workspace::Apply;
 use serde_json::{Value, json};
 
 use super::place::{self, Place};
 use super::{Failure, Status, output, pager};
+use crate::report::{Paint, visible};
+use crate::workspace::Apply;
 
 const NAMED_FILES: usize = 3;
 

@@ -23,7 +23,7 @@ impl Lsp {
     pub fn run(self) -> Result<Status, Failure> {
         let dir = self.place.dir.is_some().then(|| self.place.workspace()).transpose()?.map(|it| it.root().into());
         let (connection, threads) = Connection::stdio();
-        ap::lsp::serve(&connection, dir).map_err(|error| Failure::environment("protocol", error))?;
+        crate::lsp::serve(&connection, dir).map_err(|error| Failure::environment("protocol", error))?;
         drop(connection);
         threads.join().map_err(|error| Failure::environment("protocol", error))?;
         Ok(Status::Done)

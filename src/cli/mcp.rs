@@ -17,7 +17,7 @@ pub struct Mcp {
 impl Mcp {
     pub fn run(self) -> Result<Status, Failure> {
         let root = self.place.workspace()?.root().into();
-        ap::mcp::serve(root).map_err(|error| Failure::environment("protocol", error))?;
+        crate::mcp::serve(root).map_err(|error| Failure::environment("protocol", error))?;
         Ok(Status::Done)
     }
 }

@@ -1,19 +1,19 @@
-use ap::agent::{self, Session};
-use ap::config::Config;
-use ap::context::Globs;
-use ap::git::{CommitError, ObjectId};
-use ap::ops::{GuardError, Guards};
-use ap::plan::ChangeSet;
-use ap::report::diff::{self, FileDiff};
-use ap::report::{Ending, Paint, counted};
-use ap::validate::Checks;
-use ap::workspace::{Locked, Workspace};
 use serde_json::json;
 
 use super::abridge::abridged;
 use super::guarding::Guarded;
 use super::place::{self, Place};
 use super::{Failure, Status, output, pager, question};
+use crate::agent::{self, Session};
+use crate::config::Config;
+use crate::context::Globs;
+use crate::git::{CommitError, ObjectId};
+use crate::ops::{GuardError, Guards};
+use crate::plan::ChangeSet;
+use crate::report::diff::{self, FileDiff};
+use crate::report::{Ending, Paint, counted};
+use crate::validate::Checks;
+use crate::workspace::{Locked, Workspace};
 
 const MAX_LISTED_FILES: usize = 50;
 

@@ -43,11 +43,11 @@ use std::env;
 use std::ffi::OsString;
 use std::path::Path;
 
-use ap::report::visible;
 use clap::{Parser, Subcommand};
-
 use failure::Failure;
 use telling::Telling;
+
+use crate::report::visible;
 
 const LOOPS: &str = "With a web chat:
   ap chat src/ -m 'TASK'               copy the prompt, and apply each answer that you copy on one key

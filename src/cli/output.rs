@@ -3,9 +3,8 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use ap::report::{Paint, visible, visible_json};
-
 use super::Failure;
+use crate::report::{Paint, visible, visible_json};
 
 pub const BUFFER_BYTES: usize = 128 << 10;
 

@@ -4,9 +4,8 @@ use std::env;
 use std::io::{self, IsTerminal, Write};
 use std::process::{Command, Stdio};
 
-use ap::process::{self, Cancel};
-
 use super::{Failure, output};
+use crate::process::{self, Cancel};
 
 /// The status of a shell that cannot find the command.
 pub const NOT_FOUND: i32 = 127;

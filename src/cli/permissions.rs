@@ -1,12 +1,12 @@
 use std::path::Path;
 
-use ap::agent::permissions::Scope;
-use ap::config::{Config, Decisions, Layer};
-use ap::report::{Paint, visible};
 use serde_json::json;
 
 use super::place::Place;
 use super::{Failure, Status, output};
+use crate::agent::permissions::Scope;
+use crate::config::{Config, Decisions, Layer};
+use crate::report::{Paint, visible};
 
 /// List what the agent may do without asking, or revoke a grant
 #[derive(clap::Args)]

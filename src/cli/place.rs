@@ -4,11 +4,10 @@ use std::env;
 use std::fs::File;
 use std::path::PathBuf;
 
-use ap::ops::{self, Settled};
-use ap::workspace::{self, Locked, Workspace};
-
 use super::progress::{self, Spinner};
 use super::{Failure, output};
+use crate::ops::{self, Settled};
+use crate::workspace::{self, Locked, Workspace};
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct Place {

@@ -1,10 +1,9 @@
 use std::path::{self, PathBuf};
 use std::thread;
 
-use ap::preview::{self, PreviewError};
-
 use super::place::Place;
 use super::{Failure, Status, output};
+use crate::preview::{self, PreviewError};
 
 /// Serve a web page on this machine, and reload it when its files change
 #[derive(clap::Args)]

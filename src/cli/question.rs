@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use ap::report::Paint;
 use rustyline::{Behavior, Config, DefaultEditor};
 
 use super::source::Source;
 use super::{Failure, output};
+use crate::report::Paint;
 
 pub fn has_terminal() -> bool {
     io::stdin().is_terminal()

@@ -2,13 +2,6 @@ use std::env;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use ap::ops::{self, Draft, Job, Prepared, Submission};
-use ap::patch::{Fault, FaultKind};
-use ap::plan::Options;
-use ap::process::Cancel;
-use ap::report::{Ending, diff};
-use ap::workspace::Workspace;
-
 use super::amending::Amending;
 use super::choosing::Declined;
 use super::guarding::{CommitMessage, GuardArguments, Guarded, Guarding};
@@ -16,6 +9,12 @@ use super::question::{self, Keyboard};
 use super::source::Source;
 use super::telling::Telling;
 use super::{Failure, Status, output, pager, place};
+use crate::ops::{self, Draft, Job, Prepared, Submission};
+use crate::patch::{Fault, FaultKind};
+use crate::plan::Options;
+use crate::process::Cancel;
+use crate::report::{Ending, diff};
+use crate::workspace::Workspace;
 
 /// Edit a patch in your editor, see what it would do, and apply it
 #[derive(clap::Args)]

@@ -1,12 +1,12 @@
 use std::time::UNIX_EPOCH;
 
-use ap::agent::{AgentError, Session};
-use ap::report::{Paint, counted, visible};
-use ap::workspace::{Locked, Workspace};
 use serde_json::{Value, json};
 
 use super::place::{self, Place};
 use super::{Failure, Status, log, output};
+use crate::agent::{AgentError, Session};
+use crate::report::{Paint, counted, visible};
+use crate::workspace::{Locked, Workspace};
 
 const TITLE_CHARACTERS: usize = 70;
 

@@ -1,9 +1,8 @@
 use std::io::{self, IsTerminal};
 
-use ap::report::diff::{self, FileDiff};
-
 use super::place::{self, Place};
 use super::{Failure, Status, log, output, pager};
+use crate::report::diff::{self, FileDiff};
 
 /// Show what an apply changed
 #[derive(clap::Args)]

@@ -3,14 +3,14 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use ap::ops::Input;
-use ap::patch::{self, Format, Patch};
-use ap::plan::Options;
-use ap::workspace::Workspace;
 use encoding_rs::Encoding;
 
 use super::place::Place;
 use super::{Failure, clipboard};
+use crate::ops::Input;
+use crate::patch::{self, Format, Patch};
+use crate::plan::Options;
+use crate::workspace::Workspace;
 
 /// The name that the published patcher's users save a patch under.
 const USUAL_FILE: &str = "afix.ap";

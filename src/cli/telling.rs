@@ -1,9 +1,9 @@
 //! How a command tells what became of a patch.
 
-use ap::report::{Ending, Findings};
 use serde_json::{Value, json};
 
 use super::{Failure, Status, output};
+use crate::report::{Ending, Findings};
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct Telling {

@@ -1,8 +1,7 @@
-use ap::config::{Config, Decisions, PROJECT_FILE};
-use ap::report::visible;
-
 use super::place::Place;
 use super::{Failure, Status, output};
+use crate::config::{Config, Decisions, PROJECT_FILE};
+use crate::report::visible;
 
 /// Let the project's settings run and allow commands, until those change
 #[derive(clap::Args)]

@@ -1,9 +1,8 @@
-use ap::context::Waiting;
-use ap::report::{Paint, visible};
-use ap::workspace::{Reverted, Touch, Workspace};
-
 use super::place::{self, Place};
 use super::{Failure, Status, output};
+use crate::context::Waiting;
+use crate::report::{Paint, visible};
+use crate::workspace::{Reverted, Touch, Workspace};
 
 /// Take back an apply, and keep all later work
 #[derive(clap::Args)]

@@ -2,15 +2,15 @@
 
 use std::sync::mpsc::channel;
 
-use ap::agent::steering::{AUTO, first_model};
-use ap::agent::{Agent, AgentError, Ending, file_diffs};
-use ap::report::diff;
 use rustyline::error::ReadlineError;
 use serde_json::json;
 
 use super::running::{self, Running};
 use super::side::Input;
+use crate::agent::steering::{AUTO, first_model};
+use crate::agent::{Agent, AgentError, Ending, file_diffs};
 use crate::cli::{Failure, Status, merge, place, question};
+use crate::report::diff;
 
 struct Command {
     /// Its name, and then its arguments.
@@ -73,7 +73,7 @@ impl Running {
                 Err(ReadlineError::Eof) => return Ok(Status::Done),
                 line => line?,
             };
-            editor.add_history_entry(ap::model::without_keys(&line))?;
+            editor.add_history_entry(crate::model::without_keys(&line))?;
             let _ = editor.append_history(&history);
             if self.take_line(line.trim()).is_none() {
                 return Ok(Status::Done);
@@ -156,7 +156,7 @@ impl Running {
         }
         let (model, used) = (self.agent.model(), self.agent.tokens());
         let event = json!({"type": "model", "model": model.choice.name, "context": model.context, "used": used});
-        let name = ap::report::visible(&model.choice.name);
+        let name = crate::report::visible(&model.choice.name);
         self.view.result(&event, &format!("{name}, with about {used} of {} tokens in use\n", model.context));
         Ok(Status::Done)
     }
@@ -177,7 +177,7 @@ impl Running {
             .chain([(QUIT[0], "leave, and keep the session")]);
         let mut text: String = rows.map(|(usage, help)| format!("{usage:30}{help}\n")).collect();
         for skill in self.agent.steering.library.skills.iter().filter(|skill| skill.is_seen_by(&self.agent.mode.name)) {
-            let help = ap::report::visible(skill.description.lines().next().unwrap_or_default());
+            let help = crate::report::visible(skill.description.lines().next().unwrap_or_default());
             text += &format!("/{:28} {help}\n", skill.name);
         }
         self.view.result(&json!({"type": "help", "text": text}), &text);

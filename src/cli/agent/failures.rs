@@ -1,7 +1,6 @@
-use ap::agent::AgentError;
-use ap::model::{ChoiceError, Fault, ModelError};
-
+use crate::agent::AgentError;
 use crate::cli::Failure;
+use crate::model::{ChoiceError, Fault, ModelError};
 
 const NO_MODEL: &str = "name one, and put its key in the provider's variable:
     export ANTHROPIC_API_KEY=...

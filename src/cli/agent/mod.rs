@@ -8,21 +8,21 @@ mod view;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use ap::agent::permissions::Permissions;
-use ap::agent::steering::{AUTO, Attachment, DEFAULT_MODE, Library, Plan, Steering, first_model};
-use ap::agent::{self, AgentError, Desk, Limits, Session};
-use ap::config::Config;
-use ap::model::{Choice, Model};
-use ap::process::Cancel;
-use ap::validate::Checks;
-use ap::workspace::Workspace;
+use running::Running;
+use side::Side;
+use view::View;
 
 use super::place::Place;
 use super::progress::Spinner;
 use super::{Failure, Status};
-use running::Running;
-use side::Side;
-use view::View;
+use crate::agent::permissions::Permissions;
+use crate::agent::steering::{AUTO, Attachment, DEFAULT_MODE, Library, Plan, Steering, first_model};
+use crate::agent::{self, AgentError, Desk, Limits, Session};
+use crate::config::Config;
+use crate::model::{Choice, Model};
+use crate::process::Cancel;
+use crate::validate::Checks;
+use crate::workspace::Workspace;
 
 const EXAMPLES: &str = "Examples:
   ap agent --model anthropic/NAME \"Reject empty user names\" --test 'cargo test'

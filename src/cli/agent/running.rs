@@ -3,13 +3,12 @@
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
-use ap::agent::steering::Plan;
-use ap::agent::{Agent, AgentError, Ending, Session};
-use ap::workspace::Workspace;
-
 use super::side::{Input, Side};
 use super::view::View;
+use crate::agent::steering::Plan;
+use crate::agent::{Agent, AgentError, Ending, Session};
 use crate::cli::{Failure, Status, place, question};
+use crate::workspace::Workspace;
 
 const RESOLVE: &str =
     "Resolve the conflicts between your work and mine, and leave no conflict marker. Change nothing else.";

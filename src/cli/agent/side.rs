@@ -5,10 +5,10 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
-use ap::agent::steering::Aside;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::View;
+use crate::agent::steering::Aside;
 use crate::cli::{Failure, Status};
 
 pub enum Input {

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use ap::agent::AgentError;
-use ap::agent::steering::{Attachment, Origin, RuleCost, Source, SteeringError};
-use ap::report::diff::FileDiff;
-use ap::report::{counted, visible};
 use serde_json::{Value, json};
 
 use super::Running;
+use crate::agent::AgentError;
+use crate::agent::steering::{Attachment, Origin, RuleCost, Source, SteeringError};
 use crate::cli::{Failure, Status};
+use crate::report::diff::FileDiff;
+use crate::report::{counted, visible};
 
 impl Running {
     pub(super) fn mode(&mut self, name: &str) -> Result<Status, Failure> {

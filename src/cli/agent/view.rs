@@ -4,14 +4,14 @@ use std::io::{self, IsTerminal};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use ap::agent::permissions::{Action, Scope};
-use ap::agent::{Agent, Arrangement, Consent, Desk, Ending, Event, Receiver};
-use ap::process::{Cancel, Sandbox};
-use ap::report::{Paint, counted, visible};
 use serde_json::{Value, json};
 
+use crate::agent::permissions::{Action, Scope};
+use crate::agent::{Agent, Arrangement, Consent, Desk, Ending, Event, Receiver};
 use crate::cli::abridge::abridged;
 use crate::cli::{Failure, Status, output, question};
+use crate::process::{Cancel, Sandbox};
+use crate::report::{Paint, counted, visible};
 
 const CALL_CHARACTERS: usize = 160;
 const CHOICES: &str = "Allow? [y]es, [N]o, or always: in this [s]ession, this [w]orkspace, [g]lobally: ";

@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
-use ap::context::count_tokens;
-use ap::ops::{self, Input};
-use ap::patch;
-use ap::plan::Options;
-use ap::report::{Paint, counted, visible};
-use ap::workspace::Workspace;
 use arboard::Clipboard;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::keyboard::{Keyboard, Typed};
 use crate::cli::{Failure, clipboard, output};
+use crate::context::count_tokens;
+use crate::ops::{self, Input};
+use crate::patch;
+use crate::plan::Options;
+use crate::report::{Paint, counted, visible};
+use crate::workspace::Workspace;
 
 /// No system tells every program when the clipboard changes.
 const LOOK_EVERY: Duration = Duration::from_millis(200);

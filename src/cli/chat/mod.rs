@@ -4,18 +4,18 @@ mod courier;
 mod keyboard;
 mod round;
 
-use ap::context::Waiting;
-use ap::ops::{Input, Reading, Relation, Submission};
-use ap::plan::Options;
-use ap::workspace::Workspace;
+use courier::{Courier, Event};
+use round::{Next, Round};
 
 use super::context::Context;
 use super::guarding::{GuardArguments, Guarding};
 use super::question::Keyboard;
 use super::review::Editing;
 use super::{Failure, Status, amending, place, question, undo};
-use courier::{Courier, Event};
-use round::{Next, Round};
+use crate::context::Waiting;
+use crate::ops::{Input, Reading, Relation, Submission};
+use crate::plan::Options;
+use crate::workspace::Workspace;
 
 /// Copy the prompt, watch the clipboard for answers, and apply each on one key
 #[derive(clap::Args)]

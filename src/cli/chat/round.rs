@@ -1,11 +1,5 @@
 //! One answer: show it, check it, and do what the user's key says.
 
-use ap::context::Followup;
-use ap::ops::{self, Input, Job, Prepared, Setback, Submission};
-use ap::plan::Plan;
-use ap::report::{Ending, Paint, counted, diff, visible};
-use ap::workspace::Workspace;
-
 use super::courier::Event;
 use super::{Session, ask_for_words};
 use crate::cli::choosing::{Choosing, Declined};
@@ -14,6 +8,11 @@ use crate::cli::question::Keyboard;
 use crate::cli::review::Editing;
 use crate::cli::telling::Telling;
 use crate::cli::{Failure, output, place};
+use crate::context::Followup;
+use crate::ops::{self, Input, Job, Prepared, Setback, Submission};
+use crate::plan::Plan;
+use crate::report::{Ending, Paint, counted, diff, visible};
+use crate::workspace::Workspace;
 
 const FITS: [(char, &str); 6] =
     [('y', "apply"), ('c', "and commit"), ('p', "pick"), ('e', "edit"), ('m', "ask for more"), ('n', "no")];

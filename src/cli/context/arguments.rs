@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use ap::config::{Config, Profile, parse_tokens};
-use ap::context::{ContextError, Memory, Request, Selection, glob_from_root};
-use ap::git::Repo;
-use ap::patch::unquote;
 use encoding_rs::Encoding;
 
 use super::task::{Task, read_standard_input};
 use crate::cli::Failure;
 use crate::cli::place::Place;
 use crate::cli::source::encoding;
+use crate::config::{Config, Profile, parse_tokens};
+use crate::context::{ContextError, Memory, Request, Selection, glob_from_root};
+use crate::git::Repo;
+use crate::patch::unquote;
 
 const EXAMPLES: &str = "Examples:
   ap context src/ -m \"Add logging along the login path\" --copy

@@ -4,11 +4,10 @@ use std::fs;
 use std::io::{self, BufWriter, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
-use ap::context::{Part, is_prompt};
-use ap::report::visible;
-
 use super::Context;
 use crate::cli::{Failure, output};
+use crate::context::{Part, is_prompt};
+use crate::report::visible;
 
 const FIRST_LINE_BYTES: u64 = 256;
 

@@ -9,15 +9,14 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ap::context::{Memory, Pack, Part, Reason, Request, Tally, pack};
-use ap::report::{Paint, grouped, visible};
-use ap::workspace::Workspace;
-
 pub use arguments::Context;
 use deliver::Copier;
 
 use super::progress::{self, Spinner};
 use super::{Failure, Status, clipboard, output};
+use crate::context::{Memory, Pack, Part, Reason, Request, Tally, pack};
+use crate::report::{Paint, grouped, visible};
+use crate::workspace::Workspace;
 
 impl Context {
     pub fn run(mut self) -> Result<Status, Failure> {
@@ -108,7 +107,7 @@ fn spinner(tally: Arc<Tally>) -> Spinner {
 }
 
 fn has_news(pack: &Pack, request: &Request) -> bool {
-    let is_news = |file: &ap::context::File| {
+    let is_news = |file: &crate::context::File| {
         (file.is_shown() && (file.is_selected || request.seen.is_some()))
             || matches!(file.reason(), Some(Reason::Deleted | Reason::Budget))
     };

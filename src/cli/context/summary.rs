@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
 
-use ap::context::{File, Pack, Part, Reason, Shown};
-use ap::report::{Paint, counted, grouped, one_line};
 use serde_json::{Value, json};
+
+use crate::context::{File, Pack, Part, Reason, Shown};
+use crate::report::{Paint, counted, grouped, one_line};
 
 /// A terminal gets this many names on a line, and a log all.
 const NAMES_ON_A_TERMINAL: usize = 8;

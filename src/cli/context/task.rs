@@ -4,12 +4,11 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use ap::context::{CommandOutput, ProjectSecrets};
-use ap::process::{Cancel, End, Shell};
-use ap::text::decode_input;
-
 use crate::cli::progress::Spinner;
 use crate::cli::{Failure, review};
+use crate::context::{CommandOutput, ProjectSecrets};
+use crate::process::{Cancel, End, Shell};
+use crate::text::decode_input;
 
 #[derive(clap::Args)]
 pub struct Task {
@@ -58,7 +57,7 @@ impl Task {
                 |text: &str| secrets.as_ref().map_or_else(|| text.into(), |it| it.mask_output(text).into_owned());
             let (cancel, shown) = (Cancel::default(), mask(command));
             let _interrupts = cancel.on_interrupt();
-            let label = format!("Running {}", ap::report::one_line(&shown));
+            let label = format!("Running {}", crate::report::one_line(&shown));
             let _spinner = Spinner::changing(move || label.clone());
             let finished = Shell::new(command, folder).run_masked(&cancel, &mask, &mut |_| {});
             let finished = finished.map_err(|error| Failure::environment("input", error))?;

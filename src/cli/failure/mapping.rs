@@ -2,14 +2,13 @@
 
 use std::io;
 
-use ap::config::{ConfigError, DecisionsError};
-use ap::context::ContextError;
-use ap::git::{CommitError, GitError};
-use ap::ops::{GuardError, InputError, SelectionError};
-use ap::validate::ValidateError;
-use ap::workspace;
-
 use super::Failure;
+use crate::config::{ConfigError, DecisionsError};
+use crate::context::ContextError;
+use crate::git::{CommitError, GitError};
+use crate::ops::{GuardError, InputError, SelectionError};
+use crate::validate::ValidateError;
+use crate::workspace;
 
 impl From<GitError> for Failure {
     fn from(error: GitError) -> Self {

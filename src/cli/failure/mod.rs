@@ -4,9 +4,8 @@ mod mapping;
 
 use std::fmt::Display;
 
-use ap::report::{Paint, visible};
-
 use super::{Status, output};
+use crate::report::{Paint, visible};
 
 /// An error that ends a command.
 #[derive(Debug)]
