@@ -1,10 +1,9 @@
+#[cfg(feature = "workspace")]
 mod vocabulary;
 
-use std::path::PathBuf;
-use std::{env, io};
-
-fn main() -> io::Result<()> {
+fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed=build");
-    let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    vocabulary::write_tables(&folder)
+    #[cfg(feature = "workspace")]
+    vocabulary::write_tables(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR").as_ref())?;
+    Ok(())
 }

@@ -56,24 +56,41 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// A smaller build leaves out the callers of some shared code. The full build finds what is really unused.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "cli")]
 pub mod agent;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "workspace")]
 pub mod config;
+#[cfg(feature = "workspace")]
 pub mod context;
+#[cfg(feature = "workspace")]
 pub mod git;
 pub mod locate;
+#[cfg(feature = "cli")]
 pub mod lsp;
+#[cfg(feature = "cli")]
 pub mod mcp;
+#[cfg(feature = "workspace")]
 pub mod merge;
+#[cfg(feature = "cli")]
 pub mod model;
+#[cfg(feature = "workspace")]
 pub mod ops;
 pub mod patch;
 pub mod plan;
+#[cfg(feature = "cli")]
 pub mod preview;
+#[cfg(feature = "workspace")]
 pub mod process;
 pub mod report;
 pub mod syntax;
 pub mod text;
+#[cfg(feature = "workspace")]
 pub mod validate;
+#[cfg(feature = "workspace")]
 pub mod workspace;

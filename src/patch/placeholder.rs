@@ -64,7 +64,7 @@ fn remark(line: &[u8]) -> Option<&str> {
 fn comment_for_a_body(line: &[u8]) -> Option<&str> {
     let end = line.iter().rposition(|byte| !b"}]); ".contains(byte))?;
     let (code, comment) = line[..=end].strip_suffix(b"*/")?.rsplit_once_str("/*")?;
-    matches!(code.trim_ascii_end(), [.., b'{' | b'[' | b'(' | b',']).then(|| comment.trim().to_str().ok())?
+    matches!(code.trim_ascii_end(), [.., b'{' | b'[' | b'(' | b',']).then(|| comment.to_str().ok().map(str::trim))?
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Runs the two phases, and puts their results together.
 
+#[cfg(feature = "threads")]
 use rayon::prelude::*;
 
 use super::document::{Document, Edited};
@@ -36,6 +37,7 @@ pub fn plan(patch: &Patch<'_>, tree: &dyn Tree, options: &Options) -> Reading<Pl
             document.edit(patch, language, tree, options, moves, parse)
         };
         match layout.documents.iter().map(cost).sum::<u64>() {
+            #[cfg(feature = "threads")]
             PARALLEL_FROM.. if paths.len() > 1 => layout.documents.par_iter().zip(&paths).map(edit).collect(),
             _ => layout.documents.iter().zip(&paths).map(edit).collect(),
         }

@@ -75,6 +75,7 @@ pub(super) fn quoted<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 /// What a check printed, without colours. Whoever ran it has bounded it, around its first error.
+#[cfg(feature = "workspace")]
 pub fn check_output(output: &str) -> String {
     let plain = anstream::adapter::strip_str(output).to_string();
     if plain.trim().is_empty() { "It printed nothing.\n".into() } else { quoted(plain.trim_end().lines()) }
@@ -99,6 +100,7 @@ pub fn reverted(summary: Option<&str>, paths: &[&str], is_undone: bool) -> Strin
 }
 
 /// `ending` finishes "the check …", such as `exited with status 1`. `left_out` tells of edits that it ran without.
+#[cfg(feature = "workspace")]
 pub fn failed_check(command: &str, ending: &str, output: &str, left_out: &str) -> String {
     let (tried, lacking) = match left_out {
         "" => ("your patch", String::new()),
@@ -111,6 +113,7 @@ pub fn failed_check(command: &str, ending: &str, output: &str, left_out: &str) -
     )
 }
 
+#[cfg(feature = "workspace")]
 pub fn failed_after_apply(command: &str, ending: &str, output: &str) -> String {
     format!(
         "{FAILED_LATER}`{command}` {ending}:\n\n{}\n\

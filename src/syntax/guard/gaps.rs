@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::grammar::Fault;
+use super::Fault;
 use crate::syntax::Language;
 use crate::syntax::words::{first_word, is_among, words};
 

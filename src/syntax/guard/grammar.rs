@@ -1,10 +1,11 @@
 //! The errors that a tree-sitter grammar finds.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 
 use bstr::ByteSlice;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser};
 
+use super::Fault;
 use crate::syntax::Language;
 use crate::syntax::lexer::lines;
 use crate::syntax::words::{first_word, is_among};
@@ -15,18 +16,6 @@ const LARGEST_TEXT: usize = 4 << 20;
 const BYTES_PER_REPORT: usize = 16;
 const SPARE_REPORTS: usize = 500;
 const MOST_FAULTS: usize = 10_000;
-
-pub struct Fault {
-    pub row: usize,
-    /// All that the parser could not place.
-    pub rows: Range<usize>,
-    /// The kinds of the token at fault and of the node around it, which the same slip has anywhere.
-    pub shape: (u16, u16),
-    /// Whether the grammar is a fair judge there: not in a Rust macro, nor outside a C function, where
-    /// any word may be a macro.
-    pub is_judged: bool,
-    pub problem: String,
-}
 
 fn of(language: Language) -> Option<tree_sitter::Language> {
     let grammar = match language {
@@ -45,10 +34,6 @@ fn of(language: Language) -> Option<tree_sitter::Language> {
         _ => return None,
     };
     Some(grammar.into())
-}
-
-pub fn exists(language: Language) -> bool {
-    of(language).is_some()
 }
 
 /// A scanner saves its state in 1024 bytes, and these three abort the process when it does not fit.

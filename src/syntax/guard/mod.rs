@@ -5,17 +5,27 @@
 
 mod data;
 mod gaps;
+#[cfg(feature = "parsers")]
 mod grammar;
 mod make;
 mod pairs;
 mod python;
+
+use std::ops::Range;
 
 use foldhash::HashSet;
 
 use super::Language;
 use super::lexer::lines;
 use crate::text::trim;
-use grammar::Fault;
+
+/// Without the grammars, each text is treated as one that is too large to parse: only its brackets are checked.
+#[cfg(not(feature = "parsers"))]
+mod grammar {
+    pub fn faults(_: super::Language, _: &[u8]) -> Option<Vec<super::Fault>> {
+        None
+    }
+}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SyntaxError {
@@ -29,6 +39,25 @@ impl SyntaxError {
     fn new(row: usize, problem: impl Into<String>) -> Self {
         Self { row, problem: problem.into() }
     }
+}
+
+/// An error that a grammar finds.
+struct Fault {
+    row: usize,
+    /// All that the parser could not place.
+    rows: Range<usize>,
+    /// The kinds of the token at fault and of the node around it, which the same slip has anywhere.
+    shape: (u16, u16),
+    /// Whether the grammar is a fair judge there: not in a Rust macro, nor outside a C function, where
+    /// any word may be a macro.
+    is_judged: bool,
+    problem: String,
+}
+
+/// Whether the feature `parsers` brings a grammar for it.
+pub fn has_grammar(language: Language) -> bool {
+    use Language::{Bash, C, CSharp, Cpp, Go, Java, JavaScript, Python, Rust, Tsx, TypeScript, Yaml};
+    matches!(language, Bash | C | Cpp | CSharp | Go | Java | JavaScript | Python | Rust | Tsx | TypeScript | Yaml)
 }
 
 /// An error that `new` has and `old` did not.
@@ -48,7 +77,7 @@ pub fn new_error(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxErr
         Lua => unpaired().or_else(|| pairs::new_in_words(language, old, new)),
         Ruby => pairs::new_in_ruby(old, new),
         Python => by_grammar(language, old, new).or_else(|| python::new_error(old, new)),
-        _ if grammar::exists(language) => by_grammar(language, old, new),
+        _ if has_grammar(language) => by_grammar(language, old, new),
         _ => None,
     }
 }
