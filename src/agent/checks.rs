@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::io;
 
 use super::changes::slashed;
+use super::environment::{Arrangement, Workplace};
 use super::quote::{clip, masked};
 use super::session::Checked;
-use super::workplace::{Arrangement, Workplace};
 use super::{Agent, AgentError, Event};
 use crate::process::Finished;
 use crate::report::followup::check_output;
@@ -22,7 +22,7 @@ const DENIED: &str = "The sandbox may be the cause: commands can write only to t
 impl Agent {
     /// Runs the project's checks. Gives the words for the model if one fails.
     pub(super) fn check(&self) -> Result<Option<String>, AgentError> {
-        let (desk, checks) = (&self.desk, &self.desk.checks);
+        let (environment, checks) = (&self.environment, &self.environment.checks);
         let (mut last, is_formatted) = self.format()?;
         if checks.commands.is_empty() && last.is_none() {
             return Ok(None);
@@ -34,19 +34,20 @@ impl Agent {
             last = outcomes.pop();
         }
         let failed = last.filter(|last| !last.passed());
-        let passed = (failed.is_none() && doubt.is_none()).then(|| desk.session.worktree.last_tree()).transpose()?;
-        desk.session.update(|record| {
+        let passed =
+            (failed.is_none() && doubt.is_none()).then(|| environment.session.worktree.last_tree()).transpose()?;
+        environment.session.update(|record| {
             record.checked = Some(Checked { commands: checks.commands.clone(), passed, is_in_doubt: doubt.is_some() })
         })?;
-        *desk.doubt() = doubt.as_ref().map(Doubt::to_string);
+        *environment.doubt() = doubt.as_ref().map(Doubt::to_string);
         let Some(failed) = failed else { return Ok(None) };
-        if failed.could_not_start() && matches!(desk.arrangement, Arrangement::Apart(_)) {
+        if failed.could_not_start() && matches!(environment.arrangement, Arrangement::Apart(_)) {
             // Its program may lie among the ignored files, where the merge will find it.
             return Ok(None);
         } else if failed.could_not_start() {
             return Err(AgentError::CheckNotStarted { command: masked(&failed.command), end: failed.finished.end });
         }
-        let output = check_output(&clip(&desk.masked_output(&failed.finished.output), self.result_bytes()));
+        let output = check_output(&clip(&environment.masked_output(&failed.finished.output), self.result_bytes()));
         let remarks = [
             self.denial(&failed.finished).map(String::from),
             doubt.map(|doubt| format!("Your change may not be the cause, since {doubt}.")),
@@ -63,19 +64,23 @@ impl Agent {
 
     /// Tells the user if the sandbox may have made a command fail, and gives the words for the model.
     pub(super) fn denial(&self, finished: &Finished) -> Option<&'static str> {
-        self.desk.sandbox.may_have_denied(finished).then_some(DENIED).inspect(|text| self.emit(Event::Notice { text }))
+        self.environment
+            .sandbox
+            .may_have_denied(finished)
+            .then_some(DENIED)
+            .inspect(|text| self.emit(Event::Notice { text }))
     }
 
     /// Runs them in order, up to the first that does not pass, which is then the last outcome. What they write
     /// in the worktree is dropped.
     pub(super) fn run_checks(&self, checks: &Checks) -> Result<(Vec<Outcome>, Option<Doubt>), AgentError> {
         let ran = self.run_in_order(checks);
-        self.desk.session.drop_leftovers()?;
+        self.environment.session.drop_leftovers()?;
         ran
     }
 
     fn run_in_order(&self, checks: &Checks) -> Result<(Vec<Outcome>, Option<Doubt>), AgentError> {
-        let (mut doubt, workplace) = (self.doubt_before(checks)?, self.desk.workplace()?);
+        let (mut doubt, workplace) = (self.doubt_before(checks)?, self.environment.workplace()?);
         let mut outcomes: Vec<Outcome> = Vec::new();
         for command in &checks.commands {
             if outcomes.last().is_some_and(|outcome| !outcome.passed()) {
@@ -102,7 +107,7 @@ impl Agent {
         command: &str,
         workplace: &Workplace,
     ) -> Result<(Outcome, Option<Doubt>), AgentError> {
-        let (desk, mask) = (&self.desk, self.desk.output_mask());
+        let (environment, mask) = (&self.environment, self.environment.output_mask());
         let mut report = |progress: Progress| match progress {
             Progress::Started(command) => self.emit(Event::CheckStarted { command }),
             Progress::Output(text) => self.emit(Event::Output { text: &mask(text) }),
@@ -111,9 +116,17 @@ impl Agent {
         let (mut earlier, mut runs) = (None, 0);
         loop {
             let (outside, inside) = (workplace.witness(), earlier.as_ref().map(|_| workplace.witness_inside()));
-            let run =
-                || checks.run(command, &workplace.folder, Some(workplace.sandbox()), &desk.cancel, &mask, &mut report);
-            let outcome = desk.session.timing_checks(run)??;
+            let run = || {
+                checks.run(
+                    command,
+                    &workplace.folder,
+                    Some(workplace.sandbox()),
+                    &environment.cancel,
+                    &mask,
+                    &mut report,
+                )
+            };
+            let outcome = environment.session.timing_checks(run)??;
             runs += 1;
             let saw_change = inside.is_some_and(|inside| inside.is_ok_and(|inside| inside.saw_a_read()));
             match outside.map_or_else(Some, |outside| outside?.doubt(&outcome)) {
@@ -127,8 +140,8 @@ impl Agent {
     }
 
     fn doubt_before(&self, checks: &Checks) -> Result<Option<Doubt>, AgentError> {
-        let session = &self.desk.session;
-        Ok(match &self.desk.arrangement {
+        let session = &self.environment.session;
+        Ok(match &self.environment.arrangement {
             Arrangement::Overlay => checks.doubt(&session.checkout),
             Arrangement::Apart(reason) => Some(Doubt::NoOverlay(io::Error::other(reason.clone()))),
             Arrangement::InPlace => {
@@ -140,11 +153,11 @@ impl Agent {
 
     /// Keeps what the formatter does to the files that the session has changed. Tells whether it did anything.
     fn format(&self) -> Result<(Option<Outcome>, bool), AgentError> {
-        let (session, worktree) = (&self.desk.session, &self.desk.session.worktree);
-        let Some(formatter) = &self.desk.checks.formatter else { return Ok((None, false)) };
+        let (session, worktree) = (&self.environment.session, &self.environment.session.worktree);
+        let Some(formatter) = &self.environment.checks.formatter else { return Ok((None, false)) };
         let unmerged = session.unmerged(&session.checkout()?.lock()?)?;
         let mut files = BTreeSet::from_iter(unmerged.iter().map(|change| slashed(&change.path)));
-        if self.desk.is_in_place() {
+        if self.environment.is_in_place() {
             files.extend(session.record().published.clone());
         }
         files.retain(|file| worktree.root().join(file).is_file());
@@ -152,8 +165,9 @@ impl Agent {
             return Ok((None, false));
         }
         let command = with_files(formatter, files.iter().map(String::as_str));
-        let outcome = self.run_in_order(&Checks { commands: vec![command], ..self.desk.checks.clone() })?.0.pop();
-        if !self.desk.is_in_place() {
+        let outcome =
+            self.run_in_order(&Checks { commands: vec![command], ..self.environment.checks.clone() })?.0.pop();
+        if !self.environment.is_in_place() {
             let paths = Vec::from_iter(files.iter().map(|file| worktree.prefix().join(file)));
             let formatted = paths.iter().map(|path| worktree.read(path)).collect::<Result<Vec<_>, _>>()?;
             session.drop_leftovers()?;

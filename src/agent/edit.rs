@@ -55,7 +55,8 @@ impl Agent {
     }
 
     fn apply(&self, text: &str, reading: Reading) -> Result<Edited, AgentError> {
-        let (workspace, input) = (self.desk.session.workspace()?, Input { name: String::new(), text: text.into() });
+        let (workspace, input) =
+            (self.environment.session.workspace()?, Input { name: String::new(), text: text.into() });
         let submission = Submission::new(&workspace, input, reading, &Options::default())?;
         if let Some(message) = submission.start_over_if_unclear(&workspace)? {
             return Ok(Edited::Refused(message.into()));
@@ -96,8 +97,8 @@ impl Agent {
 
     /// Commits the worktree's files and tells the receiver what changed. Gives the paths.
     pub fn checkpoint(&self, message: &str, also: &[&RelPath]) -> Result<Vec<String>, AgentError> {
-        let before = self.desk.session.worktree.last_checkpoint()?;
-        let after = self.desk.session.checkpoint(message, also)?;
+        let before = self.environment.session.worktree.last_checkpoint()?;
+        let after = self.environment.session.checkpoint(message, also)?;
         self.publish(message)?;
         self.tell_changes(&before, &after)
     }
@@ -109,8 +110,11 @@ impl Agent {
     }
 
     pub(super) fn tell_changes(&self, before: &ObjectId, after: &ObjectId) -> Result<Vec<String>, AgentError> {
-        let files =
-            if before == after { Vec::new() } else { file_diffs(self.desk.session.worktree.changes(before, after)?) };
+        let files = if before == after {
+            Vec::new()
+        } else {
+            file_diffs(self.environment.session.worktree.changes(before, after)?)
+        };
         if !files.is_empty() {
             self.emit(Event::Applied { files: &files });
         }

@@ -40,7 +40,10 @@ pub enum Event<'a> {
     },
     ToolResult {
         id: &'a str,
+        name: &'a str,
         failed: bool,
+        /// The result in one line, for a person.
+        summary: &'a str,
         text: &'a str,
     },
     /// Whole lines from a command or a check.

@@ -1,41 +1,43 @@
 //! The conversation, tools, modes and permissions.
 //!
-//! An [`Agent`] is a [`Mode`], a model and a [`Conversation`] at a [`Desk`]. It prints nothing: a
+//! An [`Agent`] is a [`Mode`], a model and a [`Conversation`] in an [`Environment`]. It prints nothing: a
 //! [`Receiver`] gets its events.
 
-mod calls;
 mod changes;
+mod checkpoints;
 mod checks;
 mod conversation;
 mod debug;
-mod desk;
-mod digest;
 mod edit;
+mod environment;
 mod error;
 mod event;
-mod following;
+mod library;
 mod merge;
 mod mode;
+mod notes;
 pub mod permissions;
-mod progress;
+mod prompt;
 mod quote;
-mod request;
 mod run;
 mod servers;
 mod session;
-pub mod steering;
+mod toolbox;
 pub mod tools;
 mod waiting;
 mod withheld;
-mod workplace;
 
 pub use changes::file_diffs;
 pub use conversation::{Conversation, Kind};
-pub use desk::{Desk, Limits, Spent};
-pub use error::AgentError;
+pub use environment::{Arrangement, Environment, Limits, Spent};
+pub use error::{AgentError, Problem, SteeringError};
 pub use event::{Consent, Ending, Event, Receiver};
+pub use library::{DEFAULT_MODE, Library, Profile, Skill};
 pub use merge::{Conflict, Merge};
 pub use mode::Mode;
+pub use prompt::{Attachment, Origin, RuleCost, Source, Steering};
 pub use run::Agent;
+pub use run::aside::Aside;
+pub use run::plan::Plan;
+pub use run::routing::{AUTO, first_model};
 pub use session::{Record, Session};
-pub use workplace::Arrangement;

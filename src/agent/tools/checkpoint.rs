@@ -29,7 +29,7 @@ impl Tool for Checkpoint {
     }
 
     fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
-        let session = &agent.desk.session;
+        let session = &agent.environment.session;
         match parse(arguments)? {
             Request::Save { name } if name == START => Err("That name is taken.".into()),
             Request::Save { name } => {

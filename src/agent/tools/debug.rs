@@ -8,8 +8,8 @@ use serde_json::json;
 use super::{Arguments, Tool, ToolError, parse, spec};
 use crate::agent::Agent;
 use crate::agent::debug::{Adapter, Breakpoint, DebugError, Motion, Session};
+use crate::agent::environment::Workplace;
 use crate::agent::permissions::Action;
-use crate::agent::workplace::Workplace;
 use crate::config::Debugger;
 use crate::model::ToolSpec;
 
@@ -103,13 +103,14 @@ impl Tool for DebugTool {
         agent.before_step()?;
         let result = match (parse(arguments)?, session.as_mut().map(|(session, _)| session)) {
             (Request::Launch { program, args, breakpoints }, _) => {
-                let desk = &agent.desk;
-                let adapter = Adapter::choose(&self.shared.debuggers, &program, desk.command_folder())?;
+                let environment = &agent.environment;
+                let adapter = Adapter::choose(&self.shared.debuggers, &program, environment.command_folder())?;
                 agent.permit(Action::Command(&adapter.plain_command(&program, &args)))?;
                 *session = None;
-                let workplace = desk.workplace()?;
-                let started = Session::new(&adapter, &workplace.folder, Some(workplace.sandbox()), &desk.cancel)?;
-                let started = started.masking(desk.output_mask());
+                let workplace = environment.workplace()?;
+                let started =
+                    Session::new(&adapter, &workplace.folder, Some(workplace.sandbox()), &environment.cancel)?;
+                let started = started.masking(environment.output_mask());
                 session.insert((started, workplace)).0.launch(&adapter, &program, &args, &breakpoints)
             }
             (_, None) => return Err("No program is in the debugger: call debug_launch first.".into()),
@@ -117,12 +118,12 @@ impl Tool for DebugTool {
             (Request::Step { how }, Some(session)) => session.step(how),
             (Request::Stack, Some(session)) => return Ok(session.stack()?),
             (Request::Variables { frame, reference }, Some(session)) => {
-                return Ok(agent.desk.masked_output(&session.variables(frame, reference)?));
+                return Ok(agent.environment.masked_output(&session.variables(frame, reference)?));
             }
             (Request::Evaluate { expression, frame }, Some(session)) => session.evaluate(frame, &expression),
         };
         agent.after_command("Run a program in the debugger")?;
-        Ok(agent.desk.masked_output(&result?))
+        Ok(agent.environment.masked_output(&result?))
     }
 }
 

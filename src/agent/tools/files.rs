@@ -31,7 +31,7 @@ impl Tool for Read {
     fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
         let Part { path, line, count } = parse(arguments)?;
         let selection = selection(agent, &path)?;
-        let workspace = agent.desk.session.workspace()?;
+        let workspace = agent.environment.session.workspace()?;
         if workspace.root().join(&selection.paths[0]).is_dir() {
             return Ok(listing(agent, &context::list(&workspace, &selection)?));
         }
@@ -75,13 +75,13 @@ impl Tool for Find {
 
     fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
         let selection = Selection { globs: vec![parse::<Pattern>(arguments)?.glob], ..Selection::default() };
-        Ok(listing(agent, &context::list(&agent.desk.session.workspace()?, &selection)?))
+        Ok(listing(agent, &context::list(&agent.environment.session.workspace()?, &selection)?))
     }
 }
 
 /// A file or folder in the worktree, as the model named it.
 pub(super) fn selection(agent: &Agent, path: &str) -> Result<Selection, ToolError> {
-    let root = agent.desk.session.worktree.root();
+    let root = agent.environment.session.worktree.root();
     let mut selection = Selection { is_untrusted: true, ..Selection::default() };
     selection.add_path(root, root, path)?;
     Ok(selection)
@@ -89,5 +89,5 @@ pub(super) fn selection(agent: &Agent, path: &str) -> Result<Selection, ToolErro
 
 pub(super) fn pack(agent: &Agent, selection: Selection) -> Result<Pack, ToolError> {
     let request = Request { selection, guide: false, rules: false, count: false, parts: false, ..Request::default() };
-    Ok(context::pack(&agent.desk.session.workspace()?, &request)?)
+    Ok(context::pack(&agent.environment.session.workspace()?, &request)?)
 }

@@ -25,7 +25,7 @@ impl Tool for McpTool {
     fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
         let tool = &self.servers.tools[self.index];
         agent.permit(Action::Tool { server: &tool.server, tool: &tool.name })?;
-        let result = self.servers.call(tool, arguments, &agent.desk.cancel);
+        let result = self.servers.call(tool, arguments, &agent.environment.cancel);
         agent.checkpoint(&format!("Call {}", tool.spec.name), &[])?;
         Ok(result?)
     }

@@ -1,13 +1,16 @@
 //! What a model can call. The loop masks and bounds every result, so a tool need not.
 
 mod checkpoint;
-mod command;
 mod debug;
 mod files;
 mod mcp;
 mod patch;
 mod preview;
+mod run;
 mod search;
+pub mod skill;
+pub mod sources;
+pub mod web;
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -18,7 +21,7 @@ use serde_json::{Map, Value, json};
 
 use super::quote::masked;
 use super::servers::Servers;
-use super::{Agent, AgentError, Desk};
+use super::{Agent, AgentError, Environment};
 use crate::config::PROJECT_FILE;
 use crate::context::ContextError;
 use crate::model::ToolSpec;
@@ -60,22 +63,22 @@ pub fn standard() -> Vec<Arc<dyn Tool>> {
         Arc::new(search::Search),
         Arc::new(files::Find),
         Arc::new(patch::Patch),
-        Arc::new(command::Run),
+        Arc::new(run::Run),
         Arc::new(checkpoint::Checkpoint),
     ]
 }
 
 /// `preview`, the debug tools, and those of the MCP servers, which it starts. `warn` is told of what is left out.
-pub fn further(root: &Path, desk: &Desk, warn: impl Fn(&str)) -> Result<Vec<Arc<dyn Tool>>, AgentError> {
-    let layers = desk.config.trusted_layers(root)?;
-    if !desk.config.is_trusted(root)? {
+pub fn further(root: &Path, environment: &Environment, warn: impl Fn(&str)) -> Result<Vec<Arc<dyn Tool>>, AgentError> {
+    let layers = environment.config.trusted_layers(root)?;
+    if !environment.config.is_trusted(root)? {
         warn(&format!(
             "{PROJECT_FILE} is not trusted, so its allow rules, servers and debuggers are left out: see `ap trust --show`"
         ));
     }
     let settings = layers.iter().rev().flat_map(|settings| &settings.mcp).collect();
     let (servers, problems) =
-        Servers::start(&settings, desk.session.worktree.root(), Some(&desk.sandbox), &desk.cancel);
+        Servers::start(&settings, environment.session.worktree.root(), Some(&environment.sandbox), &environment.cancel);
     problems.iter().for_each(|problem| warn(&masked(problem)));
     let debuggers = layers.iter().flat_map(|settings| settings.debuggers.values().cloned()).collect();
     let preview: Arc<dyn Tool> = Arc::new(preview::Preview::default());

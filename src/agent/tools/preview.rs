@@ -26,7 +26,8 @@ impl Tool for Preview {
     fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
         let Page { path } = parse(arguments)?;
         let mut server = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let started = server.take().map_or_else(|| preview::Preview::start(agent.desk.session.worktree.root(), 0), Ok);
+        let started =
+            server.take().map_or_else(|| preview::Preview::start(agent.environment.session.worktree.root(), 0), Ok);
         let url = started
             .and_then(|started| server.insert(started).open(path.as_ref()))
             .map_err(|error| error.to_string())?;

@@ -54,9 +54,9 @@ impl Tool for Search {
         let query: Query = parse(arguments)?;
         let regex = Regex::new(&query.pattern).map_err(|error| error.to_string())?;
         let globs = Vec::from_iter(query.glob.filter(|glob| !glob.is_empty()));
-        let globs = Globs::in_project(&globs, agent.desk.session.worktree.root())?;
+        let globs = Globs::in_project(&globs, agent.environment.session.worktree.root())?;
         let selection = files::selection(agent, &query.path)?;
-        if !agent.desk.session.worktree.root().join(&selection.paths[0]).exists() {
+        if !agent.environment.session.worktree.root().join(&selection.paths[0]).exists() {
             return Err(format!("Cannot search {}: {}.", query.path, Reason::Missing).into());
         }
         let pack = files::pack(agent, Selection { grep: Some(query.pattern), ..selection })?;

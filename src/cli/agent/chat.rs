@@ -7,8 +7,7 @@ use serde_json::json;
 
 use super::running::{self, Running};
 use super::side::Input;
-use crate::agent::steering::{AUTO, first_model};
-use crate::agent::{Agent, AgentError, Ending, file_diffs};
+use crate::agent::{AUTO, Agent, AgentError, Ending, file_diffs, first_model};
 use crate::cli::{Failure, Status, merge, place, question};
 use crate::report::diff;
 
@@ -59,7 +58,7 @@ impl Running {
 
     fn typed_chat(&mut self) -> rustyline::Result<Status> {
         let mut editor = question::editor()?;
-        let history = self.agent.desk.session.folder().with_file_name("history");
+        let history = self.agent.environment.session.folder().with_file_name("history");
         // The chat works as well without its history.
         let _ = editor.load_history(&history);
         self.view.notice("/help lists the commands. Ctrl-C stops a turn, and Ctrl-D leaves.");
@@ -104,27 +103,27 @@ impl Running {
         work: impl FnOnce(&mut Agent) -> Result<Ending, AgentError>,
     ) -> Result<Status, Failure> {
         // Else the clean-up after a check would take the user's own edits for the check's.
-        self.agent.desk.session.save_edits()?;
+        self.agent.environment.session.save_edits()?;
         let (side, aside, typed) = (self.side.clone(), self.agent.aside(), self.typed.clone());
         let ending = side.during(aside, typed.as_ref(), || self.new_turn(work))?;
         if ending != Ending::Interrupted {
             return Ok(running::status(&ending));
         }
         // The user stopped it on purpose, so `--resume` must not take it up again.
-        self.agent.desk.session.update(|record| record.is_unfinished = false)?;
+        self.agent.environment.session.update(|record| record.is_unfinished = false)?;
         Ok(Status::Done)
     }
 
     fn diff(&mut self, _: &str) -> Result<Status, Failure> {
-        self.agent.desk.session.save_edits()?;
-        let files = file_diffs(self.agent.desk.session.unmerged(&place::lock(&self.checkout)?)?);
+        self.agent.environment.session.save_edits()?;
+        let files = file_diffs(self.agent.environment.session.unmerged(&place::lock(&self.checkout)?)?);
         let text = if files.is_empty() { "No changes.\n".into() } else { diff::colored(&files) };
         self.view.result(&json!({"type": "diff", "files": diff::json(&files)}), &text);
         Ok(Status::Done)
     }
 
     fn undo(&mut self, _: &str) -> Result<Status, Failure> {
-        let undone = self.agent.desk.session.undo()?;
+        let undone = self.agent.environment.session.undo()?;
         let [before, after] =
             undone.ok_or_else(|| Failure::refused("nothing-to-undo", "this session has no change to undo"))?;
         let paths = self.agent.announce(&before, &after)?.join(", ");
@@ -137,21 +136,21 @@ impl Running {
         if arguments.split_whitespace().any(|word| !["--yes", "-y", "--review"].contains(&word)) {
             return Err(Failure::usage("bad-command", "/merge takes only --yes and --review"));
         } else if has(&["--review"]) {
-            self.agent.desk.session.save_edits()?;
+            self.agent.environment.session.save_edits()?;
             self.review()?;
         }
         let options = merge::Options { yes: has(&["--yes", "-y"]), json: self.view.is_json, ..Default::default() };
-        options.merge(&self.checkout, &self.agent.desk.session)
+        options.merge(&self.checkout, &self.agent.environment.session)
     }
 
     fn model(&mut self, arguments: &str) -> Result<Status, Failure> {
         let mut words = arguments.split_whitespace();
         if let Some(name) = words.next() {
-            let first = first_model(name, &self.agent.mode.name, &self.agent.desk.config)?;
+            let first = first_model(name, &self.agent.mode.name, &self.agent.environment.config)?;
             let mut choice = self.agent.model().choice.switched_to(&first);
             choice.base_url = words.next().map(String::from).or(choice.base_url);
             self.agent.switch_model(choice.clone())?;
-            self.agent.desk.session.update(|record| record.model = choice)?;
+            self.agent.environment.session.update(|record| record.model = choice)?;
             self.agent.set_auto(name == AUTO)?;
         }
         let (model, used) = (self.agent.model(), self.agent.tokens());
@@ -176,7 +175,7 @@ impl Running {
             .map(|command| (command.usage, command.help))
             .chain([(QUIT[0], "leave, and keep the session")]);
         let mut text: String = rows.map(|(usage, help)| format!("{usage:30}{help}\n")).collect();
-        for skill in self.agent.steering.library.skills.iter().filter(|skill| skill.is_seen_by(&self.agent.mode.name)) {
+        for skill in self.agent.library.skills.iter().filter(|skill| skill.is_seen_by(&self.agent.mode.name)) {
             let help = crate::report::visible(skill.description.lines().next().unwrap_or_default());
             text += &format!("/{:28} {help}\n", skill.name);
         }

@@ -16,8 +16,10 @@ use super::place::Place;
 use super::progress::Spinner;
 use super::{Failure, Status};
 use crate::agent::permissions::Permissions;
-use crate::agent::steering::{AUTO, Attachment, DEFAULT_MODE, Library, Plan, Steering, first_model};
-use crate::agent::{self, AgentError, Desk, Limits, Session};
+use crate::agent::{
+    self, AUTO, AgentError, Attachment, DEFAULT_MODE, Environment, Library, Limits, Plan, Session, Steering,
+    first_model,
+};
 use crate::config::Config;
 use crate::model::{Choice, Model};
 use crate::process::Cancel;
@@ -162,13 +164,13 @@ impl Agent {
         session.update(|record| (record.model, record.tests) = (choice, tests))?;
         let conversation = session.conversation()?;
         let limits = Limits { requests: self.max_turns, tokens: self.max_tokens, budget: self.budget };
-        let desk = Arc::new(Desk::new(session, config, checks, permissions, limits, self.in_place)?);
-        let further = agent::tools::further(root, &desk, |warning| view.warning(warning))?;
-        let mut steering = Steering::open(library, [agent::tools::standard(), further].concat(), &desk.session)?;
-        steering.attachments = attachments;
+        let environment = Arc::new(Environment::new(session, config, checks, permissions, limits, self.in_place)?);
+        let further = agent::tools::further(root, &environment, |warning| view.warning(warning))?;
+        let steering = Steering::open(library, [agent::tools::standard(), further].concat(), &environment.session)?;
         let waiting = Spinner::new("Waiting for the model's server");
-        let agent = agent::Agent::new(desk, steering, mode, conversation, view.clone())?;
+        let mut agent = agent::Agent::new(environment, steering, mode, conversation, view.clone())?;
         drop(waiting);
+        agent.attachments = attachments;
         agent.set_auto(is_auto)?;
         view.opened(&agent);
         Ok(Running { agent, side: Side::new(view.clone()).into(), view, checkout, typed: None })

@@ -5,8 +5,7 @@ use std::sync::mpsc::Sender;
 
 use super::side::{Input, Side};
 use super::view::View;
-use crate::agent::steering::Plan;
-use crate::agent::{Agent, AgentError, Ending, Session};
+use crate::agent::{Agent, AgentError, Ending, Plan, Session};
 use crate::cli::{Failure, Status, place, question};
 use crate::workspace::Workspace;
 
@@ -25,7 +24,7 @@ pub struct Running {
 
 impl Running {
     pub fn carry_out(&mut self, task: Option<&str>, plan: Option<Plan>) -> Result<Status, Failure> {
-        let record = self.agent.desk.session.record().clone();
+        let record = self.agent.environment.session.record().clone();
         if let Some(plan) = plan.or(self.agent.unfinished_plan().filter(|_| task.is_none() && record.is_unfinished)) {
             return Ok(status(&self.new_turn(|agent| agent.carry_out(&plan, task.unwrap_or_default()))?));
         }
@@ -50,9 +49,9 @@ impl Running {
 
     /// A review that does not finish stops the merge that it comes before.
     pub fn review(&mut self) -> Result<(), Failure> {
-        let desk = self.agent.desk.clone();
-        desk.cancel.reset();
-        let _interrupts = desk.cancel.on_interrupt().map_err(AgentError::from)?;
+        let environment = self.agent.environment.clone();
+        environment.cancel.reset();
+        let _interrupts = environment.cancel.on_interrupt().map_err(AgentError::from)?;
         match self.agent.review()? {
             Ending::Done => Ok(()),
             ending => Err(Failure::refused(
@@ -83,16 +82,16 @@ impl Running {
 
     /// One turn. Ctrl-C ends the turn and not the program.
     fn turn(&mut self, work: impl FnOnce(&mut Agent) -> Result<Ending, AgentError>) -> Result<Ending, AgentError> {
-        let desk = self.agent.desk.clone();
-        desk.cancel.reset();
-        let _interrupts = desk.cancel.on_interrupt()?;
-        desk.session.update(|record| record.is_unfinished = true)?;
+        let environment = self.agent.environment.clone();
+        environment.cancel.reset();
+        let _interrupts = environment.cancel.on_interrupt()?;
+        environment.session.update(|record| record.is_unfinished = true)?;
         let ending = work(&mut self.agent);
         // Ctrl-C also reaches any git that is running.
-        let ending =
-            ending.or_else(|error| if desk.cancel.is_cancelled() { Ok(Ending::Interrupted) } else { Err(error) })?;
-        desk.session.update(|record| record.is_unfinished = ending != Ending::Done)?;
-        let doubt = desk.doubt().take().filter(|_| ending == Ending::Done);
+        let ending = ending
+            .or_else(|error| if environment.cancel.is_cancelled() { Ok(Ending::Interrupted) } else { Err(error) })?;
+        environment.session.update(|record| record.is_unfinished = ending != Ending::Done)?;
+        let doubt = environment.doubt().take().filter(|_| ending == Ending::Done);
         let ending = doubt.map_or(ending, Ending::Unverified);
         self.view.ended(&self.agent, &ending);
         Ok(ending)
@@ -101,7 +100,7 @@ impl Running {
     /// Says where the work is. A session in which nothing was said or changed is not kept.
     pub fn close(self) -> Result<(), Failure> {
         let Self { agent, view, checkout, .. } = self;
-        let (session, is_silent) = (&agent.desk.session, agent.conversation.messages().is_empty());
+        let (session, is_silent) = (&agent.environment.session, agent.conversation.messages().is_empty());
         let (number, start) = (session.number, session.record().start.clone());
         if is_silent && session.save_edits()? == start {
             drop(agent);
@@ -120,11 +119,11 @@ impl Running {
                 first.display()
             ));
         }
-        view.closed(&agent.desk, session.count_unmerged(&checkout, &place::lock(&checkout)?)?);
+        view.closed(&agent.environment, session.count_unmerged(&checkout, &place::lock(&checkout)?)?);
         // Its servers and its debugger still use the worktree.
-        let desk = agent.desk.clone();
+        let environment = agent.environment.clone();
         drop(agent);
-        Ok(desk.session.put_away_if_unchanged(&place::lock(&checkout)?)?)
+        Ok(environment.session.put_away_if_unchanged(&place::lock(&checkout)?)?)
     }
 }
 

@@ -8,7 +8,7 @@ use std::thread;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::View;
-use crate::agent::steering::Aside;
+use crate::agent::Aside;
 use crate::cli::{Failure, Status};
 
 pub enum Input {

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::Running;
-use crate::agent::AgentError;
-use crate::agent::steering::{Attachment, Origin, RuleCost, Source, SteeringError};
+use crate::agent::{AgentError, Attachment, Origin, RuleCost, Source, SteeringError};
 use crate::cli::{Failure, Status};
 use crate::report::diff::FileDiff;
 use crate::report::{counted, visible};
@@ -16,7 +15,7 @@ impl Running {
         if !name.is_empty() {
             self.agent.switch_mode(name)?;
         }
-        let (current, modes) = (&self.agent.mode.name, &self.agent.steering.library.modes);
+        let (current, modes) = (&self.agent.mode.name, &self.agent.library.modes);
         let rows = modes.iter().filter(|mode| name.is_empty() || mode.name == *current).map(|mode| {
             let mark = if mode.name == *current { '*' } else { ' ' };
             format!("{mark} {:14} {}", mode.name, mode.description.lines().next().unwrap_or_default())
@@ -26,7 +25,7 @@ impl Running {
     }
 
     pub(super) fn attach(&mut self, typed: &str) -> Result<Status, Failure> {
-        self.agent.steering.attachments.push(Attachment::read(&path("/attach", typed)?)?);
+        self.agent.attachments.push(Attachment::read(&path("/attach", typed)?)?);
         self.view.notice("It goes out with your next message.");
         Ok(Status::Done)
     }
@@ -42,7 +41,7 @@ impl Running {
     }
 
     pub(super) fn btw(&mut self, question: &str) -> Result<Status, Failure> {
-        let cancel = self.agent.desk.cancel.clone();
+        let cancel = self.agent.environment.cancel.clone();
         cancel.reset();
         let _interrupts = cancel.on_interrupt().map_err(AgentError::from)?;
         self.side.ask(&self.agent.aside(), question)
@@ -78,7 +77,7 @@ impl Running {
     }
 
     pub(super) fn artifacts(&mut self, _: &str) -> Result<Status, Failure> {
-        let session = &self.agent.desk.session;
+        let session = &self.agent.environment.session;
         session.save_edits()?;
         let start = session.record().start.clone();
         let files = session.diffs_since(&start)?;
@@ -94,7 +93,7 @@ impl Running {
 
     /// A line that starts with `/` and is no command.
     pub(super) fn skill(&mut self, name: &str, task: &str) -> Result<Status, Failure> {
-        match self.agent.steering.library.skill(name) {
+        match self.agent.library.skill(name) {
             Err(SteeringError::NoSkill(_)) => {
                 Err(Failure::usage("unknown-command", format_args!("there is no command /{name}"))
                     .help("/help lists them"))

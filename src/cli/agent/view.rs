@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use serde_json::{Value, json};
 
 use crate::agent::permissions::{Action, Scope};
-use crate::agent::{Agent, Arrangement, Consent, Desk, Ending, Event, Receiver};
+use crate::agent::{Agent, Arrangement, Consent, Ending, Environment, Event, Receiver};
 use crate::cli::abridge::abridged;
 use crate::cli::{Failure, Status, output, question};
 use crate::process::{Cancel, Sandbox};
@@ -37,8 +37,8 @@ impl View {
     }
 
     pub fn opened(&self, agent: &Agent) {
-        *self.cancel.lock().unwrap_or_else(PoisonError::into_inner) = agent.desk.cancel.clone();
-        let (session, model) = (&agent.desk.session, &agent.model().choice.name);
+        *self.cancel.lock().unwrap_or_else(PoisonError::into_inner) = agent.environment.cancel.clone();
+        let (session, model) = (&agent.environment.session, &agent.model().choice.name);
         let event = json!({"type": "session", "session": session.number, "model": model, "mode": agent.mode.name, "worktree": session.worktree.root().to_string_lossy()});
         self.tell(
             &event,
@@ -48,7 +48,7 @@ impl View {
         if !Sandbox::can_confine() {
             self.notice("this system cannot confine commands: one that you allow can write wherever you can");
         }
-        if let Arrangement::Apart(reason) = &agent.desk.arrangement {
+        if let Arrangement::Apart(reason) = &agent.environment.arrangement {
             self.notice(&format!(
                 "commands run in a copy without your ignored files, since {reason}. With --in-place they run in your own"
             ));
@@ -56,7 +56,7 @@ impl View {
     }
 
     pub fn ended(&self, agent: &Agent, ending: &Ending) {
-        let spent = *agent.desk.spent();
+        let spent = *agent.environment.spent();
         let mut event = json!(ending);
         (event["type"], event["requests"], event["usage"]) = ("end".into(), spent.requests.into(), json!(spent.usage));
         if *ending != Ending::Done && !self.is_json {
@@ -70,10 +70,12 @@ impl View {
         self.tell(&event, Paint::Faint, &text);
     }
 
-    pub fn closed(&self, desk: &Desk, files: usize) {
-        let (session, number) = (&desk.session, desk.session.number);
+    pub fn closed(&self, environment: &Environment, files: usize) {
+        let (session, number) = (&environment.session, environment.session.number);
         let mut text = match files {
-            0 if desk.is_in_place() => format!("Session {number} worked in your files. `ap undo` takes back a step."),
+            0 if environment.is_in_place() => {
+                format!("Session {number} worked in your files. `ap undo` takes back a step.")
+            }
             0 => format!("Session {number} has no changes to merge."),
             _ => format!(
                 "Session {number} changed {}. `ap merge {number}` shows the diff, and asks.",

@@ -1,0 +1,114 @@
+mod workplace;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use workplace::arrange;
+pub use workplace::{Arrangement, Workplace};
+
+use super::permissions::Permissions;
+use super::{AgentError, Ending, Session};
+use crate::config::Config;
+use crate::context::ProjectSecrets;
+use crate::model::{Usage, without_keys};
+use crate::process::{Cancel, Sandbox};
+use crate::validate::Checks;
+
+/// What the user allows one run of `ap agent`.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Limits {
+    pub requests: Option<u64>,
+    /// Input and output together.
+    pub tokens: Option<u64>,
+    /// For the project's files in the first request, in tokens.
+    pub budget: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Spent {
+    pub requests: u64,
+    pub usage: Usage,
+}
+
+/// What an agent works with, and shares with any agent that it starts.
+#[derive(Debug)]
+pub struct Environment {
+    pub session: Session,
+    /// The checkout's settings as they were at the start. The worktree's copy is the model's to edit, and is never read.
+    pub config: Config,
+    pub checks: Checks,
+    pub permissions: Permissions,
+    pub arrangement: Arrangement,
+    pub sandbox: Sandbox,
+    pub cancel: Cancel,
+    pub limits: Limits,
+    spent: Mutex<Spent>,
+    doubt: Mutex<Option<String>>,
+}
+
+impl Environment {
+    pub fn new(
+        session: Session,
+        config: Config,
+        checks: Checks,
+        permissions: Permissions,
+        limits: Limits,
+        in_place: bool,
+    ) -> Result<Self, AgentError> {
+        let (arrangement, sandbox) = arrange(&session, &config, in_place)?;
+        Ok(Self {
+            session,
+            config,
+            checks,
+            permissions,
+            arrangement,
+            sandbox,
+            cancel: Cancel::default(),
+            limits,
+            spent: Mutex::default(),
+            doubt: Mutex::default(),
+        })
+    }
+
+    pub fn spent(&self) -> MutexGuard<'_, Spent> {
+        self.spent.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Why the checks that ran last may not have tested the changes.
+    pub fn doubt(&self) -> MutexGuard<'_, Option<String>> {
+        self.doubt.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Read anew each time, since the user may add a key while the agent works.
+    pub fn secrets(&self) -> ProjectSecrets {
+        ProjectSecrets::at(&self.session.checkout)
+    }
+
+    /// [`Self::masked_output`] for many pieces.
+    pub fn output_mask(&self) -> impl Fn(&str) -> String + use<> {
+        let secrets = self.secrets();
+        move |output| secrets.mask_output(&without_keys(output)).into_owned()
+    }
+
+    /// What a program printed, as a model may see it. The program may have loaded the project's secret files.
+    pub fn masked_output(&self, output: &str) -> String {
+        self.output_mask()(output)
+    }
+
+    /// Any other text that may quote a file. Unlike output, it keeps a mere setting that a secret file holds too.
+    pub fn masked_text(&self, text: &str) -> String {
+        self.secrets().mask_excerpt(&without_keys(text)).into_owned()
+    }
+
+    /// Why no further request may be sent.
+    pub fn stop(&self) -> Option<Ending> {
+        let spent = self.spent();
+        let is_reached = |limit: Option<u64>, used| limit.is_some_and(|limit| used >= limit);
+        if self.cancel.is_cancelled() {
+            Some(Ending::Interrupted)
+        } else if is_reached(self.limits.requests, spent.requests) {
+            Some(Ending::MaxTurns)
+        } else {
+            is_reached(self.limits.tokens, spent.usage.total()).then_some(Ending::MaxTokens)
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Skills that the user calls by name.
+
+use super::Agent;
+use crate::agent::{AgentError, Ending, Kind, SteeringError};
+use crate::model::Message;
+
+impl Agent {
+    /// The name and the task, if the words are `/NAME TASK` for a skill.
+    pub fn skill_in<'a>(&self, words: &'a str) -> Option<(&'a str, &'a str)> {
+        let words = words.trim().strip_prefix('/')?;
+        let (name, task) = words.split_once(char::is_whitespace).unwrap_or((words, ""));
+        (!matches!(self.library.skill(name), Err(SteeringError::NoSkill(_)))).then_some((name, task.trim()))
+    }
+
+    /// `/NAME TASK`: a turn on the skill's instructions, here or in the mode that it names.
+    pub fn run_skill(&mut self, name: &str, task: &str) -> Result<Ending, AgentError> {
+        let library = self.library.clone();
+        let skill = library.skill(name)?;
+        if !skill.is_seen_by(&self.mode.name) {
+            return Err(SteeringError::SkillHidden { name: name.into(), mode: self.mode.name.clone() }.into());
+        }
+        let Some(mode) = skill.runner(&self.mode.name) else { return self.turn(&skill.instructions(task)) };
+        let child = self.subagent(mode, self.receiver.clone())?;
+        let (ending, report) = self.run_subagent(child, &skill.instructions(task))?;
+        self.close_calls()?;
+        let text = format!("I ran the skill {name} in {mode} mode. Its report:\n\n{report}");
+        self.conversation.push(Kind::Plain, Message::user(text))?;
+        Ok(ending)
+    }
+}

@@ -1,0 +1,94 @@
+//! Reading a web page, with permission for each host on the way.
+
+use std::time::Duration;
+
+use encoding_rs::{Encoding, UTF_8};
+use reqwest::Url;
+use reqwest::header::{CONTENT_TYPE, LOCATION};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::agent::Agent;
+use crate::agent::permissions::Action;
+use crate::agent::tools::{Arguments, Tool, ToolError, fitting, parse, spec};
+use crate::agent::waiting::{Failure, within};
+use crate::model::{ToolSpec, http_client};
+
+const TIME_LIMIT: Duration = Duration::from_secs(30);
+const MAX_BYTES: usize = 4 << 20;
+const MAX_REDIRECTS: usize = 5;
+const LINE_WIDTH: usize = 400;
+
+pub struct Fetch;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Page {
+    url: String,
+    line: Option<usize>,
+}
+
+enum Fetched {
+    Text(String),
+    Moved(Url),
+}
+
+impl Tool for Fetch {
+    fn spec(&self) -> ToolSpec {
+        let properties = json!({"url": {"type": "string"}, "line": {"type": "integer"}});
+        spec("web", "Read a web page as text, from `line` on. The user must allow its host.", properties, &["url"])
+    }
+
+    fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
+        let Page { url, line } = parse(arguments)?;
+        let mut url = Url::parse(&url).map_err(|error| format!("That is not a URL: {error}."))?;
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|it| it.to_string())?;
+        let mut allowed = String::new();
+        for _ in 0..=MAX_REDIRECTS {
+            let host = url.host_str().filter(|_| matches!(url.scheme(), "http" | "https"));
+            let host = host.ok_or("Only http and https pages can be read.")?;
+            if host != allowed {
+                agent.permit(Action::Web(host))?;
+                allowed = host.into();
+            }
+            let fetched = runtime.block_on(within(TIME_LIMIT, &agent.environment.cancel, fetch(&url)));
+            match fetched.map_err(|error| format!("Cannot read {url}: {error}."))? {
+                Fetched::Moved(next) => url = next,
+                Fetched::Text(text) => {
+                    let (skipped, total) = (line.unwrap_or(1).saturating_sub(1), text.lines().count());
+                    let (text, shown) = fitting(agent, text.lines().skip(skipped));
+                    let part = format!("[{shown} of {total} lines, from line {}]", skipped + 1);
+                    return Ok(if shown == total { text } else { text + &part });
+                }
+            }
+        }
+        Err("The page redirects too often.".into())
+    }
+}
+
+async fn fetch(url: &Url) -> Result<Fetched, Failure> {
+    let mut response = http_client(url).build()?.get(url.clone()).send().await?.error_for_status()?;
+    if let Some(location) = response.headers().get(LOCATION).filter(|_| response.status().is_redirection()) {
+        return Ok(Fetched::Moved(url.join(location.to_str()?)?));
+    }
+    let kind =
+        response.headers().get(CONTENT_TYPE).map_or(Ok("text/plain"), |kind| kind.to_str())?.to_ascii_lowercase();
+    if !["text/", "json", "xml", "javascript"].iter().any(|textual| kind.contains(textual)) {
+        return Err(format!("it is {kind}, not text").into());
+    }
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        bytes.extend_from_slice(&chunk);
+        if bytes.len() > MAX_BYTES {
+            return Err("it is larger than 4 MiB".into());
+        }
+    }
+    let charset = kind.split_once("charset=").and_then(|(_, it)| Encoding::for_label(it.trim_matches('"').as_bytes()));
+    let (text, ..) = charset.unwrap_or(UTF_8).decode(&bytes);
+    if !kind.contains("html") {
+        return Ok(Fetched::Text(text.into_owned()));
+    }
+    let plain = html2text::config::plain().raw_mode(true).allow_width_overflow();
+    Ok(Fetched::Text(plain.string_from_read(text.as_bytes(), LINE_WIDTH)?))
+}
