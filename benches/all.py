@@ -17,7 +17,9 @@ import sys
 import time
 from dataclasses import dataclass
 
+import works_edits
 import works_patch
+import works_prepare
 import works_project
 import works_servers
 from harness import Run, located, print_heading, print_row, temporary_home
@@ -99,6 +101,7 @@ def main() -> None:
     parser.add_argument("--patience", default=0.25, type=float, help="the seconds to spend on repeating each cell")
     options = parser.parse_args()
     works = [*works_patch.works(options.library), *works_project.works(), *works_servers.works()]
+    works += [*works_edits.works(options.library), *works_prepare.works()]
     works = [work for work in works if options.only.search(work.name)]
     if not works:
         parser.error("--only matches no work")

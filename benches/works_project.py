@@ -68,7 +68,7 @@ def staged(name: str, *options: str, is_first: bool = False) -> Work:
             made, patch = new_file()
             bench.saved(patch)
             if is_first:
-                shutil.rmtree(bench.home.path / ".cache", ignore_errors=True)
+                shutil.rmtree(bench.home.path / ".local/share/ap/staging", ignore_errors=True)
 
         def is_right(run: Run) -> bool:
             shown = bench.home.run(["git", "show", "--stat"], folder) if "--commit" in options else run

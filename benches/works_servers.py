@@ -103,32 +103,37 @@ def sessions(bench: Bench, files: int) -> Trial:
     return Trial([bench.ap, "sessions"], session(bench, files), prints("Look at the project"))
 
 
+def editing(bench: Bench, trial: Trial, patch: str, step: Callable[[Peer, Json], str]) -> Trial:
+    """Opens the patch in the language server. `step` then gets the parameters of a request about its last snippet."""
+    document = {"uri": (trial.folder / "afix.ap").as_uri()}
+    place = {"line": patch.count("\n") - 4, "character": 6}
+    about = {"textDocument": document, "position": place, "range": {"start": place, "end": place}}
+    about |= {"options": {"tabSize": 4, "insertSpaces": True}, "context": {"diagnostics": [], "triggerKind": 1}}
+
+    def talk(to_server: IO[bytes], from_server: IO[bytes]) -> str:
+        peer = Peer(to_server, from_server, has_headers=True)
+        peer.ask("initialize", {"capabilities": {}, "rootUri": trial.folder.as_uri()})
+        peer.tell("initialized", {})
+        opened = {**document, "languageId": "ap", "version": 1, "text": patch}
+        peer.tell("textDocument/didOpen", {"textDocument": opened})
+        heard = step(peer, about)
+        peer.ask("shutdown")
+        peer.tell("exit")
+        return heard
+
+    return varied(trial, command=[bench.ap, "lsp"], talk=talk)
+
+
 def lsp(name: str, shape: Callable[[Bench, int], Change], method: str | None, says: str) -> Work:
-    """Opens a patch, waits for its diagnostics, and asks about the snippet of its last edit."""
+    """Waits for the diagnostics of a patch, and then makes one request."""
+
+    def step(peer: Peer, about: Json) -> str:
+        diagnostics = peer.hear("publishDiagnostics")
+        return peer.ask(f"textDocument/{method}", about) if method else diagnostics
 
     def make(bench: Bench, edits: int) -> Trial:
         change = unwritten(shape)(bench, edits)
-        trial = bench.changing(change, [], says=[says])
-        document = {"uri": (trial.folder / "afix.ap").as_uri()}
-        place = {"line": change.patch.count("\n") - 4, "character": 6}
-        about = {"textDocument": document, "position": place, "range": {"start": place, "end": place}}
-        about |= {"options": {"tabSize": 4, "insertSpaces": True}}
-
-        def talk(to_server: IO[bytes], from_server: IO[bytes]) -> str:
-            peer = Peer(to_server, from_server, has_headers=True)
-            peer.ask("initialize", {"capabilities": {}, "rootUri": trial.folder.as_uri()})
-            peer.tell("initialized", {})
-            opened = {**document, "languageId": "ap", "version": 1, "text": change.patch}
-            peer.tell("textDocument/didOpen", {"textDocument": opened})
-            heard = peer.hear("publishDiagnostics")
-            if method:
-                context = {"diagnostics": [], "triggerKind": 1}
-                heard = peer.ask(f"textDocument/{method}", {**about, "context": context})
-            peer.ask("shutdown")
-            peer.tell("exit")
-            return heard
-
-        return varied(trial, command=[bench.ap, "lsp"], talk=talk)
+        return editing(bench, bench.changing(change, [], says=[says]), change.patch, step)
 
     return Work(f"LSP: {name}", EDITS, make)
 
