@@ -61,7 +61,7 @@ fn with_two_applies() -> Project {
 }
 
 /// Both streams come as `stdout`. The example has no crate, so its `cargo` passes without one.
-fn shell(project: &Project, line: &str) -> Run {
+pub(super) fn shell(project: &Project, line: &str) -> Run {
     let bin = project.home().join("bin");
     if fs::create_dir(&bin).is_ok() {
         symlink(env!("CARGO_BIN_EXE_ap"), bin.join("ap")).unwrap();
@@ -98,14 +98,14 @@ fn is_ours(line: &str) -> bool {
     line.starts_with("ap ") || line.contains("| ap ") || line.contains("&& ap ")
 }
 
-/// A page's `console` blocks are one session. Each may leave out the end of an output.
+/// A page's `console` blocks are one session. Each may leave out the end of an output. The guide has its own test.
 #[test]
 fn every_output_is_real() {
     let mut count = 0;
     for page in pages(&["docs"]) {
         let text = read(&page);
         let steps = Vec::from_iter(blocks("console", &text).into_iter().flat_map(|block| block.split("\n$ ").skip(1)));
-        if steps.is_empty() {
+        if steps.is_empty() || page == "docs/guide.md" {
             continue;
         }
         let project = if page == "docs/history.md" { with_two_applies() } else { example() };

@@ -3,6 +3,8 @@
 mod codes;
 #[cfg(unix)]
 mod examples;
+#[cfg(unix)]
+mod guide;
 mod help;
 
 use std::fs;
