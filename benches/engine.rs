@@ -3,10 +3,11 @@
 use std::fmt::Write;
 use std::hint::black_box;
 
-use ap::context::{MASK_PREFIX, count_tokens, mask};
+use ap::context::count_tokens;
 use ap::locate::{Finder, Line, Pattern, Tolerance};
 use ap::patch;
 use ap::plan::{self, MemoryTree, Options};
+use ap::secrets::{MASK_PREFIX, mask};
 use ap::syntax::Language;
 use ap::text::Lines;
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};

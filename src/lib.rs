@@ -15,12 +15,8 @@
 //!
 //! let answer = "\
 //! greet.py
-//! <<<<<<< SEARCH
-//! print('hello')
-//! =======
-//! print('goodbye')
-//! >>>>>>> REPLACE
-//! ";
+//! //! print('hello')
+//! //! ";
 //! let patch = ap::patch::read(answer, None);
 //!
 //! let mut tree = MemoryTree::from_iter([("greet.py", "print('hello')\n")]);
@@ -61,6 +57,8 @@
 
 #[cfg(feature = "cli")]
 pub mod agent;
+#[cfg(feature = "workspace")]
+pub mod chat;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -88,6 +86,8 @@ pub mod preview;
 #[cfg(feature = "workspace")]
 pub mod process;
 pub mod report;
+#[cfg(feature = "workspace")]
+pub mod secrets;
 pub mod syntax;
 pub mod text;
 #[cfg(feature = "workspace")]

@@ -1,5 +1,5 @@
 use ap::patch;
-use ap::plan::{self, MemoryTree, Options, Status};
+use ap::plan::{self, MemoryTree, Options, EditStatus};
 use ap::report::{Ending, Findings};
 
 /// The input is a patch, a form feed, and the text of every file that the patch names.
@@ -20,7 +20,7 @@ pub fn check_planning(input: &str) {
             findings.diagnostics();
             return None;
         }
-        assert!(patch.faults.is_empty() && plan.numbers(Status::Refused).next().is_none());
+        assert!(patch.faults.is_empty() && plan.numbers(EditStatus::Refused).next().is_none());
         let mut result = tree.clone();
         result.apply(&plan.changes);
         Some(result)

@@ -3,8 +3,8 @@
 use std::path::{MAIN_SEPARATOR, Path};
 
 use super::{AgentError, Session};
-use crate::git::{Blob, FileChange, ObjectId};
-use crate::report::diff::{FileDiff, Kind, Side};
+use crate::git::{Blob, ChangedFile as FileChange, ObjectId};
+use crate::report::diff::{DiffKind as Kind, DiffSide as Side, FileDiff};
 
 impl Session {
     /// From a checkpoint to the last one.

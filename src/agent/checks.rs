@@ -11,7 +11,7 @@ use super::{Agent, AgentError, Event};
 use crate::process::Finished;
 use crate::report::followup::check_output;
 use crate::validate::format::with_files;
-use crate::validate::{Checks, Doubt, Outcome, Progress};
+use crate::validate::{CheckOutcome as Outcome, CheckProgress as Progress, Checks, Doubt};
 
 /// Of one check, while other programs keep reading the files that it should not see.
 const MAX_RUNS: usize = 3;

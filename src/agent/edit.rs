@@ -4,9 +4,9 @@ use super::quote::masked;
 use super::{Agent, AgentError, Event, file_diffs};
 use crate::git::ObjectId;
 use crate::model::without_keys;
-use crate::ops::{Input, Job, Reading, Setback, Submission, refusal_message};
+use crate::ops::{Input, Job, KeepReason as Setback, ReadOptions as Reading, Submission, refusal_message};
 use crate::patch::{self, FaultKind};
-use crate::plan::{Options, Plan, RelPath, Status};
+use crate::plan::{EditStatus as Status, Options, Plan, RelPath};
 
 /// What became of a text that may hold a patch, with the words for the model.
 pub(super) enum Edited {

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::context::mask;
 use crate::model::{Reply, without_keys};
 use crate::report::followup::fence_for;
+use crate::secrets::mask;
 
 /// A text as a model or a log may see it.
 pub(super) fn masked(text: &str) -> String {

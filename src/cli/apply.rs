@@ -1,11 +1,11 @@
 use std::ffi::OsStr;
 
-use super::amending::Amending;
-use super::choosing::Choosing;
-use super::guarding::{CommitMessage, GuardArguments, Guarded};
+use super::amend::AmendArgs;
+use super::guards::{CommitMessageArgs, GuardArgs, GuardResults};
+use super::pick::PickArgs;
 use super::question::Keyboard;
-use super::source::Source;
-use super::telling::Telling;
+use super::report::ReportArgs;
+use super::source::InputArgs;
 use super::{Failure, Status, output, place};
 use crate::ops::Job;
 
@@ -17,11 +17,11 @@ use crate::ops::Job;
   ap apply --last        the patch that was refused, was cut off or failed its check
   ap apply answer.md --test 'cargo test' --commit
   git diff | ap apply --dir ../copy")]
-pub struct Apply {
+pub struct ApplyArgs {
     #[command(flatten)]
-    source: Source,
+    source: InputArgs,
     #[command(flatten)]
-    amending: Amending,
+    amending: AmendArgs,
     /// Say what would happen, and write nothing
     #[arg(short = 'n', long, conflicts_with = "in_place")]
     dry_run: bool,
@@ -29,16 +29,16 @@ pub struct Apply {
     #[arg(long)]
     partial: bool,
     #[command(flatten)]
-    guards: GuardArguments,
+    guards: GuardArgs,
     #[command(flatten)]
-    message: CommitMessage,
+    message: CommitMessageArgs,
     #[command(flatten)]
-    telling: Telling,
+    telling: ReportArgs,
     #[command(flatten)]
-    choosing: Choosing,
+    choosing: PickArgs,
 }
 
-impl Apply {
+impl ApplyArgs {
     /// `ap apply PATCH`, with no flag.
     pub fn of(patch: &OsStr) -> Self {
         let mut apply = Self::default();
@@ -74,7 +74,7 @@ impl Apply {
         let (ending, guarded) = if guarding.is_wanted() {
             guarding.apply(&prepared, &declined, &workspace, self.dry_run, &self.telling)?
         } else {
-            (ending, Guarded::default())
+            (ending, GuardResults::default())
         };
         let status = guarded.tell(&self.telling, &findings(ending));
         if !self.dry_run {
@@ -100,7 +100,7 @@ mod tests {
 
     #[test]
     fn a_lone_patch_means_the_same_without_the_parser() {
-        let parsed = Apply::parse_from(["ap apply", "fix.ap"]);
-        assert_eq!(format!("{:?}", Apply::of("fix.ap".as_ref())), format!("{parsed:?}"));
+        let parsed = ApplyArgs::parse_from(["ap apply", "fix.ap"]);
+        assert_eq!(format!("{:?}", ApplyArgs::of("fix.ap".as_ref())), format!("{parsed:?}"));
     }
 }

@@ -1,23 +1,23 @@
-use super::amending::Amending;
+use super::amend::AmendArgs;
 use super::progress::{self, Spinner};
-use super::source::Source;
-use super::telling::Telling;
+use super::report::ReportArgs;
+use super::source::InputArgs;
 use super::{Failure, Status, place};
 use crate::ops::Job;
 
 /// Place every edit and parse every result, and write nothing
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ap check answer.md && ap apply answer.md")]
-pub struct Check {
+pub struct CheckArgs {
     #[command(flatten)]
-    source: Source,
+    source: InputArgs,
     #[command(flatten)]
-    amending: Amending,
+    amending: AmendArgs,
     #[command(flatten)]
-    telling: Telling,
+    telling: ReportArgs,
 }
 
-impl Check {
+impl CheckArgs {
     pub fn run(self) -> Result<Status, Failure> {
         progress::silence_if(self.telling.is_terse());
         self.telling.finish(self.check())

@@ -3,22 +3,22 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Arguments, Failure, Status, output};
+use super::{Cli, Failure, Status, output};
 
 /// Print the script that lets a shell complete ap's commands and flags
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   ap completions bash > ~/.local/share/bash-completion/completions/ap
   ap completions fish > ~/.config/fish/completions/ap.fish")]
-pub struct Completions {
+pub struct CompletionsArgs {
     /// The shell that is to read it
     shell: Shell,
 }
 
-impl Completions {
+impl CompletionsArgs {
     pub fn run(self) -> Result<Status, Failure> {
         // The generator would offer hidden commands too.
-        let all = Arguments::command();
+        let all = Cli::command();
         let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
         let mut command = clap::Command::new("ap").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
         let mut script = Vec::new();

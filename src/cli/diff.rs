@@ -1,10 +1,10 @@
 use serde_json::json;
 
-use super::amending::Amending;
-use super::choosing::Filter;
-use super::show::Form;
-use super::source::Source;
-use super::telling::Telling;
+use super::amend::AmendArgs;
+use super::pick::FilterArgs;
+use super::report::ReportArgs;
+use super::show::DiffStyleArgs;
+use super::source::InputArgs;
 use super::{Failure, Status, output, place};
 use crate::ops::{self, Job};
 use crate::report::{Ending, Findings};
@@ -14,18 +14,18 @@ use crate::report::{Ending, Findings};
 #[command(after_help = "Examples:
   ap diff answer.md                 with colours and each edit's number
   ap diff answer.md | git apply     a plain unified diff")]
-pub struct Diff {
+pub struct DiffArgs {
     #[command(flatten)]
-    source: Source,
+    source: InputArgs,
     #[command(flatten)]
-    amending: Amending,
+    amending: AmendArgs,
     #[command(flatten)]
-    form: Form,
+    form: DiffStyleArgs,
     #[command(flatten)]
-    filter: Filter,
+    filter: FilterArgs,
 }
 
-impl Diff {
+impl DiffArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let workspace = self.source.place.workspace()?;
         let mut options = self.source.options(&workspace);
@@ -41,7 +41,7 @@ impl Diff {
         drop(locked);
         let findings = Findings::new(&input.name, &input.text, &patch, &prepared.plan, prepared.ending());
         if findings.ending == Ending::Refused {
-            return Telling::new(self.form.json).tell(&findings);
+            return ReportArgs::new(self.form.json).tell(&findings);
         }
         if self.form.json || !files.is_empty() {
             self.form.print("", json!({}), &files)?;

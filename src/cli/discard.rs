@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::place::{self, Place};
+use super::place::{self, ProjectArgs};
 use super::{Failure, Status, output, question};
 use crate::agent::{AgentError, Session};
 use crate::report::{counted, visible};
@@ -16,7 +16,7 @@ const NAMED_FILES: usize = 5;
 #[command(
     after_help = "Examples:\n  ap discard 3\n  ap discard 3 --yes     also if it holds unmerged work\n  ap discard --merged    all that hold no unmerged work"
 )]
-pub struct Discard {
+pub struct DiscardArgs {
     /// The session's number in `ap sessions` [default: the latest]
     session: Option<u32>,
     /// Delete every finished session that has nothing left to merge
@@ -26,13 +26,13 @@ pub struct Discard {
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]
-    place: Place,
+    place: ProjectArgs,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
 }
 
-impl Discard {
+impl DiscardArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let checkout = self.place.workspace()?;
         let numbers = if self.merged { spent(&checkout)? } else { vec![self.confirmed(&checkout)?] };

@@ -11,7 +11,7 @@ use crate::workspace::{self, Note, Workspace};
 /// Print a patch as clean AP, with its comments and without the prose around it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ap fmt answer.md > change.ap\n  ap fmt --write change.ap")]
-pub struct Fmt {
+pub struct FmtArgs {
     /// A patch or a whole chat answer, or - for standard input [default: piped input, else afix.ap]
     #[arg(value_name = "PATCH")]
     patch: Option<PathBuf>,
@@ -23,7 +23,7 @@ pub struct Fmt {
     check: bool,
 }
 
-impl Fmt {
+impl FmtArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let input = source::input(self.patch.as_deref())?;
         let patch = patch::read(&input.text, None);

@@ -2,28 +2,29 @@
 
 use serde_json::json;
 
-use super::place::Place;
+use super::place::ProjectArgs;
 use super::{Failure, Status, clipboard, output};
-use crate::context::{Waiting, count_tokens};
+use crate::chat::PendingFollowup;
+use crate::context::count_tokens;
 
 /// Print the message for the chat about the last refusal, failed check, request for files or undo
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ap apply --paste || ap followup --copy")]
-pub struct Followup {
+pub struct FollowupArgs {
     /// Put it on the clipboard instead
     #[arg(short, long)]
     copy: bool,
     #[command(flatten)]
-    place: Place,
+    place: ProjectArgs,
     /// Print it as JSON, with its kind and tokens
     #[arg(long, conflicts_with = "copy")]
     json: bool,
 }
 
-impl Followup {
+impl FollowupArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let workspace = self.place.workspace()?;
-        let Some(waiting) = Waiting::load(workspace.state())? else {
+        let Some(waiting) = PendingFollowup::load(workspace.state())? else {
             return Err(Failure::refused(
                 "no-followup",
                 "there is nothing to tell the chat: no patch has failed since the last was applied",

@@ -6,13 +6,13 @@ use crate::context::GUIDE;
 /// Print the patch format, as short instructions for a model
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ap guide >> AGENTS.md")]
-pub struct Guide {
+pub struct GuideArgs {
     /// Put it on the clipboard instead
     #[arg(short, long)]
     copy: bool,
 }
 
-impl Guide {
+impl GuideArgs {
     pub fn run(self) -> Result<Status, Failure> {
         if self.copy {
             output::remark(&format!("The guide is {}.\n", clipboard::copy(GUIDE)?));

@@ -2,7 +2,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::{Value, json};
 
-use super::place::{self, Place};
+use super::place::{self, ProjectArgs};
 use super::{Failure, Status, output, pager};
 use crate::report::{Paint, visible};
 use crate::workspace::Apply;
@@ -12,18 +12,18 @@ const NAMED_FILES: usize = 3;
 /// List the applies, newest first
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ap log -n 5")]
-pub struct Log {
+pub struct LogArgs {
     /// List only the newest COUNT
     #[arg(short = 'n', long, value_name = "COUNT")]
     max_count: Option<usize>,
     #[command(flatten)]
-    place: Place,
+    place: ProjectArgs,
     /// Print the list as JSON
     #[arg(long)]
     json: bool,
 }
 
-impl Log {
+impl LogArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let applies = place::lock(&self.place.workspace()?)?.log(self.max_count.unwrap_or(usize::MAX))?;
         match applies.first() {

@@ -2,7 +2,7 @@
 
 use lsp_server::Connection;
 
-use super::place::Place;
+use super::place::ProjectArgs;
 use super::{Failure, Status};
 
 /// Serve an editor: diagnostics, hover, completion and code actions for patches
@@ -11,15 +11,15 @@ use super::{Failure, Status};
 
 Example, for Neovim:
   vim.lsp.config('ap', { cmd = { 'ap', 'lsp' }, filetypes = { 'ap' } })")]
-pub struct Lsp {
+pub struct LspArgs {
     #[command(flatten)]
-    place: Place,
+    place: ProjectArgs,
     /// Some editors pass this to every server
     #[arg(long, hide = true)]
     stdio: bool,
 }
 
-impl Lsp {
+impl LspArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let dir = self.place.dir.is_some().then(|| self.place.workspace()).transpose()?.map(|it| it.root().into());
         let (connection, threads) = Connection::stdio();

@@ -5,20 +5,20 @@ use std::path::PathBuf;
 
 use clap::CommandFactory;
 
-use super::{Arguments, Failure, Status};
+use super::{Cli, Failure, Status};
 
 /// Write a man page for each command
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ap man ~/.local/share/man/man1")]
-pub struct Man {
+pub struct ManArgs {
     /// Where the pages go. It is made if it is missing
     folder: PathBuf,
 }
 
-impl Man {
+impl ManArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let folder = &self.folder;
-        let written = fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Arguments::command(), folder));
+        let written = fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder));
         written.map_err(|error| {
             Failure::environment("output", format_args!("cannot write to {}: {error}", folder.display()))
         })?;

@@ -1,6 +1,6 @@
 //! `ap mcp`
 
-use super::place::Place;
+use super::place::ProjectArgs;
 use super::{Failure, Status};
 
 /// Serve another agent: apply, check, undo, context and guide as its tools
@@ -9,12 +9,12 @@ use super::{Failure, Status};
 
 Example, in the agent's settings:
   { \"mcpServers\": { \"ap\": { \"command\": \"ap\", \"args\": [\"mcp\", \"--dir\", \"/path/to/project\"] } } }")]
-pub struct Mcp {
+pub struct McpArgs {
     #[command(flatten)]
-    place: Place,
+    place: ProjectArgs,
 }
 
-impl Mcp {
+impl McpArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let root = self.place.workspace()?.root().into();
         crate::mcp::serve(root).map_err(|error| Failure::environment("protocol", error))?;

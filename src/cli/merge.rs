@@ -1,8 +1,8 @@
 use serde_json::json;
 
 use super::abridge::abridged;
-use super::guarding::Guarded;
-use super::place::{self, Place};
+use super::guards::GuardResults;
+use super::place::{self, ProjectArgs};
 use super::{Failure, Status, output, pager, question};
 use crate::agent::{self, Session};
 use crate::config::Config;
@@ -18,14 +18,14 @@ use crate::workspace::{Locked, Workspace};
 const MAX_LISTED_FILES: usize = 50;
 
 /// The number of the apply, and the git commit if one was made.
-type Merged = (u64, Option<ObjectId>);
+type MergeResult = (u64, Option<ObjectId>);
 
 /// Bring an agent's work into your files, after showing the diff and asking
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ap merge            the latest session\n  ap merge 3 --yes\n  ap undo             take the merge back"
 )]
-pub struct Merge {
+pub struct MergeArgs {
     /// The session's number in `ap sessions` [default: the latest]
     session: Option<u32>,
     /// First let the session's model review the changes, in review mode
@@ -35,13 +35,13 @@ pub struct Merge {
     #[arg(long, conflicts_with = "dry_run")]
     resolve: bool,
     #[command(flatten)]
-    options: Options,
+    options: MergeOptions,
     #[command(flatten)]
-    place: Place,
+    place: ProjectArgs,
 }
 
 #[derive(clap::Args, Default)]
-pub struct Options {
+pub struct MergeOptions {
     /// Do not ask. Needed where there is no terminal
     #[arg(long, short)]
     pub yes: bool,
@@ -62,7 +62,7 @@ pub struct Options {
     pub json: bool,
 }
 
-impl Merge {
+impl MergeArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let checkout = self.place.workspace()?;
         let mut session = Session::open(checkout.root(), self.session)?;
@@ -87,7 +87,7 @@ fn required_checks(checkout: &Workspace) -> Result<Vec<String>, Failure> {
     Ok(if config.always_checks() { Checks::choose(checkout.root(), &config, &[])?.commands } else { Vec::new() })
 }
 
-impl Options {
+impl MergeOptions {
     pub fn merge(&self, checkout: &Workspace, session: &Session) -> Result<Status, Failure> {
         let (_, files) = self.plan(checkout, &place::lock(checkout)?, session)?;
         if files.is_empty() {
@@ -134,7 +134,7 @@ impl Options {
         session: &Session,
         merge: &agent::Merge,
         commands: Vec<String>,
-    ) -> Result<Merged, Failure> {
+    ) -> Result<MergeResult, Failure> {
         let config = if commands.is_empty() { Config::default() } else { Config::load(checkout.root())? };
         let checks = Some(Checks::new(&config, commands)).filter(|checks| !checks.commands.is_empty());
         if checks.is_some() {
@@ -151,7 +151,7 @@ impl Options {
         };
         let write =
             |locked: &Locked, changes: &ChangeSet| session.write_merge(locked, merge, changes).map(Ending::Applied);
-        match Guarded::run(guards, &merge.changes, &write, checkout, false) {
+        match GuardResults::run(guards, &merge.changes, &write, checkout, false) {
             Ok((ending, guarded)) => Ok((ending.number().expect("the writer gives one"), guarded.commit)),
             Err(error @ (GuardError::Check(_) | GuardError::NotStarted(_))) => Err(Failure::from(error).help(format!(
                 "nothing was merged. `ap agent --resume {} 'Make the checks pass'` takes in your edits, and --no-test merges as it is",
@@ -230,7 +230,7 @@ impl Options {
         &self,
         session: &Session,
         files: &[FileDiff],
-        merged: Option<Merged>,
+        merged: Option<MergeResult>,
         conflicts: &[agent::Conflict],
     ) -> Result<(), Failure> {
         let (apply, commit) = merged.unzip();
@@ -242,6 +242,6 @@ impl Options {
     }
 }
 
-fn sides(file: &FileDiff) -> [&Option<diff::Side>; 2] {
+fn sides(file: &FileDiff) -> [&Option<diff::DiffSide>; 2] {
     [&file.old, &file.new]
 }

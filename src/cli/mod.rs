@@ -2,11 +2,10 @@
 
 mod abridge;
 mod agent;
-mod amending;
+mod amend;
 mod apply;
 mod chat;
 mod check;
-mod choosing;
 mod clipboard;
 mod completions;
 mod context;
@@ -16,7 +15,7 @@ mod discard;
 mod failure;
 mod fmt;
 mod followup;
-mod guarding;
+mod guards;
 mod guide;
 mod log;
 mod lsp;
@@ -26,16 +25,17 @@ mod merge;
 mod output;
 mod pager;
 mod permissions;
+mod pick;
 mod place;
 mod preview;
 mod progress;
 mod question;
 mod redo;
+mod report;
 mod review;
 mod sessions;
 mod show;
 mod source;
-mod telling;
 mod trust;
 mod undo;
 
@@ -45,7 +45,7 @@ use std::path::Path;
 
 use clap::{Parser, Subcommand};
 use failure::Failure;
-use telling::Telling;
+use report::ReportArgs;
 
 use crate::report::visible;
 
@@ -73,39 +73,39 @@ const LAYOUT: &str = "{about}{after-help}
 /// Applies code changes that a language model wrote: atomically, and never silently wrong.
 #[derive(Parser)]
 #[command(name = "ap", version, after_help = LOOPS, help_template = LAYOUT)]
-struct Arguments {
+struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
 }
 
 // In the order of the help: the loop, reading and history, the agent, tools, set-up.
 #[derive(Subcommand)]
-enum Command {
-    Chat(Box<chat::Chat>),
-    Context(Box<context::Context>),
-    Apply(Box<apply::Apply>),
-    Followup(followup::Followup),
-    Undo(undo::Undo),
-    Diff(diff::Diff),
-    Check(check::Check),
-    Review(review::Review),
-    Log(log::Log),
-    Show(show::Show),
-    Redo(redo::Redo),
+enum CliCommand {
+    Chat(Box<chat::ChatArgs>),
+    Context(Box<context::ContextArgs>),
+    Apply(Box<apply::ApplyArgs>),
+    Followup(followup::FollowupArgs),
+    Undo(undo::UndoArgs),
+    Diff(diff::DiffArgs),
+    Check(check::CheckArgs),
+    Review(review::ReviewArgs),
+    Log(log::LogArgs),
+    Show(show::ShowArgs),
+    Redo(redo::RedoArgs),
     Agent(Box<agent::Agent>),
-    Merge(merge::Merge),
-    Sessions(sessions::Sessions),
-    Discard(discard::Discard),
-    Permissions(permissions::Permissions),
-    Trust(trust::Trust),
-    Guide(guide::Guide),
-    Convert(convert::Convert),
-    Fmt(fmt::Fmt),
-    Preview(preview::Preview),
-    Lsp(lsp::Lsp),
-    Mcp(mcp::Mcp),
-    Completions(completions::Completions),
-    Man(man::Man),
+    Merge(merge::MergeArgs),
+    Sessions(sessions::SessionsArgs),
+    Discard(discard::DiscardArgs),
+    Permissions(permissions::PermissionsArgs),
+    Trust(trust::TrustArgs),
+    Guide(guide::GuideArgs),
+    Convert(convert::ConvertArgs),
+    Fmt(fmt::FmtArgs),
+    Preview(preview::PreviewArgs),
+    Lsp(lsp::LspArgs),
+    Mcp(mcp::McpArgs),
+    Completions(completions::CompletionsArgs),
+    Man(man::ManArgs),
     #[cfg(all(unix, not(target_os = "macos")))]
     #[command(hide = true)]
     HoldClipboard,
@@ -129,7 +129,7 @@ pub fn run() -> u8 {
             progress::silence_if(wants_json);
             let result = dispatch(command);
             let owes_json = wants_json && !output::has_printed_json();
-            Telling::new(owes_json).finish(result).unwrap_or_else(|failure| failure.print())
+            ReportArgs::new(owes_json).finish(result).unwrap_or_else(|failure| failure.print())
         }
         // The message quotes an argument, which may be the name of a file.
         Err(error) if arguments.iter().any(|argument| can_steer(&argument.to_string_lossy())) => {
@@ -145,56 +145,56 @@ fn can_steer(text: &str) -> bool {
     visible(text) != text
 }
 
-fn parse(arguments: &[OsString]) -> Result<Command, clap::Error> {
+fn parse(arguments: &[OsString]) -> Result<CliCommand, clap::Error> {
     let apply = |rest: &[OsString]| {
         let arguments = std::iter::once("ap apply".into()).chain(rest.iter().cloned());
-        apply::Apply::try_parse_from::<_, OsString>(arguments).map(|apply| Command::Apply(Box::new(apply)))
+        apply::ApplyArgs::try_parse_from::<_, OsString>(arguments).map(|apply| CliCommand::Apply(Box::new(apply)))
     };
     match arguments {
         // The hot paths build no flags, or only those of their own command.
         [_, name, patch] if name == "apply" && patch.as_encoded_bytes().first().is_some_and(|&first| first != b'-') => {
-            Ok(Command::Apply(Box::new(apply::Apply::of(patch))))
+            Ok(CliCommand::Apply(Box::new(apply::ApplyArgs::of(patch))))
         }
         [_, name, rest @ ..] if name == "apply" => apply(rest),
-        [_, rest @ ..] => Arguments::try_parse_from(arguments).map(|parsed| parsed.command).or_else(|error| {
+        [_, rest @ ..] => Cli::try_parse_from(arguments).map(|parsed| parsed.command).or_else(|error| {
             // `ap afix.ap` is how the published patcher is called.
-            let names_command = rest.first().and_then(|it| it.to_str()).is_some_and(Command::has_subcommand);
+            let names_command = rest.first().and_then(|it| it.to_str()).is_some_and(CliCommand::has_subcommand);
             let names_patch =
                 rest.iter().any(|it| it == "-" || Path::new(it).is_file() || Path::new(it).extension().is_some());
             if error.use_stderr() && names_patch && !names_command { apply(rest) } else { Err(error) }
         }),
-        [] => Arguments::try_parse_from(["ap"]).map(|parsed| parsed.command),
+        [] => Cli::try_parse_from(["ap"]).map(|parsed| parsed.command),
     }
 }
 
-fn dispatch(command: Command) -> Result<Status, Failure> {
+fn dispatch(command: CliCommand) -> Result<Status, Failure> {
     match command {
-        Command::Apply(command) => command.run(),
-        Command::Chat(command) => command.run(),
-        Command::Check(command) => command.run(),
-        Command::Diff(command) => command.run(),
-        Command::Review(command) => command.run(),
-        Command::Convert(command) => command.run(),
-        Command::Fmt(command) => command.run(),
-        Command::Log(command) => command.run(),
-        Command::Show(command) => command.run(),
-        Command::Undo(command) => command.run(),
-        Command::Redo(command) => command.run(),
-        Command::Preview(command) => command.run(),
-        Command::Agent(command) => command.run(),
-        Command::Merge(command) => command.run(),
-        Command::Sessions(command) => command.run(),
-        Command::Discard(command) => command.run(),
-        Command::Permissions(command) => command.run(),
-        Command::Trust(command) => command.run(),
-        Command::Context(command) => command.run(),
-        Command::Guide(command) => command.run(),
-        Command::Followup(command) => command.run(),
-        Command::Lsp(command) => command.run(),
-        Command::Mcp(command) => command.run(),
-        Command::Completions(command) => command.run(),
-        Command::Man(command) => command.run(),
+        CliCommand::Apply(command) => command.run(),
+        CliCommand::Chat(command) => command.run(),
+        CliCommand::Check(command) => command.run(),
+        CliCommand::Diff(command) => command.run(),
+        CliCommand::Review(command) => command.run(),
+        CliCommand::Convert(command) => command.run(),
+        CliCommand::Fmt(command) => command.run(),
+        CliCommand::Log(command) => command.run(),
+        CliCommand::Show(command) => command.run(),
+        CliCommand::Undo(command) => command.run(),
+        CliCommand::Redo(command) => command.run(),
+        CliCommand::Preview(command) => command.run(),
+        CliCommand::Agent(command) => command.run(),
+        CliCommand::Merge(command) => command.run(),
+        CliCommand::Sessions(command) => command.run(),
+        CliCommand::Discard(command) => command.run(),
+        CliCommand::Permissions(command) => command.run(),
+        CliCommand::Trust(command) => command.run(),
+        CliCommand::Context(command) => command.run(),
+        CliCommand::Guide(command) => command.run(),
+        CliCommand::Followup(command) => command.run(),
+        CliCommand::Lsp(command) => command.run(),
+        CliCommand::Mcp(command) => command.run(),
+        CliCommand::Completions(command) => command.run(),
+        CliCommand::Man(command) => command.run(),
         #[cfg(all(unix, not(target_os = "macos")))]
-        Command::HoldClipboard => Ok(clipboard::hold()),
+        CliCommand::HoldClipboard => Ok(clipboard::hold()),
     }
 }

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::place::Place;
+use super::place::ProjectArgs;
 use super::{Failure, Status, output};
 use crate::agent::permissions::Scope;
 use crate::config::{Config, Decisions, Layer};
@@ -11,18 +11,18 @@ use crate::report::{Paint, visible};
 /// List what the agent may do without asking, or revoke a grant
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ap permissions\n  ap permissions revoke 2\n  ap permissions revoke 'cargo test'")]
-pub struct Permissions {
+pub struct PermissionsArgs {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<PermissionsCommand>,
     #[command(flatten)]
-    place: Place,
+    place: ProjectArgs,
     /// Print the result as JSON
     #[arg(long, global = true)]
     json: bool,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum PermissionsCommand {
     /// List the rules and the grants (the default)
     #[command(after_help = "Example:\n  ap permissions list --json")]
     List,
@@ -45,13 +45,13 @@ struct Grant {
     grant: String,
 }
 
-impl Permissions {
+impl PermissionsArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let workspace = self.place.workspace()?;
         let root = workspace.root();
         match &self.action {
-            None | Some(Action::List) => self.list(root)?,
-            Some(Action::Revoke { grants, .. }) => {
+            None | Some(PermissionsCommand::List) => self.list(root)?,
+            Some(PermissionsCommand::Revoke { grants, .. }) => {
                 let revoked = Decisions::update(|decisions| revoke(decisions, root, grants))??;
                 if self.json {
                     output::print_json(&json!({ "revoked": revoked }))?;

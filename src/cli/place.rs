@@ -10,13 +10,13 @@ use crate::ops::{self, Settled};
 use crate::workspace::{self, Locked, Workspace};
 
 #[derive(Debug, Clone, Default, clap::Args)]
-pub struct Place {
+pub struct ProjectArgs {
     /// The project's root [default: the nearest folder upward with .git, or with settings or applies in .ap]
     #[arg(long, value_name = "FOLDER", global = true)]
     pub dir: Option<PathBuf>,
 }
 
-impl Place {
+impl ProjectArgs {
     /// No command sees the tree half changed by a run that was killed.
     pub fn workspace(&self) -> Result<Workspace, Failure> {
         Ok(self.settled_workspace()?.0)

@@ -1,24 +1,24 @@
 use std::path::{self, PathBuf};
 use std::thread;
 
-use super::place::Place;
+use super::place::ProjectArgs;
 use super::{Failure, Status, output};
 use crate::preview::{self, PreviewError};
 
 /// Serve a web page on this machine, and reload it when its files change
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ap preview index.html\n  ap preview site --port 8000")]
-pub struct Preview {
+pub struct PreviewArgs {
     /// An HTML file, or a folder with an index.html
     file: PathBuf,
     /// The port on 127.0.0.1 [default: a free one]
     #[arg(long)]
     port: Option<u16>,
     #[command(flatten)]
-    place: Place,
+    place: ProjectArgs,
 }
 
-impl Preview {
+impl PreviewArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let workspace = self.place.workspace()?;
         let preview = preview::Preview::start(workspace.root(), self.port.unwrap_or(0))?;

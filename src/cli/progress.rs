@@ -26,15 +26,15 @@ pub fn is_silenced() -> bool {
 
 /// Shows its line until it is dropped. The default shows nothing.
 #[derive(Default)]
-pub struct Spinner(Option<Running>);
+pub struct Spinner(Option<SpinnerThread>);
 
-struct Running {
-    line: Arc<Mutex<Line>>,
+struct SpinnerThread {
+    line: Arc<Mutex<StatusLine>>,
     stop: Sender<()>,
     ticker: JoinHandle<()>,
 }
 
-struct Line {
+struct StatusLine {
     started: Instant,
     silent_since: Instant,
     /// Erases itself when it is dropped.
@@ -56,7 +56,7 @@ impl Spinner {
             return Self(None);
         }
         let started = Instant::now();
-        let line = Arc::new(Mutex::new(Line { started, silent_since: started, drawn: None }));
+        let line = Arc::new(Mutex::new(StatusLine { started, silent_since: started, drawn: None }));
         let ((stop, stopped), shared) = (mpsc::channel(), line.clone());
         let tick = move || {
             while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
@@ -64,7 +64,7 @@ impl Spinner {
             }
         };
         // The work can do without its line.
-        Self(thread::Builder::new().spawn(tick).ok().map(|ticker| Running { line, stop, ticker }))
+        Self(thread::Builder::new().spawn(tick).ok().map(|ticker| SpinnerThread { line, stop, ticker }))
     }
 
     /// Erases the line for other output. It comes back after the next silence.
@@ -79,14 +79,14 @@ impl Spinner {
 
 impl Drop for Spinner {
     fn drop(&mut self) {
-        if let Some(Running { stop, ticker, .. }) = self.0.take() {
+        if let Some(SpinnerThread { stop, ticker, .. }) = self.0.take() {
             drop(stop);
             let _ = ticker.join();
         }
     }
 }
 
-impl Line {
+impl StatusLine {
     fn draw(&mut self, text: String) {
         if self.silent_since.elapsed() < PATIENCE {
             return;
@@ -101,6 +101,6 @@ impl Line {
     }
 }
 
-fn lock(line: &Mutex<Line>) -> MutexGuard<'_, Line> {
+fn lock(line: &Mutex<StatusLine>) -> MutexGuard<'_, StatusLine> {
     line.lock().unwrap_or_else(PoisonError::into_inner)
 }

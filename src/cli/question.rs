@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustyline::{Behavior, Config, DefaultEditor};
 
-use super::source::Source;
+use super::source::InputArgs;
 use super::{Failure, output};
 use crate::report::Paint;
 
@@ -46,7 +46,7 @@ pub fn terminal() -> Option<File> {
 
 impl Keyboard {
     /// Answers come from standard input, unless the patch did.
-    pub fn beside(source: &Source) -> Self {
+    pub fn beside(source: &InputArgs) -> Self {
         let is_piped = !source.paste && source.patch.as_ref().is_none_or(|path| path.as_os_str() == "-");
         match terminal().filter(|_| is_piped) {
             Some(terminal) => Self(Box::new(BufReader::new(terminal))),

@@ -2,14 +2,14 @@ use std::env;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use super::amending::Amending;
-use super::choosing::Declined;
-use super::guarding::{CommitMessage, GuardArguments, Guarded, Guarding};
+use super::amend::AmendArgs;
+use super::guards::{CommitMessageArgs, GuardArgs, GuardResults, GuardSettings};
+use super::pick::Declined;
 use super::question::{self, Keyboard};
-use super::source::Source;
-use super::telling::Telling;
+use super::report::ReportArgs;
+use super::source::InputArgs;
 use super::{Failure, Status, output, pager, place};
-use crate::ops::{self, Draft, Job, Prepared, Submission};
+use crate::ops::{self, Job, Prepared, ReviewDraft, Submission};
 use crate::patch::{Fault, FaultKind};
 use crate::plan::Options;
 use crate::process::Cancel;
@@ -22,39 +22,39 @@ use crate::workspace::Workspace;
   ap review answer.md
   ap review --last --test 'cargo test' --commit
   VISUAL='code --wait' ap review --paste")]
-pub struct Review {
+pub struct ReviewArgs {
     #[command(flatten)]
-    source: Source,
+    source: InputArgs,
     #[command(flatten)]
-    amending: Amending,
+    amending: AmendArgs,
     #[command(flatten)]
-    guards: GuardArguments,
+    guards: GuardArgs,
     #[command(flatten)]
-    message: CommitMessage,
+    message: CommitMessageArgs,
     /// Apply it without asking, once it passes the check
     #[arg(short, long)]
     yes: bool,
 }
 
 /// The newest answer of a submission, in the user's editor.
-pub struct Editing<'a> {
+pub struct AnswerEditor<'a> {
     pub workspace: &'a Workspace,
     pub submission: &'a Submission,
     pub options: &'a Options,
-    pub guarding: &'a Guarding,
+    pub guarding: &'a GuardSettings,
     pub yes: bool,
 }
 
 /// A script in an editor's place may change a patch for ever without mending it.
 const MOST_REOPENINGS: usize = 20;
 
-enum Answer {
+enum ReviewAnswer {
     Apply,
     Edit,
     Stop,
 }
 
-impl Review {
+impl ReviewArgs {
     pub fn run(mut self) -> Result<Status, Failure> {
         if self.source.patch.is_none() && !self.source.paste && !self.amending.last {
             self.source.patch = self.guards.take_patch();
@@ -72,17 +72,17 @@ impl Review {
         if patch.faults.iter().any(is_past_editing) {
             let job = Job { text: &submission.input.text, patch: &patch, options, partial: false };
             let (prepared, ending) = job.run(workspace, &place::lock(workspace)?, |_| Ok::<_, Failure>(true))?;
-            return Telling::new(false).tell(&prepared.findings(&submission.input.name, ending));
+            return ReportArgs::new(false).tell(&prepared.findings(&submission.input.name, ending));
         }
         let guarding = &self.guards.with_settings(workspace.root(), false)?.with_message(&self.message);
-        Editing { workspace, submission, options, guarding, yes: self.yes }.run(Keyboard::beside(&self.source))
+        AnswerEditor { workspace, submission, options, guarding, yes: self.yes }.run(Keyboard::beside(&self.source))
     }
 }
 
-impl Editing<'_> {
+impl AnswerEditor<'_> {
     pub fn run(&self, keyboard: Keyboard) -> Result<Status, Failure> {
         let (text, format) = self.submission.newest();
-        let draft = Draft::open(self.workspace, text, format, self.options)?;
+        let draft = ReviewDraft::open(self.workspace, text, format, self.options)?;
         let path = draft.path().to_string_lossy();
         if draft.is_resumed {
             output::note(&format!("this goes on from your earlier review; to start again, delete {path}"));
@@ -94,7 +94,7 @@ impl Editing<'_> {
         result
     }
 
-    fn review(&self, draft: &Draft<'_>, mut keyboard: Keyboard) -> Result<Status, Failure> {
+    fn review(&self, draft: &ReviewDraft<'_>, mut keyboard: Keyboard) -> Result<Status, Failure> {
         let Self { workspace, options, .. } = *self;
         let (mut refused, mut reopenings) = (None, 0);
         loop {
@@ -115,28 +115,28 @@ impl Editing<'_> {
                     continue;
                 }
                 Ending::WouldApply => match self.confirm(&prepared, &mut keyboard)? {
-                    Answer::Apply => self.guarding.conclude(&prepared, &Declined::default(), workspace)?,
-                    Answer::Edit => continue,
-                    Answer::Stop => return Err(declined("the patch was turned down")),
+                    ReviewAnswer::Apply => self.guarding.conclude(&prepared, &Declined::default(), workspace)?,
+                    ReviewAnswer::Edit => continue,
+                    ReviewAnswer::Stop => return Err(declined("the patch was turned down")),
                 },
-                ending => (ending, Guarded::default()),
+                ending => (ending, GuardResults::default()),
             };
-            return guarded.tell(&Telling::new(false), &prepared.findings(&input.name, ending));
+            return guarded.tell(&ReportArgs::new(false), &prepared.findings(&input.name, ending));
         }
     }
 
-    fn confirm(&self, prepared: &Prepared<'_>, keyboard: &mut Keyboard) -> Result<Answer, Failure> {
+    fn confirm(&self, prepared: &Prepared<'_>, keyboard: &mut Keyboard) -> Result<ReviewAnswer, Failure> {
         let text = diff::colored(&ops::preview(self.workspace, &prepared.plan)?) + "\n";
         if self.yes {
-            return output::print(&text).map(|()| Answer::Apply);
+            return output::print(&text).map(|()| ReviewAnswer::Apply);
         }
         pager::page(&text)?;
         loop {
             let answer = keyboard.ask("Apply it? [y]es, [n]o, [e]dit again:");
             match answer.map_err(|failure| failure.help("To apply without a question, add --yes."))?.0.as_str() {
-                "y" | "yes" => return Ok(Answer::Apply),
-                "n" | "no" | "q" => return Ok(Answer::Stop),
-                "e" | "edit" => return Ok(Answer::Edit),
+                "y" | "yes" => return Ok(ReviewAnswer::Apply),
+                "n" | "no" | "q" => return Ok(ReviewAnswer::Stop),
+                "e" | "edit" => return Ok(ReviewAnswer::Edit),
                 _ => {}
             }
         }

@@ -2,7 +2,7 @@ use std::time::UNIX_EPOCH;
 
 use serde_json::{Value, json};
 
-use super::place::{self, Place};
+use super::place::{self, ProjectArgs};
 use super::{Failure, Status, log, output};
 use crate::agent::{AgentError, Session};
 use crate::report::{Paint, counted, visible};
@@ -13,15 +13,15 @@ const TITLE_CHARACTERS: usize = 70;
 /// List the agent's sessions in this project
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ap sessions\n  ap sessions --json    also gives each worktree's path")]
-pub struct Sessions {
+pub struct SessionsArgs {
     #[command(flatten)]
-    place: Place,
+    place: ProjectArgs,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
 }
 
-impl Sessions {
+impl SessionsArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let checkout = self.place.workspace()?;
         let (numbers, locked) = (Session::numbers(checkout.root())?, place::lock(&checkout)?);

@@ -1,24 +1,24 @@
 use std::io::{self, IsTerminal};
 
-use super::place::{self, Place};
+use super::place::{self, ProjectArgs};
 use super::{Failure, Status, log, output, pager};
 use crate::report::diff::{self, FileDiff};
 
 /// Show what an apply changed
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ap show 3\n  ap show 3 > change.diff    for `git apply`")]
-pub struct Show {
+pub struct ShowArgs {
     /// The apply's number in `ap log` [default: the newest]
     number: Option<u64>,
     #[command(flatten)]
-    place: Place,
+    place: ProjectArgs,
     #[command(flatten)]
-    form: Form,
+    form: DiffStyleArgs,
 }
 
 /// How a diff is printed.
 #[derive(clap::Args)]
-pub struct Form {
+pub struct DiffStyleArgs {
     /// Print only the lines added and removed in each file
     #[arg(long)]
     pub stat: bool,
@@ -27,7 +27,7 @@ pub struct Form {
     pub json: bool,
 }
 
-impl Show {
+impl ShowArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let (apply, files) = place::lock(&self.place.workspace()?)?.show(self.number)?;
         self.form.print(&format!("{}\n", log::line(&apply, 0)), log::to_json(&apply), &files)?;
@@ -35,7 +35,7 @@ impl Show {
     }
 }
 
-impl Form {
+impl DiffStyleArgs {
     /// A terminal gets the diff for people, and anything else the one for git, which skips the heading.
     pub fn print(&self, heading: &str, mut fields: serde_json::Value, files: &[FileDiff]) -> Result<(), Failure> {
         if self.json {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 
-use super::place::Place;
+use super::place::ProjectArgs;
 use super::{Failure, clipboard};
 use crate::ops::Input;
 use crate::patch::{self, Format, Patch};
@@ -16,7 +16,7 @@ use crate::workspace::Workspace;
 const USUAL_FILE: &str = "afix.ap";
 
 #[derive(Debug, Clone, Default, clap::Args)]
-pub struct Source {
+pub struct InputArgs {
     /// A patch or a whole chat answer, or - for standard input [default: piped input, else afix.ap]
     #[arg(value_name = "PATCH")]
     pub patch: Option<PathBuf>,
@@ -27,7 +27,7 @@ pub struct Source {
     #[arg(long, value_enum)]
     format: Option<FormatName>,
     #[command(flatten)]
-    pub place: Place,
+    pub place: ProjectArgs,
     /// Refuse every slip, instead of repairing those with one clear meaning
     #[arg(short, long)]
     strict: bool,
@@ -72,7 +72,7 @@ pub fn input(patch: Option<&Path>) -> Result<Input, Failure> {
     })
 }
 
-impl Source {
+impl InputArgs {
     pub fn input(&self) -> Result<Input, Failure> {
         if self.paste {
             return Ok(Input::read("the clipboard", clipboard::paste()?.as_bytes())?);

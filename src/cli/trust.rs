@@ -1,4 +1,4 @@
-use super::place::Place;
+use super::place::ProjectArgs;
 use super::{Failure, Status, output};
 use crate::config::{Config, Decisions, PROJECT_FILE};
 use crate::report::visible;
@@ -6,7 +6,7 @@ use crate::report::visible;
 /// Let the project's settings run and allow commands, until those change
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ap trust --show    read what they would run\n  ap trust")]
-pub struct Trust {
+pub struct TrustArgs {
     /// Only show what the settings run and allow, and whether they are trusted
     #[arg(long)]
     show: bool,
@@ -14,13 +14,13 @@ pub struct Trust {
     #[arg(long, conflicts_with = "show")]
     revoke: bool,
     #[command(flatten)]
-    place: Place,
+    place: ProjectArgs,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
 }
 
-impl Trust {
+impl TrustArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let workspace = self.place.workspace()?;
         let root = workspace.root();

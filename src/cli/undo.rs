@@ -1,29 +1,29 @@
-use super::place::{self, Place};
+use super::place::{self, ProjectArgs};
 use super::{Failure, Status, output};
-use crate::context::Waiting;
+use crate::chat::PendingFollowup;
 use crate::report::{Paint, visible};
 use crate::workspace::{Reverted, Touch, Workspace};
 
 /// Take back an apply, and keep all later work
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ap undo      the last apply that stands\n  ap undo 3    apply 3 of `ap log`")]
-pub struct Undo {
+pub struct UndoArgs {
     /// The apply's number in `ap log` [default: the last one that stands]
     number: Option<u64>,
     #[command(flatten)]
-    options: Options,
+    options: RevertArgs,
 }
 
 #[derive(Default, clap::Args)]
-pub struct Options {
+pub struct RevertArgs {
     #[command(flatten)]
-    pub place: Place,
+    pub place: ProjectArgs,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
 }
 
-impl Undo {
+impl UndoArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let (workspace, settled) = self.options.place.settled_workspace()?;
         if let Some(number) = settled.and_then(|settled| settled.fulfils_undo(self.number)) {
@@ -34,9 +34,11 @@ impl Undo {
     }
 }
 
-impl Options {
+impl RevertArgs {
     pub fn tell(&self, workspace: &Workspace, reverted: Reverted, is_undone: bool) -> Result<Status, Failure> {
-        output::after_change(Waiting::add_reverted(workspace.state(), &reverted, is_undone).map_err(Failure::from));
+        output::after_change(
+            PendingFollowup::add_reverted(workspace.state(), &reverted, is_undone).map_err(Failure::from),
+        );
         let did = if is_undone { "Undid" } else { "Redid" };
         if self.json {
             output::after_change(output::print_json(&serde_json::json!(reverted)));

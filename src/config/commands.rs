@@ -27,8 +27,8 @@ pub struct CheckSettings {
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct PermissionSettings {
-    pub allow: Vec<Rule>,
-    pub deny: Vec<Rule>,
+    pub allow: Vec<CommandPattern>,
+    pub deny: Vec<CommandPattern>,
     /// Further paths that confined commands may write. Only the user's own count.
     pub writable: Vec<PathBuf>,
 }
@@ -91,13 +91,13 @@ pub struct Debugger {
 /// The words that a command starts with. In each, `*` stands for any text.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Rule {
+pub struct CommandPattern {
     pub text: String,
     /// Never empty.
     pub words: Vec<String>,
 }
 
-impl TryFrom<String> for Rule {
+impl TryFrom<String> for CommandPattern {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {

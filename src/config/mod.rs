@@ -11,11 +11,11 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-pub use commands::{CheckSettings, Debugger, McpServer, PermissionSettings, Rule};
+pub use commands::{CheckSettings, CommandPattern, Debugger, McpServer, PermissionSettings};
 pub use decisions::{Decisions, DecisionsError, ProjectDecisions};
 pub use layers::{Config, ConfigError, Layer, PROJECT_FILE, user_folder};
 pub use model::{ModelSettings, Rates};
-pub use profile::{Profile, parse_tokens};
+pub use profile::{ContextProfile, parse_tokens};
 pub use steering::{AutoSettings, ModeSettings, Route};
 
 /// What one file sets. A value that the other file may supply is an `Option`.
@@ -29,7 +29,7 @@ pub struct Settings {
     pub mcp: BTreeMap<String, McpServer>,
     pub debuggers: BTreeMap<String, Debugger>,
     /// Named choices of files for `ap context`.
-    pub profiles: BTreeMap<String, Profile>,
+    pub profiles: BTreeMap<String, ContextProfile>,
     /// The agent's model, as `PROVIDER/NAME`.
     pub model: Option<String>,
     /// By `PROVIDER/NAME`, or by `PROVIDER` for all of its models.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer};
 /// A saved set of `ap context` arguments. Its paths and globs start at the project's root.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Profile {
+pub struct ContextProfile {
     #[serde(alias = "include")]
     pub paths: Vec<String>,
     pub exclude: Vec<String>,

@@ -9,7 +9,7 @@ const NO_FINAL_NEWLINE: &str = "(no final newline)\n";
 
 /// A heading, notes, and a body. It starts with `#` and ends a line, so the tokens of blocks add up.
 #[derive(Debug, Clone, Default)]
-pub struct Block {
+pub struct PromptBlock {
     text: String,
     /// Where the heading and its notes end.
     head: usize,
@@ -20,7 +20,7 @@ pub struct Block {
     pub tokens: usize,
 }
 
-impl Block {
+impl PromptBlock {
     /// `head` is whole lines.
     pub fn prose(head: &str, body: &str) -> Self {
         let end = if body.is_empty() || body.ends_with('\n') { "\n" } else { "\n\n" };

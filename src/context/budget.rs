@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::block::Block;
-use super::layout::Layout;
+use super::block::PromptBlock;
+use super::layout::PromptLayout;
 use super::parts::with_small_gaps;
-use super::rank::{Clues, Mention, Ranking, rank};
+use super::rank::{Mention, Ranking, RankingSignals, rank};
 use super::structure::Structure;
 use super::tree::tree;
 use super::{ContextError, Extent, File, RowSet, Shown, count_tokens};
@@ -37,9 +37,9 @@ const OVERSIZED_BYTES: usize = 12_000;
 /// the tree must fold.
 pub fn fit<'a>(
     files: &mut [File],
-    layout: &Layout,
+    layout: &PromptLayout,
     budget: usize,
-    clues: impl FnOnce(&[File]) -> Clues<'a>,
+    clues: impl FnOnce(&[File]) -> RankingSignals<'a>,
 ) -> Result<usize, ContextError> {
     let extent = layout.request.extent;
     let is_all_wanted = extent != Extent::Named && !files.iter().any(|file| file.is_optional);
@@ -58,7 +58,7 @@ pub fn fit<'a>(
     let needed = layout.tokens(files, 0);
     let spare = budget.checked_sub(needed).ok_or(ContextError::OverBudget { budget, needed })?;
     let mut choice =
-        Choice { files, offers, steps: Vec::new(), oversized: Vec::new(), room: spare - spare / TREE_SHARE };
+        BudgetChoice { files, offers, steps: Vec::new(), oversized: Vec::new(), room: spare - spare / TREE_SHARE };
     choice.take(ranking, extent);
     choice.show();
     // What a step adds was only estimated.
@@ -68,7 +68,7 @@ pub fn fit<'a>(
 }
 
 /// Counting stops as soon as the answer is no.
-fn fits_whole(files: &mut [File], layout: &Layout, budget: usize) -> bool {
+fn fits_whole(files: &mut [File], layout: &PromptLayout, budget: usize) -> bool {
     let total = AtomicUsize::new(0);
     let fits = |file: &mut File| {
         file.count();
@@ -89,7 +89,7 @@ struct Offer {
     /// None for all rows.
     rows: Option<RowSet>,
     /// An outline is taken whole or not at all.
-    outline: Option<Block>,
+    outline: Option<PromptBlock>,
     is_optional: bool,
     structure: Option<Structure>,
     taken: RowSet,
@@ -140,7 +140,7 @@ impl Offer {
     }
 }
 
-struct Choice<'a> {
+struct BudgetChoice<'a> {
     files: &'a mut [File],
     offers: HashMap<usize, Offer>,
     /// Each a file, and the rows that it gained.
@@ -150,7 +150,7 @@ struct Choice<'a> {
     room: usize,
 }
 
-impl Choice<'_> {
+impl BudgetChoice<'_> {
     /// All that must be shown goes first, and then what is optional and near the task.
     fn take(&mut self, ranking: Ranking, extent: Extent) {
         let Ranking { pieces, relevant, structures, rest } = ranking;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::activity::Commit;
-use super::secrets::ProjectSecrets;
 use crate::git::{Git, GitError, ObjectId, Repo, records};
+use crate::secrets::ProjectSecrets;
 
 /// Keeps a command line within every system's limit.
 const PATHS_AT_ONCE: usize = 100;
@@ -20,7 +20,7 @@ pub struct Checkout {
 }
 
 /// How the files differ from a revision.
-pub struct Changes {
+pub struct GitChanges {
     base: ObjectId,
     /// Sorted, with those that are deleted.
     pub paths: Vec<String>,
@@ -76,7 +76,7 @@ impl Checkout {
         self.tracked.get(self.tracked.partition_point(|tracked| tracked.as_str() < path)).map(String::as_str)
     }
 
-    pub fn changes(&self, revision: &str) -> Result<Changes, GitError> {
+    pub fn changes(&self, revision: &str) -> Result<GitChanges, GitError> {
         let base = match self.repo.resolve(revision) {
             Err(GitError::UnknownRevision(_)) if revision == "HEAD" => self.repo.empty_tree()?,
             resolved => resolved?,
@@ -86,13 +86,13 @@ impl Checkout {
         let mut paths: Vec<String> =
             counted.iter().filter_map(|line| Some(line.splitn(3, '\t').nth(2)?.into())).collect();
         paths.sort_unstable();
-        Ok(Changes { base, paths })
+        Ok(GitChanges { base, paths })
     }
 
     /// The diff of these paths. A deleted file is only named.
     pub fn diff_text(
         &self,
-        changes: &Changes,
+        changes: &GitChanges,
         paths: &[&str],
         secrets: Option<&ProjectSecrets>,
     ) -> Result<String, GitError> {
@@ -142,7 +142,7 @@ impl Checkout {
     }
 }
 
-impl Changes {
+impl GitChanges {
     pub fn has(&self, path: &str) -> bool {
         self.paths.binary_search_by(|changed| changed.as_str().cmp(path)).is_ok()
     }

@@ -13,16 +13,16 @@ const MAX_COLUMNS: usize = 12;
 const MAX_MISSES: usize = 20;
 
 #[derive(Debug)]
-pub struct Excerpt {
+pub struct SourceExcerpt {
     pub text: String,
     /// What it holds, such as `3 of 40 sections`. There is none for a whole text.
     pub part: Option<String>,
 }
 
 /// The text whole if it has at most `tokens`, else its nearest sections, or rows and columns.
-pub fn excerpt(path: &str, text: &str, task: &str, tokens: usize) -> Excerpt {
+pub fn excerpt(path: &str, text: &str, task: &str, tokens: usize) -> SourceExcerpt {
     if count_tokens(text) <= tokens {
-        return Excerpt { text: text.into(), part: None };
+        return SourceExcerpt { text: text.into(), part: None };
     }
     let delimiter = match path.to_ascii_lowercase().rsplit('.').next() {
         Some("csv") => Some(b','),
@@ -67,7 +67,7 @@ fn choose(pieces: &[String], task: &str, mut room: usize) -> Vec<usize> {
     order
 }
 
-fn prose(text: &str, task: &str, tokens: usize) -> Excerpt {
+fn prose(text: &str, task: &str, tokens: usize) -> SourceExcerpt {
     let (mut sections, mut heading) = (Vec::<String>::new(), "");
     for (line, number) in text.lines().zip(1..) {
         let is_heading = line.starts_with('#') && line.len() < 200;
@@ -83,7 +83,7 @@ fn prose(text: &str, task: &str, tokens: usize) -> Excerpt {
     }
     let chosen = choose(&sections, task, tokens);
     let part = format!("{} of {} sections", chosen.len(), sections.len());
-    Excerpt { text: chosen.into_iter().map(|index| sections[index].as_str()).collect(), part: Some(part) }
+    SourceExcerpt { text: chosen.into_iter().map(|index| sections[index].as_str()).collect(), part: Some(part) }
 }
 
 /// A line in pieces that a section can hold.
@@ -97,7 +97,7 @@ fn pieces(line: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn table(text: &str, delimiter: u8, task: &str, tokens: usize) -> Option<Excerpt> {
+fn table(text: &str, delimiter: u8, task: &str, tokens: usize) -> Option<SourceExcerpt> {
     let mut reader = csv::ReaderBuilder::new();
     let reader = reader.delimiter(delimiter).quoting(delimiter == b',').has_headers(false).flexible(true);
     let records: Vec<_> = reader.from_reader(text.as_bytes()).into_records().collect::<Result<_, _>>().ok()?;
@@ -115,7 +115,7 @@ fn table(text: &str, delimiter: u8, task: &str, tokens: usize) -> Option<Excerpt
     let chosen = choose(&lines, task, tokens.checked_sub(count_tokens(&head))?);
     let part = format!("{} of {} rows, {} of {} columns", chosen.len(), rows.len(), columns.len(), header.len());
     let text = chosen.iter().fold(head, |text, &index| text + &lines[index]);
-    (!chosen.is_empty()).then_some(Excerpt { text, part: Some(part) })
+    (!chosen.is_empty()).then_some(SourceExcerpt { text, part: Some(part) })
 }
 
 /// Those that the task names, those that hold its words, and the first. If it names none, the leftmost fill up.
@@ -145,7 +145,7 @@ mod tests {
         let long_line = format!("{} zebra {}", "wörd ".repeat(9000), "more ".repeat(9000));
         let ragged = format!("a,b\n{}\"x\ny\",zebra,3\n", "1\n".repeat(9000));
         for (path, text) in [("a.txt", &long_line), ("a.csv", &long_line), ("a.csv", &ragged), ("a.tsv", &ragged)] {
-            let Excerpt { text, part } = excerpt(path, text, "the zebra", 900);
+            let SourceExcerpt { text, part } = excerpt(path, text, "the zebra", 900);
             assert!(text.contains("zebra") && count_tokens(&text) <= 900 && part.is_some(), "{path}: {text}");
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::RowSet;
-use super::block::Block;
+use super::block::PromptBlock;
 use super::parts::{with_gap_marks, with_small_gaps};
 use super::structure::Structure;
 use crate::syntax::{Language, outline};
@@ -24,18 +24,18 @@ pub struct File {
     /// Not so for a rule that only came along.
     pub is_selected: bool,
     /// Of its real text, if that was read.
-    pub(super) digest: u64,
+    pub(crate) digest: u64,
     /// The rows that are shown, if it is shown in parts.
     pub rows: RowSet,
     /// The rows that the chat knows from earlier packs.
-    pub(super) seen_before: RowSet,
+    pub(crate) seen_before: RowSet,
     pub(super) is_untracked: bool,
     /// Whether it is no news to the chat, and is shown only if the task needs it.
     pub(super) is_optional: bool,
     /// All of it, if it was read, with its number of masks.
-    pub(super) whole: (Block, usize),
+    pub(super) whole: (PromptBlock, usize),
     /// Its parts or its outline.
-    pub(super) cut: Block,
+    pub(super) cut: PromptBlock,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -148,8 +148,8 @@ impl File {
         self.block().text()
     }
 
-    pub(super) fn block(&self) -> &Block {
-        static NOTHING: LazyLock<Block> = LazyLock::new(Block::default);
+    pub(super) fn block(&self) -> &PromptBlock {
+        static NOTHING: LazyLock<PromptBlock> = LazyLock::new(PromptBlock::default);
         match self.shown {
             Shown::Whole => &self.whole.0,
             Shown::Parts | Shown::Outline => &self.cut,
@@ -189,23 +189,23 @@ impl File {
         }
     }
 
-    pub(super) fn show_outline(&mut self, outline: Block) {
+    pub(super) fn show_outline(&mut self, outline: PromptBlock) {
         self.show_cut(Shown::Outline, outline);
     }
 
-    fn show_cut(&mut self, shown: Shown, cut: Block) {
-        self.masks = super::masks_in(cut.body().as_bytes()).count().min(self.whole.1);
+    fn show_cut(&mut self, shown: Shown, cut: PromptBlock) {
+        self.masks = crate::secrets::masks_in(cut.body().as_bytes()).count().min(self.whole.1);
         (self.shown, self.cut) = (shown, cut);
     }
 
     /// Its signatures, if its language has any.
-    pub(super) fn outline(&self) -> Option<Block> {
+    pub(super) fn outline(&self) -> Option<PromptBlock> {
         Some(outline(Language::of(&self.path), self.source()))
             .filter(|it| !it.is_empty())
             .map(|it| self.as_outline(&it))
     }
 
-    pub(super) fn as_outline(&self, text: &str) -> Block {
+    pub(super) fn as_outline(&self, text: &str) -> PromptBlock {
         self.whole.0.variant("(outline only: do not patch this file; ask for it whole)\n", text)
     }
 }

@@ -16,13 +16,13 @@ pub struct Malformed {
 
 #[derive(Debug)]
 pub struct FrontMatter<'a> {
-    fields: Vec<Field<'a>>,
+    fields: Vec<FrontMatterField<'a>>,
     /// What follows it.
     pub body: &'a str,
 }
 
 #[derive(Debug)]
-struct Field<'a> {
+struct FrontMatterField<'a> {
     key: &'a str,
     line: usize,
     /// All after the colon, with the lines that continue it.
@@ -43,10 +43,10 @@ impl<'a> FrontMatter<'a> {
         let body = &text[text.len() - lines.map(|(line, _)| line.len()).sum::<usize>()..];
         // Claude writes examples into a description without indenting them.
         let has_examples = header.iter().any(|(line, _)| line.contains("<example>"));
-        let mut fields: Vec<Field> = Vec::new();
+        let mut fields: Vec<FrontMatterField> = Vec::new();
         for (text, line) in header {
             match (key_and_value(text), fields.last_mut()) {
-                (Some((key, value)), _) => fields.push(Field { key, line, value: value.into() }),
+                (Some((key, value)), _) => fields.push(FrontMatterField { key, line, value: value.into() }),
                 (None, Some(field)) if has_examples || text.starts_with([' ', '\t', '-', ']', '#', '\r', '\n']) => {
                     field.value += text;
                 }

@@ -2,11 +2,11 @@
 
 use bstr::ByteSlice;
 
-use super::block::Block;
+use super::block::PromptBlock;
 use super::guide::guide_for;
-use super::secrets::PREFIX;
 use super::tree::tree;
-use super::{File, Request, Shown};
+use super::{File, PackRequest, Shown};
+use crate::secrets::MASK_PREFIX;
 
 /// Ends the first line of a prompt and of each part, so that a saved one is not packed into the next.
 pub const SIGNATURE: &str = ", packed by ap";
@@ -18,7 +18,7 @@ pub const PARTS_NOTE: &str = "In a file shown in part, a line `[lines A-B not sh
 
 /// Tells a model how to treat masks.
 pub fn masks_note() -> String {
-    format!("A word that starts with {PREFIX} hides a secret. Copy it as it is; the real value is kept.\n")
+    format!("A word that starts with {MASK_PREFIX} hides a secret. Copy it as it is; the real value is kept.\n")
 }
 
 pub fn is_prompt(text: &[u8]) -> bool {
@@ -27,13 +27,13 @@ pub fn is_prompt(text: &[u8]) -> bool {
 
 /// A block of the prompt.
 #[derive(Debug)]
-pub enum Place {
-    Own(Block),
+pub enum BlockPosition {
+    Own(PromptBlock),
     File(usize),
 }
 
-impl Place {
-    pub fn block<'a>(&'a self, files: &'a [File]) -> &'a Block {
+impl BlockPosition {
+    pub fn block<'a>(&'a self, files: &'a [File]) -> &'a PromptBlock {
         match self {
             Self::Own(block) => block,
             Self::File(index) => files[*index].block(),
@@ -41,30 +41,30 @@ impl Place {
     }
 }
 
-pub struct Layout<'a> {
-    pub request: &'a Request<'a>,
+pub struct PromptLayout<'a> {
+    pub request: &'a PackRequest<'a>,
     /// Git's diff and log, and the output of commands.
-    pub attachments: Vec<Block>,
+    pub attachments: Vec<PromptBlock>,
 }
 
-impl Layout<'_> {
+impl PromptLayout<'_> {
     /// The tree, the files, the attachments, the guide, the rules, and last the task, where a model heeds it most.
-    pub fn places(&self, files: &[File], depth: usize) -> Vec<Place> {
+    pub fn places(&self, files: &[File], depth: usize) -> Vec<BlockPosition> {
         let request = self.request;
-        let own = |block: Block| Place::Own(block.counted(request.counts()));
+        let own = |block: PromptBlock| BlockPosition::Own(block.counted(request.counts()));
         let section = |head: &str, is_rule: bool| {
             let shown =
                 (0..files.len()).filter(move |&index| files[index].is_shown() && files[index].is_rule == is_rule);
-            let head = shown.clone().next().map(|_| own(Block::prose(head, "")));
-            head.into_iter().chain(shown.map(Place::File))
+            let head = shown.clone().next().map(|_| own(PromptBlock::prose(head, "")));
+            head.into_iter().chain(shown.map(BlockPosition::File))
         };
         let mut places = vec![own(self.opening(files)), own(tree(files, depth))];
         places.extend(section("## Files\n", false));
-        places.extend(self.attachments.iter().cloned().map(Place::Own));
+        places.extend(self.attachments.iter().cloned().map(BlockPosition::Own));
         let texts = files.iter().filter(|file| file.is_shown()).map(|file| file.block().text());
-        places.extend(request.guide.then(|| own(Block::prose("## How to answer\n\n", &guide_for(texts)))));
+        places.extend(request.guide.then(|| own(PromptBlock::prose("## How to answer\n\n", &guide_for(texts)))));
         places.extend(section("## Rules of this project\n", true));
-        places.extend(request.task.map(|task| own(Block::prose("## Task\n\n", task))));
+        places.extend(request.task.map(|task| own(PromptBlock::prose("## Task\n\n", task))));
         places
     }
 
@@ -72,7 +72,7 @@ impl Layout<'_> {
         self.places(files, depth).iter().map(|place| place.block(files).tokens).sum()
     }
 
-    fn opening(&self, files: &[File]) -> Block {
+    fn opening(&self, files: &[File]) -> PromptBlock {
         let mut notes = String::new();
         if files.iter().any(|file| file.masks > 0) {
             notes += &masks_note();
@@ -88,6 +88,6 @@ impl Layout<'_> {
         }
         let title =
             if self.request.seen.is_some() { "What changed since you last saw the project" } else { "Project files" };
-        Block::prose(&format!("# {title}{SIGNATURE}\n"), &notes)
+        PromptBlock::prose(&format!("# {title}{SIGNATURE}\n"), &notes)
     }
 }

@@ -1,4 +1,4 @@
-//! Choosing, masking, counting and laying out files for a model.
+//! Choosing, counting and laying out files for a model.
 
 mod activity;
 mod block;
@@ -7,11 +7,9 @@ mod checkout;
 mod choose;
 mod excerpt;
 mod file;
-mod followup;
 mod front_matter;
 mod guide;
 mod layout;
-mod memory;
 mod narrow;
 mod notebook;
 mod pack;
@@ -21,7 +19,7 @@ mod read;
 mod request;
 mod rows;
 mod rule;
-mod secrets;
+mod seen;
 mod split;
 mod structure;
 mod tally;
@@ -33,22 +31,23 @@ use std::path::{Path, PathBuf};
 
 pub use activity::{Places, changed_places};
 pub use choose::{Globs, PartOfFile, PassedOver, Selection, escape_glob, glob_from_root, is_apignored, matches_word};
-pub use excerpt::{Excerpt, excerpt, nearness};
+pub use excerpt::{SourceExcerpt, excerpt, nearness};
 pub use file::{File, Reason, Shown};
-pub use followup::{Followup, Skipped, Waiting};
+
 pub use front_matter::{FrontMatter, Malformed};
 pub use guide::{GUIDE, guide_for};
 pub use layout::{PARTS_NOTE, is_prompt, masks_note};
-pub use memory::{Known, Memory, Version};
+
 pub use pack::{Pack, list, pack};
 pub use parts::is_gap_mark;
 pub use rank::ranked;
 pub use read::decode_file;
-pub use request::{CommandOutput, Extent, Request};
+pub use request::{CommandOutput, Extent, PackRequest};
 pub use rows::{RowSet, line_hashes};
-pub use rule::{RULES_FOLDER, Rule, Strictness};
-pub use secrets::{PREFIX as MASK_PREFIX, ProjectSecrets, Secrets, is_secret_file, mask, mask_file, masks_in};
-pub use split::Part;
+pub use rule::{ProjectRule, RULES_FOLDER, Strictness};
+
+pub use seen::{Seen, SeenFile, Visibility};
+pub use split::PackPart;
 pub use tally::Tally;
 pub use tokens::count_tokens;
 

@@ -5,9 +5,11 @@ use std::ops::Range;
 use rayon::prelude::*;
 use regex::bytes::Regex;
 
-use super::memory::{Known, Sight};
 use super::structure::Structure;
-use super::{ContextError, File, Memory, PartOfFile, Reason, Request, RowSet, Selection, Shown, notebook};
+use super::{
+    ContextError, File, PackRequest, PartOfFile, Reason, RowSet, Seen, SeenFile, Selection, Shown, Visibility, notebook,
+};
+
 use crate::text::{Lines, Rows, differences};
 use crate::workspace::State;
 
@@ -16,7 +18,7 @@ const LEAST_SAVING_BYTES: usize = 1500;
 const SIMILAR_NAMES: usize = 8;
 
 /// Applies `path#symbol`, `path:10-40` and `grep`, and takes the pictures out of notebooks.
-pub fn to_selected_parts(files: &mut [File], request: &Request) -> Result<(), ContextError> {
+pub fn to_selected_parts(files: &mut [File], request: &PackRequest) -> Result<(), ContextError> {
     let selection = &request.selection;
     let grep = selection.grep_regex()?.filter(|_| request.parts);
     files.par_iter_mut().filter(|file| file.is_shown() && file.is_selected).try_for_each(|file| {
@@ -87,23 +89,23 @@ fn show_unless_small(file: &mut File, rows: &RowSet, lines: &Lines) {
 }
 
 /// Leaves out what the current chat has seen, and cuts a changed file down to its changed declarations.
-pub fn to_news(files: &mut [File], seen: &Memory, request: &Request, state: State) {
+pub fn to_news(files: &mut [File], seen: &dyn Seen, request: &PackRequest, state: State) {
     files.par_iter_mut().for_each(|file| {
-        let Some(known) = seen.known_to_chat(&file.path).filter(|_| file.reason() != Some(&Reason::Deleted)) else {
+        let Some(known) = seen.file(&file.path).filter(|_| file.reason() != Some(&Reason::Deleted)) else {
             return;
         };
         let is_same = known.digest == file.digest;
         match file.shown {
-            Shown::Whole | Shown::Parts if !(is_same && known.sight == Sight::Whole) => {
+            Shown::Whole | Shown::Parts if !(is_same && known.visibility == Visibility::Whole) => {
                 let wants_unseen = is_asked_for(file, &request.selection, seen);
                 keep_news(file, known, wants_unseen, request, state);
             }
             Shown::Outline
-                if known.sight == Sight::Name && is_same && !is_asked_for(file, &request.selection, seen) =>
+                if known.visibility == Visibility::Name && is_same && !is_asked_for(file, &request.selection, seen) =>
             {
                 file.leave_out(Reason::Seen);
             }
-            Shown::Outline if known.sight == Sight::Name => {}
+            Shown::Outline if known.visibility == Visibility::Name => {}
             _ if is_same => file.leave_out(Reason::Seen),
             _ => {}
         }
@@ -111,21 +113,25 @@ pub fn to_news(files: &mut [File], seen: &Memory, request: &Request, state: Stat
 }
 
 /// What the last pack had no room for is not news, unless the user now chooses it.
-fn is_asked_for(file: &File, selection: &Selection, seen: &Memory) -> bool {
+fn is_asked_for(file: &File, selection: &Selection, seen: &dyn Seen) -> bool {
     file.is_named || seen.selection() != Some(selection)
 }
 
-fn keep_news(file: &mut File, known: &Known, wants_unseen: bool, request: &Request, state: State) {
+fn keep_news(file: &mut File, known: SeenFile, wants_unseen: bool, request: &PackRequest, state: State) {
     let is_same = known.digest == file.digest;
     let is_wanted_for_task = request.task.is_some() && request.budget.is_some();
     if is_same && !wants_unseen && !is_wanted_for_task {
         return file.leave_out(Reason::Seen);
-    } else if is_same && known.sight < Sight::Parts {
+    } else if is_same && known.visibility < Visibility::Parts {
         file.is_optional = !wants_unseen;
         return;
     }
     let lines = Lines::new(file.source().as_bytes().to_vec().into());
-    let packed = if is_same { Some(lines.clone()) } else { known.packed_text(state).map(|it| Lines::new(it.into())) };
+    let packed = if is_same {
+        Some(lines.clone())
+    } else {
+        request.seen.and_then(|seen| seen.packed_text(&file.path, state)).map(|it| Lines::new(it.into()))
+    };
     let Some(packed) = packed.filter(|_| request.parts) else { return };
     let (old, new) = (Vec::from_iter(packed.iter()), Vec::from_iter(lines.iter()));
     let changed: RowSet = differences(&old, &new).into_iter().map(|it| at_least_two(it.new, new.len())).collect();

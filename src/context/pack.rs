@@ -8,16 +8,17 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::activity::Activity;
-use super::block::Block;
+use super::block::PromptBlock;
 use super::checkout::Checkout;
-use super::choose::{Chooser, Chosen, Globs, Kind, folders_of};
-use super::layout::{Layout, Place};
-use super::rank::Clues;
-use super::read::Reader;
+use super::choose::{Chooser, Chosen, EntryKind, Globs, folders_of};
+use super::layout::{BlockPosition, PromptLayout};
+use super::rank::RankingSignals;
+use super::read::FileReader;
 use super::{
-    CommandOutput, ContextError, File, Memory, Part, PassedOver, ProjectSecrets, RULES_FOLDER, Reason, Request, Rule,
+    CommandOutput, ContextError, File, PackPart, PackRequest, PassedOver, ProjectRule, RULES_FOLDER, Reason, Seen,
     Selection, Shown, budget, narrow, split,
 };
+use crate::secrets::ProjectSecrets;
 use crate::workspace::Workspace;
 
 #[derive(Debug)]
@@ -25,25 +26,25 @@ pub struct Pack {
     /// All that the selection means, shown or not, sorted by path.
     pub files: Vec<File>,
     pub passed_over: PassedOver,
-    places: Vec<Place>,
+    places: Vec<BlockPosition>,
 }
 
 impl Pack {
     /// The prompt as one message.
-    pub fn whole(&self) -> Part<'_> {
-        Part(self.places.iter().map(|place| Cow::Borrowed(place.block(&self.files))).collect())
+    pub fn whole(&self) -> PackPart<'_> {
+        PackPart(self.places.iter().map(|place| Cow::Borrowed(place.block(&self.files))).collect())
     }
 
     /// The prompt as messages of at most `limit` tokens. The pack must have been counted.
-    pub fn split(&self, limit: usize) -> Result<Vec<Part<'_>>, ContextError> {
+    pub fn split(&self, limit: usize) -> Result<Vec<PackPart<'_>>, ContextError> {
         split::split(self.whole(), limit)
     }
 }
 
-pub fn pack(workspace: &Workspace, request: &Request) -> Result<Pack, ContextError> {
+pub fn pack(workspace: &Workspace, request: &PackRequest) -> Result<Pack, ContextError> {
     let (root, selection) = (workspace.root(), &request.selection);
     let chooser = Chooser::new(root, selection, request.rules)?;
-    let reader = Reader::new(workspace, request)?;
+    let reader = FileReader::new(workspace, request)?;
     let checkout = Checkout::open(root)?;
     let git = || checkout.as_ref().ok_or(ContextError::NoRepository);
 
@@ -71,14 +72,14 @@ pub fn pack(workspace: &Workspace, request: &Request) -> Result<Pack, ContextErr
         narrow::to_news(&mut files, seen, request, workspace.state());
     }
     let attachments = attachments.into_iter().map(|block| block.counted(request.counts())).collect();
-    let layout = Layout { request, attachments };
+    let layout = PromptLayout { request, attachments };
     let mut depth = usize::MAX;
     if let Some(budget) = request.budget {
         if let Some(checkout) = checkout.as_ref().filter(|_| request.ranks_uncommitted && !activity.commits.is_empty())
         {
             files.iter_mut().for_each(|file| file.is_untracked = !checkout.tracks(&file.path));
         }
-        let clues = |files: &[File]| Clues::new(files, &request.clue_text(), &request.focus, &activity);
+        let clues = |files: &[File]| RankingSignals::new(files, &request.clue_text(), &request.focus, &activity);
         depth = budget::fit(&mut files, &layout, budget, clues)?;
     } else if request.count {
         files.par_iter_mut().for_each(File::count);
@@ -90,7 +91,7 @@ pub fn pack(workspace: &Workspace, request: &Request) -> Result<Pack, ContextErr
 fn choose(
     chooser: &Chooser,
     checkout: Option<&Checkout>,
-    request: &Request,
+    request: &PackRequest,
     root: &Path,
 ) -> Result<(Vec<Chosen>, PassedOver), ContextError> {
     let (mut chosen, passed_over) = chooser.choose(checkout);
@@ -126,15 +127,15 @@ fn keep_changed(
         (chosen.is_selected || chosen.is_rule) && !git.is_gone(path)
     });
     let deleted = changes.paths.iter().filter(|path| chooser.selects(path) && git.is_gone(path));
-    chosen.extend(deleted.map(|path| Chosen::unfit(path.clone(), Reason::Deleted)));
+    chosen.extend(deleted.map(|path| Chosen::unfit(path.into(), Reason::Deleted)));
     Ok(())
 }
 
 /// Of the files that are gone, only those that the chat has heard of are news to it.
-fn note_deleted(chosen: &mut Vec<Chosen>, chooser: &Chooser, seen: &Memory, root: &Path) {
-    let is_gone = |path: &&String| root.join(path).symlink_metadata().is_err() && chooser.selects(path);
-    chosen.retain(|chosen| !matches!(chosen.kind, Kind::Unfit(Reason::Missing | Reason::Deleted)));
-    chosen.extend(seen.paths().filter(is_gone).map(|path| Chosen::unfit(path.clone(), Reason::Deleted)));
+fn note_deleted(chosen: &mut Vec<Chosen>, chooser: &Chooser, seen: &dyn Seen, root: &Path) {
+    let is_gone = |path: &&str| root.join(path).symlink_metadata().is_err() && chooser.selects(path);
+    chosen.retain(|chosen| !matches!(chosen.kind, EntryKind::Unfit(Reason::Missing | Reason::Deleted)));
+    chosen.extend(seen.paths().into_iter().filter(is_gone).map(|path| Chosen::unfit(path.into(), Reason::Deleted)));
 }
 
 /// In `ap context main.rs src --outline '*.rs'` the named file is the one to work on, so it stays whole.
@@ -156,7 +157,7 @@ fn outline(files: &mut [File], patterns: &[String]) -> Result<(), ContextError> 
 fn drop_idle_rules(files: &mut Vec<File>) {
     let is_idle = |file: &&File| {
         let selected = files.iter().filter(|file| file.is_selected).map(|file| file.path.as_str());
-        let rule = (!file.is_selected && file.path.starts_with(RULES_FOLDER)).then(|| Rule::parse(file.text()));
+        let rule = (!file.is_selected && file.path.starts_with(RULES_FOLDER)).then(|| ProjectRule::parse(file.text()));
         matches!(rule, Some(Ok(rule)) if !rule.holds_for(selected))
     };
     let idle: Vec<String> = files.iter().filter(is_idle).map(|file| file.path.clone()).collect();
@@ -176,7 +177,7 @@ fn diff(
     git: &Checkout,
     revision: &str,
     secrets: Option<&ProjectSecrets>,
-) -> Result<Block, ContextError> {
+) -> Result<PromptBlock, ContextError> {
     let changes = git.changes(revision)?;
     let may_show = |path: &&str| match files.binary_search_by(|file| file.path.as_str().cmp(path)).map(|at| &files[at])
     {
@@ -187,14 +188,14 @@ fn diff(
     let paths: Vec<&str> = changes.paths.iter().map(String::as_str).filter(may_show).collect();
     let head =
         format!("## Changes since {}\n(already made: the files above hold them)\n", crate::report::visible(revision));
-    Ok(Block::fenced(&head, "diff", &git.diff_text(&changes, &paths, secrets)?))
+    Ok(PromptBlock::fenced(&head, "diff", &git.diff_text(&changes, &paths, secrets)?))
 }
 
-fn output(CommandOutput { command, ending, output }: &CommandOutput) -> Block {
-    Block::fenced(&format!("## Output of `{}`\n(it {ending})\n", crate::report::one_line(command)), "", output)
+fn output(CommandOutput { command, ending, output }: &CommandOutput) -> PromptBlock {
+    PromptBlock::fenced(&format!("## Output of `{}`\n(it {ending})\n", crate::report::one_line(command)), "", output)
 }
 
-fn log(git: &Checkout, count: usize, secrets: Option<&ProjectSecrets>) -> Result<Block, ContextError> {
+fn log(git: &Checkout, count: usize, secrets: Option<&ProjectSecrets>) -> Result<PromptBlock, ContextError> {
     let log = git.log(count)?;
-    Ok(Block::fenced("## Latest commits\n", "", &secrets.map_or(Cow::from(&log), |it| it.mask_output(&log))))
+    Ok(PromptBlock::fenced("## Latest commits\n", "", &secrets.map_or(Cow::from(&log), |it| it.mask_output(&log))))
 }

@@ -13,12 +13,12 @@ use regex::bytes::Regex;
 use same_file::Handle;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::block::Block;
-use super::choose::{Chosen, Kind, is_apignored};
+use super::block::PromptBlock;
+use super::choose::{Chosen, EntryKind, is_apignored};
 use super::layout::is_prompt;
-use super::secrets::{ProjectSecrets, Source, is_secret_file};
-use super::{ContextError, File, Reason, Request, Tally};
+use super::{ContextError, File, PackRequest, Reason, Tally};
 use crate::plan::{RelPath, Tree};
+use crate::secrets::{ProjectSecrets, TextKind, is_secret_file};
 use crate::text::{DecodeError, Form, decode};
 use crate::workspace::Workspace;
 
@@ -33,16 +33,16 @@ const LOCK_NAMES: &[&str] = &["go.sum", "go.work.sum", "Package.resolved"];
 const MINIFIED_ENDINGS: &[&str] = &[".min.js", ".min.mjs", ".min.css", ".js.map", ".mjs.map", ".ts.map", ".css.map"];
 const MINIFIABLE: &[&str] = &["cjs", "css", "html", "js", "json", "mjs", "svg", "xml"];
 
-pub struct Reader<'a> {
+pub struct FileReader<'a> {
     workspace: &'a Workspace,
-    request: &'a Request<'a>,
+    request: &'a PackRequest<'a>,
     grep: Option<Regex>,
     /// None if nothing is to be masked.
     pub secrets: Option<ProjectSecrets>,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(workspace: &'a Workspace, request: &'a Request<'a>) -> Result<Self, ContextError> {
+impl<'a> FileReader<'a> {
+    pub fn new(workspace: &'a Workspace, request: &'a PackRequest<'a>) -> Result<Self, ContextError> {
         let secrets = request.masks.then(|| ProjectSecrets::of(workspace));
         Ok(Self { workspace, request, grep: request.selection.grep_regex()?, secrets })
     }
@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
         let (text, masks) = self.masked(&file.path, &text);
         let note = if is_lossy { "(not UTF-8: do not quote or rewrite a line that has \u{fffd})\n" } else { "" };
         let label = extension(&file.path).filter(|it| it.bytes().all(|byte| byte.is_ascii_alphanumeric()));
-        let block = Block::fenced(&["### ", &file.path, "\n", note].concat(), label.unwrap_or_default(), &text);
+        let block = PromptBlock::fenced(&["### ", &file.path, "\n", note].concat(), label.unwrap_or_default(), &text);
         // The text is in the cache now. But where most of it will be left out, it is counted later, if at all.
         let counts = self.request.count && self.request.budget.is_none() && self.request.seen.is_none();
         (file.whole, file.masks, file.is_lossy) = ((block.counted(counts), masks), masks, is_lossy);
@@ -96,14 +96,14 @@ impl<'a> Reader<'a> {
 
     /// The text as it is shown, and how many masks are in it.
     fn masked<'t>(&self, path: &str, text: &'t str) -> (Cow<'t, str>, usize) {
-        self.secrets.as_ref().map_or((text.into(), 0), |secrets| secrets.mask_as(text, &[Source::of(path)]))
+        self.secrets.as_ref().map_or((text.into(), 0), |secrets| secrets.mask_as(text, &[TextKind::of(path)]))
     }
 
     fn text(&self, chosen: &Chosen) -> Result<Bytes, Reason> {
         let real = match &chosen.kind {
-            Kind::Unfit(reason) => return Err(reason.clone()),
-            Kind::File => self.workspace.root().join(&chosen.path),
-            Kind::Link => self.follow(chosen)?,
+            EntryKind::Unfit(reason) => return Err(reason.clone()),
+            EntryKind::File => self.workspace.root().join(&chosen.path),
+            EntryKind::Link => self.follow(chosen)?,
         };
         let name = chosen.path.rsplit('/').next().unwrap_or_default();
         let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));

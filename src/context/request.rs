@@ -1,10 +1,10 @@
 use encoding_rs::Encoding;
 
-use super::{Memory, Places, Selection, Tally};
+use super::{Places, Seen, Selection, Tally};
 
 /// What to pack. The default is the whole project, masked and counted, with the guide and the rules.
 #[derive(Debug, Clone)]
-pub struct Request<'a> {
+pub struct PackRequest<'a> {
     pub selection: Selection,
     /// Globs for files to show as signatures. Named files stay whole, unless only they match.
     pub outline: Vec<String>,
@@ -35,7 +35,7 @@ pub struct Request<'a> {
     /// For files that are not UTF-8.
     pub encoding: Option<&'static Encoding>,
     /// Leaves out what the chat has seen.
-    pub seen: Option<&'a Memory>,
+    pub seen: Option<&'a dyn Seen>,
     /// The file that the prompt goes to, which is not packed.
     pub output: Option<&'a same_file::Handle>,
     /// Is told how far the pack has come.
@@ -62,7 +62,7 @@ pub struct CommandOutput {
     pub output: String,
 }
 
-impl Default for Request<'_> {
+impl Default for PackRequest<'_> {
     fn default() -> Self {
         Self {
             selection: Selection::default(),
@@ -89,7 +89,7 @@ impl Default for Request<'_> {
     }
 }
 
-impl Request<'_> {
+impl PackRequest<'_> {
     pub(super) fn counts(&self) -> bool {
         self.count || self.budget.is_some()
     }

@@ -23,14 +23,14 @@ impl Strictness {
     }
 }
 
-pub struct Rule {
+pub struct ProjectRule {
     pub patterns: Vec<String>,
     pub strictness: Strictness,
     pub text: String,
     globs: Globs,
 }
 
-impl Rule {
+impl ProjectRule {
     pub fn parse(text: &str) -> Result<Self, Malformed> {
         let head = FrontMatter::parse(text)?;
         if let Some(key) = head.keys().find(|key| !KEYS.contains(key)) {

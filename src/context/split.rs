@@ -2,15 +2,15 @@
 
 use std::borrow::Cow;
 
-use super::block::Block;
+use super::block::PromptBlock;
 use super::layout::SIGNATURE;
 use super::{ContextError, count_tokens};
 
 /// One message.
 #[derive(Debug, Clone)]
-pub struct Part<'a>(pub(super) Vec<Cow<'a, Block>>);
+pub struct PackPart<'a>(pub(super) Vec<Cow<'a, PromptBlock>>);
 
-impl Part<'_> {
+impl PackPart<'_> {
     /// Its text, in pieces.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|block| block.text())
@@ -27,13 +27,13 @@ impl Part<'_> {
 }
 
 /// Parts of at most `limit` tokens. A block is cut only if no part could hold it.
-pub fn split(whole: Part<'_>, limit: usize) -> Result<Vec<Part<'_>>, ContextError> {
+pub fn split(whole: PackPart<'_>, limit: usize) -> Result<Vec<PackPart<'_>>, ContextError> {
     if whole.tokens() <= limit {
         return Ok(vec![whole]);
     }
     let frame = |last| frame(999_998, last).iter().map(|block| block.tokens).sum::<usize>();
     let room = limit.saturating_sub(frame(999_998).max(frame(999_999)));
-    let (mut parts, mut used) = (vec![Part(Vec::new())], 0);
+    let (mut parts, mut used) = (vec![PackPart(Vec::new())], 0);
     for block in whole.0 {
         let pieces = if block.tokens <= room {
             vec![block]
@@ -42,7 +42,7 @@ pub fn split(whole: Part<'_>, limit: usize) -> Result<Vec<Part<'_>>, ContextErro
         };
         for piece in pieces {
             if used + piece.tokens > room {
-                parts.push(Part(Vec::new()));
+                parts.push(PackPart(Vec::new()));
                 used = 0;
             }
             used += piece.tokens;
@@ -58,18 +58,21 @@ pub fn split(whole: Part<'_>, limit: usize) -> Result<Vec<Part<'_>>, ContextErro
     Ok(parts)
 }
 
-fn frame(number: usize, last: usize) -> [Block; 2] {
+fn frame(number: usize, last: usize) -> [PromptBlock; 2] {
     let advice =
         if number < last { "Wait for the last part before you answer." } else { "This is the last part: answer now." };
     [
-        Block::prose(&format!("# Part {number} of {last}{SIGNATURE}\n"), advice),
-        Block::prose(&format!("# End of part {number} of {last}\n"), "More follows. Reply only \"OK\", and wait."),
+        PromptBlock::prose(&format!("# Part {number} of {last}{SIGNATURE}\n"), advice),
+        PromptBlock::prose(
+            &format!("# End of part {number} of {last}\n"),
+            "More follows. Reply only \"OK\", and wait.",
+        ),
     ]
     .map(|block| block.counted(true))
 }
 
 /// Pieces whose bodies add up to the block's, cut between lines where a line fits.
-fn cut<'a>(block: &Block, room: usize) -> Option<Vec<Cow<'a, Block>>> {
+fn cut<'a>(block: &PromptBlock, room: usize) -> Option<Vec<Cow<'a, PromptBlock>>> {
     let piece = |number: usize, body: &str, is_last: bool| {
         let rest = if is_last { ", the last" } else { "; more follows" };
         block.variant(&format!("(piece {number}{rest})\n"), body).counted(true)

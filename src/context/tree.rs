@@ -2,17 +2,17 @@
 
 use std::fmt::Write;
 
-use super::block::Block;
+use super::block::PromptBlock;
 use super::{File, Reason, Shown};
 use crate::report::one_line;
 
 /// The files as an indented tree. More than `depth` names down, those that are not shown are only counted.
-pub fn tree(files: &[File], depth: usize) -> Block {
+pub fn tree(files: &[File], depth: usize) -> PromptBlock {
     let mut text = String::new();
     let listed: Vec<&File> =
         files.iter().filter(|file| !matches!(file.reason(), Some(Reason::Seen | Reason::Prompt))).collect();
     folder(&mut text, &listed, 0, 0, depth);
-    Block::fenced("## Tree\n", "", &text)
+    PromptBlock::fenced("## Tree\n", "", &text)
 }
 
 /// `files` are sorted, and share their first `start` bytes.

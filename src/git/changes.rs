@@ -8,7 +8,7 @@ use super::{Git, GitError, ObjectId, Repo, records};
 
 /// A file that differs between two commits. A rename is a deletion and a creation.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct FileChange {
+pub struct ChangedFile {
     /// From the project's root.
     pub path: PathBuf,
     pub old: Option<Blob>,
@@ -25,7 +25,7 @@ pub struct Blob {
 
 impl Repo {
     /// The files below the project's root that differ between two commits or trees, in the order of their paths.
-    pub fn changes(&self, from: &ObjectId, to: &ObjectId) -> Result<Vec<FileChange>, GitError> {
+    pub fn changes(&self, from: &ObjectId, to: &ObjectId) -> Result<Vec<ChangedFile>, GitError> {
         changes(|name| self.git(name), self.prefix(), [from, to])
     }
 
@@ -42,7 +42,7 @@ pub(super) fn changes(
     git: impl Fn(&'static str) -> Git,
     prefix: &Path,
     trees: [&ObjectId; 2],
-) -> Result<Vec<FileChange>, GitError> {
+) -> Result<Vec<ChangedFile>, GitError> {
     let listed = git("diff-tree").args(["-r", "-z", "--no-renames"]).args(trees).run()?;
     let listed: Vec<_> = records(&listed).collect();
     let mut entries = Vec::new();
@@ -62,7 +62,7 @@ pub(super) fn changes(
         let read = |(mode, _)| next_blob(&mut rest, mode).ok_or(GitError::Unreadable { command: "cat-file" });
         side.map(read).transpose()
     };
-    entries.into_iter().map(|(path, [old, new])| Ok(FileChange { path, old: blob(old)?, new: blob(new)? })).collect()
+    entries.into_iter().map(|(path, [old, new])| Ok(ChangedFile { path, old: blob(old)?, new: blob(new)? })).collect()
 }
 
 /// Takes one answer of `cat-file --batch` off the front.

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::changes::{FileChange, changes};
+use super::changes::{ChangedFile, changes};
 use super::command::path_records;
 use super::files::{is_same_file, remove, set_modified};
-use super::listing::Found;
+use super::listing::WalkedFiles;
 use super::snapshot::paths_in;
 use super::worktree::VERSION;
 use super::{Git, GitError, ObjectId, Worktree, listing, records};
@@ -38,7 +38,8 @@ impl Worktree {
         for whiteout in found.iter().filter(|found| std::os::unix::fs::FileTypeExt::is_char_device(&found.kind)) {
             remove(&self.top().join(&whiteout.path)).map_err(GitError::at(self.top().join(&whiteout.path)))?;
         }
-        let mut files: Vec<_> = found.into_iter().filter(Found::is_file_or_link).map(|found| found.path).collect();
+        let mut files: Vec<_> =
+            found.into_iter().filter(WalkedFiles::is_file_or_link).map(|found| found.path).collect();
         let is_there = |path: &PathBuf| fs::symlink_metadata(self.top().join(path)).is_ok_and(|found| !found.is_dir());
         files.extend(also.into_iter().filter(is_there));
 
@@ -132,12 +133,12 @@ impl Worktree {
                 || fs::read_link(copy)
                     .is_ok_and(|to| to == original || fs::read_link(original).is_ok_and(|it| it == to))
         };
-        let files = found.into_iter().filter(Found::is_file_or_link).map(|found| found.path);
+        let files = found.into_iter().filter(WalkedFiles::is_file_or_link).map(|found| found.path);
         Ok(files.filter(|path| saved.binary_search(path).is_err() && !is_the_users(path)).collect())
     }
 
     /// The files below the project's root that differ, in the order of their paths.
-    pub fn changes(&self, from: &ObjectId, to: &ObjectId) -> Result<Vec<FileChange>, GitError> {
+    pub fn changes(&self, from: &ObjectId, to: &ObjectId) -> Result<Vec<ChangedFile>, GitError> {
         changes(|name| self.with_users_objects(name), self.prefix(), [from, to])
     }
 

@@ -16,15 +16,15 @@ use super::{GitError, Provided, Worktree};
 use crate::plan::RelPath;
 
 /// Files and links by their paths from the top.
-pub(super) type Files = BTreeMap<PathBuf, Metadata>;
+pub(super) type FileSet = BTreeMap<PathBuf, Metadata>;
 
 impl Worktree {
     /// What the checkout has and does not ignore, with those of `also` that it has.
-    pub(super) fn checkout_files(&self, also: Vec<PathBuf>) -> Result<Files, GitError> {
+    pub(super) fn checkout_files(&self, also: Vec<PathBuf>) -> Result<FileSet, GitError> {
         let is_in_git = !self.common_dir.starts_with(&self.folder);
         let listed =
             if is_in_git { listing::listed_by_git(&self.source) } else { listing::files_below(&self.source, true) };
-        let mut files = Files::new();
+        let mut files = FileSet::new();
         self.add_files(listed?, &mut files)?;
         self.add_files(also.into_iter().filter(|path| !files.contains_key(path)).collect(), &mut files)?;
         // Git still lists a tracked file whose folder has become a link.
@@ -33,7 +33,7 @@ impl Worktree {
         Ok(files)
     }
 
-    fn add_files(&self, mut paths: Vec<PathBuf>, files: &mut Files) -> Result<(), GitError> {
+    fn add_files(&self, mut paths: Vec<PathBuf>, files: &mut FileSet) -> Result<(), GitError> {
         // The place of the worktrees may lie in the checkout.
         let own = self.folder.ancestors().find(|folder| folder.ends_with("ap")).into_iter().chain([&*self.folder]);
         if let Some(own) = own.filter_map(|own| own.strip_prefix(&self.source).ok()).find(|own| *own != Path::new("")) {
@@ -52,7 +52,7 @@ impl Worktree {
     }
 
     /// Fills an empty worktree. Gives the files that it got, but for those that are provided.
-    pub(super) fn fill(&mut self, provided: &Provided) -> Result<Files, GitError> {
+    pub(super) fn fill(&mut self, provided: &Provided) -> Result<FileSet, GitError> {
         let from_top = |path: &RelPath| self.prefix().join(path.as_str());
         let links = Vec::from_iter(provided.link.iter().map(from_top).filter(|path| self.source.join(path).exists()));
         let copies = Vec::from_iter(provided.copy.iter().map(from_top));

@@ -10,12 +10,12 @@ use ignore::WalkBuilder;
 use super::{Git, GitError, records};
 
 /// What a walk met, by its path from the walk's top.
-pub struct Found {
+pub struct WalkedFiles {
     pub path: PathBuf,
     pub kind: FileType,
 }
 
-impl Found {
+impl WalkedFiles {
     /// Whether git could store it.
     pub fn is_file_or_link(&self) -> bool {
         self.kind.is_file() || self.kind.is_symlink()
@@ -30,7 +30,11 @@ pub fn listed_by_git(top: &Path) -> Result<Vec<PathBuf>, GitError> {
 
 /// The files and links below `top`, through no link.
 pub fn files_below(top: &Path, ignore_rules: bool) -> Result<Vec<PathBuf>, GitError> {
-    Ok(walk(top, ignore_rules, |_| true)?.into_iter().filter(Found::is_file_or_link).map(|found| found.path).collect())
+    Ok(walk(top, ignore_rules, |_| true)?
+        .into_iter()
+        .filter(WalkedFiles::is_file_or_link)
+        .map(|found| found.path)
+        .collect())
 }
 
 /// All that `wanted` lets in, each folder before its contents.
@@ -38,7 +42,7 @@ pub fn walk(
     top: &Path,
     ignore_rules: bool,
     wanted: impl Fn(&Path) -> bool + Send + Sync + 'static,
-) -> Result<Vec<Found>, GitError> {
+) -> Result<Vec<WalkedFiles>, GitError> {
     let mut walk = WalkBuilder::new(top);
     walk.standard_filters(false).git_ignore(ignore_rules).git_exclude(ignore_rules).git_global(ignore_rules);
     // Only below a `.git` does the walker follow it to a linked worktree's exclude file.
@@ -57,7 +61,7 @@ pub fn walk(
             Err(error) => return Err(GitError::at(top)(io::Error::other(error))),
         };
         if let (Some(kind), Ok(path)) = (entry.file_type(), entry.path().strip_prefix(top)) {
-            found.push(Found { path: path.into(), kind });
+            found.push(WalkedFiles { path: path.into(), kind });
         }
     }
     Ok(found)

@@ -19,12 +19,12 @@ mod worktree;
 use std::io;
 use std::path::PathBuf;
 
-pub use changes::{Blob, FileChange};
+pub use changes::{Blob, ChangedFile};
 pub use command::{Git, records};
-pub use commit::{CommitError, Fate, PendingCommit, PlannedCommit};
+pub use commit::{CommitError, CommitState, PendingCommit, PlannedCommit};
 pub(crate) use files::{copy_folders, is_outdated, make_link, remove, set_modified};
 pub(crate) use listing::is_tagged_cache;
-pub use overlay::Overlay;
+pub use overlay::GitOverlay;
 pub use repo::{ObjectId, Repo};
 pub use snapshot::CONFLICT_MARKER;
 pub use worktree::{Provided, Worktree, sessions_folder, staging_folder};

@@ -12,14 +12,14 @@ use std::time::{Duration, SystemTime};
 use rayon::prelude::*;
 use tempfile::TempDir;
 
-use super::copying::{Files, folders_of};
+use super::copying::{FileSet, folders_of};
 use super::files::{copy_folders, is_outdated, is_same_file, remove, set_modified};
 use super::listing::files_below;
 use super::{GitError, Worktree};
 use crate::process::{Mount, Sandbox, whiteout};
 
 #[derive(Debug)]
-pub struct Overlay {
+pub struct GitOverlay {
     /// Commands that run in it see the worktree at the checkout's path.
     pub sandbox: Sandbox,
     /// The checkout's files that the worktree has changed or deleted.
@@ -47,7 +47,7 @@ impl Worktree {
         sandbox.with_mounts(&[Mount::Throwaway(self.source.clone())], &self.scratch()).map(drop)
     }
 
-    pub fn overlay(&self, sandbox: &Sandbox) -> Result<Overlay, GitError> {
+    pub fn overlay(&self, sandbox: &Sandbox) -> Result<GitOverlay, GitError> {
         let (saved, listed) = rayon::join(|| self.saved_files(), || self.checkout_files(Vec::new()));
         let (saved, listed) = (saved?, listed?);
         let mut changed = self.outdate_builds(&saved).map_err(GitError::at(self.top()))?;
@@ -64,7 +64,7 @@ impl Worktree {
         };
         let (sandbox, mask) = mount().map_err(GitError::Overlay)?;
         let changed = changed.iter().map(|path| self.source.join(path)).collect();
-        Ok(Overlay { sandbox: sandbox.with_pnpm_store(&self.source), changed, _mask: mask, _pointer: pointer })
+        Ok(GitOverlay { sandbox: sandbox.with_pnpm_store(&self.source), changed, _mask: mask, _pointer: pointer })
     }
 
     /// The ignored files that hide a newer one of the checkout, from the top. Provided ones stay as they were given.
@@ -96,7 +96,7 @@ impl Worktree {
     }
 
     /// A layer that hides `listed`, in whole folders where it can.
-    fn mask(&self, listed: &Files) -> io::Result<TempDir> {
+    fn mask(&self, listed: &FileSet) -> io::Result<TempDir> {
         let folders = folders_of(listed.keys());
         let entries_of = |folder: &PathBuf| {
             let entries = fs::read_dir(self.source.join(folder)).into_iter().flatten().flatten();

@@ -9,9 +9,9 @@ use std::time::{Duration, SystemTime};
 use bstr::ByteSlice;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::changes::{Blob, FileChange, changes};
+use super::changes::{Blob, ChangedFile, changes};
 use super::command::{failure, path_records};
-use super::copying::Files;
+use super::copying::FileSet;
 use super::files::{copy_folders, is_folder, make_link, remove};
 use super::{GitError, ObjectId, Worktree, records};
 
@@ -59,7 +59,7 @@ impl Worktree {
     }
 
     /// Remembers that files which looked like this at `seen` make this tree.
-    pub(super) fn note_snapshot(&self, files: &Files, seen: SystemTime, tree: &ObjectId) -> Result<(), GitError> {
+    pub(super) fn note_snapshot(&self, files: &FileSet, seen: SystemTime, tree: &ObjectId) -> Result<(), GitError> {
         if files.values().all(|found| found.modified().is_ok_and(|modified| modified + SETTLING < seen)) {
             let note = serde_json::json!([fingerprint(files), tree]).to_string();
             fs::write(self.snapshot_note(), note).map_err(GitError::at(self.snapshot_note()))?;
@@ -72,7 +72,7 @@ impl Worktree {
     }
 
     /// As [`Worktree::changes`], for the whole checkout and with paths from its top.
-    pub fn changes_from_top(&self, from: &ObjectId, to: &ObjectId) -> Result<Vec<FileChange>, GitError> {
+    pub fn changes_from_top(&self, from: &ObjectId, to: &ObjectId) -> Result<Vec<ChangedFile>, GitError> {
         changes(|name| self.objects(&self.folder, name), "".as_ref(), [from, to])
     }
 
@@ -153,7 +153,7 @@ pub(super) fn paths_in(listing: &[u8]) -> Vec<PathBuf> {
 }
 
 /// Differs once a file has been written, replaced, added, removed or given another mode.
-fn fingerprint(files: &Files) -> u64 {
+fn fingerprint(files: &FileSet) -> u64 {
     let mut hasher = Xxh3Default::new();
     for (path, found) in files {
         (path, found.len(), found.modified().ok()).hash(&mut hasher);

@@ -31,7 +31,7 @@ const LINES_FOR_A_TRY: usize = 16;
 
 pub struct Finder<'t> {
     text: &'t Lines,
-    index: RefCell<Index<'t>>,
+    index: RefCell<HitIndex<'t>>,
     remembered: RefCell<HashMap<Vec<u8>, Matches>>,
     /// How many lines the searches without an index have passed.
     scanned: Cell<usize>,
@@ -44,13 +44,13 @@ pub struct Finder<'t> {
 
 /// The rows of some keys, each as a chain through `hits`.
 #[derive(Default)]
-struct Index<'t> {
+struct HitIndex<'t> {
     last_hit: HashMap<&'t [u8], Option<u32>>,
     /// A row, and the same key's hit before it.
     hits: Vec<(u32, Option<u32>)>,
 }
 
-impl Index<'_> {
+impl HitIndex<'_> {
     fn rows_up_from(&self, last: Option<u32>) -> impl Iterator<Item = usize> {
         let hit = |at: Option<u32>| Some(self.hits[at? as usize]);
         std::iter::successors(hit(last), move |it| hit(it.1)).map(|it| it.0 as usize)
@@ -69,7 +69,7 @@ impl<'t> Finder<'t> {
 
     /// Looks for all the patterns in one pass, so that finding each costs next to nothing.
     pub fn prepare(&self, patterns: impl Iterator<Item = Pattern<'t>>) {
-        let Index { last_hit, hits } = &mut *self.index.borrow_mut();
+        let HitIndex { last_hit, hits } = &mut *self.index.borrow_mut();
         let keys: Vec<&[u8]> = patterns.map(|it| it.pivot().1).filter(|key| !last_hit.contains_key(key)).collect();
         if keys.len() <= FEW_KEYS {
             return;

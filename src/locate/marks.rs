@@ -1,7 +1,7 @@
 //! What a model copies into a value along with the file's text.
 
 use super::Line;
-use crate::text::{is_blank, solid};
+use crate::text::{is_blank, non_blank_range};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Marks {
@@ -80,9 +80,9 @@ pub fn closing_remark(lines: &[Line<'_>]) -> Option<usize> {
         Some(text) => !text.split_whitespace().next().is_some_and(|word| DIRECTIVES.contains(&word)),
         None => line.trim_end() == "#",
     };
-    let lines = &lines[..solid(lines).end];
+    let lines = &lines[..non_blank_range(lines).end];
     lines.last().filter(|line| is_remark(line))?;
     let text_end = lines.iter().rposition(|line| !is_remark(line) && !is_blank(line.as_bytes()))? + 1;
     let gap = text_end + lines[text_end..].iter().position(|line| is_blank(line.as_bytes()))?;
-    Some(gap + solid(&lines[gap..]).start)
+    Some(gap + non_blank_range(&lines[gap..]).start)
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use crate::text::{Lines, Rows, is_blank, solid, trim};
+use crate::text::{Lines, Rows, is_blank, non_blank_range, trim};
 
 pub type Line<'a> = Cow<'a, str>;
 
@@ -30,7 +30,7 @@ pub fn blanks_below(text: &Lines, row: usize, limit: usize) -> usize {
 impl<'a> Pattern<'a> {
     /// None if there is no text to look for.
     pub fn new(lines: &'a [Line<'a>]) -> Option<Self> {
-        Some(Self { lines: &lines[solid(lines)] }).filter(|pattern| !pattern.lines.is_empty())
+        Some(Self { lines: &lines[non_blank_range(lines)] }).filter(|pattern| !pattern.lines.is_empty())
     }
 
     pub fn lines(self) -> &'a [Line<'a>] {

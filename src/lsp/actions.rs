@@ -8,10 +8,10 @@ use lsp_types::{CodeAction, CodeActionKind, CodeActionOrCommand, Command, TextEd
 use serde::{Deserialize, Serialize};
 
 use super::complete::id_above;
-use super::document::{Document, Sketch, touches};
+use super::document::{DocumentSketch, OpenDocument, touches};
 use crate::ops::{Job, settle_commit, untested_note};
 use crate::patch::{self, Action, Edit, Format, Locator, Patch, Span};
-use crate::plan::{Cause, Options, Outcome, Refusal, Status};
+use crate::plan::{Cause, EditStatus, Options, Outcome, Refusal};
 use crate::syntax::{self, BlockKind, Language};
 use crate::text::{Lines, Rows, indent, is_blank, trim};
 use crate::workspace::Error;
@@ -24,7 +24,7 @@ const ANCHOR_TRIES: usize = 3;
 
 /// The argument of [`APPLY`].
 #[derive(Serialize, Deserialize)]
-pub struct Choice {
+pub struct ApplyChoice {
     pub uri: Url,
     /// Numbers mean other edits in another version.
     pub version: i32,
@@ -33,14 +33,14 @@ pub struct Choice {
 
 /// The edit under the cursor.
 struct Subject<'a> {
-    document: &'a Document,
+    document: &'a OpenDocument,
     patch: &'a Patch<'a>,
     number: usize,
     path: &'a str,
     edit: &'a Edit<'a>,
 }
 
-pub fn at(document: &Document, at: usize) -> Vec<CodeActionOrCommand> {
+pub fn at(document: &OpenDocument, at: usize) -> Vec<CodeActionOrCommand> {
     let (patch, line) = (document.patch(), document.line_at(at));
     let mut actions = Vec::new();
     let mut choices = Vec::new();
@@ -58,14 +58,14 @@ pub fn at(document: &Document, at: usize) -> Vec<CodeActionOrCommand> {
     }
     choices.push(("Apply the whole patch".into(), patch.edits().map(|(number, ..)| number).collect()));
     let commands = choices.into_iter().filter(|_| patch.faults.is_empty()).map(|(title, edits)| {
-        let choice = Choice { uri: document.uri.clone(), version: document.version, edits };
+        let choice = ApplyChoice { uri: document.uri.clone(), version: document.version, edits };
         Command::new(title, APPLY.into(), Some(vec![serde_json::json!(choice)])).into()
     });
     actions.into_iter().map(CodeActionOrCommand::from).chain(commands).collect()
 }
 
 /// Writes through the journal, as `ap apply` does. Gives what to tell the user.
-pub fn apply(document: &Document, edits: &[usize]) -> Result<String, String> {
+pub fn apply(document: &OpenDocument, edits: &[usize]) -> Result<String, String> {
     let run = || -> Result<_, Error> {
         let (workspace, patch) = (document.workspace()?, document.patch());
         // Where this fails, the next run that commits tries again.
@@ -93,7 +93,7 @@ fn comment_marks(patch: &Patch<'_>, edit: &Span) -> Vec<(Span, String)> {
     patch.directives[first..end].iter().map(|directive| (directive.start..directive.start, "# ".into())).collect()
 }
 
-fn changing(document: &Document, changes: Vec<(Span, String)>) -> WorkspaceEdit {
+fn changing(document: &OpenDocument, changes: Vec<(Span, String)>) -> WorkspaceEdit {
     let edits = changes.into_iter().map(|(span, text)| TextEdit::new(document.range(&span), text));
     WorkspaceEdit::new([(document.uri.clone(), edits.collect())].into())
 }
@@ -131,7 +131,7 @@ impl Subject<'_> {
             let anchor = lines.line(row).to_str().ok()?;
             let text = format!("{id}anchor{}{anchor}{}", self.line_break(value), self.line_break(directive));
             let (outcome, _) = self.tried(&(directive..directive), &text)?;
-            let rows = outcome.rows.filter(|_| outcome.status != Status::Refused)?;
+            let rows = outcome.rows.filter(|_| outcome.status != EditStatus::Refused)?;
             let is_that_twin = rows.end > twin.start && next_twin.is_none_or(|next| rows.start < next);
             let title = format!("Take line {}: add the anchor `{:.60}`", twin.start + 1, anchor.trim());
             is_that_twin.then(|| self.action(title, vec![(directive..directive, text)]))
@@ -165,7 +165,7 @@ impl Subject<'_> {
         }
         let earlier = patch.edits().take(self.number).filter(|(_, file, _)| file.path == self.path).count();
         patch.files.retain(|file| file.path == self.path);
-        let Sketch { plan, .. } = self.document.sketch(&patch, None)?;
+        let DocumentSketch { plan, .. } = self.document.sketch(&patch, None)?;
         let causes = plan.refusals.into_iter().filter(|refusal| refusal.edit == Some(earlier)).map(|it| it.cause);
         Some((plan.edits.into_iter().nth(earlier - 1)?, causes.collect()))
     }

@@ -2,7 +2,7 @@
 
 use lsp_types::{CompletionItem, CompletionItemKind as Kind, TextEdit};
 
-use super::document::Document;
+use super::document::OpenDocument;
 use crate::patch::{Patch, Span};
 use crate::plan::RelPath;
 
@@ -33,7 +33,7 @@ const DIRECTIVES: [(&str, &str); 24] = [
     ("include_trailing_blank_lines 1", "The target takes in blank lines below it"),
 ];
 
-pub fn items(document: &Document, at: usize) -> Vec<CompletionItem> {
+pub fn items(document: &OpenDocument, at: usize) -> Vec<CompletionItem> {
     let (patch, line) = (document.patch(), document.line_at(at));
     let typed = line.start..at;
     let above = patch.directives.iter().rfind(|directive| directive.end < line.start);
@@ -53,7 +53,7 @@ pub fn items(document: &Document, at: usize) -> Vec<CompletionItem> {
 }
 
 /// What a directive at this offset starts with: the ID and a space, or in the quoted dialect nothing.
-pub fn id_above(document: &Document, patch: &Patch<'_>, offset: usize) -> String {
+pub fn id_above(document: &OpenDocument, patch: &Patch<'_>, offset: usize) -> String {
     let above = patch.directives.iter().take_while(|directive| directive.start < offset);
     let mut lines = above.map(|directive| document.text[directive.clone()].trim_start());
     let is_header = |line: &&str| line.split_whitespace().take(2).any(|word| word == "AP");
@@ -62,7 +62,7 @@ pub fn id_above(document: &Document, patch: &Patch<'_>, offset: usize) -> String
     id.map_or_else(String::new, |id| format!("{id} "))
 }
 
-fn directives(document: &Document, typed: &Span, id: &str, known: &[(&str, &str)]) -> Vec<CompletionItem> {
+fn directives(document: &OpenDocument, typed: &Span, id: &str, known: &[(&str, &str)]) -> Vec<CompletionItem> {
     let start = document.text[typed.clone()].to_lowercase();
     let items = known.iter().enumerate().filter_map(|(order, &(keyword, detail))| {
         let whole = format!("{id}{keyword}");
@@ -78,7 +78,7 @@ fn directives(document: &Document, typed: &Span, id: &str, known: &[(&str, &str)
     items.collect()
 }
 
-fn paths(document: &Document, typed: &Span) -> Option<Vec<CompletionItem>> {
+fn paths(document: &OpenDocument, typed: &Span) -> Option<Vec<CompletionItem>> {
     let mut folder = document.workspace().ok()?.root().to_owned();
     let mut name = typed.clone();
     if let Some((parent, _)) = document.text[typed.clone()].rsplit_once('/') {
@@ -96,7 +96,7 @@ fn paths(document: &Document, typed: &Span) -> Option<Vec<CompletionItem>> {
     Some(entries.collect())
 }
 
-fn item(document: &Document, typed: &Span, label: String, text: String, kind: Kind) -> CompletionItem {
+fn item(document: &OpenDocument, typed: &Span, label: String, text: String, kind: Kind) -> CompletionItem {
     let text_edit = Some(TextEdit::new(document.range(typed), text).into());
     CompletionItem { label, kind: Some(kind), text_edit, ..CompletionItem::default() }
 }

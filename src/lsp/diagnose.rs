@@ -4,13 +4,13 @@ use lsp_types::{
     Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity as Severity, DiagnosticTag, NumberOrString,
 };
 
-use super::document::{Document, location};
+use super::document::{OpenDocument, location};
 use crate::ops::{self, Job};
 use crate::patch::{FaultKind, Patch, Span};
-use crate::plan::{Cause, Options, Plan, Refusal, Status};
+use crate::plan::{Cause, EditStatus, Options, Plan, Refusal};
 use crate::workspace::{Error, Workspace};
 
-pub fn diagnostics(document: &Document, verifies: bool) -> Vec<Diagnostic> {
+pub fn diagnostics(document: &OpenDocument, verifies: bool) -> Vec<Diagnostic> {
     let mut patch = document.patch();
     let mut all = Vec::new();
     // An empty file is no mistake yet.
@@ -30,7 +30,7 @@ pub fn diagnostics(document: &Document, verifies: bool) -> Vec<Diagnostic> {
     all
 }
 
-fn against_files(document: &Document, patch: &Patch<'_>, verifies: bool) -> Result<Vec<Diagnostic>, Error> {
+fn against_files(document: &OpenDocument, patch: &Patch<'_>, verifies: bool) -> Result<Vec<Diagnostic>, Error> {
     let workspace = document.workspace()?;
     let options = Options { force: !verifies, ..document.options(&workspace) };
     let (mut plan, mut recorded) = (ops::plan(&workspace, patch, &options)?, None);
@@ -52,7 +52,7 @@ fn against_files(document: &Document, patch: &Patch<'_>, verifies: bool) -> Resu
             let action = document.line_at(edit.span.start);
             all.push(diagnostic(document, &action, Severity::WARNING, repair.code(), format!("repaired: {repair}")));
         }
-        if edit.status == Status::Done {
+        if edit.status == EditStatus::Done {
             let message = "this edit is applied already".into();
             let done = diagnostic(document, &edit.span, Severity::HINT, "applied-already", message);
             all.push(Diagnostic { tags: Some(vec![DiagnosticTag::UNNECESSARY]), ..done });
@@ -61,7 +61,7 @@ fn against_files(document: &Document, patch: &Patch<'_>, verifies: bool) -> Resu
     Ok(all)
 }
 
-fn refused(document: &Document, workspace: &Workspace, plan: &Plan, refusal: &Refusal) -> Diagnostic {
+fn refused(document: &OpenDocument, workspace: &Workspace, plan: &Plan, refusal: &Refusal) -> Diagnostic {
     let path = refusal.edit.and_then(|number| plan.edits.get(number - 1)?.path.as_ref());
     let related = refusal.excerpts.iter().filter_map(|excerpt| {
         let line = excerpt.rows().find(|(row, _)| *row == excerpt.focus.start).map_or("", |(_, line)| line.trim());
@@ -75,7 +75,7 @@ fn refused(document: &Document, workspace: &Workspace, plan: &Plan, refusal: &Re
     Diagnostic { related_information: Some(related.collect()), ..plain }
 }
 
-fn diagnostic(document: &Document, span: &Span, severity: Severity, code: &str, message: String) -> Diagnostic {
+fn diagnostic(document: &OpenDocument, span: &Span, severity: Severity, code: &str, message: String) -> Diagnostic {
     let code = Some(NumberOrString::String(code.into()));
     Diagnostic::new(document.range(span), Some(severity), code, Some("ap".into()), message, None, None)
 }

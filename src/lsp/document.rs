@@ -28,7 +28,7 @@ fn real_path(uri: &Url) -> Option<PathBuf> {
     dunce::canonicalize(uri.to_file_path().ok()?).ok()
 }
 
-pub struct Document {
+pub struct OpenDocument {
     pub uri: Url,
     pub version: i32,
     pub text: String,
@@ -40,7 +40,7 @@ pub struct Document {
     beside: Option<PathBuf>,
 }
 
-impl Document {
+impl OpenDocument {
     pub fn new(uri: Url, version: i32, text: String, roots: &Roots) -> Self {
         let beside = uri.join(".").ok().as_ref().and_then(real_path);
         let around = roots.folders.iter().find(|folder| beside.as_ref().is_some_and(|it| it.starts_with(folder)));
@@ -69,7 +69,7 @@ impl Document {
     }
 
     /// Places what can be read of a patch, as quickly as can be: no result is parsed.
-    pub fn sketch(&self, patch: &Patch<'_>, only: Option<usize>) -> Option<Sketch> {
+    pub fn sketch(&self, patch: &Patch<'_>, only: Option<usize>) -> Option<DocumentSketch> {
         let workspace = self.workspace().ok()?;
         // Under several paths, one piece of the text is an edit to each.
         let span = only.and_then(|only| patch.edits().nth(only - 1)).map(|(.., edit)| &edit.span);
@@ -77,7 +77,7 @@ impl Document {
         let skip = others.map(|(number, ..)| number).collect();
         let options = Options { force: true, skip, ..self.options(&workspace) };
         let plan = ops::plan(&workspace, &Patch { faults: Vec::new(), ..patch.clone() }, &options).ok()?;
-        Some(Sketch { workspace, plan })
+        Some(DocumentSketch { workspace, plan })
     }
 
     /// The line that holds the offset, without its ending.
@@ -111,12 +111,12 @@ impl Document {
     }
 }
 
-pub struct Sketch {
+pub struct DocumentSketch {
     pub workspace: Workspace,
     pub plan: Plan,
 }
 
-impl Sketch {
+impl DocumentSketch {
     pub fn path_of(&self, number: usize) -> Option<&RelPath> {
         self.plan.edits.get(number - 1)?.path.as_ref()
     }

@@ -5,22 +5,22 @@ use std::fmt::Write;
 use bstr::ByteSlice;
 use lsp_types::{Hover, HoverContents, Location, MarkupContent, MarkupKind};
 
-use super::document::{Document, Sketch, location, touches};
+use super::document::{DocumentSketch, OpenDocument, location, touches};
 use crate::patch::{Action, Edit, Locator, Value};
-use crate::plan::Status;
+use crate::plan::EditStatus;
 use crate::report::{diff, followup::fence_for};
 use crate::text::{Rows, trim};
 
 const MOST_HOVER_LINES: usize = 200;
 
-pub fn hover(document: &Document, at: usize) -> Option<Hover> {
+pub fn hover(document: &OpenDocument, at: usize) -> Option<Hover> {
     let patch = document.patch();
     let (number, file, edit) = patch.edits().find(|(_, _, edit)| touches(&edit.span, at))?;
-    let Sketch { workspace, plan } = document.sketch(&patch, Some(number))?;
+    let DocumentSketch { workspace, plan } = document.sketch(&patch, Some(number))?;
     let mut text = format!("Edit {number} of {}: ", file.path);
     match plan.refusals.first() {
         Some(refusal) => _ = write!(text, "{}.\n{}\n", refusal.cause, refusal.cause.help()),
-        None if plan.edits[number - 1].status == Status::Done => text += "applied already\n",
+        None if plan.edits[number - 1].status == EditStatus::Done => text += "applied already\n",
         None => {
             let diff = diff::unified(&workspace.preview(&plan.changes).ok()?);
             let lines =
@@ -38,7 +38,7 @@ pub fn hover(document: &Document, at: usize) -> Option<Hover> {
 }
 
 /// The lines that the locator under the cursor finds. For a refused edit, the twins or the nearest lines.
-pub fn definition(document: &Document, at: usize) -> Option<Vec<Location>> {
+pub fn definition(document: &OpenDocument, at: usize) -> Option<Vec<Location>> {
     let patch = document.patch();
     let (number, _, edit) =
         patch.edits().find(|(_, file, edit)| touches(&file.path_span, at) || touches(&edit.span, at))?;
@@ -56,7 +56,7 @@ pub fn definition(document: &Document, at: usize) -> Option<Vec<Location>> {
 
 /// The first row of the anchor or the tail, if the cursor is in one: the nearest that reads like it.
 fn other_locator(
-    sketch: &Sketch,
+    sketch: &DocumentSketch,
     number: usize,
     edit: &Edit<'_>,
     at: usize,
@@ -69,6 +69,6 @@ fn other_locator(
         .filter_map(|tail| if let Locator::Text(text) = tail { Some((text, target.end)) } else { None });
     let anchors = edit.anchors.iter().map(|anchor| (anchor, target.start + 1));
     let (value, limit): (&Value<'_>, _) = anchors.chain(tail).find(|(value, _)| touches(&value.span, at))?;
-    let (first, lines) = (value.solid_lines().first()?.as_bytes(), sketch.lines_of(number)?);
+    let (first, lines) = (value.trimmed_lines().first()?.as_bytes(), sketch.lines_of(number)?);
     (0..limit.min(lines.count())).rfind(|&row| trim(lines.line(row)) == trim(first)).map(|row| row..row + 1)
 }

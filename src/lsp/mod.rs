@@ -21,14 +21,14 @@ use lsp_types::{
 };
 use serde_json::{Value, json};
 
-use actions::{APPLY, Choice};
-use document::{Document, Roots};
+use actions::{APPLY, ApplyChoice};
+use document::{OpenDocument, Roots};
 use watch::Watcher;
 
-struct Server<'a> {
+struct LanguageServer<'a> {
     connection: &'a Connection,
     roots: Roots,
-    documents: HashMap<Url, Arc<Document>>,
+    documents: HashMap<Url, Arc<OpenDocument>>,
     watcher: Watcher,
 }
 
@@ -42,7 +42,7 @@ pub fn serve(connection: &Connection, dir: Option<PathBuf>) -> Result<(), Protoc
     let watcher = Watcher::start(move |diagnostics| {
         _ = sender.send(Notification::new(told::PublishDiagnostics::METHOD.into(), diagnostics).into());
     });
-    let mut server = Server { connection, roots, documents: HashMap::default(), watcher };
+    let mut server = LanguageServer { connection, roots, documents: HashMap::default(), watcher };
     for message in &connection.receiver {
         match message {
             lsp_server::Message::Request(request) if connection.handle_shutdown(&request)? => break,
@@ -68,7 +68,7 @@ fn capabilities() -> Value {
     })
 }
 
-impl Server<'_> {
+impl LanguageServer<'_> {
     /// An editor that has gone also ends the loop that reads from it.
     fn send(&self, message: impl Into<lsp_server::Message>) {
         _ = self.connection.sender.send(message.into());
@@ -90,7 +90,7 @@ impl Server<'_> {
             }
             _ => return Ok(()),
         };
-        let document = text.map(|text| Arc::new(Document::new(uri.clone(), version, text, &self.roots)));
+        let document = text.map(|text| Arc::new(OpenDocument::new(uri.clone(), version, text, &self.roots)));
         self.watcher.follow(uri.clone(), document.clone());
         match document {
             Some(document) => self.documents.insert(uri, document),
@@ -138,7 +138,8 @@ impl Server<'_> {
 
     fn execute(&self, mut command: ExecuteCommandParams) -> Result<String, String> {
         let choice = command.arguments.pop().filter(|_| command.command == APPLY).unwrap_or_default();
-        let choice: Choice = serde_json::from_value(choice).map_err(|error| format!("unknown command: {error}"))?;
+        let choice: ApplyChoice =
+            serde_json::from_value(choice).map_err(|error| format!("unknown command: {error}"))?;
         let document = self.documents.get(&choice.uri).filter(|document| document.version == choice.version);
         let document = document.ok_or("The patch has changed since this was offered. Nothing was written.")?;
         let outcome = actions::apply(document, &choice.edits);
@@ -146,11 +147,11 @@ impl Server<'_> {
         outcome
     }
 
-    fn open(&self, identifier: &TextDocumentIdentifier) -> Option<&Document> {
+    fn open(&self, identifier: &TextDocumentIdentifier) -> Option<&OpenDocument> {
         self.documents.get(&identifier.uri).map(Arc::as_ref)
     }
 
-    fn at(&self, place: &TextDocumentPositionParams) -> Option<(&Document, usize)> {
+    fn at(&self, place: &TextDocumentPositionParams) -> Option<(&OpenDocument, usize)> {
         self.open(&place.text_document).map(|document| (document, document.offset(place.position)))
     }
 }

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use lsp_types::{DocumentSymbol, FoldingRange, SymbolKind, TextEdit};
 
-use super::document::Document;
+use super::document::OpenDocument;
 use crate::patch::{self, Action, Edit, FileBlock, Format, Locator, Patch, Span};
 
 /// From the FILE line, if there is one, to the end of the last edit.
@@ -14,7 +14,7 @@ fn extent(patch: &Patch<'_>, file: &FileBlock<'_>) -> Span {
     spans().map(|span| span.start).min().unwrap_or(0)..spans().map(|span| span.end).max().unwrap_or(0)
 }
 
-pub fn outline(document: &Document) -> Vec<DocumentSymbol> {
+pub fn outline(document: &OpenDocument) -> Vec<DocumentSymbol> {
     #[expect(deprecated, reason = "the type has no constructor that leaves the field out")]
     let symbol = |name: String, kind, whole: &Span, own: &Span, children| DocumentSymbol {
         name,
@@ -51,12 +51,12 @@ fn title(edit: &Edit<'_>) -> String {
     let place = match &lines.snippet {
         Locator::Start => "^",
         Locator::End => "$",
-        Locator::Text(text) => text.solid_lines().first().map_or("", |line| line.trim()),
+        Locator::Text(text) => text.trimmed_lines().first().map_or("", |line| line.trim()),
     };
     format!("{verb} {place:.80}")
 }
 
-pub fn folds(document: &Document) -> Vec<FoldingRange> {
+pub fn folds(document: &OpenDocument) -> Vec<FoldingRange> {
     let patch = document.patch();
     let blocks = || patch.files.chunk_by(FileBlock::shares_edits_with).map(|files| &files[0]);
     let edits = blocks().flat_map(|file| &file.edits).map(|edit| edit.span.clone());
@@ -68,7 +68,7 @@ pub fn folds(document: &Document) -> Vec<FoldingRange> {
 
 /// Only a whole AP patch is formatted, and only if that loses no line, as it would the prose of an answer.
 /// One that lacks its END may have been cut off, and must not be made to look whole.
-pub fn format(document: &Document) -> Option<Vec<TextEdit>> {
+pub fn format(document: &OpenDocument) -> Option<Vec<TextEdit>> {
     let patch = Some(document.patch()).filter(|it| it.format == Format::Ap && it.faults.is_empty() && it.closed)?;
     let written = patch::write_with_comments(&patch, &document.text);
     let disabled = patch.comments.iter().filter(|comment| comment.keyword_start.is_some()).map(|it| &it.span);

@@ -10,16 +10,16 @@ use foldhash::HashMap;
 use lsp_types::{Diagnostic, PublishDiagnosticsParams, Url};
 
 use super::diagnose::diagnostics;
-use super::document::Document;
+use super::document::OpenDocument;
 use crate::plan::RelPath;
 
 /// How often a patch's files are looked at. Few editors tell a server about files in other languages.
 const PULSE: Duration = Duration::from_millis(500);
 
 /// A document's new state. `None` closes it.
-type Change = (Url, Option<Arc<Document>>);
+type DocumentChange = (Url, Option<Arc<OpenDocument>>);
 
-pub struct Watcher(Sender<Change>);
+pub struct Watcher(Sender<DocumentChange>);
 
 impl Watcher {
     pub fn start(publish: impl Fn(PublishDiagnosticsParams) + Send + 'static) -> Self {
@@ -28,7 +28,7 @@ impl Watcher {
         Self(sender)
     }
 
-    pub fn follow(&self, uri: Url, document: Option<Arc<Document>>) {
+    pub fn follow(&self, uri: Url, document: Option<Arc<OpenDocument>>) {
         _ = self.0.send((uri, document));
     }
 }
@@ -48,7 +48,7 @@ enum Parser {
 }
 
 struct Watched {
-    document: Arc<Document>,
+    document: Arc<OpenDocument>,
     /// Its files as they were last seen. `None` if the document has changed since.
     files: Option<Vec<(PathBuf, Look)>>,
     parser: Parser,
@@ -57,7 +57,7 @@ struct Watched {
     quick: Vec<Diagnostic>,
 }
 
-fn watch(changes: &Receiver<Change>, publish: &dyn Fn(PublishDiagnosticsParams)) {
+fn watch(changes: &Receiver<DocumentChange>, publish: &dyn Fn(PublishDiagnosticsParams)) {
     let mut watched = HashMap::<Url, Watched>::default();
     loop {
         // The parser runs only in a pause of the typing.

@@ -13,7 +13,7 @@ use crate::ops::{Settled, settle_commit};
 use crate::workspace::Workspace;
 
 #[derive(Clone)]
-struct Server {
+struct ToolServer {
     root: PathBuf,
 }
 
@@ -21,7 +21,7 @@ struct Server {
 pub fn serve(root: PathBuf) -> Result<(), Box<dyn std::error::Error>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let served = runtime.block_on(async {
-        Server { root }.serve(rmcp::transport::stdio()).await?.waiting().await?;
+        ToolServer { root }.serve(rmcp::transport::stdio()).await?.waiting().await?;
         Ok(())
     });
     // A read of standard input cannot be cancelled, and must not be waited for.
@@ -30,24 +30,24 @@ pub fn serve(root: PathBuf) -> Result<(), Box<dyn std::error::Error>> {
 }
 
 #[tool_router]
-impl Server {
+impl ToolServer {
     /// Change files: all edits of the patch, or none. Edits are found by the text of the lines, with no line
     /// numbers. Takes an AP patch (see `guide`), a unified diff, SEARCH/REPLACE blocks or `*** Begin Patch`.
     /// A refusal names each failing edit with the nearest lines, and then nothing was written.
     #[tool(annotations(destructive_hint = true, idempotent_hint = true, open_world_hint = false))]
-    fn apply(&self, Parameters(arguments): Parameters<tools::Patching>) -> CallToolResult {
+    fn apply(&self, Parameters(arguments): Parameters<tools::PatchParams>) -> CallToolResult {
         self.run(|workspace| tools::apply(workspace, &arguments, true))
     }
 
     /// Tell whether a patch would apply and every changed file would still parse. Writes nothing.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    fn check(&self, Parameters(arguments): Parameters<tools::Patching>) -> CallToolResult {
+    fn check(&self, Parameters(arguments): Parameters<tools::PatchParams>) -> CallToolResult {
         self.run(|workspace| tools::apply(workspace, &arguments, false))
     }
 
     /// Take back an apply, and keep all later work.
     #[tool(annotations(destructive_hint = true, open_world_hint = false))]
-    fn undo(&self, Parameters(arguments): Parameters<tools::Undoing>) -> CallToolResult {
+    fn undo(&self, Parameters(arguments): Parameters<tools::UndoParams>) -> CallToolResult {
         self.run_settled(|workspace, settled| tools::undo(workspace, &arguments, settled))
     }
 
@@ -64,17 +64,17 @@ impl Server {
     }
 
     /// A failure is a result, so that the model sees it and can do better.
-    fn run(&self, tool: impl FnOnce(&Workspace) -> Result<String, tools::Failure>) -> CallToolResult {
+    fn run(&self, tool: impl FnOnce(&Workspace) -> Result<String, tools::ToolFailure>) -> CallToolResult {
         self.run_settled(|workspace, _| tool(workspace))
     }
 
     /// The server outlives other runs of `ap`, so any call may be the first since one of them was killed.
     fn run_settled(
         &self,
-        tool: impl FnOnce(&Workspace, Option<&Settled>) -> Result<String, tools::Failure>,
+        tool: impl FnOnce(&Workspace, Option<&Settled>) -> Result<String, tools::ToolFailure>,
     ) -> CallToolResult {
         let mut note = String::new();
-        let run = || -> Result<String, tools::Failure> {
+        let run = || -> Result<String, tools::ToolFailure> {
             let workspace = Workspace::find(Some(&self.root), &self.root)?;
             if workspace.is_unsettled() {
                 workspace.lock()?;
@@ -88,10 +88,10 @@ impl Server {
         let content = |text: &str| vec![ContentBlock::text(format!("{note}{text}"))];
         match result {
             Ok(text) => CallToolResult::success(content(&text)),
-            Err(tools::Failure(text)) => CallToolResult::error(content(&text)),
+            Err(tools::ToolFailure(text)) => CallToolResult::error(content(&text)),
         }
     }
 }
 
 #[tool_handler(name = "ap", instructions = "Atomic edits to many files of one project. Paths start at its root.")]
-impl ServerHandler for Server {}
+impl ServerHandler for ToolServer {}

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
-use crate::context::{self, ContextError, Request, Selection};
-use crate::ops::{Exposure, Input, InputError, Job, Reading, Settled, Submission, refusal_message, untested_note};
+use crate::context::{self, ContextError, PackRequest, Selection};
+use crate::ops::{Exposure, Input, InputError, Job, ReadOptions, Settled, Submission, refusal_message, untested_note};
 use crate::plan::{Options, Plan};
 use crate::workspace::{self, Apply, Locked, Workspace};
 
@@ -16,7 +16,7 @@ const RECENT_APPLIES: usize = 8;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Patching {
+pub struct PatchParams {
     /// The whole text of the patch.
     patch: String,
     /// Accept a result that does not parse, content that looks like a placeholder, and the loss of lines that
@@ -27,7 +27,7 @@ pub struct Patching {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Undoing {
+pub struct UndoParams {
     /// The number that `apply` gave. By default the last apply that stands.
     number: Option<u64>,
 }
@@ -47,57 +47,57 @@ pub struct Packing {
     budget: Option<usize>,
 }
 
-pub struct Failure(pub String);
+pub struct ToolFailure(pub String);
 
-impl From<workspace::Error> for Failure {
+impl From<workspace::Error> for ToolFailure {
     fn from(error: workspace::Error) -> Self {
         Self(format!("error[{}]: {error}\n{}", error.code(), error.help()))
     }
 }
 
-impl From<ContextError> for Failure {
+impl From<ContextError> for ToolFailure {
     fn from(error: ContextError) -> Self {
         Self(error.to_string())
     }
 }
 
-impl From<InputError> for Failure {
+impl From<InputError> for ToolFailure {
     fn from(error: InputError) -> Self {
         Self(error.to_string())
     }
 }
 
-impl From<Exposure> for Failure {
+impl From<Exposure> for ToolFailure {
     fn from(exposure: Exposure) -> Self {
         Self(format!("Nothing was changed: {exposure}."))
     }
 }
 
-pub fn apply(workspace: &Workspace, arguments: &Patching, writes: bool) -> Result<String, Failure> {
+pub fn apply(workspace: &Workspace, arguments: &PatchParams, writes: bool) -> Result<String, ToolFailure> {
     let input = Input::read("the patch", arguments.patch.as_bytes())?;
     let options = Options { force: arguments.force, is_untrusted: true, ..Options::default() };
-    let submission = Submission::new(workspace, input, Reading::default(), &options)?;
+    let submission = Submission::new(workspace, input, ReadOptions::default(), &options)?;
     if writes && let Some(message) = submission.start_over_if_unclear(workspace)? {
-        return Err(Failure(format!("error[unclear-amendment]\n{message}")));
+        return Err(ToolFailure(format!("error[unclear-amendment]\n{message}")));
     }
     let (input, patch) = (&submission.input, submission.patch());
     let job = Job { text: &input.text, patch: &patch, options: &options, partial: false };
     let may_write = |plan: &Plan| {
-        Exposure::by_changes(workspace.root(), &plan.changes).map_or(Ok(writes), |it| Err(Failure::from(it)))
+        Exposure::by_changes(workspace.root(), &plan.changes).map_or(Ok(writes), |it| Err(ToolFailure::from(it)))
     };
     let (prepared, ending) = job.run(workspace, &workspace.lock()?, may_write)?;
     let findings = prepared.findings(&input.name, ending);
     if !ending.is_success() {
         let codes: BTreeSet<_> = prepared.plan.refusals.iter().map(|it| it.cause.code()).collect();
         let codes: String = codes.iter().map(|code| format!("error[{code}]\n")).collect();
-        return Err(Failure(codes + &refusal_message(&findings)));
+        return Err(ToolFailure(codes + &refusal_message(&findings)));
     }
     let number = ending.number().map_or_else(String::new, |number| format!("Its number for `undo` is {number}.\n"));
     let untested = untested_note(workspace.root(), ending).unwrap_or_default();
     Ok(anstream::adapter::strip_str(&findings.summary(false)).to_string() + &number + untested)
 }
 
-pub fn undo(workspace: &Workspace, arguments: &Undoing, settled: Option<&Settled>) -> Result<String, Failure> {
+pub fn undo(workspace: &Workspace, arguments: &UndoParams, settled: Option<&Settled>) -> Result<String, ToolFailure> {
     let locked = workspace.lock()?;
     if let Some(number) = settled.and_then(|settled| settled.fulfils_undo(arguments.number)) {
         return Ok(serde_json::json!({ "undone": locked.undone(number)? }).to_string());
@@ -120,19 +120,19 @@ fn standing_apply(locked: &Locked, number: Option<u64>) -> Result<Option<Apply>,
     }
 }
 
-pub fn context(workspace: &Workspace, arguments: &Packing) -> Result<String, Failure> {
+pub fn context(workspace: &Workspace, arguments: &Packing) -> Result<String, ToolFailure> {
     let root = workspace.root();
     let mut selection = Selection { grep: arguments.grep.clone(), is_untrusted: true, ..Selection::default() };
     for path in arguments.paths.iter().map(String::as_str).chain(arguments.paths.is_empty().then_some(".")) {
         selection.add(root, root, path)?;
     }
-    let request = Request {
+    let request = PackRequest {
         selection,
         outline: arguments.outline.clone(),
         task: arguments.task.as_deref(),
         budget: arguments.budget.or(Some(USUAL_BUDGET)),
         guide: false,
-        ..Request::default()
+        ..PackRequest::default()
     };
     Ok(context::pack(workspace, &request)?.whole().text())
 }

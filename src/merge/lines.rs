@@ -6,12 +6,12 @@ use super::Conflict;
 use crate::text::{Difference, differences, whole_lines};
 
 /// One of the two changed versions. In a pair of anything, ours comes first.
-pub struct Side<'a> {
+pub struct MergeSide<'a> {
     pub lines: Vec<&'a [u8]>,
     changes: Vec<Difference>,
 }
 
-impl<'a> Side<'a> {
+impl<'a> MergeSide<'a> {
     pub fn new(base: &[&'a [u8]], text: &'a [u8]) -> Self {
         let lines = whole_lines(text);
         Self { changes: differences(base, &lines), lines }
@@ -54,12 +54,12 @@ impl<'a> Merged<'a> {
     }
 }
 
-pub fn merge<'a>(base: &[&'a [u8]], sides: &[Side<'a>; 2]) -> Result<Merged<'a>, Vec<Conflict>> {
-    let [mut ours, mut theirs] = sides.each_ref().map(|side| Cursor { changes: &side.changes, taken: 0 });
+pub fn merge<'a>(base: &[&'a [u8]], sides: &[MergeSide<'a>; 2]) -> Result<Merged<'a>, Vec<Conflict>> {
+    let [mut ours, mut theirs] = sides.each_ref().map(|side| SideCursor { changes: &side.changes, taken: 0 });
     let (mut merged, mut conflicts, mut done) = (Merged::default(), Vec::new(), 0);
     // At one row an insertion comes first, since it stands above the lines that start there.
     while let Some(mut rows) =
-        [&ours, &theirs].into_iter().filter_map(Cursor::peek).min_by_key(|rows| (rows.start, rows.end))
+        [&ours, &theirs].into_iter().filter_map(SideCursor::peek).min_by_key(|rows| (rows.start, rows.end))
     {
         merged.extend(&base[done..rows.start], [Some(ours.row(done)), Some(theirs.row(done))]);
         let (our_start, their_start) = (ours.row(rows.start), theirs.row(rows.start));
@@ -80,12 +80,12 @@ pub fn merge<'a>(base: &[&'a [u8]], sides: &[Side<'a>; 2]) -> Result<Merged<'a>,
 }
 
 /// How far the merge has come in one side's changes.
-struct Cursor<'a> {
+struct SideCursor<'a> {
     changes: &'a [Difference],
     taken: usize,
 }
 
-impl Cursor<'_> {
+impl SideCursor<'_> {
     /// The base's rows of the next change.
     fn peek(&self) -> Option<Range<usize>> {
         self.changes.get(self.taken).map(|change| change.old.clone())

@@ -14,7 +14,7 @@ use bytes::Bytes;
 
 use crate::syntax::{Language, new_error};
 use crate::text::{Form, decode, whole_lines};
-use lines::Side;
+use lines::MergeSide;
 
 /// Rows of our side, from 0, that cannot be merged with the other's change.
 pub type Conflict = Range<usize>;
@@ -44,7 +44,7 @@ pub fn merge(path: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<
 
 fn merge_text(language: Language, base: &[u8], texts: [&[u8]; 2]) -> Result<Vec<u8>, Vec<Conflict>> {
     let base = whole_lines(base);
-    let sides = texts.map(|text| Side::new(&base, text));
+    let sides = texts.map(|text| MergeSide::new(&base, text));
     let merged = lines::merge(&base, &sides)?;
     let mut wrong_rows = owners::strays(language, &base, &sides, &merged);
     let text = merged.lines.concat();

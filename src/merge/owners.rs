@@ -5,7 +5,7 @@
 
 use foldhash::HashSet;
 
-use super::lines::{Merged, Side};
+use super::lines::{MergeSide, Merged};
 use crate::syntax::Language;
 use crate::text::{indent, is_blank, trim};
 
@@ -13,7 +13,7 @@ use crate::text::{indent, is_blank, trim};
 type Owner = Option<usize>;
 
 /// The rows of the result that have another owner than on any side that has them.
-pub fn strays(language: Language, base: &[&[u8]], sides: &[Side<'_>; 2], merged: &Merged<'_>) -> Vec<usize> {
+pub fn strays(language: Language, base: &[&[u8]], sides: &[MergeSide<'_>; 2], merged: &Merged<'_>) -> Vec<usize> {
     let (in_base, in_result) = (owners(language, base), owners(language, &merged.lines));
     let in_side = sides.each_ref().map(|side| owners(language, &side.lines));
     // On each side, the owners before and after of the lines that it kept.
@@ -37,7 +37,7 @@ fn translated(owner: Owner, row_there: impl Fn(usize) -> Option<usize>) -> Optio
 
 /// A line's owner is the nearest line above it with a lesser depth. Blank lines have none.
 fn owners(language: Language, lines: &[&[u8]]) -> Vec<Owner> {
-    let mut open = Vec::<(Depth, usize)>::new();
+    let mut open = Vec::<(Nesting, usize)>::new();
     let owner = |(row, line): (usize, &&[u8])| {
         let depth = depth(language, line.trim_ascii_end())?;
         open.truncate(open.partition_point(|(above, _)| *above < depth));
@@ -49,22 +49,22 @@ fn owners(language: Language, lines: &[&[u8]]) -> Vec<Owner> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Depth {
+enum Nesting {
     /// A `[section]`, or a heading of this level.
     Heading(usize),
     Indented(usize),
 }
 
-fn depth(language: Language, line: &[u8]) -> Option<Depth> {
+fn depth(language: Language, line: &[u8]) -> Option<Nesting> {
     let columns = indent(line).len();
     let hashes = line.iter().take_while(|&&byte| byte == b'#').count();
     Some(match (language, trim(line)) {
         (_, []) => return None,
-        (Language::Toml | Language::Ini | Language::Plain, [b'[', .., b']']) if columns == 0 => Depth::Heading(0),
-        (Language::Toml | Language::Ini, [b'[', ..]) if columns == 0 => Depth::Heading(0),
-        (Language::Markdown, _) if hashes > 0 && line.get(hashes) == Some(&b' ') => Depth::Heading(hashes),
+        (Language::Toml | Language::Ini | Language::Plain, [b'[', .., b']']) if columns == 0 => Nesting::Heading(0),
+        (Language::Toml | Language::Ini, [b'[', ..]) if columns == 0 => Nesting::Heading(0),
+        (Language::Markdown, _) if hashes > 0 && line.get(hashes) == Some(&b' ') => Nesting::Heading(hashes),
         // A list may stand in the column of its key.
-        (Language::Yaml, [b'-'] | [b'-', b' ', ..]) => Depth::Indented(columns + 1),
-        _ => Depth::Indented(columns),
+        (Language::Yaml, [b'-'] | [b'-', b' ', ..]) => Nesting::Indented(columns + 1),
+        _ => Nesting::Indented(columns),
     })
 }

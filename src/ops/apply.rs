@@ -2,13 +2,14 @@
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::amend::Kept;
-use super::chat::{self, Lesson};
-use super::{Setback, Showing, recorded, showing};
-use crate::context::{Followup, Waiting, masks_in};
+use super::amend::KeptPatch;
+use super::chat::{self, MemoryUpdate};
+use super::{KeepReason, RequestedFiles, recorded, requested_files};
+use crate::chat::{Followup, PendingFollowup};
 use crate::patch::{self, FaultKind, Patch};
-use crate::plan::{Cause, ChangeSet, Entry, Options, Plan, ReadError, Refusal, RelPath, Status, Step, Tree};
+use crate::plan::{Cause, ChangeSet, EditStatus, Entry, Options, Plan, ReadError, Refusal, RelPath, Step, Tree};
 use crate::report::{Ending, Findings};
+use crate::secrets::masks_in;
 use crate::workspace::{Error, Locked, Note, Workspace};
 
 /// Where a partial apply leaves the edits that were refused.
@@ -32,7 +33,7 @@ pub struct Prepared<'a> {
     pub plan: Plan,
     /// The apply in the history that has done this job, if the files are still as it left them.
     pub recorded: Option<u64>,
-    lessons: Vec<Lesson>,
+    lessons: Vec<MemoryUpdate>,
 }
 
 /// What the patch would do to the project's files. It takes no lock and writes nothing.
@@ -87,7 +88,7 @@ impl<'a> Job<'a> {
         Ok(Prepared { job: self, plan, recorded: None, lessons })
     }
 
-    fn plan(&self, workspace: &Workspace, options: &Options) -> Result<(Plan, Vec<Lesson>), Error> {
+    fn plan(&self, workspace: &Workspace, options: &Options) -> Result<(Plan, Vec<MemoryUpdate>), Error> {
         let may_have_masks = masks_in(self.text.as_bytes()).next().is_some();
         chat::plan(workspace, self.patch, options, may_have_masks)
     }
@@ -115,18 +116,18 @@ impl<'a> Job<'a> {
         workspace: &Workspace,
         mut whole: Plan,
         mut options: Options,
-    ) -> Result<(Plan, Vec<Lesson>), Error> {
+    ) -> Result<(Plan, Vec<MemoryUpdate>), Error> {
         let mut lessons = Vec::new();
         // An input that was cut off or misread has no part that can be trusted.
         while whole.refusals.iter().all(|refusal| refusal.edit.is_some()) {
             let before = options.skip.len();
-            options.skip.extend(whole.numbers(Status::Refused));
+            options.skip.extend(whole.numbers(EditStatus::Refused));
             if options.skip.len() == before {
                 break;
             }
             let rest;
             (rest, lessons) = self.plan(workspace, &options)?;
-            let kept = rest.edits.into_iter().filter(|edit| edit.status != Status::Skipped);
+            let kept = rest.edits.into_iter().filter(|edit| edit.status != EditStatus::Skipped);
             kept.for_each(|edit| {
                 let index = edit.number - 1;
                 whole.edits[index] = edit;
@@ -176,29 +177,29 @@ impl Prepared<'_> {
         }
         let _ = self.leave_followup(ending, workspace);
         if ending == Ending::Refused {
-            let _ = self.keep(Setback::Refused, workspace, locked);
+            let _ = self.keep(KeepReason::Refused, workspace, locked);
         } else if self.job.patch.settles_kept {
-            let _ = Kept::clear(workspace.state());
+            let _ = KeptPatch::clear(workspace.state());
         }
         Ok(ending)
     }
 
     /// Keeps the patch for an amendment, and for `ap apply --last`. An answer with no edit replaces no kept patch.
-    pub fn keep(&self, setback: Setback, workspace: &Workspace, locked: &Locked<'_>) -> Result<(), Error> {
+    pub fn keep(&self, setback: KeepReason, workspace: &Workspace, locked: &Locked<'_>) -> Result<(), Error> {
         let Job { text, patch, options, .. } = self.job;
         if patch.files.is_empty() || patch.amends {
             return Ok(());
         }
-        Kept::new(text, patch, &self.plan, &options.skip, setback).save(workspace.state(), locked)
+        KeptPatch::new(text, patch, &self.plan, &options.skip, setback).save(workspace.state(), locked)
     }
 
     fn leave_followup(&self, ending: Ending, workspace: &Workspace) -> Result<(), Error> {
         let (state, patch) = (workspace.state(), self.job.patch);
-        if patch.faults.iter().any(|fault| fault.kind == FaultKind::NoEdit) && Waiting::load(state)?.is_some() {
+        if patch.faults.iter().any(|fault| fault.kind == FaultKind::NoEdit) && PendingFollowup::load(state)?.is_some() {
             // Something else was on the clipboard, and the chat is still to be told.
             return Ok(());
         } else if self.plan.refusals.is_empty() || patch.only_asks() {
-            Waiting::clear(state)?;
+            PendingFollowup::clear(state)?;
         } else {
             let ending = if self.plan.changes.steps.is_empty() { Ending::Refused } else { ending };
             Followup::Refused(&chat::refusal_message(&self.findings("", ending))).record(state)?;
@@ -211,8 +212,8 @@ impl Prepared<'_> {
         if self.job.patch.asks.is_empty() {
             return Ok(());
         }
-        let showing = Showing::new(workspace, &self.job.patch.asks, showing::USUAL_ROOM);
-        Waiting::add_shown(workspace.state(), &showing.message)?;
+        let showing = RequestedFiles::new(workspace, &self.job.patch.asks, requested_files::USUAL_ROOM);
+        PendingFollowup::add_shown(workspace.state(), &showing.message)?;
         showing.remember(workspace)
     }
 
@@ -234,7 +235,7 @@ impl Prepared<'_> {
 
     /// An apply of its own, so that an older file is kept and an undo of the patch does not depend on it.
     fn write_failed(&self, workspace: &Workspace, locked: &Locked<'_>) -> Result<(), Error> {
-        let is_refused = |number: usize| self.plan.edits[number - 1].status == Status::Refused;
+        let is_refused = |number: usize| self.plan.edits[number - 1].status == EditStatus::Refused;
         let written = patch::write(self.job.patch, &is_refused);
         let losses = written.losses.iter().filter(|(_, loss)| loss.changes_the_result());
         let notes: String =

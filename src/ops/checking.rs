@@ -4,14 +4,14 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::guarded::{GuardError, Stage, Writer};
-use crate::context::ProjectSecrets;
+use super::guarded::{GuardError, Stage, WriteFn};
 use crate::git::Repo;
 use crate::plan::{ChangeSet, Entry, ReadError, RelPath, Stamp, Step, Tree};
 use crate::process::{Cancel, Interrupts};
 use crate::report::Ending;
+use crate::secrets::ProjectSecrets;
 use crate::validate::format::{adopt_files, with_files, written_files};
-use crate::validate::{Checks, Doubt, Progress, Staging, Trial};
+use crate::validate::{CheckProgress, Checks, Doubt, Staging, Trial};
 use crate::workspace::{self, Tentative, Workspace};
 
 pub(super) struct Runner<'a> {
@@ -23,7 +23,7 @@ pub(super) struct Runner<'a> {
 }
 
 /// Why a trial ended early.
-enum Stop {
+enum TrialStop {
     Doubt(Doubt),
     Error(GuardError),
 }
@@ -56,17 +56,17 @@ impl<'a> Runner<'a> {
         let mut run = || {
             // A trial of its own, since the checks must not see what it did to other files.
             if let Some(formatter) = self.formatter(changes) {
-                let trial = Trial::new(staging, root, repo, shared, changes).map_err(Stop::Doubt)?;
+                let trial = Trial::new(staging, root, repo, shared, changes).map_err(TrialStop::Doubt)?;
                 self.run(&formatter, Some(&trial), on_stage)?;
                 on_stage(Stage::Formatted(adopt_files(changes, trial.written()).len()));
             }
-            let trial = Trial::new(staging, root, repo, shared, changes).map_err(Stop::Doubt)?;
+            let trial = Trial::new(staging, root, repo, shared, changes).map_err(TrialStop::Doubt)?;
             self.checks.commands.iter().try_for_each(|command| self.run(command, Some(&trial), on_stage))
         };
         match run() {
             Ok(()) => Ok(None),
-            Err(Stop::Doubt(doubt)) => Ok(Some(doubt)),
-            Err(Stop::Error(error)) => Err(error),
+            Err(TrialStop::Doubt(doubt)) => Ok(Some(doubt)),
+            Err(TrialStop::Error(error)) => Err(error),
         }
     }
 
@@ -82,7 +82,7 @@ impl<'a> Runner<'a> {
     pub fn format_in_place(
         &self,
         changes: &mut ChangeSet,
-        write: Writer,
+        write: WriteFn,
         on_stage: &mut dyn FnMut(Stage),
     ) -> Result<(), GuardError> {
         let Some(formatter) = self.formatter(changes) else { return Ok(()) };
@@ -113,7 +113,7 @@ impl<'a> Runner<'a> {
     pub fn write_tentatively(
         &self,
         changes: &ChangeSet,
-        write: Writer,
+        write: WriteFn,
         on_stage: &mut dyn FnMut(Stage),
     ) -> Result<(Tentative, Ending), GuardError> {
         let locked = self.workspace.lock_or_wait(&mut || on_stage(Stage::Waiting))?;
@@ -140,33 +140,35 @@ impl<'a> Runner<'a> {
 
     fn run_in_place(&self, command: &str, on_stage: &mut dyn FnMut(Stage)) -> Result<(), GuardError> {
         self.run(command, None, on_stage).map_err(|stop| match stop {
-            Stop::Error(error) => error,
-            Stop::Doubt(_) => unreachable!("only a trial has a witness"),
+            TrialStop::Error(error) => error,
+            TrialStop::Doubt(_) => unreachable!("only a trial has a witness"),
         })
     }
 
     /// The output is masked, since users paste it into a chat.
-    fn run(&self, command: &str, trial: Option<&Trial>, on_stage: &mut dyn FnMut(Stage)) -> Result<(), Stop> {
-        let mut report = |progress: Progress| match progress {
-            Progress::Output(text) => on_stage(Stage::Checking(Progress::Output(&self.secrets.mask_output(text)))),
+    fn run(&self, command: &str, trial: Option<&Trial>, on_stage: &mut dyn FnMut(Stage)) -> Result<(), TrialStop> {
+        let mut report = |progress: CheckProgress| match progress {
+            CheckProgress::Output(text) => {
+                on_stage(Stage::Checking(CheckProgress::Output(&self.secrets.mask_output(text))))
+            }
             _ => on_stage(Stage::Checking(progress)),
         };
         let sandbox = trial.map(|trial| &trial.sandbox);
         let mask = |text: &str| self.secrets.mask_output(text).into_owned();
         let outcome = self.checks.run(command, self.workspace.root(), sandbox, &self.cancel, &mask, &mut report);
-        let mut outcome = outcome.map_err(|error| Stop::Error(error.into()))?;
+        let mut outcome = outcome.map_err(|error| TrialStop::Error(error.into()))?;
         if let Some(doubt) = trial.and_then(|trial| trial.witness.doubt(&outcome)) {
-            return Err(Stop::Doubt(doubt));
+            return Err(TrialStop::Doubt(doubt));
         }
         // A name and its value may have come in separate pieces.
         outcome.finished.output = mask(&outcome.finished.output);
-        report(Progress::Ended(&outcome));
+        report(CheckProgress::Ended(&outcome));
         if outcome.passed() {
             Ok(())
         } else if outcome.could_not_start() {
-            Err(Stop::Error(GuardError::NotStarted(outcome.into())))
+            Err(TrialStop::Error(GuardError::NotStarted(outcome.into())))
         } else {
-            Err(Stop::Error(GuardError::Check(outcome.into())))
+            Err(TrialStop::Error(GuardError::Check(outcome.into())))
         }
     }
 }

@@ -7,12 +7,12 @@ use std::fs::File;
 
 use serde::{Deserialize, Serialize};
 
-use super::guarded::{Check, GuardError, Stage, Writer};
-use crate::context::ProjectSecrets;
-use crate::git::{CommitError, Fate, ObjectId, PlannedCommit, Repo};
+use super::guarded::{CheckHook, GuardError, Stage, WriteFn};
+use crate::git::{CommitError, CommitState, ObjectId, PlannedCommit, Repo};
 use crate::plan::{ChangeSet, RelPath};
-use crate::process::{Cancel, Excerpt, Shell};
+use crate::process::{Cancel, OutputExcerpt, Shell};
 use crate::report::Ending;
+use crate::secrets::ProjectSecrets;
 use crate::workspace::{self, Apply, Locked, Workspace};
 
 const FOLDER: &str = "commit";
@@ -22,7 +22,7 @@ const LOCK: &str = "commit.lock";
 const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
-struct Progress {
+struct CommitProgress {
     version: u32,
     /// The newest apply from before this one.
     last_apply: u64,
@@ -69,8 +69,8 @@ impl fmt::Display for Settled {
 pub(super) fn apply_and_commit(
     repo: &Repo,
     changes: &ChangeSet,
-    write: Writer,
-    check: Check,
+    write: WriteFn,
+    check: CheckHook,
     workspace: &Workspace,
     message: &str,
     on_stage: &mut dyn FnMut(Stage),
@@ -85,7 +85,7 @@ pub(super) fn apply_and_commit(
     let locked = workspace.lock_or_wait(&mut || on_stage(Stage::Waiting))?;
     on_stage(Stage::Writing);
     let paths = changes.paths().into_iter().cloned().collect();
-    let mut progress = Progress { version: FORMAT, last_apply: locked.last_number()?, paths, planned: None };
+    let mut progress = CommitProgress { version: FORMAT, last_apply: locked.last_number()?, paths, planned: None };
     progress.store(workspace)?;
     let ending = write(&locked, changes).inspect_err(|_| forget(workspace))?;
     drop(locked);
@@ -99,7 +99,7 @@ pub(super) fn apply_and_commit(
         let planned = progress.planned.as_ref().expect("it was just set");
         planned.make(repo, &scratch, message, &lock).map_err(|error| match error {
             CommitError::Rejected(said) => {
-                let mut kept = Excerpt::new(Shell::OUTPUT_LIMIT);
+                let mut kept = OutputExcerpt::new(Shell::OUTPUT_LIMIT);
                 kept.push(&ProjectSecrets::of(workspace).mask_output(&said));
                 CommitError::Rejected(kept.finish()).into()
             }
@@ -108,11 +108,11 @@ pub(super) fn apply_and_commit(
     };
     let made = make();
     let fate = match &made {
-        Ok(id) => Fate::Made(id.clone()),
+        Ok(id) => CommitState::Made(id.clone()),
         Err(_) => progress.fate(repo)?,
     };
     match (fate, made) {
-        (Fate::Made(id), _) | (_, Ok(id)) => progress.complete(repo, workspace, id).map(|id| (ending, id)),
+        (CommitState::Made(id), _) | (_, Ok(id)) => progress.complete(repo, workspace, id).map(|id| (ending, id)),
         (_, Err(cause)) => Err(match progress.take_back(repo, workspace, ending.number())? {
             None => cause,
             Some(conflict) => GuardError::Stranded { cause: cause.into(), rollback: conflict.into() },
@@ -133,7 +133,7 @@ pub fn settle_commit(workspace: &Workspace, on_wait: Option<&mut dyn FnMut()>) -
 }
 
 fn settle_stored(workspace: &Workspace) -> Result<Option<Settled>, GuardError> {
-    let progress = workspace.state().read_json(PROGRESS, FORMAT, |progress: &Progress| progress.version)?;
+    let progress = workspace.state().read_json(PROGRESS, FORMAT, |progress: &CommitProgress| progress.version)?;
     let number = progress.as_ref().map(|progress| progress.apply(&workspace.lock()?)).transpose()?.flatten();
     let (Some(progress), Some(number)) = (progress, number) else {
         return Ok(workspace.state().remove(FOLDER).map(|()| None)?);
@@ -143,12 +143,12 @@ fn settle_stored(workspace: &Workspace) -> Result<Option<Settled>, GuardError> {
         return Ok(Some(Settled::Uncommitted(number)));
     };
     Ok(Some(match progress.fate(&repo)? {
-        Fate::Made(id) => Settled::Committed(progress.complete(&repo, workspace, id)?),
-        Fate::NotMade => match progress.take_back(&repo, workspace, Some(number))? {
+        CommitState::Made(id) => Settled::Committed(progress.complete(&repo, workspace, id)?),
+        CommitState::NotMade => match progress.take_back(&repo, workspace, Some(number))? {
             None => Settled::TakenBack(number),
             Some(_) => Settled::Uncommitted(number),
         },
-        Fate::Overtaken => {
+        CommitState::Overtaken => {
             forget(workspace);
             Settled::Uncommitted(number)
         }
@@ -160,7 +160,7 @@ fn forget(workspace: &Workspace) {
     let _ = workspace.state().remove(FOLDER);
 }
 
-impl Progress {
+impl CommitProgress {
     fn store(&self, workspace: &Workspace) -> Result<(), workspace::Error> {
         workspace.state().write(PROGRESS, &serde_json::to_vec(self).expect("it is plain data"))
     }
@@ -172,8 +172,8 @@ impl Progress {
         Ok(later.iter().rev().take(2).find(is_ours).map(|apply| apply.number))
     }
 
-    fn fate(&self, repo: &Repo) -> Result<Fate, GuardError> {
-        Ok(self.planned.as_ref().map_or(Ok(Fate::NotMade), |planned| planned.fate(repo))?)
+    fn fate(&self, repo: &Repo) -> Result<CommitState, GuardError> {
+        Ok(self.planned.as_ref().map_or(Ok(CommitState::NotMade), |planned| planned.fate(repo))?)
     }
 
     fn complete(&self, repo: &Repo, workspace: &Workspace, id: ObjectId) -> Result<ObjectId, GuardError> {

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use ignore::WalkBuilder;
 
-use crate::context::{is_apignored, is_secret_file};
+use crate::context::is_apignored;
 use crate::plan::{ChangeSet, RelPath, Step};
+use crate::secrets::is_secret_file;
 use crate::workspace::Touch;
 
 pub(super) const LIST: &str = ".apignore";

@@ -12,7 +12,7 @@ use crate::git::{CommitError, GitError, ObjectId, Repo};
 use crate::plan::{ChangeSet, RelPath};
 use crate::process::ProcessError;
 use crate::report::Ending;
-use crate::validate::{Checks, Doubt, Outcome, Progress, Staging, ValidateError};
+use crate::validate::{CheckOutcome, CheckProgress, Checks, Doubt, Staging, ValidateError};
 use crate::workspace::{self, Locked, Workspace};
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -29,7 +29,7 @@ pub struct Guards<'a> {
 }
 
 /// Writes a change set to the checkout: the one that was given, or that after a formatter.
-pub type Writer<'a> = &'a dyn Fn(&Locked<'_>, &ChangeSet) -> Result<Ending, workspace::Error>;
+pub type WriteFn<'a> = &'a dyn Fn(&Locked<'_>, &ChangeSet) -> Result<Ending, workspace::Error>;
 
 /// What a guarded apply is about to do.
 #[derive(Debug, Clone, Copy)]
@@ -39,7 +39,7 @@ pub enum Stage<'a> {
     Preparing,
     /// Starts the checks anew in the checkout, for this reason.
     InPlace(&'a Doubt),
-    Checking(Progress<'a>),
+    Checking(CheckProgress<'a>),
     /// The formatter changed this many of the files.
     Formatted(usize),
     /// Changes the user's files, or commits. Git's hooks may want the terminal.
@@ -49,9 +49,9 @@ pub enum Stage<'a> {
 #[derive(Debug, thiserror::Error)]
 pub enum GuardError {
     #[error("the check `{}` {}", .0.command, .0.finished.end)]
-    Check(Box<Outcome>),
+    Check(Box<CheckOutcome>),
     #[error("the check `{}` could not start: it {}", .0.command, .0.finished.end)]
-    NotStarted(Box<Outcome>),
+    NotStarted(Box<CheckOutcome>),
     #[error("a commit needs a git repository that keeps this project")]
     NoRepository,
     #[error("the patch cannot be tested without writing it, since {0}")]
@@ -75,7 +75,7 @@ impl Guards<'_> {
     pub fn apply(
         self,
         changes: &ChangeSet,
-        write: Writer,
+        write: WriteFn,
         workspace: &Workspace,
         on_stage: &mut dyn FnMut(Stage),
     ) -> Result<(Ending, Option<ObjectId>), GuardError> {
@@ -127,16 +127,16 @@ fn keeping(root: &Path) -> Result<Option<Repo>, GitError> {
 
 /// The part that changes the checkout.
 struct Finish<'a> {
-    write: Writer<'a>,
+    write: WriteFn<'a>,
     workspace: &'a Workspace,
     commit: Option<(&'a Repo, &'a str)>,
     dry_run: bool,
 }
 
-type Finished = Result<(Ending, Option<ObjectId>), GuardError>;
+type GuardedResult = Result<(Ending, Option<ObjectId>), GuardError>;
 
 impl Finish<'_> {
-    fn write(&self, changes: &ChangeSet, on_stage: &mut dyn FnMut(Stage)) -> Finished {
+    fn write(&self, changes: &ChangeSet, on_stage: &mut dyn FnMut(Stage)) -> GuardedResult {
         if self.dry_run {
             return Ok((Ending::WouldApply, None));
         } else if let Some(commit) = self.commit {
@@ -148,7 +148,12 @@ impl Finish<'_> {
     }
 
     /// Runs the checks in the checkout, and takes the change back unless they pass.
-    fn write_and_check(&self, runner: &Runner, mut changes: ChangeSet, on_stage: &mut dyn FnMut(Stage)) -> Finished {
+    fn write_and_check(
+        &self,
+        runner: &Runner,
+        mut changes: ChangeSet,
+        on_stage: &mut dyn FnMut(Stage),
+    ) -> GuardedResult {
         if changes.steps.is_empty() {
             return runner.in_place(on_stage).and_then(|()| self.write(&changes, on_stage));
         }
@@ -168,20 +173,20 @@ impl Finish<'_> {
         &self,
         (repo, message): (&Repo, &str),
         changes: &ChangeSet,
-        check: Check,
+        check: CheckHook,
         on_stage: &mut dyn FnMut(Stage),
-    ) -> Finished {
+    ) -> GuardedResult {
         let (ending, id) = apply_and_commit(repo, changes, self.write, check, self.workspace, message, on_stage)?;
         Ok((ending, Some(id)))
     }
 }
 
 /// Runs between the write and the commit.
-pub(super) type Check<'a> = &'a dyn Fn(&mut dyn FnMut(Stage)) -> Result<(), GuardError>;
+pub(super) type CheckHook<'a> = &'a dyn Fn(&mut dyn FnMut(Stage)) -> Result<(), GuardError>;
 
 impl GuardError {
     /// The check that the patch did not pass. One that was interrupted says nothing about the patch.
-    pub fn failed_check(&self) -> Option<&Outcome> {
+    pub fn failed_check(&self) -> Option<&CheckOutcome> {
         match self {
             Self::Check(outcome) if !outcome.is_cancelled() => Some(outcome),
             Self::Stranded { cause, .. } => cause.failed_check(),

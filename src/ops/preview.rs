@@ -1,6 +1,6 @@
 //! A plan as a diff.
 
-use crate::plan::{Plan, Status};
+use crate::plan::{EditStatus, Plan};
 use crate::report::diff::{EditMark, FileDiff};
 use crate::workspace::{Error, Workspace};
 
@@ -14,7 +14,7 @@ pub fn preview(workspace: &Workspace, plan: &Plan) -> Result<Vec<FileDiff>, Erro
             let rest = &file.path()[change.path().len()..];
             if rest.is_empty() || (change.is_folder && rest.starts_with('/')) {
                 let edits = change.edits.iter().map(|number| &plan.edits[number - 1]);
-                let applied = edits.filter(|edit| edit.status == Status::Applied);
+                let applied = edits.filter(|edit| edit.status == EditStatus::Applied);
                 let has_rows = file.old.is_some();
                 let marks =
                     applied.map(|edit| EditMark { number: edit.number, rows: edit.rows.clone().filter(|_| has_rows) });

@@ -12,13 +12,13 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 
 use crate::locate::{Finder, Pattern};
 use crate::patch::{Action, Edit, FileBlock, LineEdit, Locator, Patch, Value, Verb};
-use crate::plan::{Cause, Entry, MAX_FILE_BYTES, MAX_PARSED_EDITS, Options, Plan, RelPath, Status, Tree};
+use crate::plan::{Cause, EditStatus, Entry, MAX_FILE_BYTES, MAX_PARSED_EDITS, Options, Plan, RelPath, Tree};
 use crate::text::{self, Lines};
 use crate::workspace::{Error, Locked, Workspace};
 
 /// What shows that an edit's result stands.
 #[derive(Clone, Copy, PartialEq)]
-enum Sign {
+enum Evidence {
     /// The file has the very bytes that the apply left, by their hash.
     File(u64),
     /// Its snippet and its content have as many matches as the apply left.
@@ -29,7 +29,7 @@ enum Sign {
     Gone,
 }
 
-impl Sign {
+impl Evidence {
     fn digest(self, edit: u64) -> u64 {
         let words: [u64; 3] = match self {
             Self::File(hash) => [1, hash, 0],
@@ -46,14 +46,15 @@ pub fn digests(patch: &Patch<'_>, plan: &Plan, options: &Options) -> Vec<u64> {
     let edits = identified(patch, plan);
     let mut digests = Vec::new();
     for file in plan.files.iter().filter(|_| !edits.is_empty()) {
-        let texts = file.bytes.as_ref().map(|it| [it.old.clone(), it.new.to_bytes()].map(|it| Text::new(it, options)));
+        let texts =
+            file.bytes.as_ref().map(|it| [it.old.clone(), it.new.to_bytes()].map(|it| HashedText::new(it, options)));
         let finders = texts.as_ref().map(|texts| texts.each_ref().map(|text| Finder::new(&text.lines)));
         for &number in &file.edits {
             let (identity, action) = edits[number - 1];
             let moved_to = &plan.edits[number - 1].moved_to;
             let is_destination = moved_to.is_some() && (*moved_to == file.to || *moved_to == file.from);
-            let mut signs = Vec::from_iter(is_move_or_removal(action).then_some(Sign::Gone));
-            signs.extend(texts.as_ref().map(|[_, new]| Sign::File(new.hash)));
+            let mut signs = Vec::from_iter(is_move_or_removal(action).then_some(Evidence::Gone));
+            signs.extend(texts.as_ref().map(|[_, new]| Evidence::File(new.hash)));
             if let (Action::Lines(edit), Some([old, new])) = (action, &finders) {
                 // Counts that the edit did not change would also fit a file that was put back.
                 let before = counts(edit, old);
@@ -80,7 +81,7 @@ pub fn standing(
     };
     let edits = identified(patch, plan);
     let known = stored(edits.iter().map(|&(identity, _)| identity).collect())?;
-    let mut texts: HashMap<&RelPath, Option<Text>> = HashMap::default();
+    let mut texts: HashMap<&RelPath, Option<HashedText>> = HashMap::default();
     // For each edit, the digests of which each of its files has to have one.
     let mut wanted: Vec<(usize, Vec<Vec<u64>>)> = Vec::new();
     for (outcome, &(identity, action)) in plan.edits.iter().zip(&edits).filter(|(_, (id, _))| known.contains(id)) {
@@ -94,12 +95,12 @@ pub fn standing(
                 let lacks_target =
                     plan.refusals.iter().any(|it| it.edit == Some(outcome.number) && it.cause != Cause::MaybeApplied);
                 let is_gone =
-                    outcome.status != Status::Applied && workspace.entry(path).is_ok_and(|it| it == Entry::Missing);
+                    outcome.status != EditStatus::Applied && workspace.entry(path).is_ok_and(|it| it == Entry::Missing);
                 signs.extend(
-                    (is_gone && !(lacks_target && matches!(action, Action::Rename { .. }))).then_some(Sign::Gone),
+                    (is_gone && !(lacks_target && matches!(action, Action::Rename { .. }))).then_some(Evidence::Gone),
                 );
-            } else if let Some(text) = texts.entry(path).or_insert_with(|| Text::read(workspace, path, options)) {
-                signs.push(Sign::File(text.hash));
+            } else if let Some(text) = texts.entry(path).or_insert_with(|| HashedText::read(workspace, path, options)) {
+                signs.push(Evidence::File(text.hash));
                 if let Action::Lines(edit) = action {
                     signs.extend(counts(edit, &Finder::new(&text.lines)));
                 }
@@ -122,13 +123,13 @@ fn is_move_or_removal(action: &Action<'_>) -> bool {
     matches!(action, Action::Rename { .. } | Action::Remove { .. })
 }
 
-struct Text {
+struct HashedText {
     hash: u64,
     /// Empty if the bytes are no text.
     lines: Lines,
 }
 
-impl Text {
+impl HashedText {
     fn new(bytes: Bytes, options: &Options) -> Self {
         let hash = xxh3_64(&bytes);
         let decoded = text::decode(bytes, options.encoding).map(|(text, _)| text);
@@ -143,17 +144,17 @@ impl Text {
 }
 
 /// The signs that count how often the edit's snippet and content occur.
-fn counts(edit: &LineEdit<'_>, finder: &Finder<'_>) -> Vec<Sign> {
+fn counts(edit: &LineEdit<'_>, finder: &Finder<'_>) -> Vec<Evidence> {
     let snippet = if let Locator::Text(snippet) = &edit.snippet { Pattern::new(&snippet.lines) } else { None };
     let sides = [snippet, Pattern::new(&edit.content.lines)];
     let [old, new] = sides.map(|side| side.map_or(0, |pattern| finder.exact(pattern).len()));
     let is_within_lines = edit.verb == Verb::Replace && sides.iter().flatten().all(|side| side.lines().len() == 1);
     if old + new > 0 || !is_within_lines {
-        return vec![Sign::Matches(old, new)];
+        return vec![Evidence::Matches(old, new)];
     }
     let count = |side: Pattern<'_>| finder.text().bytes().find_iter(text::trim(side.first())).count();
     let [old, new] = sides.map(|side| side.map_or(0, count));
-    vec![Sign::Matches(0, 0), Sign::Parts(old, new)]
+    vec![Evidence::Matches(0, 0), Evidence::Parts(old, new)]
 }
 
 /// Each edit's digest, which leaves out the patch's ID, layout and line numbers. None for a patch from a program.
@@ -178,7 +179,7 @@ fn identified<'p, 'a>(patch: &'p Patch<'a>, plan: &Plan) -> Vec<(u64, &'p Action
 fn describe(action: &Action<'_>, hasher: &mut Xxh3Default) {
     let mut field = |name: &str, value: Option<&Value<'_>>| {
         hasher.update(name.as_bytes());
-        for line in value.into_iter().flat_map(|it| if it.verbatim { &it.lines } else { it.solid_lines() }) {
+        for line in value.into_iter().flat_map(|it| if it.verbatim { &it.lines } else { it.trimmed_lines() }) {
             hasher.update(b"\n");
             hasher.update(line.as_bytes());
         }

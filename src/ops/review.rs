@@ -12,7 +12,7 @@ use crate::workspace::{Error, Workspace};
 
 const FOLDER: &str = "reviews";
 
-pub struct Draft<'a> {
+pub struct ReviewDraft<'a> {
     workspace: &'a Workspace,
     name: String,
     path: PathBuf,
@@ -25,7 +25,7 @@ pub struct Draft<'a> {
     pub is_resumed: bool,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> ReviewDraft<'a> {
     pub fn open(
         workspace: &'a Workspace,
         text: &str,

@@ -27,7 +27,7 @@ impl FromStr for Numbers {
 
 /// An edit is chosen if every list that is not empty lets it through.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Selection<'a> {
+pub struct EditSelection<'a> {
     pub pick: &'a [Numbers],
     pub skip: &'a [Numbers],
     /// Patterns for paths, as in `.gitignore`.
@@ -44,7 +44,7 @@ pub enum SelectionError {
     NoMatch(Vec<String>),
 }
 
-impl Selection<'_> {
+impl EditSelection<'_> {
     /// The edits to leave out. `whole` is the plan for all of them, which knows their real paths.
     pub fn left_out(&self, patch: &Patch<'_>, whole: &Plan) -> Result<BTreeSet<usize>, SelectionError> {
         let count = patch.edits().count();

@@ -13,7 +13,7 @@ const MAX_SNIPPET_LINES: usize = 6;
 /// Edits whose snippets each match one place in `old`, with at least `context` unchanged lines around
 /// each change and otherwise as few as will do. There are none if `old` has no line to quote.
 pub fn edits_between<'a>(old: &[&'a str], new: &[&'a str], context: usize) -> Option<Vec<LineEdit<'a>>> {
-    let texts = Texts { old, new, index: Index::new(old) };
+    let texts = Texts { old, new, index: LocatorIndex::new(old) };
     let mut waiting = differences(old, new);
     waiting.reverse();
     let mut placed: Vec<(Difference, LineEdit<'a>)> = Vec::new();
@@ -65,7 +65,7 @@ fn widen(
 struct Texts<'t, 'a> {
     old: &'t [&'a str],
     new: &'t [&'a str],
-    index: Index<'a>,
+    index: LocatorIndex<'a>,
 }
 
 fn value<'a>(lines: &[&'a str]) -> Value<'a> {
@@ -121,16 +121,16 @@ impl<'a> Texts<'_, 'a> {
 }
 
 /// A text as locators see it: trimmed, and without its blank lines.
-struct Index<'a> {
+struct LocatorIndex<'a> {
     keys: Vec<&'a [u8]>,
     rows: Vec<usize>,
     places: HashMap<&'a [u8], Vec<usize>>,
 }
 
-impl<'a> Index<'a> {
+impl<'a> LocatorIndex<'a> {
     fn new(lines: &[&'a str]) -> Self {
-        let solid = lines.iter().map(|line| trim(line.as_bytes())).zip(0..).filter(|(key, _)| !key.is_empty());
-        let (keys, rows): (Vec<_>, _) = solid.unzip();
+        let non_blank = lines.iter().map(|line| trim(line.as_bytes())).zip(0..).filter(|(key, _)| !key.is_empty());
+        let (keys, rows): (Vec<_>, _) = non_blank.unzip();
         let mut places = HashMap::<_, Vec<_>>::default();
         keys.iter().enumerate().for_each(|(at, key)| places.entry(*key).or_default().push(at));
         Self { keys, rows, places }

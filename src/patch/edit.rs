@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::{Answer, Fault, FaultKind, Slip, SlipKind};
-use crate::text::{LineEnding, solid};
+use crate::text::{LineEnding, non_blank_range};
 
 /// Bytes of the text that was read.
 pub type Span = Range<usize>;
@@ -297,11 +297,11 @@ pub struct Value<'a> {
 
 impl Value<'_> {
     /// The lines from the first that is not blank to the last.
-    pub fn solid_lines(&self) -> &[Cow<'_, str>] {
-        &self.lines[solid(&self.lines)]
+    pub fn trimmed_lines(&self) -> &[Cow<'_, str>] {
+        &self.lines[non_blank_range(&self.lines)]
     }
 
     pub fn is_blank(&self) -> bool {
-        self.solid_lines().is_empty()
+        self.trimmed_lines().is_empty()
     }
 }

@@ -17,4 +17,4 @@ pub use edit::{
 pub use finding::{Fault, FaultKind, Slip, SlipKind};
 pub use placeholder::{is_ellipsis, is_placeholder};
 pub use read::{read, unquote};
-pub use write::{Loss, Written, write, write_with_comments};
+pub use write::{Loss, WrittenPatch, write, write_with_comments};

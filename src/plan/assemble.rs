@@ -3,11 +3,13 @@
 #[cfg(feature = "threads")]
 use rayon::prelude::*;
 
-use super::document::{Document, Edited};
+use super::document::{Document, EditedDocument};
 use super::layout::{Layout, Pending};
 use super::lines::Moves;
-use super::{Cause, FileChange, Options, Outcome, Plan, Reading, Refusal, RelPath, Status, Step, Tree};
-use super::{done, moves, whole_file};
+use super::{
+    Cause, EditStatus, FileChange, FileRead, Options, Outcome, Plan, Refusal, RelPath, Step, Tree, done, moves,
+    whole_file,
+};
 use crate::patch::{Patch, Span};
 use crate::syntax::Language;
 
@@ -23,7 +25,7 @@ const COST_OF_PARSING: u64 = 50;
 /// Works out in memory all that the patch would do to the tree.
 ///
 /// An error is the tree's. What is wrong with the patch is in [`Plan::refusals`].
-pub fn plan(patch: &Patch<'_>, tree: &dyn Tree, options: &Options) -> Reading<Plan> {
+pub fn plan(patch: &Patch<'_>, tree: &dyn Tree, options: &Options) -> FileRead<Plan> {
     let layout = Layout::of(patch, tree, options)?;
     let mut paths: Vec<Option<RelPath>> = vec![None; layout.documents.len()];
     layout.overlay.documents().for_each(|(document, path)| paths[document] = RelPath::new(path).ok());
@@ -63,7 +65,7 @@ pub fn plan(patch: &Patch<'_>, tree: &dyn Tree, options: &Options) -> Reading<Pl
     whole_file::refuse_mere_quotes(patch, !options.skip.is_empty(), &mut plan);
     refuse_slips(&mut plan, patch, options);
     plan.refusals.sort_by_key(|refusal| refusal.span.start);
-    if plan.refusals.is_empty() && plan.numbers(Status::Applied).next().is_some() {
+    if plan.refusals.is_empty() && plan.numbers(EditStatus::Applied).next().is_some() {
         plan.files = layout.others;
         collect_changes(&mut plan, &layout.documents, paths, edited, layout.pending);
     }
@@ -74,7 +76,7 @@ fn leave_out_skipped(plan: &mut Plan, options: &Options) {
     plan.edits
         .iter_mut()
         .filter(|edit| options.skip.contains(&edit.number))
-        .for_each(|edit| edit.status = Status::Skipped);
+        .for_each(|edit| edit.status = EditStatus::Skipped);
     plan.refusals.retain(|refusal| refusal.edit.is_none_or(|number| !options.skip.contains(&number)));
 }
 
@@ -94,9 +96,9 @@ fn refuse_slips(plan: &mut Plan, patch: &Patch<'_>, options: &Options) {
     }
     plan.refusals
         .extend(patch.slips.iter().map(|it| refusal_of_input(it.span.clone(), Cause::StrictSlip(it.kind.clone()))));
-    for edit in plan.edits.iter_mut().filter(|edit| matches!(edit.status, Status::Applied | Status::Done)) {
+    for edit in plan.edits.iter_mut().filter(|edit| matches!(edit.status, EditStatus::Applied | EditStatus::Done)) {
         if let Some(&repair) = edit.repairs.iter().find(|repair| !repair.is_allowed_when_strict()) {
-            edit.status = Status::Refused;
+            edit.status = EditStatus::Refused;
             plan.refusals.push(Refusal::of(edit, Cause::StrictRepair(repair)));
         }
     }
@@ -110,7 +112,7 @@ fn collect_changes(
     plan: &mut Plan,
     documents: &[Document<'_>],
     paths: Vec<Option<RelPath>>,
-    edited: Vec<Edited>,
+    edited: Vec<EditedDocument>,
     pending: Vec<Pending>,
 ) {
     let mut created = Vec::with_capacity(documents.len());
@@ -132,7 +134,7 @@ fn collect_changes(
         let from = document.origin.as_ref().map(|(path, _)| path.clone());
         let mut edits: Vec<usize> =
             document.tasks.iter().map(|task| task.number).chain(document.moves.clone()).collect();
-        edits.retain(|number| plan.edits[number - 1].status == Status::Applied);
+        edits.retain(|number| plan.edits[number - 1].status == EditStatus::Applied);
         edits.sort_unstable();
         edits.dedup();
         if !edits.is_empty() && (from.is_some() || to.is_some()) {

@@ -5,17 +5,19 @@ use bytes::Bytes;
 use super::done::Trace;
 use super::ledger::Ledger;
 use super::lines::{Arrival, Moves, TextEdit, competitors, whole_file_lines};
-use super::revise::{Setting, revise};
+use super::revise::{FileContext, revise};
 use super::task::Task;
-use super::whole_file::{self, Role};
+use super::whole_file::{self, WholeFileRole};
 use super::{
-    Cause, Excerpt, MAX_FILE_BYTES, Options, Outcome, ReadError, Reading, Refusal, RelPath, Rewrite, Rule, Stamp,
-    Status, Tree, moves, verify,
+    Cause, EditStatus, Excerpt, FileRead, MAX_FILE_BYTES, Options, Outcome, ReadError, Refusal, RelPath, Rewrite, Rule,
+    Stamp, Tree, moves, verify,
 };
 use crate::locate::Line;
 use crate::patch::{Action, LineEdit, Locator, Patch, Value};
 use crate::syntax::Language;
-use crate::text::{self, Content, DecodeError, Form, LineEnding, Lines, Rows, is_blank, solid, trim, trim_end};
+use crate::text::{
+    self, Content, DecodeError, Form, LineEnding, Lines, Rows, is_blank, non_blank_range, trim, trim_end,
+};
 
 pub struct Document<'a> {
     /// Where it is on disk, unless the patch makes it.
@@ -27,7 +29,7 @@ pub struct Document<'a> {
     pub moves: Vec<usize>,
 }
 
-pub struct Edited {
+pub struct EditedDocument {
     /// None if its bytes stay.
     pub rewrite: Option<Rewrite>,
     pub executable: Option<bool>,
@@ -52,10 +54,10 @@ impl<'a> Document<'a> {
         options: &Options,
         arriving: &Moves,
         parse: bool,
-    ) -> Reading<Edited> {
+    ) -> FileRead<EditedDocument> {
         let mut editor = Editor {
             document: self,
-            setting: Setting { language, form: Form::Plain, takes_any_text: true, options, patch },
+            setting: FileContext { language, form: Form::Plain, takes_any_text: true, options, patch },
             text: Content::default(),
             counts: (0, 0),
             is_changed: self.origin.is_none(),
@@ -93,7 +95,7 @@ impl<'a> Document<'a> {
 
 struct Editor<'e> {
     document: &'e Document<'e>,
-    setting: Setting<'e>,
+    setting: FileContext<'e>,
     text: Content,
     /// Lines added and removed.
     counts: (usize, usize),
@@ -107,7 +109,7 @@ struct Editor<'e> {
 
 impl<'e> Editor<'e> {
     /// Reads and decodes the file, and gives its bytes.
-    fn load(&mut self, tree: &dyn Tree) -> Reading<Result<Bytes, Cause>> {
+    fn load(&mut self, tree: &dyn Tree) -> FileRead<Result<Bytes, Cause>> {
         let tasks = &self.document.tasks;
         let is_needed = tasks.iter().any(|task| !matches!(task.edit.action, Action::Remove { expected: None }));
         let Some((path, stamp)) = self.document.origin.as_ref().filter(|_| is_needed) else {
@@ -171,7 +173,7 @@ impl<'e> Editor<'e> {
             if let Some(&earlier) = competitors.get(&task.number) {
                 self.ledger.refuse(task, Cause::Competes(earlier));
             } else if competitors.values().any(|&earlier| earlier == task.number) {
-                self.ledger.record(task, Status::Refused);
+                self.ledger.record(task, EditStatus::Refused);
             }
         }
         !competitors.is_empty()
@@ -185,14 +187,14 @@ impl<'e> Editor<'e> {
                 if !self.holds(whole_file_lines(content, self.setting.language), trim_end) {
                     return self.ledger.refuse(task, Cause::Exists);
                 }
-                self.ledger.record(task, Status::Done);
+                self.ledger.record(task, EditStatus::Done);
             }
             Action::Create { content, final_newline } => self.write_whole(task, content, Some(*final_newline)),
             Action::Recreate { content } => self.write_whole(task, content, None),
             Action::CodeBlock { content, .. } => {
                 match whole_file::role(content, self.setting.language, original, &self.text.to_bytes()) {
-                    Ok(Role::WholeFile) => self.write_whole(task, content, None),
-                    Ok(Role::Quote) => _ = self.ledger.record(task, Status::Skipped),
+                    Ok(WholeFileRole::WholeFile) => self.write_whole(task, content, None),
+                    Ok(WholeFileRole::Quote) => _ = self.ledger.record(task, EditStatus::Skipped),
                     Err(cause) => self.ledger.refuse(task, cause),
                 }
             }
@@ -203,10 +205,10 @@ impl<'e> Editor<'e> {
                 let on_disk = self.document.origin.as_ref().map(|(_, stamp)| stamp.mode & 0o100 != 0);
                 let is_done = self.executable.replace(executable).or(on_disk) == Some(executable);
                 self.is_changed |= !is_done;
-                self.ledger.record(task, if is_done { Status::Done } else { Status::Applied });
+                self.ledger.record(task, if is_done { EditStatus::Done } else { EditStatus::Applied });
             }
             _ => {
-                self.ledger.record(task, Status::Applied);
+                self.ledger.record(task, EditStatus::Applied);
             }
         }
     }
@@ -216,7 +218,7 @@ impl<'e> Editor<'e> {
         let text = Lines::new(self.text.to_bytes());
         let mut own: Vec<&[u8]> = text.iter().skip_while(|line| is_blank(line)).map(key).collect();
         own.truncate(own.iter().rposition(|line| !line.is_empty()).map_or(0, |last| last + 1));
-        own.into_iter().eq(lines[solid(lines)].iter().map(|line| key(line.as_bytes())))
+        own.into_iter().eq(lines[non_blank_range(lines)].iter().map(|line| key(line.as_bytes())))
     }
 
     fn write_whole(&mut self, task: Task<'e>, content: &Value<'_>, final_newline: Option<bool>) {
@@ -224,10 +226,10 @@ impl<'e> Editor<'e> {
         let edit =
             LineEdit { tail: Some(Locator::End), content: content.clone(), final_newline, ..LineEdit::default() };
         self.edit_lines(&[task], &[TextEdit::new(task, &edit, self.setting.patch, self.setting.language)]);
-        if let Some(outcome) = self.ledger.outcomes.last_mut().filter(|outcome| outcome.status == Status::Done) {
+        if let Some(outcome) = self.ledger.outcomes.last_mut().filter(|outcome| outcome.status == EditStatus::Done) {
             // An empty file is still a new one.
             (outcome.status, outcome.rule) =
-                if is_new { (Status::Applied, Rule::WholeFile) } else { (Status::Done, Rule::ContentStands) };
+                if is_new { (EditStatus::Applied, Rule::WholeFile) } else { (EditStatus::Done, Rule::ContentStands) };
         }
     }
 
@@ -254,8 +256,8 @@ impl<'e> Editor<'e> {
             // The conversion is work to do, even where the edits are done.
             let Some(first) = self.ledger.outcomes.first_mut() else { return };
             first.trace = Trace::Unapplied;
-            if first.status == Status::Done {
-                first.status = Status::Applied;
+            if first.status == EditStatus::Done {
+                first.status = EditStatus::Applied;
             }
         }
     }
@@ -293,9 +295,16 @@ impl<'e> Editor<'e> {
         Some((cause, Excerpt::new(&new, row..row + 1, 3)))
     }
 
-    fn into_edited(self, rewrite: Option<Rewrite>) -> Edited {
+    fn into_edited(self, rewrite: Option<Rewrite>) -> EditedDocument {
         let Ledger { outcomes, refusals, .. } = self.ledger;
         let skipped_parsing = rewrite.is_some() && !self.parse && !self.setting.language.is_prose();
-        Edited { rewrite, executable: self.executable, outcomes, refusals, skipped_parsing, moves: self.leaving }
+        EditedDocument {
+            rewrite,
+            executable: self.executable,
+            outcomes,
+            refusals,
+            skipped_parsing,
+            moves: self.leaving,
+        }
     }
 }

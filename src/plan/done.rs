@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::{Cause, Outcome, Plan, Refusal, Rule, Status};
+use super::{Cause, EditStatus, Outcome, Plan, Refusal, Rule};
 
 /// What the files show of an edit, besides its status.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,9 +28,9 @@ pub enum Trace {
 /// - If some edit is done and no other writes a new line, this may be a second run that has come to twins.
 pub fn judge(plan: &mut Plan) {
     let is_gone = |edit: &Outcome| matches!(edit.trace, Trace::Replaced | Trace::LinesGone | Trace::FileGone);
-    let is_done = |edit: &Outcome| edit.status == Status::Done && edit.rule != Rule::NoChange;
+    let is_done = |edit: &Outcome| edit.status == EditStatus::Done && edit.rule != Rule::NoChange;
     let has_nothing_left =
-        plan.edits.iter().all(|edit| is_gone(edit) || matches!(edit.status, Status::Done | Status::Skipped));
+        plan.edits.iter().all(|edit| is_gone(edit) || matches!(edit.status, EditStatus::Done | EditStatus::Skipped));
     if has_nothing_left {
         let witnesses = plan.edits.iter().filter(|edit| is_done(edit) || edit.trace == Trace::Replaced);
         let witnessed: HashSet<_> = witnesses.map(|edit| edit.path.clone()).collect();
@@ -42,22 +42,22 @@ pub fn judge(plan: &mut Plan) {
                 _ => false,
             };
             if is_proven {
-                (edit.status, edit.rule, edit.repairs) = (Status::Done, Rule::NothingLeft, Vec::new());
+                (edit.status, edit.rule, edit.repairs) = (EditStatus::Done, Rule::NothingLeft, Vec::new());
             }
         }
-        let is_refused = |number: usize| plan.edits[number - 1].status == Status::Refused;
+        let is_refused = |number: usize| plan.edits[number - 1].status == EditStatus::Refused;
         plan.refusals.retain(|refusal| refusal.edit.is_none_or(is_refused));
         return;
     }
     // A second run also finds work for an edit whose lines a later one has changed.
     let hints_at_run =
         |edit: &Outcome| (is_done(edit) && edit.rule != Rule::History) || edit.rule == Rule::WrittenLines;
-    let is_first_run = plan.edits.iter().any(|edit| edit.trace == Trace::Unapplied && edit.status != Status::Done);
+    let is_first_run = plan.edits.iter().any(|edit| edit.trace == Trace::Unapplied && edit.status != EditStatus::Done);
     if !is_first_run && plan.edits.iter().any(hints_at_run) {
         for edit in
-            plan.edits.iter_mut().filter(|edit| edit.trace == Trace::Repeatable && edit.status == Status::Applied)
+            plan.edits.iter_mut().filter(|edit| edit.trace == Trace::Repeatable && edit.status == EditStatus::Applied)
         {
-            edit.status = Status::Refused;
+            edit.status = EditStatus::Refused;
             plan.refusals.push(Refusal::of(edit, Cause::MaybeApplied));
         }
     }

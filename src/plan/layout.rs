@@ -4,11 +4,11 @@ use super::document::Document;
 use super::done::Trace;
 use super::moves::has_cut;
 use super::overlay::{Node, Overlay, Resolved};
-use super::spelling::{Speller, Wanted, cleaned};
+use super::spelling::{Speller, WantedPath, cleaned};
 use super::task::Task;
 use super::{
-    Cause, Entry, FileChange, Options, Outcome, PathError, ReadError, Reading, Refusal, RelPath, Repair, Rule, Status,
-    Step, Tree,
+    Cause, EditStatus, Entry, FileChange, FileRead, Options, Outcome, PathError, ReadError, Refusal, RelPath, Repair,
+    Rule, Step, Tree,
 };
 use crate::patch::{Action, Edit, FileBlock, IfMissing, Patch};
 
@@ -33,25 +33,25 @@ pub struct Layout<'a> {
     unmoved: Vec<(RelPath, RelPath)>,
 }
 
-enum Stop {
+enum LayoutError {
     Refused(Cause),
     Failed(ReadError),
 }
 
-impl From<Cause> for Stop {
+impl From<Cause> for LayoutError {
     fn from(cause: Cause) -> Self {
         Self::Refused(cause)
     }
 }
 
-impl From<ReadError> for Stop {
+impl From<ReadError> for LayoutError {
     fn from(error: ReadError) -> Self {
         Self::Failed(error)
     }
 }
 
 impl<'a> Layout<'a> {
-    pub fn of(patch: &'a Patch<'a>, tree: &'a dyn Tree, options: &'a Options) -> Reading<Self> {
+    pub fn of(patch: &'a Patch<'a>, tree: &'a dyn Tree, options: &'a Options) -> FileRead<Self> {
         let mut overlay = Overlay::new(tree);
         let speller = Speller::new(patch, tree, &options.folders, &mut overlay)?;
         let (documents, pending, others, refusals, unmoved) = Default::default();
@@ -75,23 +75,23 @@ impl<'a> Layout<'a> {
         Ok(layout)
     }
 
-    fn block(&mut self, index: usize, block: &'a FileBlock<'a>) -> Reading<()> {
+    fn block(&mut self, index: usize, block: &'a FileBlock<'a>) -> FileRead<()> {
         let mut path = &*block.path;
         // The file of the edit before, so that a run of line edits looks its path up once.
         let mut open: Option<Result<(usize, RelPath), Cause>> = None;
         for edit in &block.edits {
             let number = self.outcomes.len() + 1;
-            self.outcomes.push(Outcome::new(number, edit.span.clone(), Status::Applied));
+            self.outcomes.push(Outcome::new(number, edit.span.clone(), EditStatus::Applied));
             let task = Task { number, block_index: index, block, edit, is_arrival: false };
             let is_repeat = open.is_some();
             let result = match edit.action {
                 Action::Lines(_) => {
                     let file = match open.take().map_or_else(|| self.file_at(path), |known| Ok(known?)) {
-                        Err(Stop::Failed(error)) => return Err(error),
-                        Err(Stop::Refused(cause)) => Err(cause),
+                        Err(LayoutError::Failed(error)) => return Err(error),
+                        Err(LayoutError::Refused(cause)) => Err(cause),
                         Ok(file) => Ok(file),
                     };
-                    open.insert(file).clone().map_err(Stop::from).and_then(|file| self.assign(task, file))
+                    open.insert(file).clone().map_err(LayoutError::from).and_then(|file| self.assign(task, file))
                 }
                 _ => {
                     open = None;
@@ -100,8 +100,8 @@ impl<'a> Layout<'a> {
             };
             match result {
                 Ok(()) => {}
-                Err(Stop::Failed(error)) => return Err(error),
-                Err(Stop::Refused(cause)) => self.refuse(block, edit, path, cause, is_repeat && open.is_some()),
+                Err(LayoutError::Failed(error)) => return Err(error),
+                Err(LayoutError::Refused(cause)) => self.refuse(block, edit, path, cause, is_repeat && open.is_some()),
             }
         }
         Ok(())
@@ -109,7 +109,7 @@ impl<'a> Layout<'a> {
 
     fn refuse(&mut self, block: &FileBlock<'_>, edit: &Edit<'_>, path: &str, cause: Cause, is_repeat: bool) {
         let (number, is_skipped) = (self.outcomes.len(), self.is_skipped());
-        self.outcome().status = Status::Refused;
+        self.outcome().status = EditStatus::Refused;
         // One message about a path does for all the edits under it.
         let is_told = is_repeat && self.refusals.last().is_some_and(|last| last.span == block.path_span);
         if !is_skipped && !is_told {
@@ -137,12 +137,12 @@ impl<'a> Layout<'a> {
         self.options.skip.contains(&self.outcomes.len())
     }
 
-    fn assign(&mut self, task: Task<'a>, (document, path): (usize, RelPath)) -> Result<(), Stop> {
+    fn assign(&mut self, task: Task<'a>, (document, path): (usize, RelPath)) -> Result<(), LayoutError> {
         self.outcome().path = Some(path);
         let arrives_in = match task.edit.action.destination().map(|it| it.path.as_deref()) {
             Some(None) => Some(document),
             Some(Some(to)) => match self.open_destination(task, to) {
-                Err(Stop::Refused(cause)) => {
+                Err(LayoutError::Refused(cause)) => {
                     self.refuse(task.block, task.edit, to, cause, false);
                     return Ok(());
                 }
@@ -163,8 +163,8 @@ impl<'a> Layout<'a> {
     }
 
     /// The document that a MOVE puts its lines in. A missing file is made, unless nothing will be written to it.
-    fn open_destination(&mut self, task: Task<'a>, to: &str) -> Result<Option<usize>, Stop> {
-        let resolved = self.resolve(to, Wanted::Contents)?;
+    fn open_destination(&mut self, task: Task<'a>, to: &str) -> Result<Option<usize>, LayoutError> {
+        let resolved = self.resolve(to, WantedPath::Contents)?;
         self.outcome().moved_to =
             Some(resolved.path.clone()).filter(|to| Some(to) != self.outcomes[task.number - 1].path.as_ref());
         match resolved.node {
@@ -189,10 +189,10 @@ impl<'a> Layout<'a> {
         Ok(document)
     }
 
-    fn operate(&mut self, task: Task<'a>, path: &mut &'a str) -> Result<(), Stop> {
+    fn operate(&mut self, task: Task<'a>, path: &mut &'a str) -> Result<(), LayoutError> {
         let is_recorded = self.options.recorded.contains(&task.number);
         if is_recorded {
-            (self.outcome().status, self.outcome().rule) = (Status::Done, Rule::History);
+            (self.outcome().status, self.outcome().rule) = (EditStatus::Done, Rule::History);
         }
         if let Action::Rename { to } = &task.edit.action {
             let result = if is_recorded { Ok(()) } else { self.rename(path, to) };
@@ -205,15 +205,15 @@ impl<'a> Layout<'a> {
             return Ok(());
         }
         let wanted = match task.edit.action {
-            Action::Create { .. } | Action::CreateFolder => Wanted::New,
-            Action::Remove { .. } => Wanted::Name,
-            _ => Wanted::Contents,
+            Action::Create { .. } | Action::CreateFolder => WantedPath::New,
+            Action::Remove { .. } => WantedPath::Name,
+            _ => WantedPath::Contents,
         };
         let resolved = self.resolve(path, wanted);
         if let Action::CodeBlock { if_missing: IfMissing::Ignore, .. } = task.edit.action
-            && !matches!(resolved, Ok(Resolved { node: Node::File { .. }, .. }) | Err(Stop::Failed(_)))
+            && !matches!(resolved, Ok(Resolved { node: Node::File { .. }, .. }) | Err(LayoutError::Failed(_)))
         {
-            self.outcome().status = Status::Skipped;
+            self.outcome().status = EditStatus::Skipped;
             return Ok(());
         }
         let resolved = resolved?;
@@ -242,7 +242,7 @@ impl<'a> Layout<'a> {
                 self.note(None, Some(resolved.path.clone()), true);
                 self.make_folder(resolved.path);
             }
-            (Action::CreateFolder, Node::Folder { .. }) => self.outcome().status = Status::Done,
+            (Action::CreateFolder, Node::Folder { .. }) => self.outcome().status = EditStatus::Done,
             (Action::CreateFolder, _) => return Err(Cause::NotAFolder(resolved.path).into()),
             (Action::Remove { .. }, _) => self.remove(task, resolved)?,
             _ => {
@@ -255,7 +255,7 @@ impl<'a> Layout<'a> {
         Ok(())
     }
 
-    fn resolve(&mut self, written: &str, wanted: Wanted) -> Result<Resolved, Stop> {
+    fn resolve(&mut self, written: &str, wanted: WantedPath) -> Result<Resolved, LayoutError> {
         let (mut resolved, is_respelled) =
             self.speller.resolve(written, wanted, &mut self.overlay)?.map_err(Cause::BadPath)?;
         if is_respelled {
@@ -266,13 +266,13 @@ impl<'a> Layout<'a> {
         if let Some(path) =
             self.unmoved.iter().rev().find_map(old_path).filter(|_| matches!(resolved.node, Node::Missing))
         {
-            resolved = self.overlay.resolve(&path, wanted != Wanted::Name)?.map_err(Cause::BadPath)?;
+            resolved = self.overlay.resolve(&path, wanted != WantedPath::Name)?.map_err(Cause::BadPath)?;
         }
         Ok(resolved)
     }
 
-    fn file_at(&mut self, written: &str) -> Result<(usize, RelPath), Stop> {
-        let resolved = self.resolve(written, Wanted::Lines)?;
+    fn file_at(&mut self, written: &str) -> Result<(usize, RelPath), LayoutError> {
+        let resolved = self.resolve(written, WantedPath::Lines)?;
         Ok((self.document(&resolved)?, resolved.path))
     }
 
@@ -299,7 +299,7 @@ impl<'a> Layout<'a> {
     }
 
     /// RECREATE and a code block may speak of a file that exists, so a namesake is likelier meant than a new file.
-    fn has_no_namesake(&mut self, path: &RelPath) -> Result<(), Stop> {
+    fn has_no_namesake(&mut self, path: &RelPath) -> Result<(), LayoutError> {
         if self.tree.entry(path).is_ok_and(|entry| entry != Entry::Missing) {
             return Ok(());
         }
@@ -373,7 +373,7 @@ impl<'a> Layout<'a> {
         });
     }
 
-    fn remove(&mut self, task: Task<'a>, resolved: Resolved) -> Result<(), Stop> {
+    fn remove(&mut self, task: Task<'a>, resolved: Resolved) -> Result<(), LayoutError> {
         let mut was = None;
         match &resolved.node {
             Node::Missing => {
@@ -402,11 +402,11 @@ impl<'a> Layout<'a> {
         Ok(())
     }
 
-    fn rename(&mut self, from: &str, to: &str) -> Result<(), Stop> {
-        let (source, mut target) = (self.resolve(from, Wanted::Name)?, self.resolve(to, Wanted::New)?);
+    fn rename(&mut self, from: &str, to: &str) -> Result<(), LayoutError> {
+        let (source, mut target) = (self.resolve(from, WantedPath::Name)?, self.resolve(to, WantedPath::New)?);
         // A link that leads nowhere still takes up its name.
         if let Ok(named @ Resolved { node: Node::Link { .. }, .. }) =
-            self.speller.resolve(to, Wanted::Name, &mut self.overlay)?.map(|it| it.0)
+            self.speller.resolve(to, WantedPath::Name, &mut self.overlay)?.map(|it| it.0)
         {
             target = named;
         }
@@ -422,7 +422,7 @@ impl<'a> Layout<'a> {
             }
             _ if source.path == target.path && target.asked_name.is_some() => self.change_case(source, target)?,
             _ if source.path == target.path => {
-                self.outcome().status = Status::Done;
+                self.outcome().status = EditStatus::Done;
                 self.outcome().rule = Rule::NoChange;
             }
             _ if self.is_skipped() => self.unmoved.push((target.path, source.path)),

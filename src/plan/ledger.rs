@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::document::Document;
 use super::lines::TextEdit;
-use super::refusal::Failure;
+use super::refusal::Rejection;
 use super::task::Task;
-use super::{Cause, Excerpt, Outcome, Part, Refusal, Status};
+use super::{Cause, EditStatus, Excerpt, LocatorPart, Outcome, Refusal};
 use crate::patch::Span;
 use crate::text::Lines;
 
@@ -28,7 +28,7 @@ impl<'a> Ledger<'a> {
         self.document.tasks.iter().copied().filter(move |task| !skip.contains(&task.number))
     }
 
-    pub fn record(&mut self, task: Task<'_>, status: Status) -> &mut Outcome {
+    pub fn record(&mut self, task: Task<'_>, status: EditStatus) -> &mut Outcome {
         let index = self.outcomes.len();
         let outcome = Outcome::new(task.number, task.edit.span.clone(), status);
         self.outcomes.push(Outcome { is_arrival: task.is_arrival, ..outcome });
@@ -41,21 +41,21 @@ impl<'a> Ledger<'a> {
 
     pub fn refuse_with(&mut self, task: Task<'_>, cause: Cause, excerpts: Vec<Excerpt>) {
         self.tell(task, cause, None, excerpts);
-        self.record(task, Status::Refused);
+        self.record(task, EditStatus::Refused);
     }
 
     /// Refuses a line edit, and shows the places in `text` that bear on it.
-    pub fn refuse_at(&mut self, task: Task<'_>, failure: Failure, edit: &TextEdit<'_>, text: &Lines) -> &mut Outcome {
+    pub fn refuse_at(&mut self, task: Task<'_>, failure: Rejection, edit: &TextEdit<'_>, text: &Lines) -> &mut Outcome {
         let missing = match failure.cause {
-            Cause::NotFound(Part::Anchor) => edit.anchors().last(),
-            Cause::NotFound(Part::Snippet) => edit.snippet,
-            Cause::NotFound(Part::Tail) => edit.tail(),
+            Cause::NotFound(LocatorPart::Anchor) => edit.anchors().last(),
+            Cause::NotFound(LocatorPart::Snippet) => edit.snippet,
+            Cause::NotFound(LocatorPart::Tail) => edit.tail(),
             _ => None,
         };
         let excerpts = failure.places.into_iter().map(|rows| Excerpt::beside(text, rows, missing)).collect();
         let span = failure.cause.part().and_then(|part| edit.span_of(part));
         self.tell(task, failure.cause, span, excerpts);
-        self.record(task, Status::Refused)
+        self.record(task, EditStatus::Refused)
     }
 
     /// Refuses every edit of the file, with one message at the edit that is nearest above `excerpt`.
@@ -68,7 +68,7 @@ impl<'a> Ledger<'a> {
         }
         self.outcomes.clear();
         for &task in &self.document.tasks {
-            self.record(task, Status::Refused);
+            self.record(task, EditStatus::Refused);
         }
     }
 

@@ -32,15 +32,15 @@ pub use assemble::{MAX_PARSED_EDITS, plan};
 pub use change::{ChangeSet, Step};
 use lines::MAX_DEPENDENT_EDITS;
 pub use memory::MemoryTree;
-pub use outcome::{Count, FileChange, Outcome, Plan, Rewrite, Status};
+pub use outcome::{Count, EditStatus, FileChange, Outcome, Plan, Rewrite};
 pub use path::{PathError, RelPath};
-pub use refusal::{Cause, Excerpt, Part, Refusal, Veto};
+pub use refusal::{Cause, Excerpt, LocatorPart, Refusal, Veto};
 pub use repair::Repair;
 pub use rule::Rule;
 pub use shown_part::{ShownPart, line_hash};
-pub use tree::{Entry, MAX_FILE_BYTES, ReadError, Reading, Stamp, Tree};
+pub use tree::{Entry, FileRead, MAX_FILE_BYTES, ReadError, Stamp, Tree};
 pub use verify::Flaw;
-pub use whole_file::Doubt;
+pub use whole_file::WholeFileDoubt;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {

@@ -1,9 +1,9 @@
 //! Ties the two halves of each MOVE together. They may be in two files, which are edited apart from each other.
 
-use super::document::{Document, Edited};
+use super::document::{Document, EditedDocument};
 use super::done::Trace;
 use super::lines::Moves;
-use super::{Cause, Outcome, Plan, Reading, Refusal, Rule, Status};
+use super::{Cause, EditStatus, FileRead, Outcome, Plan, Refusal, Rule};
 
 /// Lines that arrive may be moved on, and each such step takes one more pass.
 const MAX_PASSES: usize = 8;
@@ -11,7 +11,9 @@ const MAX_PASSES: usize = 8;
 /// Edits the files until each MOVE puts in just the lines that it takes out. Gives the numbers of any that do not.
 ///
 /// `edit_all` is given the lines that the pass before took out. A patch without a MOVE takes one pass.
-pub fn settle(edit_all: impl Fn(&Moves) -> Reading<Vec<Edited>>) -> Reading<(Vec<Edited>, Vec<usize>)> {
+pub fn settle(
+    edit_all: impl Fn(&Moves) -> FileRead<Vec<EditedDocument>>,
+) -> FileRead<(Vec<EditedDocument>, Vec<usize>)> {
     let (mut given, mut passes) = (Moves::new(), 0);
     loop {
         let mut edited = edit_all(&given)?;
@@ -35,15 +37,15 @@ pub fn join(plan: &mut Plan, arrivals: Vec<Outcome>, unsettled: &[usize]) {
         if cut.trace == Trace::LinesGone {
             // Only their standing in the other file shows that they were moved.
             cut.trace = if arrival.rule == Rule::ContentStands { Trace::Replaced } else { Trace::None };
-        } else if arrival.status == Status::Refused {
-            (cut.status, cut.trace) = (Status::Refused, Trace::None);
-        } else if cut.status == Status::Applied {
+        } else if arrival.status == EditStatus::Refused {
+            (cut.status, cut.trace) = (EditStatus::Refused, Trace::None);
+        } else if cut.status == EditStatus::Applied {
             cut.trace = Trace::Unapplied;
         }
     }
     for &number in unsettled {
         let edit = &mut plan.edits[number - 1];
-        if std::mem::replace(&mut edit.status, Status::Refused) != Status::Refused {
+        if std::mem::replace(&mut edit.status, EditStatus::Refused) != EditStatus::Refused {
             plan.refusals.push(Refusal::of(edit, Cause::TooManyDependentEdits));
         }
     }

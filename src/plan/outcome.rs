@@ -26,13 +26,13 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn numbers(&self, status: Status) -> impl Iterator<Item = usize> {
+    pub fn numbers(&self, status: EditStatus) -> impl Iterator<Item = usize> {
         self.edits.iter().filter(move |edit| edit.status == status).map(|edit| edit.number)
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Status {
+pub enum EditStatus {
     Applied,
     /// The files are already as the edit would leave them.
     Done,
@@ -45,7 +45,7 @@ pub enum Status {
 pub struct Outcome {
     pub number: usize,
     pub span: Span,
-    pub status: Status,
+    pub status: EditStatus,
     /// The file that the edit found, by the path it had at that point of the patch.
     pub path: Option<RelPath>,
     /// Its target in the file as it was read, or where its content stands if it is done.
@@ -69,8 +69,8 @@ pub enum Count {
 }
 
 impl Outcome {
-    pub(super) fn new(number: usize, span: Span, status: Status) -> Self {
-        let trace = if status == Status::Applied { Trace::Unapplied } else { Trace::None };
+    pub(super) fn new(number: usize, span: Span, status: EditStatus) -> Self {
+        let trace = if status == EditStatus::Applied { Trace::Unapplied } else { Trace::None };
         Self {
             number,
             span,

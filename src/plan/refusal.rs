@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Doubt, Flaw, MAX_DEPENDENT_EDITS, MAX_FILE_BYTES, Outcome, PathError, RelPath, Repair};
+use super::{Flaw, MAX_DEPENDENT_EDITS, MAX_FILE_BYTES, Outcome, PathError, RelPath, Repair, WholeFileDoubt};
 use crate::locate::{Pattern, RowRange};
 use crate::patch::{FaultKind, SlipKind, Span};
 use crate::text::{DecodeError, Lines, Rows, trim};
@@ -78,13 +78,13 @@ fn shown(line: &[u8]) -> String {
 
 /// Which locator of an edit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Part {
+pub enum LocatorPart {
     Anchor,
     Snippet,
     Tail,
 }
 
-impl fmt::Display for Part {
+impl fmt::Display for LocatorPart {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Anchor => "anchor",
@@ -104,11 +104,11 @@ pub enum Cause {
     StrictRepair(Repair),
 
     #[error("the {0} matches nothing")]
-    NotFound(Part),
+    NotFound(LocatorPart),
     #[error("the {0} matches {1} places")]
-    Ambiguous(Part, usize),
+    Ambiguous(LocatorPart, usize),
     #[error("the {0} is not where the anchor points")]
-    OutsideAnchor(Part),
+    OutsideAnchor(LocatorPart),
     #[error("the tail stands only above the snippet")]
     TailAbove,
     #[error("it is not clear where the range ends")]
@@ -151,7 +151,7 @@ pub enum Cause {
     #[error("the new file seems to be meant for another folder")]
     Misplaced { likelier: Vec<RelPath> },
     #[error("this code block may be only a part of the file: {0}")]
-    NotWholeFile(Doubt),
+    NotWholeFile(WholeFileDoubt),
     #[error("the file exists, with other content")]
     Exists,
     #[error("{0} exists already")]
@@ -193,9 +193,9 @@ impl Cause {
         match self {
             Self::Unreadable(fault) => fault.code(),
             Self::StrictSlip(_) | Self::StrictRepair(_) => "strict",
-            Self::NotFound(Part::Anchor) => "anchor-not-found",
-            Self::NotFound(Part::Snippet) | Self::NoOccurrence => "snippet-not-found",
-            Self::NotFound(Part::Tail) => "tail-not-found",
+            Self::NotFound(LocatorPart::Anchor) => "anchor-not-found",
+            Self::NotFound(LocatorPart::Snippet) | Self::NoOccurrence => "snippet-not-found",
+            Self::NotFound(LocatorPart::Tail) => "tail-not-found",
             Self::Ambiguous(..) => "ambiguous",
             Self::OutsideAnchor(_) => "outside-anchor",
             Self::TailAbove => "tail-above-snippet",
@@ -231,13 +231,13 @@ impl Cause {
     }
 
     /// The locator that is at fault, if one is.
-    pub fn part(&self) -> Option<Part> {
+    pub fn part(&self) -> Option<LocatorPart> {
         match *self {
             Self::NotFound(part) | Self::Ambiguous(part, _) | Self::OutsideAnchor(part) => Some(part),
-            Self::TailAbove => Some(Part::Tail),
-            Self::AnchorOpensNoBlock => Some(Part::Anchor),
-            Self::NoOccurrence | Self::PlaceInMovedLines => Some(Part::Snippet),
-            Self::Overlaps(_) | Self::PartOfLine | Self::MaybeApplied => Some(Part::Snippet),
+            Self::TailAbove => Some(LocatorPart::Tail),
+            Self::AnchorOpensNoBlock => Some(LocatorPart::Anchor),
+            Self::NoOccurrence | Self::PlaceInMovedLines => Some(LocatorPart::Snippet),
+            Self::Overlaps(_) | Self::PartOfLine | Self::MaybeApplied => Some(LocatorPart::Snippet),
             _ => None,
         }
     }
@@ -249,7 +249,7 @@ impl Cause {
             Self::Vetoed(veto) => &veto.help,
             Self::StrictSlip(_) | Self::StrictRepair(_) => "Correct the patch, or apply it without --strict.",
             Self::NotFound(part) => return format!("Copy the {part} from the file exactly, as whole lines."),
-            Self::Ambiguous(Part::Snippet, _) => {
+            Self::Ambiguous(LocatorPart::Snippet, _) => {
                 "Add an anchor, such as the header of the enclosing function, or more lines to the snippet."
             }
             Self::Ambiguous(part, _) => return format!("Add lines to the {part} until it fits one place."),
@@ -314,19 +314,19 @@ fn did_you_mean(paths: &[RelPath]) -> String {
 
 /// A refusal that does not yet know its edit or file.
 #[derive(Debug, Clone)]
-pub struct Failure {
+pub struct Rejection {
     pub cause: Cause,
     pub places: Vec<RowRange>,
 }
 
 impl Cause {
-    pub(super) fn at(self, places: impl IntoIterator<Item = RowRange>) -> Failure {
+    pub(super) fn at(self, places: impl IntoIterator<Item = RowRange>) -> Rejection {
         const MAX_PLACES: usize = 5;
-        Failure { cause: self, places: places.into_iter().take(MAX_PLACES).collect() }
+        Rejection { cause: self, places: places.into_iter().take(MAX_PLACES).collect() }
     }
 }
 
-impl From<Cause> for Failure {
+impl From<Cause> for Rejection {
     fn from(cause: Cause) -> Self {
         cause.at([])
     }

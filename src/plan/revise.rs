@@ -2,17 +2,17 @@
 
 use super::done::Trace;
 use super::ledger::Ledger;
-use super::lines::{Moves, Placed, Placement, Remains, Revised, TextEdit, Verdict, place_all};
+use super::lines::{EditVerdict, Moves, Placed, Placement, Remains, Revised, TextEdit, place_all};
 use super::task::Task;
-use super::verify::{self, AppliedEdit, EditKind, Hunk, Objection, Revision};
-use super::{Cause, Excerpt, Options, Rule, Status};
+use super::verify::{self, AppliedEdit, ChangedRows, EditKind, Objection, Revision};
+use super::{Cause, EditStatus, Excerpt, Options, Rule};
 use crate::patch::Patch;
 use crate::syntax::Language;
 use crate::text::{Content, Form, Lines, Rows, overlap};
 
 /// What is known of the file that the text is from.
 #[derive(Clone, Copy)]
-pub struct Setting<'a> {
+pub struct FileContext<'a> {
     pub language: Language,
     pub form: Form,
     /// False for bytes in an encoding that nobody stated.
@@ -21,7 +21,7 @@ pub struct Setting<'a> {
     pub patch: &'a Patch<'a>,
 }
 
-pub struct Revisal {
+pub struct RevisedFile {
     pub text: Content,
     pub added: usize,
     pub removed: usize,
@@ -33,10 +33,10 @@ pub fn revise(
     text: &Lines,
     tasks: &[Task<'_>],
     edits: &[TextEdit<'_>],
-    setting: Setting<'_>,
+    setting: FileContext<'_>,
     ledger: &mut Ledger<'_>,
-) -> Revisal {
-    let Setting { language, options, patch, .. } = setting;
+) -> RevisedFile {
+    let FileContext { language, options, patch, .. } = setting;
     let keep = |number: usize| !options.skip.contains(&number);
     let is_whole_file = tasks[0].line_edit().is_none();
     let Placed { draft, verdicts, has_new_line, moves } =
@@ -44,7 +44,7 @@ pub fn revise(
     let after = Revised::new(&draft, &keep);
 
     let placed = edits.iter().zip(&verdicts).filter_map(|(edit, verdict)| match verdict {
-        Verdict::Placed(placement) if keep(edit.number) => {
+        EditVerdict::Placed(placement) if keep(edit.number) => {
             Some((edit, applied(edit, placement, &after, is_whole_file)))
         }
         _ => None,
@@ -75,7 +75,7 @@ pub fn revise(
         }
     }
     let (added, removed) = after.counts();
-    Revisal { text: after.to_content(final_newline), added, removed, moves }
+    RevisedFile { text: after.to_content(final_newline), added, removed, moves }
 }
 
 fn applied<'a>(
@@ -97,7 +97,7 @@ fn applied<'a>(
 fn by_place<'a>((edit, whole): (&TextEdit<'a>, AppliedEdit<'a>)) -> Vec<AppliedEdit<'a>> {
     let AppliedEdit { number, kind, source, hunks, .. } = whole;
     if source.everywhere {
-        let place = |hunk: &'a Hunk| {
+        let place = |hunk: &'a ChangedRows| {
             let (snippet, target, hunks) = (hunk.old.clone(), hunk.old.clone(), std::slice::from_ref(hunk));
             AppliedEdit { number, kind, source, snippet, target, hunks }
         };
@@ -106,7 +106,7 @@ fn by_place<'a>((edit, whole): (&TextEdit<'a>, AppliedEdit<'a>)) -> Vec<AppliedE
     if !edit.is_part_of_move() {
         return vec![whole];
     }
-    let is_own = |hunk: &Hunk| match edit.arrival {
+    let is_own = |hunk: &ChangedRows| match edit.arrival {
         Some(_) => !hunk.new.is_empty(),
         None => hunk.new.is_empty() && overlap(&hunk.old, &whole.target),
     };
@@ -115,11 +115,16 @@ fn by_place<'a>((edit, whole): (&TextEdit<'a>, AppliedEdit<'a>)) -> Vec<AppliedE
 }
 
 /// What keeps an edit from being written, wherever it is placed.
-fn cannot_write(task: Task<'_>, edit: &TextEdit<'_>, verdict: &Verdict<'_>, setting: Setting<'_>) -> Option<Cause> {
+fn cannot_write(
+    task: Task<'_>,
+    edit: &TextEdit<'_>,
+    verdict: &EditVerdict<'_>,
+    setting: FileContext<'_>,
+) -> Option<Cause> {
     if !setting.takes_any_text && !task.is_ascii() {
         return Some(Cause::EncodingUnknown);
     }
-    let Verdict::Placed(placement) = verdict else { return None };
+    let EditVerdict::Placed(placement) = verdict else { return None };
     let arriving = edit.arrival.filter(|it| !it.is_from_same_file).and_then(|it| it.lines);
     let mut unencodable = edit.content.iter().find_map(|line| setting.form.cannot_hold(line));
     for line in arriving.iter().flat_map(|moved| &moved.lines).filter(|line| !line.is_ascii()) {
@@ -137,38 +142,40 @@ fn record(
     ledger: &mut Ledger<'_>,
     task: Task<'_>,
     edit: &TextEdit<'_>,
-    verdict: Verdict<'_>,
+    verdict: EditVerdict<'_>,
     text: &Lines,
     (is_unapplied, moves_newline): (bool, bool),
 ) {
-    let unchanged = if moves_newline { Status::Applied } else { Status::Done };
+    let unchanged = if moves_newline { EditStatus::Applied } else { EditStatus::Done };
     match verdict {
-        Verdict::Placed(Placement { snippet, target, rule, repairs, may_repeat, count, .. }) => {
+        EditVerdict::Placed(Placement { snippet, target, rule, repairs, may_repeat, count, .. }) => {
             // A MOVE is at its snippet, whatever comments it takes along.
             let target = if edit.is_cut() { snippet.start..target.end } else { target };
-            let outcome = ledger.record(task, Status::Applied);
+            let outcome = ledger.record(task, EditStatus::Applied);
             (outcome.rows, outcome.repairs, outcome.count) = (Some(target), repairs, count);
             outcome.rule = if task.line_edit().is_some() { rule } else { Rule::WholeFile };
             if !is_unapplied {
                 outcome.trace = if may_repeat { Trace::Repeatable } else { Trace::None };
             }
         }
-        Verdict::Stands(rows, rule) => {
+        EditVerdict::Stands(rows, rule) => {
             let outcome = ledger.record(task, unchanged);
             // The history does not say where a deletion was.
             (outcome.rows, outcome.rule) = (Some(rows).filter(|rows| rule != Rule::History || !rows.is_empty()), rule);
         }
-        Verdict::Idle(rows, repairs) => {
+        EditVerdict::Idle(rows, repairs) => {
             let outcome = ledger.record(task, unchanged);
             (outcome.rows, outcome.rule, outcome.repairs) = (Some(rows), Rule::NoChange, repairs);
         }
-        Verdict::Gone(failure, remains) if !moves_newline => {
+        EditVerdict::Gone(failure, remains) if !moves_newline => {
             let outcome = ledger.refuse_at(task, failure, edit, text);
             (outcome.rows, outcome.trace) = match remains {
                 Remains::Content(rows) => (Some(rows), Trace::Replaced),
                 Remains::Hole => (None, Trace::LinesGone),
             };
         }
-        Verdict::Gone(failure, _) | Verdict::Refused(failure) => _ = ledger.refuse_at(task, failure, edit, text),
+        EditVerdict::Gone(failure, _) | EditVerdict::Refused(failure) => {
+            _ = ledger.refuse_at(task, failure, edit, text)
+        }
     }
 }

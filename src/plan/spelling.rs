@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::overlay::{Node, Overlay, Resolved};
-use super::{PathError, Reading, RelPath, Tree};
+use super::{FileRead, PathError, RelPath, Tree};
 use crate::patch::{Action, Patch};
 
 pub struct Speller<'a> {
@@ -24,15 +24,15 @@ enum Prefix {
 }
 
 /// A path that the patch does not make itself.
-struct Edited<'p> {
+struct EditedPath<'p> {
     path: &'p str,
-    wanted: Wanted,
+    wanted: WantedPath,
     /// RECREATE and a code block also do for a new file.
     may_be_new: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Wanted {
+pub enum WantedPath {
     /// A file whose lines will show whether it is the right one. Links are followed.
     Lines,
     /// What a link there points at.
@@ -48,7 +48,7 @@ impl<'a> Speller<'a> {
         tree: &'a dyn Tree,
         folders: &[RelPath],
         overlay: &mut Overlay<'_>,
-    ) -> Reading<Self> {
+    ) -> FileRead<Self> {
         let mut speller = Self { patch, tree, folder: None, stray_prefixes: Vec::new() };
         if !folders.is_empty() {
             speller.choose_folder(folders, overlay)?;
@@ -62,13 +62,13 @@ impl<'a> Speller<'a> {
     }
 
     /// Paths start at the root, unless the edited files are all missing there and all in one of `folders`.
-    fn choose_folder(&mut self, folders: &[RelPath], overlay: &mut Overlay<'_>) -> Reading<()> {
+    fn choose_folder(&mut self, folders: &[RelPath], overlay: &mut Overlay<'_>) -> FileRead<()> {
         let edited = edited_paths(self.patch);
         for folder in std::iter::once(None).chain(folders.iter().cloned().map(Some)) {
             self.folder = folder;
             let (mut has_any, mut has_all) = (false, true);
-            for Edited { path, may_be_new, .. } in &edited {
-                let exists = self.existing(path, Wanted::Lines, overlay)?.is_some();
+            for EditedPath { path, may_be_new, .. } in &edited {
+                let exists = self.existing(path, WantedPath::Lines, overlay)?.is_some();
                 (has_any, has_all) = (has_any || exists, has_all && (exists || *may_be_new));
             }
             if has_any && (self.folder.is_none() || has_all) {
@@ -83,9 +83,9 @@ impl<'a> Speller<'a> {
     pub fn resolve(
         &self,
         written: &str,
-        wanted: Wanted,
+        wanted: WantedPath,
         overlay: &mut Overlay<'_>,
-    ) -> Reading<Result<(Resolved, bool), PathError>> {
+    ) -> FileRead<Result<(Resolved, bool), PathError>> {
         let clean = cleaned(written);
         let unprefixed = self.split_prefix(&clean).filter(|(prefix, _)| self.stray_prefixes.contains(prefix));
         if unprefixed.is_none()
@@ -94,23 +94,23 @@ impl<'a> Speller<'a> {
             return Ok(Ok((resolved, false)));
         }
         // What is deleted or moved has no lines to vouch for it, and `a.txt (old)` may have been a name.
-        if let Some(bare) = without_remark(written).filter(|_| wanted != Wanted::Name) {
+        if let Some(bare) = without_remark(written).filter(|_| wanted != WantedPath::Name) {
             return Ok(self.resolve(bare, wanted, overlay)?.map(|(resolved, _)| (resolved, true)));
         }
         if unprefixed.is_none()
-            && wanted != Wanted::New
+            && wanted != WantedPath::New
             && let Some(resolved) = self.existing(written, wanted, overlay)?
         {
             return Ok(Ok((resolved, true)));
         }
         if let Some((home @ ("~" | "$HOME" | "${HOME}" | "%USERPROFILE%" | "%APPDATA%"), _)) = clean.split_once('/')
-            && self.existing_as(home, Wanted::Contents, overlay)?.is_none()
+            && self.existing_as(home, WantedPath::Contents, overlay)?.is_none()
         {
             return Ok(Err(PathError::Home));
         }
         let path = unprefixed.map_or(&*clean, |(_, rest)| rest);
         let resolved = match self.tree.inside(path).map(|inside| RelPath::new(&inside)) {
-            Some(Ok(inside)) => return Ok(overlay.resolve(&inside, wanted != Wanted::Name)?.map(|it| (it, true))),
+            Some(Ok(inside)) => return Ok(overlay.resolve(&inside, wanted != WantedPath::Name)?.map(|it| (it, true))),
             Some(Err(error)) => Err(error),
             None => self.spelled(path, wanted, overlay)?,
         };
@@ -130,27 +130,32 @@ impl<'a> Speller<'a> {
         })
     }
 
-    fn spelled(&self, path: &str, wanted: Wanted, overlay: &mut Overlay<'_>) -> Reading<Result<Resolved, PathError>> {
+    fn spelled(
+        &self,
+        path: &str,
+        wanted: WantedPath,
+        overlay: &mut Overlay<'_>,
+    ) -> FileRead<Result<Resolved, PathError>> {
         let path = RelPath::new(path).and_then(|path| match &self.folder {
             Some(folder) => RelPath::new(&format!("{folder}/{path}")),
             None => Ok(path),
         });
         match path {
-            Ok(path) => overlay.resolve(&path, wanted != Wanted::Name),
+            Ok(path) => overlay.resolve(&path, wanted != WantedPath::Name),
             Err(error) => Ok(Err(error)),
         }
     }
 
-    fn existing_as(&self, path: &str, wanted: Wanted, overlay: &mut Overlay<'_>) -> Reading<Option<Resolved>> {
+    fn existing_as(&self, path: &str, wanted: WantedPath, overlay: &mut Overlay<'_>) -> FileRead<Option<Resolved>> {
         Ok(self.spelled(path, wanted, overlay)?.ok().filter(|resolved| !matches!(resolved.node, Node::Missing)))
     }
 
     /// The first spelling of the path that exists. A prefix that is a real folder comes off only where lines vouch
     /// for the file.
-    fn existing(&self, written: &str, wanted: Wanted, overlay: &mut Overlay<'_>) -> Reading<Option<Resolved>> {
+    fn existing(&self, written: &str, wanted: WantedPath, overlay: &mut Overlay<'_>) -> FileRead<Option<Resolved>> {
         let (clean, slashed) = (cleaned(written), unwrapped(written).replace('\\', "/"));
         let mut unprefixed = self.split_prefix(&clean).map(|(_, rest)| rest);
-        if let Some(rest) = unprefixed.filter(|_| wanted != Wanted::Lines)
+        if let Some(rest) = unprefixed.filter(|_| wanted != WantedPath::Lines)
             && self.has_first_folder(&clean, rest, overlay)?
         {
             unprefixed = None;
@@ -172,12 +177,12 @@ impl<'a> Speller<'a> {
     }
 
     /// Whether the folder exists that stands before `rest` in the path.
-    fn has_first_folder(&self, path: &str, rest: &str, overlay: &mut Overlay<'_>) -> Reading<bool> {
-        Ok(self.existing_as(&path[..path.len() - rest.len()], Wanted::Contents, overlay)?.is_some())
+    fn has_first_folder(&self, path: &str, rest: &str, overlay: &mut Overlay<'_>) -> FileRead<bool> {
+        Ok(self.existing_as(&path[..path.len() - rest.len()], WantedPath::Contents, overlay)?.is_some())
     }
 
     /// Whether the prefix is a slip in every path that has it, and not a folder that exists or is to be made.
-    fn is_stray(&self, prefix: Prefix, overlay: &mut Overlay<'_>) -> Reading<bool> {
+    fn is_stray(&self, prefix: Prefix, overlay: &mut Overlay<'_>) -> FileRead<bool> {
         let rest_of = |path: &str| Some(self.split_prefix(path).filter(|it| it.0 == prefix)?.1.to_owned());
         let paths = self.patch.files.iter().map(|file| cleaned(&file.path));
         let prefixed: Vec<_> = paths.filter_map(|path| Some((rest_of(&path)?, path))).collect();
@@ -186,7 +191,7 @@ impl<'a> Speller<'a> {
         }
         // The files that exist decide: one that is found only without the prefix, and none that is found only with it.
         let (mut found_without, mut found_with) = (false, false);
-        for Edited { path, wanted, .. } in edited_paths(self.patch) {
+        for EditedPath { path, wanted, .. } in edited_paths(self.patch) {
             let clean = cleaned(path);
             let Some(rest) = rest_of(&clean) else { continue };
             if self.existing_as(&clean, wanted, overlay)?.is_some() {
@@ -205,7 +210,7 @@ impl<'a> Speller<'a> {
                 return Ok(false);
             }
             if let Some((folder, _)) = rest.split_once('/') {
-                leads_to_a_folder |= self.existing_as(folder, Wanted::Contents, overlay)?.is_some();
+                leads_to_a_folder |= self.existing_as(folder, WantedPath::Contents, overlay)?.is_some();
             }
         }
         // A new package may share the project's name. Then other paths lack it, or it has an `__init__.py`.
@@ -214,15 +219,15 @@ impl<'a> Speller<'a> {
     }
 }
 
-fn edited_paths<'p>(patch: &'p Patch<'_>) -> Vec<Edited<'p>> {
+fn edited_paths<'p>(patch: &'p Patch<'_>) -> Vec<EditedPath<'p>> {
     let mut seen = foldhash::HashSet::default();
     let mut edited = Vec::new();
     for (_, file, edit) in patch.edits() {
         let makes = matches!(edit.action, Action::Create { .. } | Action::CreateFolder);
         if seen.insert(&*file.path) && !makes {
-            let wanted = if matches!(edit.action, Action::Lines(_)) { Wanted::Lines } else { Wanted::Name };
+            let wanted = if matches!(edit.action, Action::Lines(_)) { WantedPath::Lines } else { WantedPath::Name };
             let may_be_new = matches!(edit.action, Action::Recreate { .. } | Action::CodeBlock { .. });
-            edited.push(Edited { path: &file.path, wanted, may_be_new });
+            edited.push(EditedPath { path: &file.path, wanted, may_be_new });
         }
         if let Action::Rename { to } = &edit.action {
             seen.insert(to);

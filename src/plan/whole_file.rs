@@ -4,20 +4,20 @@ use bstr::ByteSlice;
 use bytes::Bytes;
 use foldhash::HashSet;
 
-use super::{Cause, Plan, Refusal, Status};
+use super::{Cause, EditStatus, Plan, Refusal};
 use crate::patch::{Action, FaultKind, Patch, Value};
 use crate::syntax::{self, Language, is_word_byte, last_word};
 use crate::text::{Difference, Lines, differences, indent, is_blank, trim, trim_end};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum WholeFileRole {
     WholeFile,
     Quote,
 }
 
 /// Why a block cannot be taken for its whole file.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Doubt {
+pub enum WholeFileDoubt {
     #[error("it does not start as the file does")]
     OtherStart,
     #[error("it does not end as the file does")]
@@ -31,24 +31,25 @@ pub enum Doubt {
 }
 
 /// `original` is the file's text before the answer, and `current` after the answer's other edits.
-pub fn role(block: &Value<'_>, language: Language, original: &Bytes, current: &Bytes) -> Result<Role, Cause> {
+pub fn role(block: &Value<'_>, language: Language, original: &Bytes, current: &Bytes) -> Result<WholeFileRole, Cause> {
     let texts = [original, current].map(|text| Lines::new(text.clone()));
     let [before, now] = [&texts[0], &texts[1]].map(|text| text.iter().collect::<Vec<_>>());
     let block: Vec<&[u8]> = block.lines.iter().map(|line| line.as_bytes()).collect();
     if block == now || original == current && without_blank_ends(&now).is_empty() {
-        return Ok(Role::WholeFile);
+        return Ok(WholeFileRole::WholeFile);
     }
     if quotes(&block, &now) || quotes(&block, &before) {
-        return Ok(Role::Quote);
+        return Ok(WholeFileRole::Quote);
     }
-    let doubt = if original == current { doubt(language, &now, &block) } else { Some(Doubt::ChangedElsewhere) };
-    doubt.map_or(Ok(Role::WholeFile), |doubt| Err(Cause::NotWholeFile(doubt)))
+    let doubt =
+        if original == current { doubt(language, &now, &block) } else { Some(WholeFileDoubt::ChangedElsewhere) };
+    doubt.map_or(Ok(WholeFileRole::WholeFile), |doubt| Err(Cause::NotWholeFile(doubt)))
 }
 
 /// An answer whose blocks only quote files has no edit, and must not pass for one that is applied already.
 pub fn refuse_mere_quotes(patch: &Patch<'_>, skips_edits: bool, plan: &mut Plan) {
     let is_quote = |(number, _, edit): (usize, _, &crate::patch::Edit<'_>)| {
-        matches!(edit.action, Action::CodeBlock { .. }) && plan.edits[number - 1].status == Status::Skipped
+        matches!(edit.action, Action::CodeBlock { .. }) && plan.edits[number - 1].status == EditStatus::Skipped
     };
     if !skips_edits && patch.faults.is_empty() && !patch.files.is_empty() && patch.edits().all(is_quote) {
         let cause = Cause::Unreadable(FaultKind::NoEdit);
@@ -74,7 +75,7 @@ fn quotes(block: &[&[u8]], file: &[&[u8]]) -> bool {
     !block.is_empty() && file.windows(block.len()).any(is_quoted)
 }
 
-fn doubt(language: Language, file: &[&[u8]], block: &[&[u8]]) -> Option<Doubt> {
+fn doubt(language: Language, file: &[&[u8]], block: &[&[u8]]) -> Option<WholeFileDoubt> {
     let [old, new] = [file, block].map(without_blank_ends);
     let [old_keys, new_keys] = [old, new].map(|lines| lines.iter().map(|line| trim(line)).collect::<Vec<_>>());
     let changes = differences(&old_keys, &new_keys);
@@ -83,14 +84,14 @@ fn doubt(language: Language, file: &[&[u8]], block: &[&[u8]]) -> Option<Doubt> {
     let count_filled = |lines: &[&[u8]]| lines.iter().filter(|line| !is_blank(line)).count();
     let dropped: usize = changes.iter().map(|change| count_filled(&old[change.old.clone()])).sum();
     if old_keys.first() != new_keys.first() && is_dropped(0) {
-        Some(Doubt::OtherStart)
+        Some(WholeFileDoubt::OtherStart)
     } else if old_keys.last() != new_keys.last() && is_dropped(old.len() - 1) {
-        Some(Doubt::OtherEnd)
+        Some(WholeFileDoubt::OtherEnd)
     } else if dropped * 2 >= count_filled(old) {
-        Some(Doubt::MostlyOther)
+        Some(WholeFileDoubt::MostlyOther)
     } else {
         let lost = lost_declaration(&Declarations::new(language, old), &Declarations::new(language, new), &changes);
-        lost.map(|name| Doubt::Lacks(name.to_str_lossy().into()))
+        lost.map(|name| WholeFileDoubt::Lacks(name.to_str_lossy().into()))
     }
 }
 

@@ -10,7 +10,7 @@ use std::thread;
 
 use tiny_http::{Header, Method, Request, Response, Server};
 
-use site::Site;
+use site::ServedSite;
 
 const RELOAD: &str = include_str!("reload.js");
 const TEXT: &str = "text/plain; charset=utf-8";
@@ -26,14 +26,14 @@ pub enum PreviewError {
 /// A running server, which stops when this is dropped.
 pub struct Preview {
     server: Arc<Server>,
-    site: Arc<Site>,
+    site: Arc<ServedSite>,
     port: u16,
 }
 
 impl Preview {
     /// Port 0 is any free one.
     pub fn start(root: &Path, port: u16) -> Result<Self, PreviewError> {
-        let site = Arc::new(Site::new(root));
+        let site = Arc::new(ServedSite::new(root));
         let server = Server::http((Ipv4Addr::LOCALHOST, port));
         let server = Arc::new(server.map_err(|cause| PreviewError::Listen { port, cause: cause.to_string() })?);
         let port = server.server_addr().to_ip().map_or(port, |address| address.port());
@@ -61,7 +61,7 @@ impl Drop for Preview {
     }
 }
 
-fn answer(request: Request, site: &Site) -> io::Result<()> {
+fn answer(request: Request, site: &ServedSite) -> io::Result<()> {
     let path = request.url().split('?').next().unwrap_or_default();
     let text = |status, text: &str| {
         Response::from_string(text).with_status_code(status).with_header(header("Content-Type", TEXT)).boxed()

@@ -10,8 +10,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use tiny_http::{Response, ResponseBox};
 
 use super::header;
-use crate::context::{ProjectSecrets, is_secret_file};
 use crate::plan::RelPath;
+use crate::secrets::{ProjectSecrets, is_secret_file};
 use crate::text::decode_input;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -21,12 +21,12 @@ const MAX_WATCHED: usize = 10_000;
 const TEXT_EXTENSIONS: &[&str] =
     &["html", "htm", "css", "js", "mjs", "json", "map", "svg", "txt", "md", "csv", "vtt", "webmanifest"];
 
-pub struct Site {
+pub struct ServedSite {
     root: PathBuf,
-    state: Mutex<State>,
+    state: Mutex<SiteState>,
 }
 
-struct State {
+struct SiteState {
     version: u128,
     /// Every file that was asked for, found or not, with its time and size then.
     watched: HashMap<PathBuf, Option<(SystemTime, u64)>>,
@@ -42,12 +42,12 @@ struct Asset {
     is_text: bool,
 }
 
-impl Site {
+impl ServedSite {
     pub fn new(root: &Path) -> Self {
         let root = dunce::canonicalize(root).unwrap_or_else(|_| root.into());
         // From the clock, so that a page of an earlier run reloads as well.
         let version = UNIX_EPOCH.elapsed().map_or(0, |since| since.as_nanos());
-        Self { state: Mutex::new(State { version, watched: HashMap::new(), home: root.clone() }), root }
+        Self { state: Mutex::new(SiteState { version, watched: HashMap::new(), home: root.clone() }), root }
     }
 
     /// The page's part of its address.
@@ -132,7 +132,7 @@ impl Site {
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, SiteState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -10,7 +10,7 @@ use std::{env, fs, io};
 
 use super::namespace::{Mount, has_mounts_below};
 
-struct Tool {
+struct CachingTool {
     /// Moves the tool's folder.
     variable: &'static str,
     /// Where that is otherwise.
@@ -31,29 +31,29 @@ enum Usual {
     Covered,
 }
 
-const fn tool(variable: &'static str, usual: Usual) -> Tool {
-    Tool { variable, usual, part: "", settings: &[] }
+const fn tool(variable: &'static str, usual: Usual) -> CachingTool {
+    CachingTool { variable, usual, part: "", settings: &[] }
 }
 
 /// Stands for the option `-Dmaven.repo.local`, since Maven has no variable for its repository.
 const MAVEN: &str = "MAVEN_OPTS";
 
 pub const PNPM_HOME: &str = "PNPM_HOME";
-const PNPM: Tool = tool(PNPM_HOME, Usual::Data("pnpm"));
+const PNPM: CachingTool = tool(PNPM_HOME, Usual::Data("pnpm"));
 
-const PNPM_STORE: Tool = tool("npm_config_store_dir", Usual::Covered);
+const PNPM_STORE: CachingTool = tool("npm_config_store_dir", Usual::Covered);
 
-const TOOLS: &[Tool] = &[
+const TOOLS: &[CachingTool] = &[
     tool("XDG_CACHE_HOME", Usual::Home(".cache")),
-    Tool {
+    CachingTool {
         settings: &["bin", "config", "config.toml", "credentials", "credentials.toml"],
         ..tool("CARGO_HOME", Usual::Home(".cargo"))
     },
     tool("CARGO_TARGET_DIR", Usual::Covered),
-    Tool { part: "pkg", ..tool("GOPATH", Usual::Home("go")) },
+    CachingTool { part: "pkg", ..tool("GOPATH", Usual::Home("go")) },
     tool("GOMODCACHE", Usual::Covered),
     tool("GOCACHE", Usual::Covered),
-    Tool {
+    CachingTool {
         settings: &["gradle.properties", "init.d", "init.gradle"],
         ..tool("GRADLE_USER_HOME", Usual::Home(".gradle"))
     },
@@ -67,10 +67,10 @@ const TOOLS: &[Tool] = &[
     tool("UV_TOOL_DIR", Usual::Data("uv/tools")),
     tool("UV_PYTHON_INSTALL_DIR", Usual::Data("uv/python")),
     tool("PIP_CACHE_DIR", Usual::Covered),
-    Tool { settings: &["ccache.conf"], ..tool("CCACHE_DIR", Usual::Legacy(".ccache")) },
+    CachingTool { settings: &["ccache.conf"], ..tool("CCACHE_DIR", Usual::Legacy(".ccache")) },
 ];
 
-impl Tool {
+impl CachingTool {
     fn folder(&self) -> Option<PathBuf> {
         let named = |variable| env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
         let in_home = |path| Some(env::home_dir()?.join(path));
@@ -84,7 +84,7 @@ impl Tool {
 }
 
 struct Cache {
-    tool: &'static Tool,
+    tool: &'static CachingTool,
     folder: PathBuf,
     /// The real path of the part that is written, if an overlay can cover it.
     coverable: Option<PathBuf>,
@@ -100,7 +100,7 @@ impl<'a> Caches<'a> {
     pub fn find(private: &'a Path, protected: &[PathBuf]) -> Self {
         let can_cover =
             |real: &PathBuf| !protected.iter().any(|path| path.starts_with(real)) && !has_mounts_below(real);
-        let cache = |(tool, folder): (&'static Tool, PathBuf)| Cache {
+        let cache = |(tool, folder): (&'static CachingTool, PathBuf)| Cache {
             tool,
             coverable: dunce::canonicalize(folder.join(tool.part)).ok().filter(can_cover),
             folder,
@@ -126,7 +126,7 @@ impl<'a> Caches<'a> {
         let mut covered: Vec<_> = self.found.iter().filter_map(|it| Some((it.coverable.clone()?, it.tool))).collect();
         covered.sort_by(|one, other| one.0.cmp(&other.0));
         covered.dedup_by(|inner, outer| inner.0.starts_with(&outer.0));
-        let overlay = |(at, tool): (PathBuf, &Tool)| {
+        let overlay = |(at, tool): (PathBuf, &CachingTool)| {
             let upper = self.private.join("layers").join(tool.variable);
             fs::create_dir_all(&upper).map(|()| Mount::Overlay { at, mask: None, upper })
         };

@@ -23,7 +23,7 @@ static ERROR: LazyLock<Regex> = LazyLock::new(|| {
 const LEAD_IN: usize = 2;
 
 #[derive(Debug)]
-pub struct Excerpt {
+pub struct OutputExcerpt {
     limit: usize,
     /// The start and the first error, with a note for what lay between.
     kept: String,
@@ -35,7 +35,7 @@ pub struct Excerpt {
     tail_bytes: usize,
 }
 
-impl Excerpt {
+impl OutputExcerpt {
     pub fn new(limit: usize) -> Self {
         let (kept, tail) = Default::default();
         Self { limit, kept, room: limit / 8, has_error: false, omitted: 0, tail, tail_bytes: 0 }
@@ -105,7 +105,7 @@ mod tests {
     use super::*;
 
     fn excerpt(lines: impl IntoIterator<Item = String>) -> String {
-        let mut excerpt = Excerpt::new(2000);
+        let mut excerpt = OutputExcerpt::new(2000);
         lines.into_iter().for_each(|line| excerpt.push(&(line + "\n")));
         excerpt.finish()
     }

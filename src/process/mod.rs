@@ -15,7 +15,7 @@ use std::process::Command;
 use std::{env, fs, io};
 
 pub use cancel::{Cancel, Interrupts};
-pub use excerpt::Excerpt;
+pub use excerpt::OutputExcerpt;
 pub use group::Group;
 pub use namespace::{Mount, whiteout};
 pub use sandbox::Sandbox;

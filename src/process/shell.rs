@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
 
-use super::excerpt::Excerpt;
+use super::excerpt::OutputExcerpt;
 use super::{Cancel, Group, ProcessError, Sandbox};
 
 /// How often a silent command is checked for its time limit and for Ctrl-C.
@@ -45,7 +45,7 @@ pub struct Finished {
     pub elapsed: Duration,
 }
 
-enum Event {
+enum ChildEvent {
     Lines(Vec<u8>),
     Exited(io::Result<ExitStatus>),
 }
@@ -81,9 +81,9 @@ impl<'a> Shell<'a> {
         let exit = lines.clone();
         // Not scoped: a daemon that left the group can hold the pipe open for ever.
         thread::spawn(move || forward(reader, &lines));
-        thread::spawn(move || exit.send(Event::Exited(child.wait())).is_ok());
+        thread::spawn(move || exit.send(ChildEvent::Exited(child.wait())).is_ok());
 
-        let mut excerpt = Excerpt::new(self.output_limit);
+        let mut excerpt = OutputExcerpt::new(self.output_limit);
         let mut take = |bytes: &[u8]| {
             let text = anstream::adapter::strip_str(&bytes.to_str_lossy()).to_string().replace("\r\n", "\n");
             excerpt.push(&mask(&text));
@@ -124,14 +124,14 @@ impl<'a> Shell<'a> {
 
 /// Passes output on until the command exits, all is read, or it is time to give up.
 fn wait(
-    events: &Receiver<Event>,
+    events: &Receiver<ChildEvent>,
     take: &mut impl FnMut(&[u8]),
     give_up: impl Fn() -> bool,
 ) -> Option<io::Result<ExitStatus>> {
     while !give_up() {
         match events.recv_timeout(TICK) {
-            Ok(Event::Lines(bytes)) => take(&bytes),
-            Ok(Event::Exited(status)) => return Some(status),
+            Ok(ChildEvent::Lines(bytes)) => take(&bytes),
+            Ok(ChildEvent::Exited(status)) => return Some(status),
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => break,
         }
@@ -140,7 +140,7 @@ fn wait(
 }
 
 /// Sends whole lines, so that no character, colour code or secret is cut in two. An endless one is cut between words.
-fn forward(mut reader: PipeReader, events: &SyncSender<Event>) {
+fn forward(mut reader: PipeReader, events: &SyncSender<ChildEvent>) {
     let (mut chunk, mut pending) = (vec![0; CHUNK_BYTES], Vec::new());
     loop {
         match reader.read(&mut chunk) {
@@ -151,14 +151,14 @@ fn forward(mut reader: PipeReader, events: &SyncSender<Event>) {
         let whole = pending.rfind_byte(b'\n').map(|at| at + 1);
         let last_gap = || pending.rfind_byteset(" ,").map_or(pending.len(), |at| at + 1);
         if let Some(end) = whole.or_else(|| (pending.len() >= MAX_LINE_BYTES).then(last_gap))
-            && events.send(Event::Lines(pending.drain(..end).collect())).is_err()
+            && events.send(ChildEvent::Lines(pending.drain(..end).collect())).is_err()
         {
             return;
         }
     }
     if !pending.is_empty() {
         pending.push(b'\n');
-        let _ = events.send(Event::Lines(pending));
+        let _ = events.send(ChildEvent::Lines(pending));
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::findings::verb;
 use super::{Ending, Findings};
-use crate::plan::{Count, Excerpt, FileChange, Outcome, Refusal, Status};
+use crate::plan::{Count, EditStatus, Excerpt, FileChange, Outcome, Refusal};
 
 impl Findings<'_> {
     pub fn json(&self) -> Value {
@@ -34,11 +34,11 @@ impl Findings<'_> {
 
     fn edit(&self, edit: &Outcome) -> Value {
         let status = match edit.status {
-            Status::Applied if matches!(self.ending, Ending::Refused | Ending::WouldApply) => "placed",
-            Status::Applied => "applied",
-            Status::Done => "applied-already",
-            Status::Skipped => "skipped",
-            Status::Refused => "refused",
+            EditStatus::Applied if matches!(self.ending, Ending::Refused | Ending::WouldApply) => "placed",
+            EditStatus::Applied => "applied",
+            EditStatus::Done => "applied-already",
+            EditStatus::Skipped => "skipped",
+            EditStatus::Refused => "refused",
         };
         let repairs = edit.repairs.iter().map(|repair| json!({ "code": repair.code(), "message": repair.to_string() }));
         json!({
@@ -47,7 +47,7 @@ impl Findings<'_> {
             "path": edit.path,
             "line": edit.rows.as_ref().map(|rows| rows.start + 1),
             "patch_line": self.line_of(&edit.span),
-            "rule": matches!(edit.status, Status::Applied | Status::Done).then(|| edit.rule.code()),
+            "rule": matches!(edit.status, EditStatus::Applied | EditStatus::Done).then(|| edit.rule.code()),
             "occurrences": if let Some(Count::Occurrences(count)) = edit.count { Some(count) } else { None },
             "moved_lines": if let Some(Count::MovedLines(count)) = edit.count { Some(count) } else { None },
             "moved_to": edit.moved_to,

@@ -19,6 +19,6 @@ pub mod unsound;
 
 pub use findings::{Ending, Findings};
 pub use numbers::{counted, grouped};
-pub use refused::Show;
+pub use refused::ShowLine;
 #[cfg(feature = "workspace")]
 pub use terminal::{Paint, one_line, visible, visible_json};

@@ -6,7 +6,7 @@ use super::followup::{PARTLY_APPLIED, UNCHANGED, amend_with, quoted};
 use super::unsound::{self, Unsound};
 use super::{Ending, Findings, counted};
 use crate::patch::{FaultKind, Span};
-use crate::plan::{Cause, Excerpt, Refusal, Status};
+use crate::plan::{Cause, EditStatus, Excerpt, Refusal};
 
 const PATCH_LINES: usize = 3;
 const CUT_LINES: usize = 6;
@@ -17,11 +17,11 @@ const PLACES: usize = 3;
 const REFUSALS_IN_FULL: usize = 20;
 
 /// How a line of the refusal's file, at this row, may be shown. None withholds its excerpt.
-pub type Show<'a> = &'a dyn Fn(&Refusal, usize, &str) -> Option<String>;
+pub type ShowLine<'a> = &'a dyn Fn(&Refusal, usize, &str) -> Option<String>;
 
 impl Findings<'_> {
     /// `hide` goes over each cause, which may quote a line.
-    pub fn message(&self, show: Show, hide: &dyn Fn(&str) -> String) -> String {
+    pub fn message(&self, show: ShowLine, hide: &dyn Fn(&str) -> String) -> String {
         if matches!(self.ending, Ending::Partial(_)) {
             return format!(
                 "{PARTLY_APPLIED}\n{}\nSend a new patch with only these edits, corrected.\n",
@@ -34,7 +34,7 @@ impl Findings<'_> {
     fn what_to_send(&self) -> String {
         let has_fault = |kind: FaultKind| self.patch.faults.iter().any(|fault| fault.kind == kind);
         let unsound = Unsound::of(self.patch, self.plan);
-        let sound = self.plan.edits.iter().filter(|edit| edit.status != Status::Skipped);
+        let sound = self.plan.edits.iter().filter(|edit| edit.status != EditStatus::Skipped);
         let sound = Vec::from_iter(sound.filter(|edit| !unsound.failed.contains(&edit.number)));
         if has_fault(FaultKind::UnclearAmendment) {
             return "Send it again with AMEND, or send one whole patch with all the edits.".into();
@@ -63,7 +63,7 @@ impl Findings<'_> {
     }
 
     /// The middle of that message: a paragraph for each refusal.
-    pub fn refusals(&self, show: Show, hide: &dyn Fn(&str) -> String) -> String {
+    pub fn refusals(&self, show: ShowLine, hide: &dyn Fn(&str) -> String) -> String {
         let mut text = String::new();
         for (index, refusal) in self.plan.refusals.iter().enumerate() {
             let subject = match (refusal.edit, &refusal.path) {
@@ -104,7 +104,7 @@ impl Findings<'_> {
 }
 
 /// The lines that matter most: around the first that was misquoted, else from the start.
-fn place(refusal: &Refusal, excerpt: &Excerpt, show: Show) -> Option<String> {
+fn place(refusal: &Refusal, excerpt: &Excerpt, show: ShowLine) -> Option<String> {
     let room = FILE_LINES / refusal.excerpts.len().min(PLACES);
     let wanted =
         excerpt.misquoted.first().map_or(excerpt.focus.start, |(row, _)| *row).saturating_sub(excerpt.first_row);

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::findings::verb;
 use super::{Ending, Findings, Paint, counted, visible};
-use crate::plan::{Count, FileChange, MAX_PARSED_EDITS, Outcome, Status};
+use crate::plan::{Count, EditStatus, FileChange, MAX_PARSED_EDITS, Outcome};
 
 impl Findings<'_> {
     /// A line for each file, each repair, and a last line. With `verbose`, also a line for each edit.
@@ -41,7 +41,7 @@ impl Findings<'_> {
             note(format_args!("line {} of the patch: {}", self.line_of(&slip.span), slip.kind));
         }
         let names_done = verbose || !matches!(self.ending, Ending::AppliedAlready(_));
-        for edit in self.plan.edits.iter().filter(|edit| edit.status == Status::Done && names_done) {
+        for edit in self.plan.edits.iter().filter(|edit| edit.status == EditStatus::Done && names_done) {
             let path = edit.path.as_ref().map_or(String::new(), |path| format!(" ({path}{})", line(edit, ":")));
             note(format_args!("edit {}{path} was applied already", edit.number));
         }
@@ -58,28 +58,30 @@ impl Findings<'_> {
     pub fn explanation(&self) -> String {
         let explained = |edit: &Outcome| {
             let place = edit.path.as_ref().map_or(String::new(), |path| format!(" ({path}{})", line(edit, ":")));
-            let state = if edit.status == Status::Done { "is done" } else { "is placed" };
+            let state = if edit.status == EditStatus::Done { "is done" } else { "is placed" };
             format!("edit {}{} {state} by {}: {}\n", edit.number, visible(&place), edit.rule.code(), edit.rule)
         };
         self.plan
             .edits
             .iter()
-            .filter(|edit| matches!(edit.status, Status::Applied | Status::Done))
+            .filter(|edit| matches!(edit.status, EditStatus::Applied | EditStatus::Done))
             .map(explained)
             .collect()
     }
 
     pub fn last_line(&self) -> String {
-        let count = |status: Status| self.plan.numbers(status).count();
+        let count = |status: EditStatus| self.plan.numbers(status).count();
         let edits =
-            || format!("{} to {}", counted(count(Status::Applied), "edit"), counted(self.plan.files.len(), "file"));
+            || format!("{} to {}", counted(count(EditStatus::Applied), "edit"), counted(self.plan.files.len(), "file"));
         let line = match self.ending {
             Ending::Applied(_) => format!("{} {}. `ap undo` takes it back.", Paint::Good.on("Applied"), edits()),
             Ending::WouldApply => format!("{} {}. Nothing was written.", Paint::Good.on("Would apply"), edits()),
             Ending::AppliedAlready(Some(number)) => {
                 format!("{} as number {number} of `ap log`. Nothing changed.", Paint::Good.on("Applied already,"))
             }
-            Ending::AppliedAlready(None) if count(Status::Done) == 0 => "No edit was chosen. Nothing changed.".into(),
+            Ending::AppliedAlready(None) if count(EditStatus::Done) == 0 => {
+                "No edit was chosen. Nothing changed.".into()
+            }
             Ending::AppliedAlready(None) => format!("{} Nothing changed.", Paint::Good.on("Applied already.")),
             Ending::Refused => {
                 let problems = counted(self.plan.refusals.len(), "problem");
@@ -87,7 +89,7 @@ impl Findings<'_> {
             }
             Ending::Partial(number) => {
                 let applied = number.map_or("nothing".into(), |_| edits());
-                let refused = counted(count(Status::Refused), "refused edit");
+                let refused = counted(count(EditStatus::Refused), "refused edit");
                 format!("{} {applied}, and left {refused} in afailed.ap.", Paint::Warning.on("Applied"))
             }
         };

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Language;
 use super::literals::Literal;
-use super::rules::{Rules, Span};
+use super::rules::{Delimited, Rules};
 use super::words::first_word;
 use crate::text::trim;
 
@@ -18,7 +18,7 @@ pub enum Token {
 
 #[derive(Debug, Clone)]
 struct Open {
-    span: &'static Span,
+    span: &'static Delimited,
     close: Cow<'static, [u8]>,
     /// How many comments are open inside this one.
     nested: usize,
@@ -32,7 +32,7 @@ struct Hole {
     depth: usize,
 }
 
-enum Stop {
+enum LexerStop {
     Closed(usize),
     Hole(usize),
     EndOfLine { is_escaped: bool },
@@ -169,19 +169,19 @@ impl Lexer {
     fn read_span(&mut self, mut open: Open, line: &[u8], mark: Range<usize>, emit: &mut impl FnMut(Token)) -> usize {
         let span = open.span;
         let end = match open.find_stop(line, mark.end) {
-            Stop::Closed(end) => end,
-            Stop::Hole(end) => {
+            LexerStop::Closed(end) => end,
+            LexerStop::Hole(end) => {
                 let brackets = if line[end - 1] == b'(' { *b"()" } else { *b"{}" };
                 self.holes.push(Hole { string: open, brackets, depth: 0 });
                 end
             }
-            Stop::EndOfLine { is_escaped } if is_escaped || span.is_multiline => {
+            LexerStop::EndOfLine { is_escaped } if is_escaped || span.is_multiline => {
                 self.open = Some(open);
                 line.len()
             }
             // A lone quote is a character of some text that the rules do not know.
-            Stop::EndOfLine { .. } if !mark.is_empty() => return mark.end,
-            Stop::EndOfLine { .. } => line.len(),
+            LexerStop::EndOfLine { .. } if !mark.is_empty() => return mark.end,
+            LexerStop::EndOfLine { .. } => line.len(),
         };
         emit(if span.is_comment { Token::Comment(mark.start..end) } else { Token::Text(mark.start..end) });
         end
@@ -189,8 +189,8 @@ impl Lexer {
 }
 
 impl Open {
-    fn find_stop(&mut self, line: &[u8], mut at: usize) -> Stop {
-        let Some(&closer) = self.close.first() else { return Stop::Closed(line.len()) };
+    fn find_stop(&mut self, line: &[u8], mut at: usize) -> LexerStop {
+        let Some(&closer) = self.close.first() else { return LexerStop::Closed(line.len()) };
         let inner = self.span.holes.first().map_or(self.span.open[0], |hole| hole[0]);
         while let Some(skipped) = memchr::memchr3(closer, inner, b'\\', &line[at..]) {
             at += skipped;
@@ -198,29 +198,29 @@ impl Open {
             if rest.starts_with(&self.close) {
                 at += self.close.len();
                 if self.nested == 0 {
-                    return Stop::Closed(at);
+                    return LexerStop::Closed(at);
                 }
                 self.nested -= 1;
             } else if self.span.nests && rest.starts_with(self.span.open) {
                 at += self.span.open.len();
                 self.nested += 1;
             } else if let Some(hole) = self.span.holes.iter().find(|hole| rest.starts_with(hole)) {
-                return Stop::Hole(at + hole.len());
+                return LexerStop::Hole(at + hole.len());
             } else if self.span.has_escapes && rest[0] == b'\\' {
                 if rest.len() == 1 {
-                    return Stop::EndOfLine { is_escaped: true };
+                    return LexerStop::EndOfLine { is_escaped: true };
                 }
                 at += 2;
             } else {
                 at += 1;
             }
         }
-        Stop::EndOfLine { is_escaped: false }
+        LexerStop::EndOfLine { is_escaped: false }
     }
 }
 
 #[inline]
-fn opens(span: &Span, line: &[u8], at: usize) -> bool {
+fn opens(span: &Delimited, line: &[u8], at: usize) -> bool {
     span.open[0] == line[at]
         && line[at..].starts_with(span.open)
         && (!span.stands_apart || matches!(line[..at], [] | [.., b' ' | b'\t' | b';']))

@@ -1,11 +1,11 @@
 //! Literals whose ends depend on what stands around them.
 
-use super::rules::Span;
+use super::rules::Delimited;
 use super::words::{first_word, is_among, is_word_byte, last_word, run_of};
 use crate::text::trim_end;
 
 /// Reads what starts at an offset of a line.
-pub type Reader = fn(&[u8], usize) -> Option<Literal>;
+pub type LiteralReader = fn(&[u8], usize) -> Option<Literal>;
 
 pub enum Literal {
     /// The byte opens nothing here, whatever the language's spans say.
@@ -13,15 +13,15 @@ pub enum Literal {
     /// A literal that ends at this offset.
     Whole(usize),
     /// A raw string or a comment, whose text starts at `text` and runs to `close`.
-    Open { span: &'static Span, text: usize, close: Vec<u8> },
+    Open { span: &'static Delimited, text: usize, close: Vec<u8> },
     /// The lines below are text, up to one that holds this tag.
     Heredoc { tag: Vec<u8>, end: usize },
 }
 
 /// Keeps a line of look-alikes from being searched to its end again and again.
 const LONGEST_REGEX: usize = 2000;
-static RAW: Span = Span::string(b"\"").raw().multiline();
-static COMMENT: Span = Span::comment(b"--", b"]]");
+static RAW: Delimited = Delimited::string(b"\"").raw().multiline();
+static COMMENT: Delimited = Delimited::comment(b"--", b"]]");
 
 /// `'x'` or `'\n'`, but no lifetime, label or digit separator.
 pub fn character(line: &[u8], at: usize) -> Option<Literal> {
@@ -109,10 +109,10 @@ pub fn lua_long(line: &[u8], at: usize) -> Option<Literal> {
 
 /// Ruby's `%w[a b]`, `%r!a!` and `%q(a)`, in which the same brackets may nest.
 pub fn ruby_percent(line: &[u8], at: usize) -> Option<Literal> {
-    const fn between(open: &'static [u8], close: &'static [u8]) -> Span {
-        Span { close, nests: true, ..Span::string(open).multiline() }
+    const fn between(open: &'static [u8], close: &'static [u8]) -> Delimited {
+        Delimited { close, nests: true, ..Delimited::string(open).multiline() }
     }
-    static SPANS: [Span; 5] =
+    static SPANS: [Delimited; 5] =
         [between(b"(", b")"), between(b"[", b"]"), between(b"{", b"}"), between(b"!", b"!"), between(b"|", b"|")];
     if line[..at].last().is_some_and(|&byte| is_word_byte(byte) || byte == b')') {
         return None;

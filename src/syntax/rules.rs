@@ -1,11 +1,11 @@
 //! How each language writes its comments and strings.
 
 use super::Language;
-use super::literals::{self, Reader};
+use super::literals::{self, LiteralReader};
 
 /// A comment or a string with fixed marks at its ends.
 #[derive(Debug, Clone, Copy)]
-pub struct Span {
+pub struct Delimited {
     pub open: &'static [u8],
     /// Empty where the end of the line closes it.
     pub close: &'static [u8],
@@ -19,7 +19,7 @@ pub struct Span {
     pub holes: &'static [&'static [u8]],
 }
 
-impl Span {
+impl Delimited {
     pub const fn string(mark: &'static [u8]) -> Self {
         Self {
             open: mark,
@@ -57,15 +57,15 @@ impl Span {
 #[derive(Debug)]
 pub struct Rules {
     /// The first that fits is taken, so longer marks come first. Comments come before strings.
-    pub spans: &'static [Span],
+    pub spans: &'static [Delimited],
     /// Literals that no fixed mark describes, by the byte that starts them. They are tried first.
-    pub readers: &'static [(u8, Reader)],
+    pub readers: &'static [(u8, LiteralReader)],
     /// The bytes at which the lexer has to look.
     pub stops: [bool; 256],
 }
 
 impl Rules {
-    const fn new(spans: &'static [Span], readers: &'static [(u8, Reader)]) -> Self {
+    const fn new(spans: &'static [Delimited], readers: &'static [(u8, LiteralReader)]) -> Self {
         let mut stops = [false; 256];
         let (mut bytes, mut other_spans, mut other_readers) = (b"()[]{}\\".as_slice(), spans, readers);
         while let [byte, rest @ ..] = bytes {
@@ -81,26 +81,26 @@ impl Rules {
     }
 }
 
-const SLASHES: Span = Span::comment(b"//", b"");
-const HASH: Span = Span::comment(b"#", b"");
-const DASHES: Span = Span::comment(b"--", b"");
-const STARS: Span = Span::comment(b"/*", b"*/");
-const NESTED_STARS: Span = Span { nests: true, ..STARS };
-const DOUBLE: Span = Span::string(b"\"");
-const SINGLE: Span = Span::string(b"'");
-const BACKTICK: Span = Span::string(b"`").multiline();
-const THREE_DOUBLE: Span = Span::string(b"\"\"\"").multiline();
-const THREE_SINGLE: Span = Span::string(b"'''").multiline();
-const CHARACTER: (u8, Reader) = (b'\'', literals::character);
-const HEREDOC: (u8, Reader) = (b'<', literals::heredoc);
-const REGEX: (u8, Reader) = (b'/', literals::regex);
+const SLASHES: Delimited = Delimited::comment(b"//", b"");
+const HASH: Delimited = Delimited::comment(b"#", b"");
+const DASHES: Delimited = Delimited::comment(b"--", b"");
+const STARS: Delimited = Delimited::comment(b"/*", b"*/");
+const NESTED_STARS: Delimited = Delimited { nests: true, ..STARS };
+const DOUBLE: Delimited = Delimited::string(b"\"");
+const SINGLE: Delimited = Delimited::string(b"'");
+const BACKTICK: Delimited = Delimited::string(b"`").multiline();
+const THREE_DOUBLE: Delimited = Delimited::string(b"\"\"\"").multiline();
+const THREE_SINGLE: Delimited = Delimited::string(b"'''").multiline();
+const CHARACTER: (u8, LiteralReader) = (b'\'', literals::character);
+const HEREDOC: (u8, LiteralReader) = (b'<', literals::heredoc);
+const REGEX: (u8, LiteralReader) = (b'/', literals::regex);
 
 static NONE: Rules = Rules::new(&[], &[]);
 static BASH: Rules = Rules::new(
     &[
         HASH.apart(),
         DOUBLE.with_holes(&[b"$(", b"${"]),
-        Span { open: b"$'", ..SINGLE.multiline() },
+        Delimited { open: b"$'", ..SINGLE.multiline() },
         SINGLE.raw().multiline(),
     ],
     &[(b'<', literals::shell_heredoc)],
@@ -111,13 +111,16 @@ static C_SHARP: Rules = Rules::new(&[SLASHES, STARS, DOUBLE], &[CHARACTER, (b'"'
 static CSS: Rules = Rules::new(&[SLASHES.apart(), STARS, DOUBLE, SINGLE], &[]);
 static GO: Rules = Rules::new(&[SLASHES, STARS, DOUBLE, BACKTICK.raw()], &[CHARACTER]);
 static HASH_LIKE: Rules = Rules::new(&[HASH.apart(), DOUBLE, SINGLE], &[]);
-static INI: Rules = Rules::new(&[HASH.apart(), Span::comment(b";", b"").apart()], &[]);
+static INI: Rules = Rules::new(&[HASH.apart(), Delimited::comment(b";", b"").apart()], &[]);
 static JAVA: Rules = Rules::new(&[SLASHES, STARS, THREE_DOUBLE, DOUBLE], &[CHARACTER]);
 static JSON: Rules = Rules::new(&[SLASHES, STARS, DOUBLE], &[]);
 static KOTLIN: Rules = Rules::new(&[SLASHES, NESTED_STARS, THREE_DOUBLE.raw(), DOUBLE], &[CHARACTER]);
 static LUA: Rules = Rules::new(&[DASHES, DOUBLE, SINGLE], &[(b'-', literals::lua_long), (b'[', literals::lua_long)]);
 static MARKUP: Rules = Rules::new(
-    &[Span::comment(b"<!--", b"-->"), Span { close: b"]]>", ..Span::string(b"<![CDATA[").raw().multiline() }],
+    &[
+        Delimited::comment(b"<!--", b"-->"),
+        Delimited { close: b"]]>", ..Delimited::string(b"<![CDATA[").raw().multiline() },
+    ],
     &[],
 );
 static PHP: Rules = Rules::new(
@@ -126,7 +129,7 @@ static PHP: Rules = Rules::new(
 );
 static PYTHON: Rules = Rules::new(&[HASH, THREE_DOUBLE, THREE_SINGLE, DOUBLE, SINGLE], &[]);
 static RUBY: Rules = Rules::new(
-    &[HASH, Span::comment(b"=begin", b"=end").apart(), DOUBLE.with_holes(&[b"#{"]), SINGLE],
+    &[HASH, Delimited::comment(b"=begin", b"=end").apart(), DOUBLE.with_holes(&[b"#{"]), SINGLE],
     &[HEREDOC, REGEX, (b'%', literals::ruby_percent), (b'_', literals::ruby_data)],
 );
 static RUST: Rules = Rules::new(&[SLASHES, NESTED_STARS, DOUBLE.multiline()], &[CHARACTER, (b'"', literals::rust_raw)]);
@@ -134,8 +137,10 @@ static SCRIPT: Rules = Rules::new(
     &[SLASHES, STARS, DOUBLE, SINGLE, BACKTICK.with_holes(&[b"${"])],
     &[REGEX, (b'\'', literals::apostrophe)],
 );
-static SQL: Rules =
-    Rules::new(&[DASHES, STARS, DOUBLE.raw(), SINGLE.raw().multiline(), Span::string(b"$$").raw().multiline()], &[]);
+static SQL: Rules = Rules::new(
+    &[DASHES, STARS, DOUBLE.raw(), SINGLE.raw().multiline(), Delimited::string(b"$$").raw().multiline()],
+    &[],
+);
 static SWIFT: Rules = Rules::new(&[SLASHES, NESTED_STARS, THREE_DOUBLE, DOUBLE], &[]);
 static TOML: Rules = Rules::new(&[HASH, THREE_DOUBLE, THREE_SINGLE.raw(), DOUBLE, SINGLE.raw()], &[]);
 static YAML: Rules = Rules::new(&[HASH.apart(), DOUBLE, SINGLE.raw()], &[(b'\'', literals::apostrophe)]);

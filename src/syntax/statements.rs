@@ -62,7 +62,9 @@ fn in_code(language: Language, rows: &dyn Rows, enters: impl Fn(&Statement) -> b
         if row < resume || code.starts_in_text() {
             continue;
         }
-        let Some(block::Statement { block, has_body, is_closed }) = statement_at(language, rows, row) else { continue };
+        let Some(block::RowStatement { block, has_body, is_closed }) = statement_at(language, rows, row) else {
+            continue;
+        };
         around.retain(|&outer| found[outer].end > row);
         unclosed += usize::from(!is_closed);
         let end = block.end.max(block.body);

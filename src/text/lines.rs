@@ -219,7 +219,7 @@ pub fn is_blank(line: &[u8]) -> bool {
 }
 
 /// What is left of the lines without the blank ones at both ends.
-pub fn solid(lines: &[impl AsRef<str>]) -> Range<usize> {
+pub fn non_blank_range(lines: &[impl AsRef<str>]) -> Range<usize> {
     let has_text = |line: &_| !is_blank(AsRef::<str>::as_ref(line).as_bytes());
     match lines.iter().position(has_text) {
         Some(first) => first..lines.iter().rposition(has_text).unwrap_or(first) + 1,

@@ -16,16 +16,16 @@ pub struct Checks {
 }
 
 #[derive(Debug, Clone)]
-pub struct Outcome {
+pub struct CheckOutcome {
     pub command: String,
     pub finished: Finished,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub enum Progress<'a> {
+pub enum CheckProgress<'a> {
     Started(&'a str),
     Output(&'a str),
-    Ended(&'a Outcome),
+    Ended(&'a CheckOutcome),
 }
 
 impl Checks {
@@ -65,15 +65,15 @@ impl Checks {
         sandbox: Option<&Sandbox>,
         cancel: &Cancel,
         mask: &dyn Fn(&str) -> String,
-        on_progress: &mut dyn FnMut(Progress),
-    ) -> Result<Outcome, ProcessError> {
-        on_progress(Progress::Started(command));
+        on_progress: &mut dyn FnMut(CheckProgress),
+    ) -> Result<CheckOutcome, ProcessError> {
+        on_progress(CheckProgress::Started(command));
         let shell = Shell { time_limit: self.time_limit, sandbox, ..Shell::new(command, folder) };
         // The model and the user know the files by their paths in the project.
         let start = folder.join("").to_string_lossy().into_owned();
         let kept = |text: &str| mask(&text.replace(&start, ""));
-        let finished = shell.run_masked(cancel, &kept, &mut |text| on_progress(Progress::Output(text)))?;
-        Ok(Outcome { command: command.into(), finished })
+        let finished = shell.run_masked(cancel, &kept, &mut |text| on_progress(CheckProgress::Output(text)))?;
+        Ok(CheckOutcome { command: command.into(), finished })
     }
 }
 
@@ -90,7 +90,7 @@ fn trusted<'a, T>(
     }
 }
 
-impl Outcome {
+impl CheckOutcome {
     pub fn passed(&self) -> bool {
         self.finished.end.is_success()
     }

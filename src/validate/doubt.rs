@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Checks, Outcome};
+use super::{CheckOutcome, Checks};
 
 /// Programs that hand their work to a server which outlives them. That server sees the checkout without the
 /// overlay, and may answer from memory. Each comes with files that show a project to be built by it.
@@ -80,7 +80,7 @@ impl Witness {
     }
 
     /// Why the outcome of a check that has just ended cannot be trusted.
-    pub fn doubt(&self, outcome: &Outcome) -> Option<Doubt> {
+    pub fn doubt(&self, outcome: &CheckOutcome) -> Option<Doubt> {
         let hit_limit = || !outcome.passed() && OVERLAY_ERRORS.iter().any(|it| outcome.finished.output.contains(it));
         match self.0.opened() {
             _ if outcome.is_cancelled() => None,

@@ -11,7 +11,7 @@ mod usual;
 use std::io;
 use std::path::PathBuf;
 
-pub use checks::{Checks, Outcome, Progress};
+pub use checks::{CheckOutcome, CheckProgress, Checks};
 pub use doubt::{Doubt, Witness};
 pub use staging::Staging;
 pub use trial::Trial;

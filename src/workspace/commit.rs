@@ -13,9 +13,9 @@ use foldhash::HashSet;
 
 use super::error::Doing;
 use super::flush::Flush;
-use super::history::{self, History, Kind, Turn};
+use super::history::{self, History, HistoryTurn, TurnKind};
 use super::record::{self, Record};
-use super::stage::{self, Job, unchanged};
+use super::stage::{self, WriteJob, unchanged};
 use super::state::is_holder;
 use super::{Error, Locked, Workspace, disk, prune, recover, survey, transfer};
 use crate::plan::{ChangeSet, RelPath, Stamp, Step};
@@ -44,7 +44,7 @@ impl Locked<'_> {
     /// Makes all of the changes or none, and gives their number in the history.
     pub fn commit(&self, changes: &ChangeSet, note: Note<'_>) -> Result<u64, Error> {
         let history = History::read(self.workspace)?;
-        let turn = history.next(Kind::Apply, history.last_number() + 1, note.patch);
+        let turn = history.next(TurnKind::Apply, history.last_number() + 1, note.patch);
         let mut jobs = Vec::with_capacity(changes.steps.len());
         for step in &changes.steps {
             match step {
@@ -54,7 +54,7 @@ impl Locked<'_> {
                     return Err(Error::HoldsState);
                 }
                 Step::Move { from, to } if is_holder(from) || is_holder(to) => return Err(Error::HoldsState),
-                step => jobs.push(Job::Step(step.clone())),
+                step => jobs.push(WriteJob::Step(step.clone())),
             }
         }
         self.write(&jobs, note, history, turn)?;
@@ -63,10 +63,10 @@ impl Locked<'_> {
 
     pub(super) fn write(
         &self,
-        jobs: &[Job],
+        jobs: &[WriteJob],
         note: Note<'_>,
         history: History,
-        mut turn: Turn,
+        mut turn: HistoryTurn,
     ) -> Result<Record, Error> {
         let workspace = self.workspace;
         check_folders(workspace, jobs)?;
@@ -75,7 +75,7 @@ impl Locked<'_> {
         let prepared = prepare(workspace, jobs, note, &scratch, &pending);
         let (record, record_size, originals) = prepared.inspect_err(|_| drop(disk::remove(&scratch)))?;
 
-        let run = Run { workspace, folder: &pending, flush: Flush::default() };
+        let run = CommitRun { workspace, folder: &pending, flush: Flush::default() };
         let committed = run.all(jobs, &originals).and_then(|kept_size| {
             turn.size = record_size + kept_size;
             disk::rename(&pending, &history.folder(&turn)).doing("record the change in", &pending)
@@ -92,10 +92,10 @@ impl Locked<'_> {
 }
 
 /// A folder may have become a link since the plan was made.
-fn check_folders(workspace: &Workspace, jobs: &[Job]) -> Result<(), Error> {
+fn check_folders(workspace: &Workspace, jobs: &[WriteJob]) -> Result<(), Error> {
     let mut known = HashSet::default();
     for job in jobs {
-        if let Job::Step(Step::Replace { path, .. }) = job
+        if let WriteJob::Step(Step::Replace { path, .. }) = job
             && !workspace.has_real_folders(path, &mut known)?
         {
             return Err(Error::Changed(path.clone()));
@@ -107,7 +107,7 @@ fn check_folders(workspace: &Workspace, jobs: &[Job]) -> Result<(), Error> {
 /// Gives the record, its size, and the old bytes of each replacement.
 fn prepare(
     workspace: &Workspace,
-    jobs: &[Job],
+    jobs: &[WriteJob],
     note: Note<'_>,
     scratch: &Path,
     pending: &Path,
@@ -129,15 +129,15 @@ fn prepare(
 }
 
 /// The second half of a commit, which moves names and copies what they held.
-struct Run<'a> {
+struct CommitRun<'a> {
     workspace: &'a Workspace,
     folder: &'a Path,
     flush: Flush,
 }
 
-impl Run<'_> {
+impl CommitRun<'_> {
     /// Gives the size of all that the folder keeps afterwards.
-    fn all(self, jobs: &[Job], originals: &[Bytes]) -> Result<u64, Error> {
+    fn all(self, jobs: &[WriteJob], originals: &[Bytes]) -> Result<u64, Error> {
         let replace = || stage::each_at_once(&jobs[..originals.len()], |index, job| self.one(index, job));
         let copy = || record::write_originals(self.folder, originals);
         let is_large = originals.iter().map(Bytes::len).sum::<usize>() >= stage::MANY_BYTES;
@@ -150,25 +150,25 @@ impl Run<'_> {
         Ok(size)
     }
 
-    fn one(&self, index: usize, job: &Job) -> Result<u64, Error> {
+    fn one(&self, index: usize, job: &WriteJob) -> Result<u64, Error> {
         let slot = record::slot(self.folder, index);
         let begin = || record::set_begun(self.folder, index + 1);
         match job {
-            Job::Step(Step::Replace { path, was, .. }) => {
+            WriteJob::Step(Step::Replace { path, was, .. }) => {
                 self.replace(path, was, &slot, index)?;
                 return Ok(was.size);
             }
-            Job::Step(Step::Create { path, .. }) | Job::Restore { path, .. } => {
+            WriteJob::Step(Step::Create { path, .. }) | WriteJob::Restore { path, .. } => {
                 let at = self.place(path, false)?;
                 begin()?;
                 transfer::to_free(&slot, &at).doing("create", path.as_str())?;
             }
-            Job::Step(Step::MakeFolder { path }) => {
+            WriteJob::Step(Step::MakeFolder { path }) => {
                 let at = self.place(path, false)?;
                 begin()?;
                 disk::make_folder(&at, disk::USUAL_FOLDER).doing("create", path.as_str())?;
             }
-            Job::Step(Step::Remove { path, was }) => {
+            WriteJob::Step(Step::Remove { path, was }) => {
                 let at = self.place(path, true)?;
                 was.map_or(Ok(()), |was| unchanged(path, &at, &was))?;
                 begin()?;
@@ -177,7 +177,7 @@ impl Run<'_> {
                 self.keep_copy(&slot, &copy).doing("keep", path.as_str())?;
                 return Ok([slot, copy].iter().flat_map(|kept| survey::size(kept)).sum());
             }
-            Job::Step(Step::Move { from, to }) => {
+            WriteJob::Step(Step::Move { from, to }) => {
                 let (source, target) = (self.place(from, true)?, self.place(to, false)?);
                 begin()?;
                 transfer::to_free(&source, &target).doing("move", from.as_str())?;

@@ -36,13 +36,13 @@ pub enum Error {
     #[error("there is nothing to {verb}: the files are already as they would be {} apply {number}", if *verb == "undo" { "without" } else { "with" })]
     NoEffect { verb: &'static str, number: u64 },
     #[error("cannot {verb} apply {number}, since it conflicts with later work:{}", indented(conflicts))]
-    Conflicts { verb: &'static str, number: u64, conflicts: Vec<Conflict> },
+    Conflicts { verb: &'static str, number: u64, conflicts: Vec<UndoConflict> },
 }
 
 /// Later work that an undo or a redo would destroy.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{path}: {clash}")]
-pub struct Conflict {
+pub struct UndoConflict {
     pub path: RelPath,
     pub clash: Clash,
 }
@@ -67,7 +67,7 @@ fn lines(rows: &Range<usize>) -> String {
     }
 }
 
-fn indented(conflicts: &[Conflict]) -> String {
+fn indented(conflicts: &[UndoConflict]) -> String {
     conflicts.iter().map(|conflict| format!("\n  {conflict}")).collect()
 }
 

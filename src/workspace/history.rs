@@ -75,13 +75,13 @@ impl Touch {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum TurnKind {
     Apply,
     Undo,
     Redo,
 }
 
-impl Kind {
+impl TurnKind {
     pub fn name(self) -> &'static str {
         match self {
             Self::Apply => "apply",
@@ -93,9 +93,9 @@ impl Kind {
 
 /// One commit: an apply, or an undo or redo of the apply with the same number.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Turn {
+pub(super) struct HistoryTurn {
     pub serial: u64,
-    pub kind: Kind,
+    pub kind: TurnKind,
     pub number: u64,
     /// In seconds since 1970.
     pub time: u64,
@@ -103,7 +103,7 @@ pub(super) struct Turn {
     pub patch: u128,
 }
 
-impl Turn {
+impl HistoryTurn {
     fn name(&self) -> String {
         let Self { serial, kind, number, time, size, patch } = self;
         format!("{serial}-{}-{number}-{time}-{size}-{patch:x}", kind.name())
@@ -117,7 +117,7 @@ impl Turn {
         let kind = fields.next()?;
         let turn = Self {
             serial,
-            kind: [Kind::Apply, Kind::Undo, Kind::Redo].into_iter().find(|known| known.name() == kind)?,
+            kind: [TurnKind::Apply, TurnKind::Undo, TurnKind::Redo].into_iter().find(|known| known.name() == kind)?,
             number: number(fields.next())?,
             time: number(fields.next())?,
             size: number(fields.next())?,
@@ -130,14 +130,14 @@ impl Turn {
 /// Whether a state's history holds a change to the project, and not only to the files of patches.
 pub(super) fn has_applied_patch(state: &Path) -> bool {
     let entries = fs::read_dir(state.join(FOLDER)).into_iter().flatten().flatten();
-    let mut turns = entries.filter_map(|entry| Turn::parse(entry.file_name().to_str()?));
+    let mut turns = entries.filter_map(|entry| HistoryTurn::parse(entry.file_name().to_str()?));
     turns.any(|turn| ![Note::ASIDE, Note::FORMATTING].contains(&turn.patch))
 }
 
 pub(super) struct History {
     folder: PathBuf,
     /// Oldest first.
-    pub turns: Vec<Turn>,
+    pub turns: Vec<HistoryTurn>,
 }
 
 impl History {
@@ -146,23 +146,23 @@ impl History {
         let mut turns = Vec::new();
         if state::is_folder(&folder)? {
             for entry in fs::read_dir(&folder).doing("list", &folder)? {
-                turns.extend(entry.doing("list", &folder)?.file_name().to_str().and_then(Turn::parse));
+                turns.extend(entry.doing("list", &folder)?.file_name().to_str().and_then(HistoryTurn::parse));
             }
         }
         turns.sort_unstable_by_key(|turn| turn.serial);
         Ok(Self { folder, turns })
     }
 
-    pub fn folder(&self, turn: &Turn) -> PathBuf {
+    pub fn folder(&self, turn: &HistoryTurn) -> PathBuf {
         self.folder.join(turn.name())
     }
 
-    pub fn record(&self, turn: &Turn) -> Result<Record, Error> {
+    pub fn record(&self, turn: &HistoryTurn) -> Result<Record, Error> {
         Record::read(&self.folder(turn))
     }
 
     /// None if it is damaged, which must not put the rest of the history out of reach.
-    pub fn sound_record(&self, turn: &Turn) -> Result<Option<Record>, Error> {
+    pub fn sound_record(&self, turn: &HistoryTurn) -> Result<Option<Record>, Error> {
         match self.record(turn) {
             Err(Error::Damaged { .. }) => Ok(None),
             record => record.map(Some),
@@ -173,31 +173,31 @@ impl History {
         self.turns.iter().map(|turn| turn.number).max().unwrap_or(0)
     }
 
-    pub fn next(&self, kind: Kind, number: u64, patch: u128) -> Turn {
+    pub fn next(&self, kind: TurnKind, number: u64, patch: u128) -> HistoryTurn {
         let serial = self.turns.last().map_or(1, |last| last.serial + 1);
         let time = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs());
-        Turn { serial, kind, number, time, size: 0, patch }
+        HistoryTurn { serial, kind, number, time, size: 0, patch }
     }
 
     /// The last turn of each apply, by its number.
-    pub fn latest(&self) -> BTreeMap<u64, Turn> {
+    pub fn latest(&self) -> BTreeMap<u64, HistoryTurn> {
         let mut latest = BTreeMap::new();
         for turn in &self.turns {
-            if turn.kind == Kind::Apply || latest.contains_key(&turn.number) {
+            if turn.kind == TurnKind::Apply || latest.contains_key(&turn.number) {
                 latest.insert(turn.number, *turn);
             }
         }
         latest
     }
 
-    pub fn describe(&self, turn: &Turn, record: Option<&Record>) -> Apply {
+    pub fn describe(&self, turn: &HistoryTurn, record: Option<&Record>) -> Apply {
         let last = self.turns.iter().rfind(|last| last.number == turn.number);
         Apply {
             number: turn.number,
             time: UNIX_EPOCH + Duration::from_secs(turn.time),
             summary: record.and_then(|record| record.summary.clone()),
             damaged: record.is_none(),
-            undone: last.is_some_and(|last| last.kind == Kind::Undo),
+            undone: last.is_some_and(|last| last.kind == TurnKind::Undo),
             touches: record.map(Touch::all_of).unwrap_or_default(),
         }
     }
@@ -208,7 +208,9 @@ impl Locked<'_> {
     pub fn applied(&self, patch: u128) -> Result<Option<u64>, Error> {
         let history = History::read(self.workspace)?;
         match history.turns.iter().rfind(|turn| turn.patch == patch) {
-            Some(turn) if turn.kind != Kind::Undo => Ok(self.stands(&history.record(turn)?)?.then_some(turn.number)),
+            Some(turn) if turn.kind != TurnKind::Undo => {
+                Ok(self.stands(&history.record(turn)?)?.then_some(turn.number))
+            }
             _ => Ok(None),
         }
     }
@@ -222,10 +224,10 @@ impl Locked<'_> {
             return Ok(Vec::new());
         }
         let latest = history.latest();
-        let recent = history.turns.iter().rev().filter(|turn| turn.kind == Kind::Apply).take(RECENT_APPLIES);
+        let recent = history.turns.iter().rev().filter(|turn| turn.kind == TurnKind::Apply).take(RECENT_APPLIES);
         let mut wanted: HashSet<u64> = wanted.iter().copied().collect();
         let mut found = Vec::new();
-        for turn in recent.filter(|turn| latest[&turn.number].kind != Kind::Undo) {
+        for turn in recent.filter(|turn| latest[&turn.number].kind != TurnKind::Undo) {
             let edits = record::edits(&history.folder(turn)).unwrap_or_default();
             found.extend(edits.into_iter().filter(|edit| wanted.remove(edit)).map(|edit| (edit, turn.number)));
         }
@@ -235,7 +237,7 @@ impl Locked<'_> {
     /// Whether the history holds an apply of this patch that is not undone, whatever was edited since.
     pub fn is_in_force(&self, patch: u128) -> Result<bool, Error> {
         let history = History::read(self.workspace)?;
-        Ok(history.turns.iter().rfind(|turn| turn.patch == patch).is_some_and(|turn| turn.kind != Kind::Undo))
+        Ok(history.turns.iter().rfind(|turn| turn.patch == patch).is_some_and(|turn| turn.kind != TurnKind::Undo))
     }
 
     /// The number of the newest apply, or 0.
@@ -246,7 +248,7 @@ impl Locked<'_> {
     /// The newest applies, newest first.
     pub fn log(&self, limit: usize) -> Result<Vec<Apply>, Error> {
         let history = History::read(self.workspace)?;
-        let applies = history.turns.iter().rev().filter(|turn| turn.kind == Kind::Apply).take(limit);
+        let applies = history.turns.iter().rev().filter(|turn| turn.kind == TurnKind::Apply).take(limit);
         applies.map(|turn| Ok(history.describe(turn, history.sound_record(turn)?.as_ref()))).collect()
     }
 

@@ -30,7 +30,7 @@ mod transfer;
 mod tree;
 
 pub use commit::Note;
-pub use error::{Clash, Conflict, Error};
+pub use error::{Clash, Error, UndoConflict};
 pub use history::{Apply, Touch};
 pub use lock::Locked;
 pub(crate) use lock::take_turn;

@@ -12,12 +12,12 @@ use super::history::{self, History};
 use super::record::Operation;
 use super::{Apply, Error, Locked, Workspace, survey};
 use crate::plan::{ChangeSet, MAX_FILE_BYTES, RelPath, Step};
-use crate::report::diff::{FileDiff, Kind, Side};
+use crate::report::diff::{DiffKind, DiffSide, FileDiff};
 
 impl Workspace {
     /// What the change set would do, file by file. Folders that move or go are opened up.
     pub fn preview(&self, changes: &ChangeSet) -> Result<Vec<FileDiff>, Error> {
-        let mut sketch = Sketch::default();
+        let mut sketch = TouchedFiles::default();
         for step in &changes.steps {
             if let Step::Replace { path, .. } | Step::Remove { path, .. } | Step::Move { from: path, .. } = step
                 && let Some(at) = self.confined(path)?
@@ -26,12 +26,12 @@ impl Workspace {
             }
             match step {
                 Step::Replace { path, content, mode, .. } => {
-                    sketch.replace(path, None, (Kind::of_mode(*mode), content.to_bytes()));
+                    sketch.replace(path, None, (DiffKind::of_mode(*mode), content.to_bytes()));
                 }
                 Step::Create { path, content, mode } => {
-                    sketch.create(path, mode.map_or(Kind::File, Kind::of_mode), content.to_bytes());
+                    sketch.create(path, mode.map_or(DiffKind::File, DiffKind::of_mode), content.to_bytes());
                 }
-                Step::MakeFolder { path } => sketch.create(path, Kind::Folder, Bytes::new()),
+                Step::MakeFolder { path } => sketch.create(path, DiffKind::Folder, Bytes::new()),
                 Step::Remove { path, .. } => sketch.remove(path),
                 Step::Move { from, to } => sketch.rename(from, to),
             }
@@ -44,22 +44,22 @@ impl Locked<'_> {
     /// An apply, by default the newest, and what it did at the time.
     pub fn show(&self, number: Option<u64>) -> Result<(Apply, Vec<FileDiff>), Error> {
         let history = History::read(self.workspace)?;
-        let mut applies = history.turns.iter().filter(|turn| turn.kind == history::Kind::Apply);
+        let mut applies = history.turns.iter().filter(|turn| turn.kind == history::TurnKind::Apply);
         let turn = applies.rfind(|turn| number.is_none_or(|number| turn.number == number));
         let turn = turn.ok_or(number.map_or(Error::NothingTo("show"), Error::NoSuchApply))?;
         let (record, folder) = (history.record(turn)?, history.folder(turn));
-        let mut sketch = Sketch::default();
+        let mut sketch = TouchedFiles::default();
         for (index, operation) in record.operations.iter().enumerate() {
             match operation {
                 Operation::Replace { path, old, new, .. } => {
                     let (before, after) = record.both_sides(&folder, index)?;
-                    let before = (Kind::of_mode(old.mode), before);
-                    sketch.replace(path, Some(before), (Kind::of_mode(new.mode), after.to_bytes()));
+                    let before = (DiffKind::of_mode(old.mode), before);
+                    sketch.replace(path, Some(before), (DiffKind::of_mode(new.mode), after.to_bytes()));
                 }
                 Operation::Add { path, new, .. } => {
-                    sketch.create(path, Kind::of_mode(new.mode), record.fresh[index].clone().into());
+                    sketch.create(path, DiffKind::of_mode(new.mode), record.fresh[index].clone().into());
                 }
-                Operation::MakeFolder { path } => sketch.create(path, Kind::Folder, Bytes::new()),
+                Operation::MakeFolder { path } => sketch.create(path, DiffKind::Folder, Bytes::new()),
                 Operation::Remove { path, .. } => {
                     sketch.include(path.as_str(), &record.removed(&folder, index)?).doing("read", &folder)?;
                     sketch.remove(path);
@@ -74,33 +74,33 @@ impl Locked<'_> {
     }
 }
 
-type Body = (Kind, Bytes);
+type Body = (DiffKind, Bytes);
 
 #[derive(Default)]
-struct File {
+struct PreviewFile {
     /// Its path and body at the start.
-    old: Option<(String, Old)>,
+    old: Option<(String, OldFile)>,
     /// None while its bytes are untouched.
     new: Option<Body>,
 }
 
-enum Old {
+enum OldFile {
     Known(Body),
     /// Read only if the diff needs it.
-    At(Kind, PathBuf),
+    At(DiffKind, PathBuf),
 }
 
 /// The files that the steps so far have touched.
 #[derive(Default)]
-struct Sketch {
+struct TouchedFiles {
     /// By the path that they have now.
-    present: BTreeMap<String, File>,
+    present: BTreeMap<String, PreviewFile>,
     /// By the path that they had.
-    removed: BTreeMap<String, Old>,
+    removed: BTreeMap<String, OldFile>,
     included: HashSet<String>,
 }
 
-impl Sketch {
+impl TouchedFiles {
     /// Takes in the file or all files of the folder that lies `at`, under the name `path`.
     fn include(&mut self, path: &str, at: &Path) -> io::Result<()> {
         let Some(found) = survey::look(at)?.filter(|_| self.included.insert(path.into())) else { return Ok(()) };
@@ -109,34 +109,34 @@ impl Sketch {
             for child in children.iter().filter(|child| !child.ends_with(".git")) {
                 self.include(&format!("{path}/{}", child.file_name().unwrap_or_default().to_string_lossy()), child)?;
             }
-            children.iter().all(|child| child.ends_with(".git")).then_some(Kind::Folder)
+            children.iter().all(|child| child.ends_with(".git")).then_some(DiffKind::Folder)
         } else if found.is_symlink() {
-            Some(Kind::Link)
+            Some(DiffKind::Link)
         } else {
-            found.is_file().then(|| Kind::of_mode(survey::stamp(&found).mode))
+            found.is_file().then(|| DiffKind::of_mode(survey::stamp(&found).mode))
         };
         if let Some(kind) = kind {
             self.present
                 .entry(path.into())
-                .or_insert(File { old: Some((path.into(), Old::At(kind, at.into()))), new: None });
+                .or_insert(PreviewFile { old: Some((path.into(), OldFile::At(kind, at.into()))), new: None });
         }
         Ok(())
     }
 
     /// The history knows only the name of what was moved.
     fn include_unread(&mut self, path: &RelPath) {
-        let old = Some((path.to_string(), Old::Known((Kind::File, Bytes::new()))));
-        self.present.entry(path.to_string()).or_insert(File { old, new: None });
+        let old = Some((path.to_string(), OldFile::Known((DiffKind::File, Bytes::new()))));
+        self.present.entry(path.to_string()).or_insert(PreviewFile { old, new: None });
     }
 
     fn replace(&mut self, path: &RelPath, old: Option<Body>, new: Body) {
         let file = self.present.entry(path.to_string()).or_default();
-        file.old = old.map(|old| (path.to_string(), Old::Known(old))).or(file.old.take());
+        file.old = old.map(|old| (path.to_string(), OldFile::Known(old))).or(file.old.take());
         file.new = Some(new);
     }
 
-    fn create(&mut self, path: &RelPath, kind: Kind, bytes: Bytes) {
-        self.present.insert(path.to_string(), File { old: None, new: Some((kind, bytes)) });
+    fn create(&mut self, path: &RelPath, kind: DiffKind, bytes: Bytes) {
+        self.present.insert(path.to_string(), PreviewFile { old: None, new: Some((kind, bytes)) });
     }
 
     fn remove(&mut self, path: &RelPath) {
@@ -150,7 +150,7 @@ impl Sketch {
         }
     }
 
-    fn take(&mut self, path: &RelPath) -> Vec<(String, File)> {
+    fn take(&mut self, path: &RelPath) -> Vec<(String, PreviewFile)> {
         let mut paths: Vec<_> = self.below(path.as_str()).cloned().collect();
         paths.push(path.to_string());
         paths.iter().filter_map(|path| self.present.remove_entry(path)).collect()
@@ -166,7 +166,7 @@ impl Sketch {
             self.present.keys().filter(|path| self.below(path).next().is_some()).cloned().collect();
         let mut files = Vec::new();
         for (path, mut file) in self.present {
-            let is_file = |kind| matches!(kind, Kind::File | Kind::Executable);
+            let is_file = |kind| matches!(kind, DiffKind::File | DiffKind::Executable);
             if let (None, Some((kind, _))) = (&file.old, &file.new) {
                 if filled.contains(&path) {
                     continue;
@@ -176,9 +176,9 @@ impl Sketch {
                 }
             }
             let (old, new) = match (file.old, file.new) {
-                (old, Some((kind, bytes))) => (old.map(read).transpose()?, Side { path, kind, bytes }),
+                (old, Some((kind, bytes))) => (old.map(read).transpose()?, DiffSide { path, kind, bytes }),
                 (Some((from, old)), None) => {
-                    let side = |path| Side { path, kind: old.kind(), bytes: Bytes::new() };
+                    let side = |path| DiffSide { path, kind: old.kind(), bytes: Bytes::new() };
                     (Some(side(from)), side(path))
                 }
                 (None, None) => continue,
@@ -195,23 +195,25 @@ impl Sketch {
     }
 }
 
-impl Old {
-    fn kind(&self) -> Kind {
+impl OldFile {
+    fn kind(&self) -> DiffKind {
         let (Self::Known((kind, _)) | Self::At(kind, _)) = self;
         *kind
     }
 }
 
-fn read((path, old): (String, Old)) -> Result<Side, Error> {
+fn read((path, old): (String, OldFile)) -> Result<DiffSide, Error> {
     let kind = old.kind();
     let bytes = match old {
-        Old::Known((_, bytes)) => Ok(bytes),
-        Old::At(Kind::Folder, _) => Ok(Bytes::new()),
-        Old::At(Kind::Link, at) => fs::read_link(at).map(|target| target.into_os_string().into_encoded_bytes().into()),
-        Old::At(_, at) if survey::size(&at).is_ok_and(|size| size > MAX_FILE_BYTES) => {
+        OldFile::Known((_, bytes)) => Ok(bytes),
+        OldFile::At(DiffKind::Folder, _) => Ok(Bytes::new()),
+        OldFile::At(DiffKind::Link, at) => {
+            fs::read_link(at).map(|target| target.into_os_string().into_encoded_bytes().into())
+        }
+        OldFile::At(_, at) if survey::size(&at).is_ok_and(|size| size > MAX_FILE_BYTES) => {
             Err(io::ErrorKind::FileTooLarge.into())
         }
-        Old::At(_, at) => survey::read(&at).map(Bytes::from),
+        OldFile::At(_, at) => survey::read(&at).map(Bytes::from),
     };
-    Ok(Side { bytes: bytes.doing("show", &path)?, path, kind })
+    Ok(DiffSide { bytes: bytes.doing("show", &path)?, path, kind })
 }

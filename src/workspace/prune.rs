@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::commit::SCRATCH;
-use super::history::{History, Turn};
+use super::history::{History, HistoryTurn};
 use super::{Workspace, disk};
 
 const DAY: u64 = 24 * 60 * 60;
@@ -37,7 +37,7 @@ impl Limit {
 }
 
 /// Drops the applies that are past a limit, and says so. A failure is told, and stops nothing.
-pub fn prune(workspace: &Workspace, mut history: History, committed: Turn) {
+pub fn prune(workspace: &Workspace, mut history: History, committed: HistoryTurn) {
     history.turns.push(committed);
     let scratch = workspace.state().path().join(SCRATCH);
     let drop_turn = |turn| disk::rename(&history.folder(turn), &scratch).and_then(|()| throw_away(workspace, &scratch));
@@ -55,7 +55,7 @@ pub fn prune(workspace: &Workspace, mut history: History, committed: Turn) {
 }
 
 /// Newest first. Neither the newest apply nor the one just committed is among them.
-fn past_limits(turns: &[Turn], committed: Turn) -> Vec<(u64, Limit)> {
+fn past_limits(turns: &[HistoryTurn], committed: HistoryTurn) -> Vec<(u64, Limit)> {
     let mut applies = BTreeMap::<u64, (u64, u64)>::new();
     for turn in turns {
         let (size, last_used) = applies.entry(turn.number).or_default();
@@ -92,14 +92,14 @@ pub fn free_name(numbered: impl Fn(u64) -> PathBuf) -> PathBuf {
 
 #[cfg(test)]
 mod tests {
-    use super::super::history::Kind;
+    use super::super::history::TurnKind;
     use super::*;
 
     /// Each apply is its age in days and its size in MiB, oldest first.
     fn dropped(applies: &[&[(u64, u64)]]) -> Vec<(u64, Limit)> {
         let turn = |(&(days, size), number): (&(u64, u64), u64)| {
             let (time, size) = ((1000 - days) * DAY, size << 20);
-            Turn { serial: number, kind: Kind::Apply, number, time, size, patch: 0 }
+            HistoryTurn { serial: number, kind: TurnKind::Apply, number, time, size, patch: 0 }
         };
         let turns: Vec<_> = applies.concat().iter().zip(1..).map(turn).collect();
         past_limits(&turns, *turns.last().unwrap())

@@ -53,14 +53,14 @@ pub struct Record {
 pub enum Operation {
     Replace {
         path: RelPath,
-        old: Version,
-        new: Version,
+        old: FileVersion,
+        new: FileVersion,
         delta: Delta,
     },
     /// A new file of `length` fresh bytes, or a copy of something that was removed.
     Add {
         path: RelPath,
-        new: Version,
+        new: FileVersion,
         length: usize,
     },
     MakeFolder {
@@ -77,7 +77,7 @@ pub enum Operation {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Version {
+pub struct FileVersion {
     pub digest: u128,
     pub mode: u32,
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::commit::{PENDING, SCRATCH};
 use super::error::Doing;
-use super::record::{self, Operation, Record, Version};
+use super::record::{self, FileVersion, Operation, Record};
 use super::{Error, Workspace, disk, prune, state, survey, transfer};
 use crate::plan::RelPath;
 
@@ -131,8 +131,8 @@ fn move_back(from: &Path, to: &Path) -> io::Result<bool> {
     }
 }
 
-fn put_back(at: &Path, copy: Option<PathBuf>, old: Version, new: Version) -> io::Result<bool> {
-    let holds = |path: &Path, version: Version| -> io::Result<bool> {
+fn put_back(at: &Path, copy: Option<PathBuf>, old: FileVersion, new: FileVersion) -> io::Result<bool> {
+    let holds = |path: &Path, version: FileVersion| -> io::Result<bool> {
         let mode = survey::look(path)?.map(|found| survey::stamp(&found).mode);
         Ok((old.digest != new.digest || mode == Some(version.mode)) && survey::digest(path)? == Some(version.digest))
     };

@@ -7,11 +7,11 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::delta::Delta;
 use super::error::Doing;
-use super::history::{History, Kind, Turn};
-use super::record::{Operation, Record, Version};
-use super::stage::Job;
+use super::history::{History, HistoryTurn, TurnKind};
+use super::record::{FileVersion, Operation, Record};
+use super::stage::WriteJob;
 use super::trail::{self, Mentions, Trail};
-use super::{Clash, Conflict, Error, Locked, Note, Touch, Workspace, survey};
+use super::{Clash, Error, Locked, Note, Touch, UndoConflict, Workspace, survey};
 use crate::merge::merge;
 use crate::plan::{Entry, RelPath, Step, Tree};
 
@@ -27,22 +27,22 @@ pub struct Reverted {
 impl Locked<'_> {
     /// Takes back an apply, by default the last one that stands, and keeps all later work.
     pub fn undo(&self, number: Option<u64>) -> Result<Reverted, Error> {
-        self.revert(Kind::Undo, number)
+        self.revert(TurnKind::Undo, number)
     }
 
     /// Brings back an apply, by default the last one that was undone.
     pub fn redo(&self, number: Option<u64>) -> Result<Reverted, Error> {
-        self.revert(Kind::Redo, number)
+        self.revert(TurnKind::Redo, number)
     }
 
     /// What the undo of an apply did.
     pub fn undone(&self, number: u64) -> Result<Reverted, Error> {
         let history = History::read(self.workspace)?;
-        let record = history.record(&choose(&history, Kind::Redo, Some(number))?)?;
+        let record = history.record(&choose(&history, TurnKind::Redo, Some(number))?)?;
         Ok(Reverted { number, touches: Touch::all_of(&record), summary: record.summary })
     }
 
-    fn revert(&self, kind: Kind, number: Option<u64>) -> Result<Reverted, Error> {
+    fn revert(&self, kind: TurnKind, number: Option<u64>) -> Result<Reverted, Error> {
         let history = History::read(self.workspace)?;
         let last = choose(&history, kind, number)?;
         let record = history.record(&last)?;
@@ -71,11 +71,11 @@ impl Locked<'_> {
 }
 
 /// The turn to take back.
-fn choose(history: &History, kind: Kind, number: Option<u64>) -> Result<Turn, Error> {
+fn choose(history: &History, kind: TurnKind, number: Option<u64>) -> Result<HistoryTurn, Error> {
     let latest = history.latest();
-    let fits = |turn: &Turn| (turn.kind == Kind::Undo) == (kind == Kind::Redo);
+    let fits = |turn: &HistoryTurn| (turn.kind == TurnKind::Undo) == (kind == TurnKind::Redo);
     let Some(number) = number else {
-        let is_meant = |turn: &Turn| fits(turn) && (kind == Kind::Redo || turn.patch != Note::ASIDE);
+        let is_meant = |turn: &HistoryTurn| fits(turn) && (kind == TurnKind::Redo || turn.patch != Note::ASIDE);
         return latest
             .into_values()
             .filter(is_meant)
@@ -85,7 +85,7 @@ fn choose(history: &History, kind: Kind, number: Option<u64>) -> Result<Turn, Er
     match latest.get(&number) {
         None => Err(Error::NoSuchApply(number)),
         Some(turn) if fits(turn) => Ok(*turn),
-        Some(_) if kind == Kind::Undo => Err(Error::UndoneAlready(number)),
+        Some(_) if kind == TurnKind::Undo => Err(Error::UndoneAlready(number)),
         Some(_) => Err(Error::NotUndone(number)),
     }
 }
@@ -98,8 +98,8 @@ struct Reversal<'a> {
     /// The record's operations, those of later commits, and from `now` on the moves among `jobs`.
     trail: Trail,
     now: usize,
-    replacements: Vec<Job>,
-    jobs: Vec<Job>,
+    replacements: Vec<WriteJob>,
+    jobs: Vec<WriteJob>,
     mentions: Mentions,
     /// The folders that `jobs` put something into.
     filled: HashSet<String>,
@@ -107,11 +107,11 @@ struct Reversal<'a> {
     vacated: HashSet<PathBuf>,
     /// Where letter case is ignored: the paths that `jobs` empty, in lower case.
     emptied_in_any_case: Option<HashSet<String>>,
-    conflicts: Vec<Conflict>,
+    conflicts: Vec<UndoConflict>,
 }
 
 /// What a path holds once the jobs so far have run.
-enum Found {
+enum PathContent {
     Nothing,
     NewFolder,
     /// What lies here now.
@@ -157,7 +157,13 @@ impl<'a> Reversal<'a> {
         }
     }
 
-    fn unreplace(&mut self, path: RelPath, index: usize, [old, new]: [Version; 2], delta: &Delta) -> Result<(), Error> {
+    fn unreplace(
+        &mut self,
+        path: RelPath,
+        index: usize,
+        [old, new]: [FileVersion; 2],
+        delta: &Delta,
+    ) -> Result<(), Error> {
         let entry = self.workspace.confined(&path)?.map(|_| self.workspace.entry(&path));
         let Some(Entry::File(was)) = entry.transpose().doing("look at", path.as_str())? else {
             return self.conflict(path, Clash::Gone);
@@ -175,10 +181,10 @@ impl<'a> Reversal<'a> {
             Ok(None) if mode == was.mode => {}
             Ok(content) => {
                 let content = content.unwrap_or_else(|| now.into());
-                self.replacements.push(Job::Step(Step::Replace { path, content, was, mode }));
+                self.replacements.push(WriteJob::Step(Step::Replace { path, content, was, mode }));
             }
             Err(clashes) => {
-                let conflict = |rows| Conflict { path: path.clone(), clash: Clash::Lines(rows) };
+                let conflict = |rows| UndoConflict { path: path.clone(), clash: Clash::Lines(rows) };
                 self.conflicts.extend(clashes.into_iter().map(conflict));
             }
         }
@@ -186,24 +192,24 @@ impl<'a> Reversal<'a> {
     }
 
     fn remove(&mut self, path: RelPath, digest: u128) -> Result<(), Error> {
-        let Found::At(at) = self.find(&path)? else { return Ok(()) };
+        let PathContent::At(at) = self.find(&path)? else { return Ok(()) };
         let file = survey::look(&at).doing("look at", &at)?.filter(|found| found.is_file());
         let now = survey::digest_without(&at, &|child| self.vacated.contains(child)).doing("read", &at)?;
         if now != Some(digest) || (file.is_none() && self.filled.contains(path.as_str())) {
             return self.conflict(path, Clash::Edited);
         }
         self.vacated.insert(at);
-        self.add(Job::Step(Step::Remove { path, was: file.as_ref().map(survey::stamp) }));
+        self.add(WriteJob::Step(Step::Remove { path, was: file.as_ref().map(survey::stamp) }));
         Ok(())
     }
 
     fn remove_if_empty(&mut self, path: RelPath) -> Result<(), Error> {
-        if let Found::At(at) = self.find(&path)?
+        if let PathContent::At(at) = self.find(&path)?
             && self.is_empty_folder(&at)?
             && !self.filled.contains(path.as_str())
         {
             self.vacated.insert(at);
-            self.add(Job::Step(Step::Remove { path, was: None }));
+            self.add(WriteJob::Step(Step::Remove { path, was: None }));
         }
         Ok(())
     }
@@ -214,12 +220,12 @@ impl<'a> Reversal<'a> {
             return self.make_folder(Some(path));
         }
         match self.find(&path)? {
-            Found::Nothing => {
+            PathContent::Nothing => {
                 self.make_folder(path.parent())?;
-                self.add(Job::Restore { path, kept });
+                self.add(WriteJob::Restore { path, kept });
                 Ok(())
             }
-            Found::At(at) if digest(&at)? == digest(&kept)? => Ok(()),
+            PathContent::At(at) if digest(&at)? == digest(&kept)? => Ok(()),
             _ => self.conflict(path, Clash::Occupied),
         }
     }
@@ -227,14 +233,14 @@ impl<'a> Reversal<'a> {
     fn move_back(&mut self, from: RelPath, to: RelPath) -> Result<(), Error> {
         match (self.find(&from)?, self.find(&to)?) {
             _ if from == to => Ok(()),
-            (Found::At(at), Found::Nothing) if to.below(&from).is_none() => {
+            (PathContent::At(at), PathContent::Nothing) if to.below(&from).is_none() => {
                 self.make_folder(to.parent())?;
                 self.vacated.insert(at);
                 self.trail.extend([Operation::Move { from: from.clone(), to: to.clone() }]);
-                self.add(Job::Step(Step::Move { from, to }));
+                self.add(WriteJob::Step(Step::Move { from, to }));
                 Ok(())
             }
-            (Found::At(_), _) => self.conflict(to, Clash::Occupied),
+            (PathContent::At(_), _) => self.conflict(to, Clash::Occupied),
             _ => self.conflict(from, Clash::Gone),
         }
     }
@@ -242,55 +248,57 @@ impl<'a> Reversal<'a> {
     fn make_folder(&mut self, path: Option<RelPath>) -> Result<(), Error> {
         let Some(path) = path else { return Ok(()) };
         match self.find(&path)? {
-            Found::Nothing => {
+            PathContent::Nothing => {
                 self.make_folder(path.parent())?;
-                self.add(Job::Step(Step::MakeFolder { path }));
+                self.add(WriteJob::Step(Step::MakeFolder { path }));
                 Ok(())
             }
-            Found::At(at) if !is_folder(&at)? => self.conflict(path, Clash::Occupied),
+            PathContent::At(at) if !is_folder(&at)? => self.conflict(path, Clash::Occupied),
             _ => Ok(()),
         }
     }
 
-    fn find(&self, asked: &RelPath) -> Result<Found, Error> {
+    fn find(&self, asked: &RelPath) -> Result<PathContent, Error> {
         let mut path = asked.clone();
-        let existing = |at: PathBuf| -> Result<Found, Error> {
-            Ok(if survey::exists(&at).doing("look at", &at)? { Found::At(at) } else { Found::Nothing })
+        let existing = |at: PathBuf| -> Result<PathContent, Error> {
+            Ok(if survey::exists(&at).doing("look at", &at)? { PathContent::At(at) } else { PathContent::Nothing })
         };
         let mut end = self.jobs.len();
         while let Some(position) = self.mentions.within(&path, 0..end).max() {
             end = position;
             match &self.jobs[position] {
-                Job::Step(Step::Move { from, to }) if path.below(to).is_some() => {
+                WriteJob::Step(Step::Move { from, to }) if path.below(to).is_some() => {
                     path = trail::moved(&path, to, from).unwrap_or(path);
                 }
-                Job::Step(Step::MakeFolder { path: folder }) if *folder == path => return Ok(Found::NewFolder),
-                Job::Step(
+                WriteJob::Step(Step::MakeFolder { path: folder }) if *folder == path => {
+                    return Ok(PathContent::NewFolder);
+                }
+                WriteJob::Step(
                     Step::Move { from: empty, .. }
                     | Step::Remove { path: empty, .. }
                     | Step::MakeFolder { path: empty },
-                ) if path.below(empty).is_some() => return Ok(Found::Nothing),
-                Job::Restore { path: restored, kept } => match path.below(restored) {
+                ) if path.below(empty).is_some() => return Ok(PathContent::Nothing),
+                WriteJob::Restore { path: restored, kept } => match path.below(restored) {
                     Some("") => return existing(kept.clone()),
                     Some(rest) => return existing(kept.join(&rest[1..])),
                     None => {}
                 },
-                Job::Step(_) => {}
+                WriteJob::Step(_) => {}
             }
         }
         let has_it = |emptied: &HashSet<String>| emptied.contains(&path.as_str().to_lowercase());
         if path == *asked && self.emptied_in_any_case.as_ref().is_some_and(has_it) {
-            return Ok(Found::Nothing);
+            return Ok(PathContent::Nothing);
         }
-        self.workspace.confined(&path)?.map_or(Ok(Found::Nothing), existing)
+        self.workspace.confined(&path)?.map_or(Ok(PathContent::Nothing), existing)
     }
 
-    fn add(&mut self, job: Job) {
+    fn add(&mut self, job: WriteJob) {
         let (emptied, filled) = match &job {
-            Job::Step(Step::Move { from, to }) => (Some(from), Some(to)),
-            Job::Step(Step::Remove { path, .. }) => (Some(path), None),
-            Job::Step(Step::Replace { path, .. } | Step::Create { path, .. } | Step::MakeFolder { path })
-            | Job::Restore { path, .. } => (None, Some(path)),
+            WriteJob::Step(Step::Move { from, to }) => (Some(from), Some(to)),
+            WriteJob::Step(Step::Remove { path, .. }) => (Some(path), None),
+            WriteJob::Step(Step::Replace { path, .. } | Step::Create { path, .. } | Step::MakeFolder { path })
+            | WriteJob::Restore { path, .. } => (None, Some(path)),
         };
         if let Some(paths) = &mut self.emptied_in_any_case {
             paths.extend(emptied.map(|path| path.as_str().to_lowercase()));
@@ -305,7 +313,7 @@ impl<'a> Reversal<'a> {
     }
 
     fn conflict(&mut self, path: RelPath, clash: Clash) -> Result<(), Error> {
-        self.conflicts.push(Conflict { path, clash });
+        self.conflicts.push(UndoConflict { path, clash });
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::delta::Delta;
 use super::error::Doing;
 use super::flush::Flush;
-use super::record::{self, Operation, Record, Version};
+use super::record::{self, FileVersion, Operation, Record};
 use super::{Error, Note, Workspace, disk, survey};
 use crate::plan::{RelPath, Stamp, Step, Tree};
 use crate::text::Content;
@@ -20,7 +20,7 @@ pub const MANY_BYTES: usize = 4 << 20;
 
 /// What the writer can do: the steps of a change set, and one more for undo.
 #[derive(Debug)]
-pub enum Job {
+pub enum WriteJob {
     Step(Step),
     /// A copy of something that the history keeps, at a free path.
     Restore {
@@ -40,7 +40,7 @@ struct Staged {
 /// Gives the record, and the old bytes of each replacement.
 pub fn stage(
     workspace: &Workspace,
-    jobs: &[Job],
+    jobs: &[WriteJob],
     folder: &Path,
     note: Note<'_>,
     flush: &Flush,
@@ -65,8 +65,8 @@ pub fn stage(
 
 /// Runs jobs that are independent of each other, on all cores if there are many.
 pub fn each_at_once<T: Send>(
-    jobs: &[Job],
-    run: impl Fn(usize, &Job) -> Result<T, Error> + Sync,
+    jobs: &[WriteJob],
+    run: impl Fn(usize, &WriteJob) -> Result<T, Error> + Sync,
 ) -> Result<Vec<T>, Error> {
     let one = |(index, job)| run(index, job);
     if jobs.len() < MANY_STEPS {
@@ -76,33 +76,33 @@ pub fn each_at_once<T: Send>(
     }
 }
 
-fn stage_job(workspace: &Workspace, job: &Job, slot: &Path, flush: &Flush) -> Result<Staged, Error> {
+fn stage_job(workspace: &Workspace, job: &WriteJob, slot: &Path, flush: &Flush) -> Result<Staged, Error> {
     let operation = match job {
-        Job::Step(Step::Replace { path, content, was, mode }) => {
+        WriteJob::Step(Step::Replace { path, content, was, mode }) => {
             return stage_replacement(workspace, path, content, was, *mode, slot, flush);
         }
-        Job::Step(Step::Create { path, content, mode }) => {
+        WriteJob::Step(Step::Create { path, content, mode }) => {
             let write = || {
                 let file = disk::create(slot, mode.unwrap_or(disk::USUAL_FILE), content.chunks())?;
                 mode.map_or(Ok(()), |mode| disk::set_access(&file, mode, None))?;
                 flush.add(file)
             };
             write().doing("write", path.as_str())?;
-            let new = Version { digest: content.digest(), mode: mode.unwrap_or(disk::USUAL_FILE) };
+            let new = FileVersion { digest: content.digest(), mode: mode.unwrap_or(disk::USUAL_FILE) };
             let operation = Operation::Add { path: path.clone(), new, length: content.len() };
             return Ok(Staged { operation, fresh: content.chunks().concat(), original: None });
         }
-        Job::Restore { path, kept } => {
+        WriteJob::Restore { path, kept } => {
             disk::copy(kept, slot, flush).doing("restore", path.as_str())?;
             let digest = survey::digest(slot).doing("restore", path.as_str())?;
-            let new = Version { digest: digest.unwrap_or_default(), mode: disk::USUAL_FILE };
+            let new = FileVersion { digest: digest.unwrap_or_default(), mode: disk::USUAL_FILE };
             Operation::Add { path: path.clone(), new, length: 0 }
         }
-        Job::Step(Step::MakeFolder { path }) => Operation::MakeFolder { path: path.clone() },
-        Job::Step(Step::Remove { path, was }) => {
+        WriteJob::Step(Step::MakeFolder { path }) => Operation::MakeFolder { path: path.clone() },
+        WriteJob::Step(Step::Remove { path, was }) => {
             Operation::Remove { path: path.clone(), size: was.map(|was| was.size) }
         }
-        Job::Step(Step::Move { from, to }) => Operation::Move { from: from.clone(), to: to.clone() },
+        WriteJob::Step(Step::Move { from, to }) => Operation::Move { from: from.clone(), to: to.clone() },
     };
     Ok(Staged { operation, fresh: Vec::new(), original: None })
 }
@@ -129,9 +129,12 @@ fn stage_replacement(
         flush.add(file)
     };
     let describe = || {
-        let old = Version { digest: xxh3_128(&before), mode: was.mode };
+        let old = FileVersion { digest: xxh3_128(&before), mode: was.mode };
         let (delta, fresh) = Delta::between(&before, content);
-        (Operation::Replace { path: path.clone(), old, new: Version { digest: content.digest(), mode }, delta }, fresh)
+        (
+            Operation::Replace { path: path.clone(), old, new: FileVersion { digest: content.digest(), mode }, delta },
+            fresh,
+        )
     };
     let (written, (operation, fresh)) =
         if before.len() < MANY_BYTES { (write(), describe()) } else { side_by_side(write, describe) };

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 
 use super::error::Doing;
-use super::history::{History, Kind};
+use super::history::{History, TurnKind};
 use super::{Error, Locked, Note, survey};
 
 /// Holds the number of the last apply before the tentative one. Its run keeps it locked.
@@ -36,7 +36,8 @@ impl Locked<'_> {
     pub fn take_back(&self, tentative: Tentative) -> Result<bool, Error> {
         let latest = History::read(self.workspace)?.latest();
         let apply = latest.range(tentative.after + 1..).map(|(_, turn)| turn).find(|turn| turn.patch != Note::ASIDE);
-        let undone = apply.filter(|turn| turn.kind == Kind::Apply).map(|turn| self.undo(Some(turn.number))).transpose();
+        let undone =
+            apply.filter(|turn| turn.kind == TurnKind::Apply).map(|turn| self.undo(Some(turn.number))).transpose();
         let undone =
             undone.or_else(|error| if matches!(error, Error::NoEffect { .. }) { Ok(None) } else { Err(error) });
         // Where later edits are in the way, another try would fail as well, and block every command.

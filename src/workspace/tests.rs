@@ -353,8 +353,8 @@ mod links {
 /// One move in a session. Its numbers choose a file and a line.
 #[derive(Debug, Clone)]
 enum Act {
-    Edit(usize, usize, Edit),
-    HandEdit(usize, usize, Edit),
+    Edit(usize, usize, TestEdit),
+    HandEdit(usize, usize, TestEdit),
     Create,
     Rename(usize),
     Undo(Option<u64>),
@@ -362,14 +362,15 @@ enum Act {
 }
 
 #[derive(Debug, Clone, Copy)]
-enum Edit {
+enum TestEdit {
     Insert,
     Change,
     Delete,
 }
 
 fn act() -> impl Strategy<Value = Act> {
-    let edit = || (0..9usize, 0..9usize, prop::sample::select(&[Edit::Insert, Edit::Change, Edit::Delete][..]));
+    let edit =
+        || (0..9usize, 0..9usize, prop::sample::select(&[TestEdit::Insert, TestEdit::Change, TestEdit::Delete][..]));
     prop_oneof![
         4 => edit().prop_map(|(file, row, edit)| Act::Edit(file, row, edit)),
         3 => edit().prop_map(|(file, row, edit)| Act::HandEdit(file, row, edit)),
@@ -394,9 +395,9 @@ fn play(acts: &[Act]) {
                 let lines = whole_lines(text.as_bytes());
                 let row = row % (lines.len() + 1);
                 let start = lines[..row].concat().len();
-                let taken = lines.get(row).filter(|_| !matches!(edit, Edit::Insert)).map_or(0, |line| line.len());
+                let taken = lines.get(row).filter(|_| !matches!(edit, TestEdit::Insert)).map_or(0, |line| line.len());
                 let old = text[start..start + taken].to_owned();
-                let new = if matches!(edit, Edit::Delete) { String::new() } else { format!("line {serial}\n") };
+                let new = if matches!(edit, TestEdit::Delete) { String::new() } else { format!("line {serial}\n") };
                 written.retain(|line| *line != old);
                 if matches!(act, Act::Edit(..)) {
                     scratch.commit(0, vec![scratch.splice(name, start..start + taken, new)]).unwrap();

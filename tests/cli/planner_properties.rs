@@ -1,6 +1,6 @@
 //! What holds for the planner's verdicts. Each property also demands an apply, so that refusing does not pass it.
 
-use ap::plan::{MemoryTree, Options, Plan, Status};
+use ap::plan::{EditStatus, MemoryTree, Options, Plan};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -124,7 +124,7 @@ proptest! {
         let alone = apply(&mut before.clone(), &patch(&body), &Options::default());
         let both = if is_first { format!("{unrelated}{body}") } else { format!("{body}{unrelated}") };
         let mut together = apply(&mut before.clone(), &patch(&both), &Options::default());
-        prop_assert_eq!(together.edits[if is_first { 0 } else { changes.len() }].status, Status::Applied);
+        prop_assert_eq!(together.edits[if is_first { 0 } else { changes.len() }].status, EditStatus::Applied);
         together.edits.rotate_left(usize::from(is_first));
         prop_assert_eq!(verdicts(&alone, changes.len()), verdicts(&together, changes.len()));
     }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::DebugError;
-use crate::process::{Cancel, Excerpt, Sandbox, Server};
+use crate::process::{Cancel, OutputExcerpt as Excerpt, Sandbox, Server};
 
 pub const PATIENCE: Duration = Duration::from_secs(60);
 const TICK: Duration = Duration::from_millis(25);

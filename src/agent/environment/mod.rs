@@ -8,9 +8,9 @@ pub use workplace::{Arrangement, Workplace};
 use super::permissions::Permissions;
 use super::{AgentError, Ending, Session};
 use crate::config::Config;
-use crate::context::ProjectSecrets;
 use crate::model::{Usage, without_keys};
 use crate::process::{Cancel, Sandbox};
+use crate::secrets::ProjectSecrets;
 use crate::validate::Checks;
 
 /// What the user allows one run of `ap agent`.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Environment;
 use crate::agent::{AgentError, Session};
 use crate::config::Config;
-use crate::git::Overlay;
+use crate::git::GitOverlay as Overlay;
 use crate::process::{Mount, Sandbox};
 use crate::validate::{Doubt, Witness};
 

@@ -14,8 +14,9 @@ pub use skill::Skill;
 use super::error::{Problem, SteeringError};
 use crate::agent::changes::slashed;
 use crate::config::Config;
-use crate::context::{Malformed, ProjectSecrets, RULES_FOLDER, Reason, Rule, is_secret_file};
+use crate::context::{Malformed, ProjectRule as Rule, RULES_FOLDER, Reason};
 use crate::plan::RelPath;
+use crate::secrets::{ProjectSecrets, is_secret_file};
 use crate::text::decode;
 
 /// The first wins where two files have one name.

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use super::Conflict;
 use crate::agent::Session;
 use crate::agent::changes::slashed;
-use crate::git::{Blob, CONFLICT_MARKER, FileChange};
+use crate::git::{Blob, CONFLICT_MARKER, ChangedFile as FileChange};
 use crate::merge::merge;
 use crate::plan::{ChangeSet, Entry, RelPath, Stamp, Step, Tree};
 use crate::workspace::Workspace;

@@ -3,7 +3,7 @@
 use super::draft::Draft;
 use crate::agent::changes::slashed;
 use crate::agent::{AgentError, Conflict, Session};
-use crate::git::FileChange;
+use crate::git::ChangedFile as FileChange;
 use crate::plan::{ChangeSet, Entry, RelPath, Step, Tree};
 use crate::workspace::{Locked, Note, Workspace};
 

@@ -11,7 +11,7 @@ use super::changes::slashed;
 use super::session::Checked;
 use super::{AgentError, Session};
 use crate::context::Globs;
-use crate::git::{FileChange, ObjectId};
+use crate::git::{ChangedFile as FileChange, ObjectId};
 use crate::plan::{ChangeSet, RelPath};
 use crate::workspace::{self, Locked, Note, Workspace};
 use draft::Draft;

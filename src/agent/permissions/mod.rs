@@ -13,7 +13,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::Serialize;
 
-use crate::config::{Config, Decisions, DecisionsError, Rule};
+use crate::config::{CommandPattern as Rule, Config, Decisions, DecisionsError};
 use rules::Fit;
 use script::{Script, Simple};
 

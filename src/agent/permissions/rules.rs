@@ -1,7 +1,7 @@
 //! When a rule covers a command. An allow rule must fit to the letter, and a deny rule however it is put.
 
 use super::script::{Simple, Word, base_name};
-use crate::config::Rule;
+use crate::config::CommandPattern as Rule;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {

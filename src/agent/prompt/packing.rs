@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::agent::tools::READ;
 use crate::agent::{Agent, AgentError, Event};
 use crate::context::{
-    self, ContextError, Extent, File, PARTS_NOTE, Pack, Places, Reason, Request, RowSet, Selection, Shown,
-    changed_places, decode_file, line_hashes,
+    self, ContextError, Extent, File, PARTS_NOTE, Pack, PackRequest as Request, Places, Reason, RowSet, Selection,
+    Shown, changed_places, decode_file, line_hashes,
 };
 use crate::model::{Message, without_keys};
 use crate::patch::{self, Ask};
@@ -137,7 +137,8 @@ impl Agent {
         let shown_part = |(path, partial): (&String, &Partial)| {
             let bytes = fs::read(self.environment.session.worktree.root().join(path)).ok()?;
             let text = decode_file(bytes.into(), || None).ok()?.0;
-            let lines = Lines::new(context::mask_file(path, &String::from_utf8_lossy(&text)).into_owned().into());
+            let lines =
+                Lines::new(crate::secrets::mask_file(path, &String::from_utf8_lossy(&text)).into_owned().into());
             let is_unseen = |row: &usize| memchr::memmem::find(told.as_bytes(), trim(lines.line(*row))).is_none();
             let part = partial.gaps.shown_part(&partial.lines, &line_hashes(&lines));
             let gaps = RowSet::from_iter(part.gaps.into_iter().flatten().filter(is_unseen).map(|row| row..row + 1));

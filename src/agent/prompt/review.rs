@@ -12,10 +12,11 @@ use crate::agent::mode::Powers;
 use crate::agent::quote::{clip, fenced, masked};
 use crate::agent::tools::{Arguments, Tool, ToolError, parse, spec};
 use crate::agent::{Agent, AgentError, Ending, Event, file_diffs};
-use crate::context::{self, is_apignored, is_secret_file};
-use crate::git::{FileChange, GitError, Repo, records};
+use crate::context::{self, is_apignored};
+use crate::git::{ChangedFile as FileChange, GitError, Repo, records};
 use crate::model::ToolSpec;
 use crate::report::diff::unified;
+use crate::secrets::is_secret_file;
 use crate::validate::Checks;
 
 impl Agent {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::agent::{Agent, AgentError, Kind};
-use crate::context::{Rule, Strictness, count_tokens};
+use crate::context::{ProjectRule as Rule, Strictness, count_tokens};
 use crate::model::Message;
 
 /// A line of `/rules`.

@@ -7,7 +7,7 @@ use super::{Origin, Source};
 use crate::agent::notes::Snapshot;
 use crate::agent::quote::fenced;
 use crate::agent::{Agent, AgentError, Event};
-use crate::context::{Excerpt, count_tokens, excerpt};
+use crate::context::{SourceExcerpt as Excerpt, count_tokens, excerpt};
 
 const MAX_TOKENS: usize = 10_000;
 /// Of a snapshot's heading and fences, beside its path.

@@ -143,7 +143,7 @@ impl Agent {
         let mut exclude = Self::unpacked(&[]);
         exclude.extend(["AGENTS.md", "/.ap"].map(String::from));
         let selection = Selection { globs: DOCUMENTS.map(String::from).into(), exclude, ..Selection::default() };
-        let request = context::Request {
+        let request = context::PackRequest {
             selection,
             guide: false,
             rules: false,

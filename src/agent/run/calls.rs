@@ -8,7 +8,7 @@ use crate::agent::quote::clip;
 use crate::agent::tools::{READ, ToolError};
 use crate::agent::{Agent, AgentError, Event, Kind};
 use crate::model::{Call, Message, without_keys};
-use crate::ops::Showing;
+use crate::ops::RequestedFiles as Showing;
 use crate::patch;
 
 const MAX_PARALLEL: usize = 8;

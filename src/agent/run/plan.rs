@@ -6,8 +6,8 @@ use std::path::Path;
 use crate::agent::SteeringError;
 use crate::agent::library::{confined, read_text};
 use crate::agent::{Agent, AgentError, Ending, Event, Session};
-use crate::context::ProjectSecrets;
 use crate::plan::{ChangeSet, Entry, RelPath, Step, Tree};
+use crate::secrets::ProjectSecrets;
 use crate::text::decode;
 use crate::workspace::{Note, Workspace};
 

@@ -48,7 +48,7 @@ impl Agent {
         let goes_by_size = |auto: &AutoSettings| auto.routes.iter().any(|route| route.min_context.is_some());
         if is_first && self.is_auto() && goes_by_size(table(&self.environment.config)?) {
             let selection = Selection { exclude: Self::unpacked(&[]), ..Selection::default() };
-            let request = context::Request { selection, task: Some(words), ..Default::default() };
+            let request = context::PackRequest { selection, task: Some(words), ..Default::default() };
             let tokens = context::pack(&self.environment.session.workspace()?, &request)?.whole().tokens();
             self.steering.notes().peak = tokens.min(self.environment.limits.budget.unwrap_or(usize::MAX));
         }

@@ -8,7 +8,7 @@ use super::{AUTHOR, Session};
 use crate::agent::changes::slashed;
 use crate::agent::withheld::copy_missing_lists;
 use crate::agent::{AgentError, Conflict};
-use crate::git::{Blob, FileChange, ObjectId};
+use crate::git::{Blob, ChangedFile as FileChange, ObjectId};
 use crate::workspace::Locked;
 
 /// One step of the user's files, which the worktree has followed.

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{Arguments, READ, Tool, ToolError, fitting, listing, parse, spec};
 use crate::agent::Agent;
-use crate::context::{self, Pack, Request, Selection};
+use crate::context::{self, Pack, PackRequest as Request, Selection};
 use crate::model::ToolSpec;
 
 pub struct Read;

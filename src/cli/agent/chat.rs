@@ -139,7 +139,7 @@ impl Running {
             self.agent.environment.session.save_edits()?;
             self.review()?;
         }
-        let options = merge::Options { yes: has(&["--yes", "-y"]), json: self.view.is_json, ..Default::default() };
+        let options = merge::MergeOptions { yes: has(&["--yes", "-y"]), json: self.view.is_json, ..Default::default() };
         options.merge(&self.checkout, &self.agent.environment.session)
     }
 

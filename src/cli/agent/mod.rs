@@ -12,7 +12,7 @@ use running::Running;
 use side::Side;
 use view::View;
 
-use super::place::Place;
+use super::place::ProjectArgs as Place;
 use super::progress::Spinner;
 use super::{Failure, Status};
 use crate::agent::permissions::Permissions;

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use system::Terminal;
+use system::RawMode;
 
 const PASTE_START: &[u8] = b"\x1b[200~";
 const PASTE_END: &[u8] = b"\x1b[201~";
@@ -22,12 +22,12 @@ pub enum Typed {
     End,
 }
 
-pub struct Keyboard(Terminal);
+pub struct KeyReader(RawMode);
 
-impl Keyboard {
+impl KeyReader {
     /// Drops what was typed before, since no key may apply a diff that was not yet shown.
     pub fn listen() -> io::Result<Self> {
-        Terminal::listen().map(Self)
+        RawMode::listen().map(Self)
     }
 
     pub fn next(&mut self, mut patience: Duration) -> io::Result<Typed> {
@@ -70,11 +70,11 @@ mod system {
     const STOP_MARKING: &[u8] = b"\x1b[?2004l";
 
     /// Gives keys as they are pressed, until it is dropped.
-    pub struct Terminal {
+    pub struct RawMode {
         usual: Termios,
     }
 
-    impl Terminal {
+    impl RawMode {
         pub fn listen() -> io::Result<Self> {
             let usual = tcgetattr(io::stdin())?;
             let mut raw = usual.clone();
@@ -100,7 +100,7 @@ mod system {
         }
     }
 
-    impl Drop for Terminal {
+    impl Drop for RawMode {
         fn drop(&mut self) {
             let _ = io::stderr().write_all(STOP_MARKING);
             let _ = tcsetattr(io::stdin(), OptionalActions::Now, &self.usual);
@@ -119,11 +119,11 @@ mod system {
     /// A line that is being read cannot be given up, so it is left for the next question.
     static PENDING: Mutex<Option<Receiver<String>>> = Mutex::new(None);
 
-    pub struct Terminal {
+    pub struct RawMode {
         has_read: bool,
     }
 
-    impl Terminal {
+    impl RawMode {
         pub fn listen() -> io::Result<Self> {
             PENDING.lock().unwrap_or_else(PoisonError::into_inner).take_if(|line| line.try_recv().is_ok());
             Ok(Self { has_read: false })

@@ -1,19 +1,19 @@
 //! `ap chat`: the loop with a web chat, run from the clipboard.
 
-mod courier;
 mod keyboard;
-mod round;
+mod review;
+mod transport;
 
-use courier::{Courier, Event};
-use round::{Next, Round};
+use review::{AnswerReview, NextStep};
+use transport::{Transport, UserEvent};
 
-use super::context::Context;
-use super::guarding::{GuardArguments, Guarding};
+use super::context::ContextArgs;
+use super::guards::{GuardArgs, GuardSettings};
 use super::question::Keyboard;
-use super::review::Editing;
-use super::{Failure, Status, amending, place, question, undo};
-use crate::context::Waiting;
-use crate::ops::{Input, Reading, Relation, Submission};
+use super::review::AnswerEditor;
+use super::{Failure, Status, amend, place, question, undo};
+use crate::chat::PendingFollowup;
+use crate::ops::{Input, ReadOptions, Relation, Submission};
 use crate::plan::Options;
 use crate::workspace::Workspace;
 
@@ -27,11 +27,11 @@ use crate::workspace::Workspace;
   ap chat --since-last      go on with the last chat",
     mut_args = hide_other_outputs
 )]
-pub struct Chat {
+pub struct ChatArgs {
     #[command(flatten)]
-    context: Context,
+    context: ContextArgs,
     #[command(flatten, next_help_heading = "Applying")]
-    guards: GuardArguments,
+    guards: GuardArgs,
     /// Apply every answer that fits and passes its checks, with no key
     #[arg(short, long, help_heading = "Applying")]
     yes: bool,
@@ -43,18 +43,18 @@ fn hide_other_outputs(argument: clap::Arg) -> clap::Arg {
     argument.hide(is_other_output)
 }
 
-struct Session {
+struct ChatSession {
     workspace: Workspace,
-    context: Context,
+    context: ContextArgs,
     options: Options,
-    guarding: Guarding,
-    courier: Courier,
+    guarding: GuardSettings,
+    transport: Transport,
     yes: bool,
     /// The last answer, if it may or may not amend the kept patch.
     unclear: Option<Input>,
 }
 
-impl Chat {
+impl ChatArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let Self { context, guards, yes } = self;
         if context.list || context.json || context.output.is_some() {
@@ -66,38 +66,38 @@ impl Chat {
         let workspace = context.workspace()?;
         let guarding = guards.with_settings(workspace.root(), false)?;
         let options = Options { encoding: context.encoding, ..Options::default() };
-        let courier = Courier::new();
-        let mut session = Session { workspace, context, options, guarding, courier, yes, unclear: None };
+        let transport = Transport::new();
+        let mut session = ChatSession { workspace, context, options, guarding, transport, yes, unclear: None };
         let status = session.send_pack()?;
         if status != Status::Done {
             return Ok(status);
         } else if !session.context.since_last {
             // It was meant for another chat.
-            Waiting::clear(session.workspace.state())?;
-        } else if !session.courier.has_sent() {
+            PendingFollowup::clear(session.workspace.state())?;
+        } else if !session.transport.has_sent() {
             session.send_followup("")?;
         }
         session.run()
     }
 }
 
-impl Session {
+impl ChatSession {
     fn run(&mut self) -> Result<Status, Failure> {
-        let mut next = Next::Wait;
+        let mut next = NextStep::Wait;
         loop {
             let step = match next {
-                Next::Quit => return Ok(Status::Done),
-                Next::Take(answer) => self.take(answer, None),
-                Next::Wait => {
+                NextStep::Quit => return Ok(Status::Done),
+                NextStep::Take(answer) => self.take(answer, None),
+                NextStep::Wait => {
                     let keys = self.keys();
-                    let event = self.courier.wait(&self.workspace, self.courier.waiting_line(), keys)?;
+                    let event = self.transport.wait(&self.workspace, self.transport.waiting_line(), keys)?;
                     self.act_on(event)
                 }
             };
             // No failure of one round ends the chat.
             next = step.unwrap_or_else(|failure| {
                 failure.print();
-                Next::Wait
+                NextStep::Wait
             });
         }
     }
@@ -110,53 +110,54 @@ impl Session {
         if self.unclear.is_some() { &UNCLEAR } else { &USUAL }
     }
 
-    fn act_on(&mut self, event: Event) -> Result<Next, Failure> {
+    fn act_on(&mut self, event: UserEvent) -> Result<NextStep, Failure> {
         match event {
-            Event::Answer(answer) => return Ok(Next::Take(answer)),
-            Event::Key(key @ ('a' | 's')) => {
+            UserEvent::Answer(answer) => return Ok(NextStep::Take(answer)),
+            UserEvent::Key(key @ ('a' | 's')) => {
                 let answer = self.unclear.take().expect("these keys are offered for it");
                 return self.take(answer, Some(key == 'a'));
             }
-            Event::Key('l') => return self.round(&amending::last(&self.workspace)?),
-            Event::Key('e') => self.edit_kept()?,
-            Event::Key('m') => self.say_more()?,
-            Event::Key('r') => self.courier.send_again(&self.workspace)?,
-            Event::Key('u') => {
+            UserEvent::Key('l') => return self.round(&amend::last(&self.workspace)?),
+            UserEvent::Key('e') => self.edit_kept()?,
+            UserEvent::Key('m') => self.say_more()?,
+            UserEvent::Key('r') => self.transport.send_again(&self.workspace)?,
+            UserEvent::Key('u') => {
                 let reverted = place::lock(&self.workspace)?.undo(None)?;
-                undo::Options::default().tell(&self.workspace, reverted, true)?;
+                undo::RevertArgs::default().tell(&self.workspace, reverted, true)?;
                 self.send_followup("")?;
             }
-            Event::Key(_) => return Ok(Next::Quit),
+            UserEvent::Key(_) => return Ok(NextStep::Quit),
         }
-        Ok(Next::Wait)
+        Ok(NextStep::Wait)
     }
 
-    fn take(&mut self, answer: Input, amends: Option<bool>) -> Result<Next, Failure> {
-        let reading = Reading { format: None, needs_end: true, amends };
+    fn take(&mut self, answer: Input, amends: Option<bool>) -> Result<NextStep, Failure> {
+        let reading = ReadOptions { format: None, needs_end: true, amends };
         let submission = Submission::new(&self.workspace, answer, reading, &self.options)?;
         self.unclear = (submission.relation == Relation::Unclear).then(|| submission.input.clone());
         self.round(&submission)
     }
 
     /// Whatever comes of the round, what the chat has to hear is on the clipboard afterwards.
-    fn round(&mut self, submission: &Submission) -> Result<Next, Failure> {
-        Waiting::clear(self.workspace.state())?;
-        let next = Round::run(self, submission).unwrap_or_else(|failure| {
+    fn round(&mut self, submission: &Submission) -> Result<NextStep, Failure> {
+        PendingFollowup::clear(self.workspace.state())?;
+        let next = AnswerReview::run(self, submission).unwrap_or_else(|failure| {
             failure.print();
-            Next::Wait
+            NextStep::Wait
         });
-        if matches!(next, Next::Wait) {
+        if matches!(next, NextStep::Wait) {
             self.send_followup("")?;
         }
         Ok(next)
     }
 
     fn edit_kept(&mut self) -> Result<(), Failure> {
-        let (workspace, submission) = (&self.workspace, &amending::last(&self.workspace)?);
+        let (workspace, submission) = (&self.workspace, &amend::last(&self.workspace)?);
         if submission.patch().is_cut_off() {
             return Err(Failure::refused("cut-off", "the kept patch was cut off, and the model has to finish it"));
         }
-        let editing = Editing { workspace, submission, options: &self.options, guarding: &self.guarding, yes: false };
+        let editing =
+            AnswerEditor { workspace, submission, options: &self.options, guarding: &self.guarding, yes: false };
         let edited = editing.run(Keyboard::standard());
         self.send_followup("").and(edited.map(drop))
     }
@@ -173,14 +174,14 @@ impl Session {
 
     /// Gives whether there was one.
     fn send_followup(&mut self, more: &str) -> Result<bool, Failure> {
-        let Some(waiting) = Waiting::load(self.workspace.state())? else { return Ok(false) };
-        self.courier.send(&self.workspace, waiting.text() + more)?;
+        let Some(waiting) = PendingFollowup::load(self.workspace.state())? else { return Ok(false) };
+        self.transport.send(&self.workspace, waiting.text() + more)?;
         Ok(true)
     }
 
     fn send_pack(&mut self) -> Result<Status, Failure> {
-        let (courier, workspace) = (&mut self.courier, &self.workspace);
-        self.context.pack_for(workspace, &mut |text| courier.put(workspace, text))
+        let (transport, workspace) = (&mut self.transport, &self.workspace);
+        self.context.pack_for(workspace, &mut |text| transport.put(workspace, text))
     }
 }
 

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 
-use super::task::{Task, read_standard_input};
+use super::task::{TaskArgs, read_standard_input};
+use crate::chat::ChatMemory;
 use crate::cli::Failure;
-use crate::cli::place::Place;
+use crate::cli::place::ProjectArgs;
 use crate::cli::source::encoding;
-use crate::config::{Config, Profile, parse_tokens};
-use crate::context::{ContextError, Memory, Request, Selection, glob_from_root};
+use crate::config::{Config, ContextProfile, parse_tokens};
+use crate::context::{ContextError, PackRequest, Selection, glob_from_root};
 use crate::git::Repo;
 use crate::patch::unquote;
 
@@ -23,13 +24,13 @@ const EXAMPLES: &str = "Examples:
 /// Pack files, the patch format and a task into one prompt for a chat
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Context {
+pub struct ContextArgs {
     /// Files, folders, globs, FILE#NAME or FILE:10-40; `-` reads paths from standard input [default: the current folder]
     pub paths: Vec<String>,
     #[command(flatten)]
-    pub task: Task,
+    pub task: TaskArgs,
     #[command(flatten)]
-    pub place: Place,
+    pub place: ProjectArgs,
 
     /// Leave out what matches
     #[arg(short = 'x', long, value_name = "GLOB", help_heading = "Choosing")]
@@ -104,10 +105,10 @@ pub struct Context {
     pub quiet: bool,
 }
 
-impl Context {
+impl ContextArgs {
     /// From now on it packs what the chat has not seen, with this task.
     pub fn go_on_with(&mut self, task: String) {
-        (self.task, self.since_last) = (Task::typed(task), true);
+        (self.task, self.since_last) = (TaskArgs::typed(task), true);
         (self.paths, self.profile, self.diff, self.log, self.part) = Default::default();
     }
 
@@ -123,8 +124,8 @@ impl Context {
     }
 
     /// Takes over what a profile sets and the command line does not, and returns the profile.
-    pub fn load_profile(&mut self, root: &Path) -> Result<Profile, Failure> {
-        let Some(name) = &self.profile else { return Ok(Profile::default()) };
+    pub fn load_profile(&mut self, root: &Path) -> Result<ContextProfile, Failure> {
+        let Some(name) = &self.profile else { return Ok(ContextProfile::default()) };
         let config = Config::load(root)?;
         let Some((profile, _)) = config.get(|settings| settings.profiles.get(name)) else {
             let known: Vec<&str> =
@@ -144,9 +145,9 @@ impl Context {
         &self,
         root: &Path,
         folder: &Path,
-        profile: Profile,
-        seen: Option<&Memory>,
-    ) -> Result<Request<'_>, Failure> {
+        profile: ContextProfile,
+        seen: Option<&ChatMemory>,
+    ) -> Result<PackRequest<'_>, Failure> {
         let (exclude, grep, no_apignore) = (profile.exclude, profile.grep, self.no_apignore);
         let mut selection = Selection { exclude, grep, no_apignore, ..Selection::default() };
         profile.paths.iter().try_for_each(|path| selection.add(root, root, path))?;
@@ -160,7 +161,7 @@ impl Context {
             }
         }
         if selection.paths.is_empty() && selection.globs.is_empty() {
-            match seen.and_then(Memory::selection).filter(|_| self.profile.is_none()) {
+            match seen.and_then(ChatMemory::selection).filter(|_| self.profile.is_none()) {
                 Some(last) => {
                     let exclude = [last.exclude.clone(), selection.exclude].concat();
                     selection = Selection { exclude, no_apignore, ..last.clone() };
@@ -179,19 +180,19 @@ impl Context {
         if let Some(seen) = seen.filter(|seen| outline.is_empty() && seen.selection() == Some(&selection)) {
             outline = seen.outline().into();
         }
-        Ok(Request {
+        Ok(PackRequest {
             selection,
             outline,
             diff: self.diff.as_deref(),
             log: self.log,
-            budget: self.budget.or(profile.budget).or(seen.and_then(Memory::budget)),
+            budget: self.budget.or(profile.budget).or(seen.and_then(ChatMemory::budget)),
             ranks_uncommitted: true,
             parts: !self.whole,
             guide: !self.no_guide && !self.since_last,
             masks: !self.no_mask,
             count: !self.no_count || self.split.is_some(),
             encoding: self.encoding,
-            ..Request::default()
+            ..PackRequest::default()
         })
     }
 }

@@ -4,9 +4,9 @@ use std::fs;
 use std::io::{self, BufWriter, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::Context;
+use super::ContextArgs;
 use crate::cli::{Failure, output};
-use crate::context::{Part, is_prompt};
+use crate::context::{PackPart, is_prompt};
 use crate::report::visible;
 
 const FIRST_LINE_BYTES: u64 = 256;
@@ -16,8 +16,8 @@ pub type Copier<'a> = &'a mut dyn FnMut(String) -> Result<String, Failure>;
 
 /// Delivers the parts, numbered from 1 to `total`, and says where they went.
 pub fn deliver(
-    arguments: &Context,
-    parts: &[(usize, &Part)],
+    arguments: &ContextArgs,
+    parts: &[(usize, &PackPart)],
     total: usize,
     copier: Copier,
 ) -> Result<Vec<String>, Failure> {
@@ -52,7 +52,7 @@ fn holds_prompt(path: &Path) -> bool {
     path.is_file().then(read).is_some_and(|read| read.is_ok()) && is_prompt(&start)
 }
 
-fn save(path: &Path, parts: &[(usize, &Part)], total: usize) -> Result<String, Failure> {
+fn save(path: &Path, parts: &[(usize, &PackPart)], total: usize) -> Result<String, Failure> {
     let name = |number: usize| if parts.len() > 1 { numbered(path, number) } else { path.into() };
     if let Some(taken) = parts.iter().map(|(number, _)| name(*number)).find(|path| holds_other_text(path)) {
         let message = format_args!("-o would overwrite {}, which is not an earlier prompt", taken.display());
@@ -80,7 +80,7 @@ fn save(path: &Path, parts: &[(usize, &Part)], total: usize) -> Result<String, F
     Ok(format!("written to {} \u{2026} {}", name(1).display(), name(total).display()))
 }
 
-fn copy(parts: &[(usize, &Part)], total: usize, copier: Copier) -> Result<String, Failure> {
+fn copy(parts: &[(usize, &PackPart)], total: usize, copier: Copier) -> Result<String, Failure> {
     let [earlier @ .., (last, last_part)] = parts else { unreachable!("a prompt has a part") };
     if !earlier.is_empty() && !io::stdin().is_terminal() {
         let failure = Failure::usage(

@@ -9,16 +9,17 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use arguments::Context;
+pub use arguments::ContextArgs;
 use deliver::Copier;
 
 use super::progress::{self, Spinner};
 use super::{Failure, Status, clipboard, output};
-use crate::context::{Memory, Pack, Part, Reason, Request, Tally, pack};
+use crate::chat::ChatMemory;
+use crate::context::{Pack, PackPart, PackRequest, Reason, Seen, Tally, pack};
 use crate::report::{Paint, grouped, visible};
 use crate::workspace::Workspace;
 
-impl Context {
+impl ContextArgs {
     pub fn run(mut self) -> Result<Status, Failure> {
         progress::silence_if(self.quiet);
         self.pack(&self.workspace()?, None)
@@ -43,14 +44,15 @@ impl Context {
 
         let no_pack =
             || Failure::refused("no-pack", "there is no earlier pack").help("Run `ap context` without --since-last.");
-        let seen = if self.since_last { Some(Memory::load(workspace.state())?.ok_or_else(no_pack)?) } else { None };
+        let seen = if self.since_last { Some(ChatMemory::load(workspace.state())?.ok_or_else(no_pack)?) } else { None };
         let request = self.request(root, folder, profile, seen.as_ref())?;
         let task = self.task.text(root, request.masks)?;
         let outputs = self.task.outputs(root, folder, request.masks)?;
-        let request = Request { task: task.as_deref(), outputs, ..request };
+        let request = PackRequest { task: task.as_deref(), outputs, ..request };
         let output = same_file::Handle::stdout();
         let tally = Arc::<Tally>::default();
-        let request = Request { seen: seen.as_ref(), output: output.as_ref().ok(), tally: Some(&tally), ..request };
+        let seen_so_far = seen.as_ref().map(|memory| memory as &dyn Seen);
+        let request = PackRequest { seen: seen_so_far, output: output.as_ref().ok(), tally: Some(&tally), ..request };
         let spinner = spinner(tally.clone());
         let pack = pack(workspace, &request)?;
         let parts = self.split.map_or_else(|| Ok(vec![pack.whole()]), |limit| pack.split(limit))?;
@@ -86,7 +88,7 @@ fn current_folder() -> Result<PathBuf, Failure> {
 }
 
 /// The project that the current folder is in, else the one that the first path is in.
-fn find(arguments: &Context, current: &Path) -> Result<Workspace, Failure> {
+fn find(arguments: &ContextArgs, current: &Path) -> Result<Workspace, Failure> {
     let here = arguments.place.workspace()?;
     let is_spelled_outside =
         |path: &&String| Path::new(path).starts_with("..") || !current.join(path).starts_with(here.root());
@@ -106,7 +108,7 @@ fn spinner(tally: Arc<Tally>) -> Spinner {
     })
 }
 
-fn has_news(pack: &Pack, request: &Request) -> bool {
+fn has_news(pack: &Pack, request: &PackRequest) -> bool {
     let is_news = |file: &crate::context::File| {
         (file.is_shown() && (file.is_selected || request.seen.is_some()))
             || matches!(file.reason(), Some(Reason::Deleted | Reason::Budget))
@@ -115,7 +117,7 @@ fn has_news(pack: &Pack, request: &Request) -> bool {
     pack.files.iter().any(is_news) || has_attachment || (request.seen.is_some() && request.task.is_some())
 }
 
-fn nothing(arguments: &Context, pack: &Pack) -> Result<Status, Failure> {
+fn nothing(arguments: &ContextArgs, pack: &Pack) -> Result<Status, Failure> {
     if arguments.since_last {
         if arguments.json {
             output::print_json(&summary::json(pack, &[]))?;
@@ -132,7 +134,7 @@ fn nothing(arguments: &Context, pack: &Pack) -> Result<Status, Failure> {
     Ok(status)
 }
 
-fn list(arguments: &Context, pack: &Pack, parts: &[Part]) -> Result<Status, Failure> {
+fn list(arguments: &ContextArgs, pack: &Pack, parts: &[PackPart]) -> Result<Status, Failure> {
     if arguments.json {
         output::print_json(&summary::json(pack, parts))?;
     } else {
@@ -142,7 +144,7 @@ fn list(arguments: &Context, pack: &Pack, parts: &[Part]) -> Result<Status, Fail
     Ok(Status::Done)
 }
 
-fn chosen_parts<'a>(parts: &'a [Part<'a>], only: Option<usize>) -> Result<Vec<(usize, &'a Part<'a>)>, Failure> {
+fn chosen_parts<'a>(parts: &'a [PackPart<'a>], only: Option<usize>) -> Result<Vec<(usize, &'a PackPart<'a>)>, Failure> {
     let chosen: Vec<_> = (1..).zip(parts).filter(|(number, _)| only.is_none_or(|only| only == *number)).collect();
     if chosen.is_empty() {
         return Err(Failure::usage("no-such-part", format_args!("--part must be from 1 to {}", parts.len())));
@@ -151,8 +153,8 @@ fn chosen_parts<'a>(parts: &'a [Part<'a>], only: Option<usize>) -> Result<Vec<(u
 }
 
 /// A project that cannot be written to can still be packed.
-fn remember(workspace: &Workspace, pack: &Pack, request: &Request) {
-    let saved = Memory::load(workspace.state()).and_then(|memory| {
+fn remember(workspace: &Workspace, pack: &Pack, request: &PackRequest) {
+    let saved = ChatMemory::load(workspace.state()).and_then(|memory| {
         let mut memory = memory.unwrap_or_default();
         memory.add_pack(pack, request);
         memory.save(workspace.state())
@@ -163,10 +165,10 @@ fn remember(workspace: &Workspace, pack: &Pack, request: &Request) {
 }
 
 fn report(
-    arguments: &Context,
+    arguments: &ContextArgs,
     pack: &Pack,
-    parts: &[Part],
-    chosen: &[(usize, &Part)],
+    parts: &[PackPart],
+    chosen: &[(usize, &PackPart)],
     places: &[String],
 ) -> Result<(), Failure> {
     if arguments.json {

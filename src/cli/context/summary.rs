@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 
 use serde_json::{Value, json};
 
-use crate::context::{File, Pack, Part, Reason, Shown};
+use crate::context::{File, Pack, PackPart, Reason, Shown};
 use crate::report::{Paint, counted, grouped, one_line};
 
 /// A terminal gets this many names on a line, and a log all.
@@ -30,13 +30,13 @@ fn passed_over(pack: &Pack) -> [(&'static str, &'static str, &[String]); 3] {
 }
 
 /// Such as `3 files, 1,204 tokens`.
-pub fn totals(pack: &Pack, parts: &[Part]) -> String {
+pub fn totals(pack: &Pack, parts: &[PackPart]) -> String {
     let mut text = counted(pack.files.iter().filter(|file| file.is_shown()).count(), "file");
     if let in_part @ 1.. = pack.files.iter().filter(|file| file.shown == Shown::Parts).count() {
         text += &format!(" ({} in part)", grouped(in_part));
     }
-    match parts.iter().map(Part::tokens).sum() {
-        0 => text += &format!(", {}", counted(parts.iter().flat_map(Part::texts).map(str::len).sum(), "byte")),
+    match parts.iter().map(PackPart::tokens).sum() {
+        0 => text += &format!(", {}", counted(parts.iter().flat_map(PackPart::texts).map(str::len).sum(), "byte")),
         tokens => text += &format!(", {}", counted(tokens, "token")),
     }
     if parts.len() > 1 {
@@ -138,7 +138,7 @@ pub fn list(pack: &Pack) -> String {
     files.chain(passed).collect()
 }
 
-pub fn json(pack: &Pack, parts: &[Part]) -> Value {
+pub fn json(pack: &Pack, parts: &[PackPart]) -> Value {
     let tokens = |count: usize| (count > 0).then_some(count);
     let shown = pack.files.iter().filter(|file| file.is_shown()).map(|file| {
         let (path, tokens) = (&file.path, tokens(file.tokens()));
@@ -157,7 +157,7 @@ pub fn json(pack: &Pack, parts: &[Part]) -> Value {
     let passed = passed_over(pack).into_iter().flat_map(|(code, _, paths)| paths.iter().map(move |path| (path, code)));
     json!({
         "version": 1,
-        "tokens": tokens(parts.iter().map(Part::tokens).sum()),
+        "tokens": tokens(parts.iter().map(PackPart::tokens).sum()),
         "files": shown.collect::<Value>(),
         "left_out": left_out.chain(passed).map(|(path, reason)| json!({"path": path, "reason": reason})).collect::<Value>(),
         "parts": parts.iter().map(|part| json!({"tokens": tokens(part.tokens())})).collect::<Value>(),

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use crate::cli::progress::Spinner;
 use crate::cli::{Failure, review};
-use crate::context::{CommandOutput, ProjectSecrets};
+use crate::context::CommandOutput;
 use crate::process::{Cancel, End, Shell};
+use crate::secrets::ProjectSecrets;
 use crate::text::decode_input;
 
 #[derive(clap::Args)]
-pub struct Task {
+pub struct TaskArgs {
     /// The task, which ends the prompt; `-` reads it from standard input
     #[arg(short, long, value_name = "TASK", allow_hyphen_values = true)]
     message: Option<String>,
@@ -26,7 +27,7 @@ pub struct Task {
     run: Vec<String>,
 }
 
-impl Task {
+impl TaskArgs {
     pub fn typed(words: String) -> Self {
         Self { message: Some(words), message_file: None, edit: false, run: Vec::new() }
     }

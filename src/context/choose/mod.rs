@@ -20,7 +20,7 @@ use super::{ContextError, Reason};
 #[derive(Debug)]
 pub struct Chosen {
     pub path: String,
-    pub kind: Kind,
+    pub kind: EntryKind,
     pub is_named: bool,
     pub is_rule: bool,
     /// Not so for rules that only come along.
@@ -28,7 +28,7 @@ pub struct Chosen {
 }
 
 #[derive(Debug)]
-pub enum Kind {
+pub enum EntryKind {
     File,
     Link,
     Unfit(Reason),
@@ -98,6 +98,6 @@ impl<'a> Chooser<'a> {
 
 impl Chosen {
     pub fn unfit(path: String, reason: Reason) -> Self {
-        Self { path, kind: Kind::Unfit(reason), is_named: false, is_rule: false, is_selected: true }
+        Self { path, kind: EntryKind::Unfit(reason), is_named: false, is_rule: false, is_selected: true }
     }
 }

@@ -8,7 +8,7 @@ use gix_glob::pattern::Case;
 use rayon::Scope;
 
 use super::ignores::{ApIgnores, Ignores};
-use super::{Chooser, Chosen, Kind, PassedOver};
+use super::{Chooser, Chosen, EntryKind, PassedOver};
 use crate::context::Reason;
 use crate::context::checkout::Checkout;
 use crate::plan::{PathError, RelPath};
@@ -16,7 +16,7 @@ use crate::plan::{PathError, RelPath};
 /// One of the lists of what was passed over.
 type List = fn(&mut PassedOver) -> &mut Vec<String>;
 
-struct Walk<'a> {
+struct TreeWalk<'a> {
     chooser: &'a Chooser<'a>,
     checkout: Option<&'a Checkout>,
     /// Paths start at the checkout's top, since ignore files above the root count too.
@@ -50,12 +50,12 @@ pub fn walk(chooser: &Chooser, checkout: Option<&Checkout>) -> (Vec<Chosen>, Pas
         folder.path = format!("{}{}/", folder.path, name.to_string_lossy());
     }
     let case = if checkout.is_some_and(|checkout| checkout.ignores_case) { Case::Fold } else { Case::Sensitive };
-    let walk = Walk { chooser, checkout, top, prefix: folder.path.len(), case, found: Mutex::default() };
+    let walk = TreeWalk { chooser, checkout, top, prefix: folder.path.len(), case, found: Mutex::default() };
     rayon::scope(|scope| walk.visit(folder, scope));
     walk.found.into_inner().expect("no visit panics")
 }
 
-impl Walk<'_> {
+impl TreeWalk<'_> {
     fn visit<'s>(&'s self, mut folder: Folder, scope: &Scope<'s>) {
         let path = &folder.path[self.prefix..];
         let listed = fs::read_dir(self.top.join(&folder.path)).and_then(|entries| {
@@ -139,7 +139,7 @@ impl Walk<'_> {
             return Some(Folder { path: full, git, ap, is_selected, is_ignored });
         }
         if is_selected || is_rule {
-            let kind = if is_spellable { kind_of(kind) } else { Kind::Unfit(Reason::BadName) };
+            let kind = if is_spellable { kind_of(kind) } else { EntryKind::Unfit(Reason::BadName) };
             self.take(Chosen { path: shown.into(), kind, is_named, is_rule, is_selected });
         }
         None
@@ -154,10 +154,10 @@ impl Walk<'_> {
     }
 }
 
-fn kind_of(file: FileType) -> Kind {
+fn kind_of(file: FileType) -> EntryKind {
     match file {
-        _ if file.is_file() => Kind::File,
-        _ if file.is_symlink() => Kind::Link,
-        _ => Kind::Unfit(Reason::Special),
+        _ if file.is_file() => EntryKind::File,
+        _ if file.is_symlink() => EntryKind::Link,
+        _ => EntryKind::Unfit(Reason::Special),
     }
 }

@@ -5,9 +5,9 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::bm25::{self, normalized};
-use super::role::{Role, stem, tested_name};
+use super::role::{FileRole, stem, tested_name};
 use super::terms::{Counts, Query, is_name_byte};
-use super::{Clues, weighted};
+use super::{RankingSignals, weighted};
 use crate::context::File;
 use crate::context::activity::Commit;
 use crate::syntax::{is_among, last_word};
@@ -30,19 +30,20 @@ pub struct Scores {
 
 /// What one pass over a file finds.
 #[derive(Default)]
-struct Found {
+struct FileHits {
     terms: Counts,
     /// The task's names in it, each with whether it looks declared there.
     names: Vec<(usize, bool)>,
 }
 
-pub fn score(files: &[File], clues: &Clues) -> Scores {
+pub fn score(files: &[File], clues: &RankingSignals) -> Scores {
     let query = &clues.query;
     let environments = Vec::from_iter(files.iter().filter_map(|file| file.path.strip_suffix("pyvenv.cfg")));
     let environments = Vec::from_iter(environments.into_iter().filter(|folder| folder.ends_with('/')));
-    let roles: Vec<Role> = files.par_iter().map(|file| Role::of(&file.path, &environments)).collect();
+    let roles: Vec<FileRole> = files.par_iter().map(|file| FileRole::of(&file.path, &environments)).collect();
     // Translations and other projects' code are large, and would make every word common.
-    let is_worth_it = Role::ALL.map(|role| !matches!(role, Role::Locale | Role::Vendored) || role.is_topic_of(query));
+    let is_worth_it =
+        FileRole::ALL.map(|role| !matches!(role, FileRole::Locale | FileRole::Vendored) || role.is_topic_of(query));
     let is_searched = |index: &usize| !files[*index].source().is_empty() && is_worth_it[roles[*index] as usize];
     let found = search(files, is_searched, query);
     let searched = Vec::from_iter((0..files.len()).filter(is_searched));
@@ -51,11 +52,11 @@ pub fn score(files: &[File], clues: &Clues) -> Scores {
     let matches = bm25::matches(query, &rarities, &texts);
     let (uses, declares) = (name_scores(&found, query, false), name_scores(&found, query, true));
     let paths = path_scores(files, query);
-    let history = History::new(files, &clues.activity.commits);
+    let history = RecentCommits::new(files, &clues.activity.commits);
     let churn = history.sum(|age, _| HALF_LIFE / (HALF_LIFE + age as f64));
     let alike = history.like_the_task(query);
-    let named = Named::among(files);
-    let penalties = Role::ALL.map(|role| role.penalty(query));
+    let named = NamedFiles::among(files);
+    let penalties = FileRole::ALL.map(|role| role.penalty(query));
 
     let has_match = found.iter().any(|found| !found.terms.is_empty());
 
@@ -86,11 +87,11 @@ pub fn score(files: &[File], clues: &Clues) -> Scores {
 
     let leaders = leaders(files, &scores);
     let companions = history.changing_with(&leaders);
-    let sources = leaders.iter().filter(|&&leader| roles[leader] == Role::Source);
+    let sources = leaders.iter().filter(|&&leader| roles[leader] == FileRole::Source);
     let tested: Vec<&str> = sources.map(|&leader| stem(&files[leader].path)).collect();
     for (index, score) in scores.iter_mut().enumerate() {
         let name = || tested_name(&files[index].path).unwrap_or(stem(&files[index].path));
-        let is_their_test = roles[index] == Role::Test && tested.contains(&name());
+        let is_their_test = roles[index] == FileRole::Test && tested.contains(&name());
         *score += weighted([(0.6, companions[index]), (3.0, is_their_test.into())]);
     }
     let dilution = if has_match { 0.55 } else { 0.3 };
@@ -99,7 +100,7 @@ pub fn score(files: &[File], clues: &Clues) -> Scores {
     Scores { per_token: per_token.collect(), files: scores, has_match }
 }
 
-fn search(files: &[File], is_searched: impl Fn(&usize) -> bool + Sync, query: &Query) -> Vec<Found> {
+fn search(files: &[File], is_searched: impl Fn(&usize) -> bool + Sync, query: &Query) -> Vec<FileHits> {
     let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&query.names);
     let finder = finder.expect("the names are few");
     let search = |(index, file): (usize, &File)| {
@@ -115,17 +116,18 @@ fn search(files: &[File], is_searched: impl Fn(&usize) -> bool + Sync, query: &Q
         }
         names.sort_unstable_by_key(|&(name, is_declared)| (name, !is_declared));
         names.dedup_by_key(|(name, _)| *name);
-        Found { terms, names }
+        FileHits { terms, names }
     };
     files.par_iter().enumerate().map(search).collect()
 }
 
 /// Each name of the task gives a point, which the files that have it share.
-fn name_scores(found: &[Found], query: &Query, only_declared: bool) -> Vec<f64> {
+fn name_scores(found: &[FileHits], query: &Query, only_declared: bool) -> Vec<f64> {
     let counts = |&&(_, is_declared): &&(usize, bool)| is_declared || !only_declared;
     let mut holders = vec![0.0_f64; query.names.len()];
     found.iter().flat_map(|found| &found.names).filter(counts).for_each(|&(name, _)| holders[name] += 1.0);
-    let share = |found: &Found| found.names.iter().filter(counts).map(|&(name, _)| holders[name].sqrt().recip()).sum();
+    let share =
+        |found: &FileHits| found.names.iter().filter(counts).map(|&(name, _)| holders[name].sqrt().recip()).sum();
     normalized(found.iter().map(share).collect())
 }
 
@@ -146,12 +148,12 @@ fn leaders(files: &[File], scores: &[f64]) -> Vec<usize> {
 }
 
 /// The latest commits, with their files by index.
-struct History<'a> {
+struct RecentCommits<'a> {
     commits: Vec<(&'a str, Vec<usize>)>,
     file_count: usize,
 }
 
-impl<'a> History<'a> {
+impl<'a> RecentCommits<'a> {
     fn new(files: &[File], commits: &'a [Commit]) -> Self {
         let index = |path: &String| files.binary_search_by(|file| file.path.cmp(path)).ok();
         let commit = |commit: &'a Commit| (commit.subject.as_str(), commit.paths.iter().filter_map(index).collect());
@@ -191,12 +193,12 @@ impl<'a> History<'a> {
 }
 
 /// Where the named files lie, and the words in them.
-struct Named<'a> {
+struct NamedFiles<'a> {
     folders: HashSet<&'a str>,
     words: HashSet<&'a str>,
 }
 
-impl<'a> Named<'a> {
+impl<'a> NamedFiles<'a> {
     fn among(files: &'a [File]) -> Self {
         let named = || files.iter().filter(|file| file.is_named);
         let words = |file: &'a File| file.text().split(|it: char| !it.is_alphanumeric() && it != '_');

@@ -27,7 +27,7 @@ const PARSED_BYTES: usize = 2_000_000;
 const RELEVANT_SCORE_SPAN: f64 = 4.5;
 
 /// All that tells what a task needs.
-pub struct Clues<'a> {
+pub struct RankingSignals<'a> {
     query: Query,
     /// The files that are spelled out, by index, with any rows that are.
     places: HashMap<usize, RowSet>,
@@ -67,7 +67,7 @@ pub struct Ranking {
     pub rest: Vec<usize>,
 }
 
-impl<'a> Clues<'a> {
+impl<'a> RankingSignals<'a> {
     /// `files` are sorted by path.
     pub fn new(files: &[File], text: &str, focus: &Places, activity: &'a Activity) -> Self {
         let mut places = mentions::mentions(files, text);
@@ -80,7 +80,7 @@ impl<'a> Clues<'a> {
     }
 }
 
-pub fn rank(files: &[File], clues: &Clues) -> Ranking {
+pub fn rank(files: &[File], clues: &RankingSignals) -> Ranking {
     let scores = files::score(files, clues);
     let mut order = best_first(&scores.files);
     order.sort_by_key(|index| !clues.places.contains_key(index));
@@ -101,7 +101,7 @@ pub fn rank(files: &[File], clues: &Clues) -> Ranking {
 
 /// The indices of the files that have text, the nearest to the task first.
 pub fn ranked(files: &[File], task: &str) -> Vec<usize> {
-    best_first(&files::score(files, &Clues::new(files, task, &Places::new(), &Activity::default())).files)
+    best_first(&files::score(files, &RankingSignals::new(files, task, &Places::new(), &Activity::default())).files)
 }
 
 fn best_first(scores: &[f64]) -> Vec<usize> {

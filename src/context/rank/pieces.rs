@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::bm25::{self, Match, normalized};
 use super::terms::{Counts, Query, is_name_byte};
-use super::{Clues, Mention, Ranked, weighted};
+use super::{Mention, Ranked, RankingSignals, weighted};
 use crate::context::structure::{Piece, Structure};
 use crate::context::{File, Shown};
 
@@ -22,7 +22,7 @@ const REACH_BYTES: f64 = 6000.0;
 type Names<'a> = HashMap<&'a [u8], f64>;
 
 /// A piece, and what one pass over it finds.
-struct Found<'a> {
+struct PieceHits<'a> {
     file: usize,
     piece: &'a Piece,
     text: &'a [u8],
@@ -33,7 +33,7 @@ struct Found<'a> {
     enclosing: Vec<String>,
 }
 
-impl Found<'_> {
+impl PieceHits<'_> {
     /// A piece from the middle of a long function goes by that function's name.
     fn own_names(&self) -> impl Iterator<Item = &String> {
         self.declared.iter().chain(self.enclosing.first())
@@ -43,14 +43,14 @@ impl Found<'_> {
 /// The pieces of the parsed files, in the order of the files and their rows.
 struct Pieces<'a> {
     files: &'a [File],
-    clues: &'a Clues<'a>,
-    all: &'a [Found<'a>],
+    clues: &'a RankingSignals<'a>,
+    all: &'a [PieceHits<'a>],
     /// How often each name is declared.
     declarations: HashMap<&'a str, usize>,
 }
 
 /// How the words of the task match a piece.
-struct Words {
+struct WordMatches {
     text: Match,
     /// By the words of its name.
     name: f64,
@@ -58,17 +58,22 @@ struct Words {
     spelled: f64,
 }
 
-pub fn score(files: &[File], structures: &[(usize, Structure)], file_scores: &[f64], clues: &Clues) -> Vec<Ranked> {
+pub fn score(
+    files: &[File],
+    structures: &[(usize, Structure)],
+    file_scores: &[f64],
+    clues: &RankingSignals,
+) -> Vec<Ranked> {
     let query = &clues.query;
-    let all: Vec<Found> = structures.par_iter().flat_map_iter(|(file, it)| search(*file, it, query)).collect();
+    let all: Vec<PieceHits> = structures.par_iter().flat_map_iter(|(file, it)| search(*file, it, query)).collect();
     let mut declarations = HashMap::<&str, usize>::default();
     all.iter().flat_map(|it| &it.declared).for_each(|name| *declarations.entry(name).or_default() += 1);
     let pieces = Pieces { files, clues, all: &all, declarations };
 
     let words = pieces.words();
     let uses_spelled = pieces.users(&query.names.iter().map(|name| (name.as_bytes(), 1.0)).collect());
-    let own_score = |(index, it): (usize, &Found)| {
-        let Words { text, name, spelled } = words[index];
+    let own_score = |(index, it): (usize, &PieceHits)| {
+        let WordMatches { text, name, spelled } = words[index];
         let uncommitted = clues.activity.uncommitted.get(&files[it.file].path);
         let is_test = it.enclosing.iter().any(|name| name == "tests" || name == "test");
         weighted([
@@ -86,7 +91,7 @@ pub fn score(files: &[File], structures: &[(usize, Structure)], file_scores: &[f
     };
     let own_scores = Vec::from_iter(all.iter().enumerate().map(own_score));
 
-    let total = |it: &Words| (it.text.words + it.text.title + it.text.phrases + it.name + it.spelled) / 3.0;
+    let total = |it: &WordMatches| (it.text.words + it.text.title + it.text.phrases + it.name + it.spelled) / 3.0;
     let evidence = Vec::from_iter(words.iter().map(total));
     let (used, declared) = pieces.names_of_leaders(&own_scores, &evidence);
     let (callers, nearby, best_in_file) = (pieces.users(&declared), pieces.spread(&evidence), pieces.best(&evidence));
@@ -107,10 +112,10 @@ pub fn score(files: &[File], structures: &[(usize, Structure)], file_scores: &[f
     ranked.collect()
 }
 
-fn search<'a>(file: usize, structure: &'a Structure, query: &'a Query) -> impl Iterator<Item = Found<'a>> {
+fn search<'a>(file: usize, structure: &'a Structure, query: &'a Query) -> impl Iterator<Item = PieceHits<'a>> {
     structure.pieces.iter().map(move |piece| {
         let (text, declared) = (structure.text(piece.rows.clone()), structure.declared(piece).collect());
-        Found { file, piece, text, terms: query.count(text), declared, enclosing: structure.names(piece) }
+        PieceHits { file, piece, text, terms: query.count(text), declared, enclosing: structure.names(piece) }
     })
 }
 
@@ -123,7 +128,7 @@ fn identifiers(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 impl<'a> Pieces<'a> {
-    fn words(&self) -> Vec<Words> {
+    fn words(&self) -> Vec<WordMatches> {
         let query = &self.clues.query;
         let rarities = bm25::rarities(query, self.all.iter().map(|it| &it.terms));
         let texts = Vec::from_iter(self.all.iter().map(|it| (&it.terms, it.text.len())));
@@ -132,18 +137,19 @@ impl<'a> Pieces<'a> {
             rarity * query.share_of(name)
         };
         let names = normalized(self.all.iter().map(|it| highest(it.own_names().map(name_score))).collect());
-        let spelled = |it: &Found| highest(self.spelled_names(it).map(|namesakes| (namesakes as f64).sqrt().recip()));
+        let spelled =
+            |it: &PieceHits| highest(self.spelled_names(it).map(|namesakes| (namesakes as f64).sqrt().recip()));
         let scores = bm25::matches(query, &rarities, &texts).into_iter().zip(names).zip(self.all);
-        scores.map(|((text, name), it)| Words { text, name, spelled: spelled(it) }).collect()
+        scores.map(|((text, name), it)| WordMatches { text, name, spelled: spelled(it) }).collect()
     }
 
     /// For each of its names that the task spells, how often that is declared.
-    fn spelled_names(&self, it: &Found) -> impl Iterator<Item = usize> {
+    fn spelled_names(&self, it: &PieceHits) -> impl Iterator<Item = usize> {
         let spelled = it.own_names().filter(|name| self.clues.query.names.contains(name));
         spelled.map(|name| self.declarations.get(name.as_str()).copied().unwrap_or(1))
     }
 
-    fn mention(&self, it: &Found) -> Mention {
+    fn mention(&self, it: &PieceHits) -> Mention {
         let is_small = self.files[it.file].source().len() <= MENTIONED_FILE_BYTES;
         match self.clues.places.get(&it.file) {
             Some(rows) if rows.overlaps(&it.piece.rows) => Mention::Lines,
@@ -179,7 +185,7 @@ impl<'a> Pieces<'a> {
         if names.is_empty() {
             return vec![0.0; self.all.len()];
         }
-        let names_in = |it: &'a Found| HashSet::from_iter(identifiers(it.text).filter(|it| names.contains_key(it)));
+        let names_in = |it: &'a PieceHits| HashSet::from_iter(identifiers(it.text).filter(|it| names.contains_key(it)));
         let held: Vec<HashSet<&[u8]>> = self.all.par_iter().map(names_in).collect();
         let mut holders = Names::default();
         held.iter().flatten().for_each(|name| *holders.entry(name).or_default() += 1.0);

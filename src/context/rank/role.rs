@@ -12,7 +12,7 @@ const TESTS: &str = "test tests spec specs __tests__ testdata fixtures __snapsho
 const EXAMPLES: &str = "example examples sample samples demo bench benches benchmark benchmarks fuzz";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum FileRole {
     Source,
     /// Settings, markup and data.
     Data,
@@ -24,7 +24,7 @@ pub enum Role {
     Vendored,
 }
 
-impl Role {
+impl FileRole {
     pub const ALL: [Self; 7] =
         [Self::Source, Self::Data, Self::Document, Self::Example, Self::Test, Self::Locale, Self::Vendored];
 

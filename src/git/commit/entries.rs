@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use crate::git::{Git, GitError, ObjectId, records};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct IndexEntry {
     pub mode: String,
     pub id: ObjectId,
 }
 
 /// By path from the top.
-pub type Entries = HashMap<BString, Entry>;
+pub type Entries = HashMap<BString, IndexEntry>;
 
 /// What an index knows of a path beside its entry.
 #[derive(Debug, Clone, Copy, Default)]
@@ -25,12 +25,12 @@ pub struct Flags {
 
 /// The part of an index that lies at or below some paths.
 #[derive(Debug, Default)]
-pub struct Index {
+pub struct GitIndex {
     pub entries: Entries,
     pub flags: HashMap<BString, Flags>,
 }
 
-impl Index {
+impl GitIndex {
     pub fn read(ls_files: Git, paths: &[Vec<u8>]) -> Result<Self, GitError> {
         let mut index = Self::default();
         for ([tag, mode, id, stage], path) in list(ls_files.args(["-v", "--stage"]), "ls-files", paths)? {
@@ -40,7 +40,7 @@ impl Index {
                 assume_unchanged: tag != tag.to_ascii_uppercase(),
             };
             index.flags.insert(path.clone(), flags);
-            index.entries.insert(path, Entry { mode, id: id.try_into()? });
+            index.entries.insert(path, IndexEntry { mode, id: id.try_into()? });
         }
         Ok(index)
     }
@@ -49,7 +49,7 @@ impl Index {
     pub fn write(
         &self,
         update_index: Git,
-        entries: &[(&[u8], Option<&Entry>)],
+        entries: &[(&[u8], Option<&IndexEntry>)],
         any_id: &ObjectId,
     ) -> Result<(), GitError> {
         let (mut git, mut input) = (update_index, Vec::new());
@@ -58,13 +58,15 @@ impl Index {
             let flags = self.flags.get(path.as_bstr()).copied().unwrap_or_default();
             match entry {
                 // `--index-info` clears the flags, and has to come last.
-                Some(Entry { mode, id }) if flags.skip_worktree || flags.assume_unchanged => {
+                Some(IndexEntry { mode, id }) if flags.skip_worktree || flags.assume_unchanged => {
                     git = git.args(["--cacheinfo", mode, id.as_str()]).arg(&*path.to_path_lossy());
                     let as_argument = std::path::Path::new(".").join(path.to_path_lossy());
                     skipped.extend(flags.skip_worktree.then(|| as_argument.clone()));
                     assumed.extend(flags.assume_unchanged.then_some(as_argument));
                 }
-                Some(Entry { mode, id }) => input.extend([format!("{mode} {id}\t").as_bytes(), path, b"\0"].concat()),
+                Some(IndexEntry { mode, id }) => {
+                    input.extend([format!("{mode} {id}\t").as_bytes(), path, b"\0"].concat())
+                }
                 // Mode 0 takes the path out, whatever the name that goes with it.
                 None => input.extend([format!("0 {any_id}\t").as_bytes(), path, b"\0"].concat()),
             }
@@ -76,7 +78,7 @@ impl Index {
 
 pub fn in_tree(ls_tree: Git, tree: &ObjectId, paths: &[Vec<u8>]) -> Result<Entries, GitError> {
     let listed = list(ls_tree.arg("-r").arg(tree), "ls-tree", paths)?;
-    listed.into_iter().map(|([mode, _kind, id], path)| Ok((path, Entry { mode, id: id.try_into()? }))).collect()
+    listed.into_iter().map(|([mode, _kind, id], path)| Ok((path, IndexEntry { mode, id: id.try_into()? }))).collect()
 }
 
 /// Records of `N` fields, a tab and a path.

@@ -10,14 +10,14 @@ use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
 
-pub use planned::{Fate, PlannedCommit};
+pub use planned::{CommitState, PlannedCommit};
 
 use super::command::path_records;
 use super::{Git, GitError, ObjectId, Repo, records};
 use crate::merge::merge;
 use crate::plan::{ChangeSet, Step};
-use entries::{Entries, Entry, Index};
-use planned::{Change, PlannedFile};
+use entries::{Entries, GitIndex, IndexEntry};
+use planned::{PlannedChange, PlannedFile};
 
 /// The files that git leaves in its folder while one of these is under way.
 const BUSY_FILES: [(&str, &str); 2] = [("MERGE_HEAD", "a merge"), ("index.lock", "another git command")];
@@ -105,7 +105,7 @@ impl PendingCommit<'_> {
     pub fn plan(self) -> Result<PlannedCommit, CommitError> {
         let (after, paths) = (self.on_disk()?, self.paths_as_bytes());
         let committed = entries::in_tree(self.git("ls-tree"), &self.base, &paths)?;
-        let index = Index::read(self.git("ls-files"), &paths)?;
+        let index = GitIndex::read(self.git("ls-files"), &paths)?;
         if index.flags.values().any(|flags| flags.is_unmerged) {
             return Err(CommitError::Busy("a merge"));
         }
@@ -116,7 +116,10 @@ impl PendingCommit<'_> {
         let mut files = Vec::new();
         for path in changed {
             let carry_to = |target: &Entries| -> Result<_, CommitError> {
-                Ok(Change { old: target.get(path).cloned(), new: self.carry(path, target.get(path), after.get(path))? })
+                Ok(PlannedChange {
+                    old: target.get(path).cloned(),
+                    new: self.carry(path, target.get(path), after.get(path))?,
+                })
             };
             files.push(PlannedFile {
                 path: path.to_vec(),
@@ -131,7 +134,12 @@ impl PendingCommit<'_> {
     }
 
     /// What `target` becomes when the file's change is made to it.
-    fn carry(&self, path: &BString, target: Option<&Entry>, new: Option<&Entry>) -> Result<Option<Entry>, CommitError> {
+    fn carry(
+        &self,
+        path: &BString,
+        target: Option<&IndexEntry>,
+        new: Option<&IndexEntry>,
+    ) -> Result<Option<IndexEntry>, CommitError> {
         let entangled = || CommitError::Entangled(path.to_string());
         let old = self.before.get(path);
         if target != old && new.is_none() && self.moved.iter().any(|from| path.to_path_lossy().starts_with(from)) {
@@ -142,11 +150,11 @@ impl PendingCommit<'_> {
             return Ok(new.cloned());
         }
         let (Some(old), Some(target), Some(new)) = (old, target, new) else { return Err(entangled()) };
-        let read = |entry: &Entry| self.git("cat-file").arg("blob").arg(&entry.id).run();
+        let read = |entry: &IndexEntry| self.git("cat-file").arg("blob").arg(&entry.id).run();
         let merged = merge(&path.to_str_lossy(), &read(old)?, &read(target)?, &read(new)?).map_err(|_| entangled())?;
         let id = self.git("hash-object").args(["-w", "--no-filters", "--stdin"]).input(merged).run()?;
         let mode = if old.mode == new.mode { &target.mode } else { &new.mode };
-        Ok(Some(Entry { mode: mode.clone(), id: ObjectId::read("hash-object", &id)? }))
+        Ok(Some(IndexEntry { mode: mode.clone(), id: ObjectId::read("hash-object", &id)? }))
     }
 
     /// The paths as `git add` would store them. Ignored files that HEAD lacks stay out.
@@ -155,7 +163,7 @@ impl PendingCommit<'_> {
         let files = self.own("ls-files").args(["-z", "-co", "--exclude-standard"]).paths(&self.paths).run()?;
         let update = self.own("update-index").args(["-z", "--add", "--remove", "--replace", "--stdin"]);
         update.input(path_records(records(&files).map(|file| file.to_path_lossy()))).run()?;
-        Ok(Index::read(self.own("ls-files"), &self.paths_as_bytes())?.entries)
+        Ok(GitIndex::read(self.own("ls-files"), &self.paths_as_bytes())?.entries)
     }
 
     fn paths_as_bytes(&self) -> Vec<Vec<u8>> {

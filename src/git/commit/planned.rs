@@ -9,7 +9,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use super::entries::{self, Entries, Entry, Index};
+use super::entries::{self, Entries, GitIndex, IndexEntry};
 use super::{CommitError, with_own_index};
 use crate::git::{Git, GitError, ObjectId, Repo};
 
@@ -26,19 +26,19 @@ pub struct PlannedCommit {
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct PlannedFile {
     pub path: Vec<u8>,
-    pub committed: Change,
-    pub staged: Change,
+    pub committed: PlannedChange,
+    pub staged: PlannedChange,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Change {
-    pub old: Option<Entry>,
-    pub new: Option<Entry>,
+pub(super) struct PlannedChange {
+    pub old: Option<IndexEntry>,
+    pub new: Option<IndexEntry>,
 }
 
 /// What became of a commit that did not run to its end.
 #[derive(Debug)]
-pub enum Fate {
+pub enum CommitState {
     Made(ObjectId),
     NotMade,
     /// HEAD has gone elsewhere.
@@ -69,15 +69,19 @@ impl PlannedCommit {
     }
 
     /// Git can fail or be stopped after it has committed, so only HEAD can tell.
-    pub fn fate(&self, repo: &Repo) -> Result<Fate, GitError> {
-        let Some(head) = repo.head()?.filter(|head| *head != self.base) else { return Ok(Fate::NotMade) };
+    pub fn fate(&self, repo: &Repo) -> Result<CommitState, GitError> {
+        let Some(head) = repo.head()?.filter(|head| *head != self.base) else { return Ok(CommitState::NotMade) };
         let parent = match repo.resolve(&format!("{head}^")) {
             Err(GitError::UnknownRevision(_)) => repo.empty_tree()?,
             parent => parent?,
         };
         let committed = self.in_tree(repo, &head)?;
         let has_changed = |file: &PlannedFile| committed.get(file.path.as_bstr()) != file.committed.old.as_ref();
-        Ok(if parent == self.base && self.files.iter().any(has_changed) { Fate::Made(head) } else { Fate::Overtaken })
+        Ok(if parent == self.base && self.files.iter().any(has_changed) {
+            CommitState::Made(head)
+        } else {
+            CommitState::Overtaken
+        })
     }
 
     /// A hook may have formatted the files. Where nothing else is staged, the index takes what was committed.
@@ -97,14 +101,14 @@ impl PlannedCommit {
     fn restage<'a>(
         &'a self,
         repo: &Repo,
-        from_and_to: impl Fn(&'a PlannedFile) -> (Option<&'a Entry>, Option<&'a Entry>),
+        from_and_to: impl Fn(&'a PlannedFile) -> (Option<&'a IndexEntry>, Option<&'a IndexEntry>),
     ) -> Result<(), GitError> {
         let mut wanted: Vec<_> = self.files.iter().map(|file| (&file.path[..], from_and_to(file))).collect();
         wanted.retain(|(_, (from, to))| from != to);
         if wanted.is_empty() {
             return Ok(());
         }
-        let index = Index::read(Git::new(&repo.top, "ls-files").inert(), &self.paths)?;
+        let index = GitIndex::read(Git::new(&repo.top, "ls-files").inert(), &self.paths)?;
         let due = wanted.into_iter().filter(|(path, (from, _))| index.entries.get(path.as_bstr()) == *from);
         let entries: Vec<_> = due.map(|(path, (_, to))| (path, to)).collect();
         if entries.is_empty() {
@@ -123,7 +127,7 @@ impl PlannedCommit {
         }
         with_own_index(repo, scratch, "read-tree").arg("--reset").arg(&self.base).run()?;
         let entries: Vec<_> = self.files.iter().map(|file| (&file.path[..], file.committed.new.as_ref())).collect();
-        Index::default().write(with_own_index(repo, scratch, "update-index"), &entries, &self.base)
+        GitIndex::default().write(with_own_index(repo, scratch, "update-index"), &entries, &self.base)
     }
 
     fn in_tree(&self, repo: &Repo, tree: &ObjectId) -> Result<Entries, GitError> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::context::Memory;
+use crate::chat::ChatMemory;
 use crate::patch::{Answer, Patch, read_answers};
 use crate::plan::Plan;
 use crate::report::unsound::{self, Unsound};
@@ -16,7 +16,7 @@ const FORMAT: u32 = 1;
 /// Why a patch was not applied.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Setback {
+pub enum KeepReason {
     /// The model is asked for what failed or is missing.
     Refused,
     /// Its edits have their places, but a check failed or the user wants more.
@@ -30,11 +30,11 @@ pub enum Setback {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Kept {
+pub struct KeptPatch {
     version: u32,
     pub(super) text: String,
     pub(super) answers: Vec<Answer>,
-    pub(super) setback: Setback,
+    pub(super) setback: KeepReason,
     /// The edits that the model is asked to send again, by number.
     pub(super) failed: BTreeSet<usize>,
     /// Those of them that may lack their end.
@@ -46,9 +46,9 @@ pub struct Kept {
     chat: u64,
 }
 
-impl Kept {
+impl KeptPatch {
     /// What the user has skipped is left out.
-    pub fn new(text: &str, patch: &Patch, plan: &Plan, skipped: &BTreeSet<usize>, setback: Setback) -> Self {
+    pub fn new(text: &str, patch: &Patch, plan: &Plan, skipped: &BTreeSet<usize>, setback: KeepReason) -> Self {
         let Unsound { failed, cut } = Unsound::of(patch, plan);
         let renumber = |numbers: BTreeSet<usize>| {
             numbers.difference(skipped).map(|&number| number - skipped.range(..number).count()).collect()
@@ -57,7 +57,7 @@ impl Kept {
             version: FORMAT,
             text: text.into(),
             answers: patch.answers_without(text, skipped),
-            setback: if unsound::can_be_amended(patch, plan) { setback } else { Setback::Unusable },
+            setback: if unsound::can_be_amended(patch, plan) { setback } else { KeepReason::Unusable },
             failed: renumber(failed),
             cut: renumber(cut),
             after: 0,
@@ -91,7 +91,7 @@ impl Kept {
 
     /// From now on every patch stands alone.
     pub fn dismiss(state: State) -> Result<(), Error> {
-        Self::load(state)?.map_or(Ok(()), |kept| Self { setback: Setback::Dismissed, ..kept }.write(state))
+        Self::load(state)?.map_or(Ok(()), |kept| Self { setback: KeepReason::Dismissed, ..kept }.write(state))
     }
 
     pub(super) fn patch(&self) -> Patch<'_> {
@@ -109,5 +109,5 @@ fn last_apply(locked: &Locked<'_>) -> Result<u64, Error> {
 }
 
 fn last_chat(state: State) -> Result<u64, Error> {
-    Ok(Memory::load(state)?.map_or(0, |memory| memory.chat()))
+    Ok(ChatMemory::load(state)?.map_or(0, |memory| memory.chat()))
 }

@@ -5,18 +5,18 @@ mod pairing;
 
 use std::collections::BTreeSet;
 
-pub use kept::{Kept, Setback};
-use pairing::{Pairing, Sketch, sketches};
+pub use kept::{KeepReason, KeptPatch};
+use pairing::{EditSummary, Pairing, sketches};
 
 use super::Input;
-use crate::context::Waiting;
+use crate::chat::PendingFollowup;
 use crate::patch::{Answer, Fault, FaultKind, Format, Patch, read_answers};
 use crate::plan::{MAX_PARSED_EDITS, Options, Plan};
 use crate::workspace::{Error, Workspace};
 
 /// How an answer is to be taken.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Reading {
+pub struct ReadOptions {
     /// The one format that counts.
     pub format: Option<Format>,
     /// See [`Patch::require_end`].
@@ -51,12 +51,12 @@ pub struct Submission {
 
 impl Submission {
     /// Takes the lock for a moment, and writes nothing.
-    pub fn new(workspace: &Workspace, input: Input, reading: Reading, options: &Options) -> Result<Self, Error> {
+    pub fn new(workspace: &Workspace, input: Input, reading: ReadOptions, options: &Options) -> Result<Self, Error> {
         let answers = vec![Answer::new(0..input.text.len(), reading.format, reading.needs_end)];
         let alone = Self { input, answers, relation: Relation::Unrelated };
         let kept = match reading.amends {
             Some(false) => return Ok(alone.related_as(Relation::Replaces)),
-            _ => Kept::load(workspace.state())?,
+            _ => KeptPatch::load(workspace.state())?,
         };
         // The usual case costs no second reading of the patch.
         let may_amend = reading.amends.is_some() || alone.input.text.contains("AMEND");
@@ -67,7 +67,7 @@ impl Submission {
         let (amends, only_asks) = (reading.amends.is_some() || patch.amends, patch.only_asks());
         match kept {
             _ if only_asks => Ok(alone),
-            Some(kept) if amends && !matches!(kept.setback, Setback::Unusable | Setback::Dismissed) => {
+            Some(kept) if amends && !matches!(kept.setback, KeepReason::Unusable | KeepReason::Dismissed) => {
                 alone.joined(workspace, &kept, options)
             }
             Some(_) if amends => Ok(alone.related_as(Relation::Orphaned)),
@@ -83,7 +83,7 @@ impl Submission {
 
     /// The kept patch, as it was last tried.
     pub fn last(workspace: &Workspace) -> Result<Option<Self>, Error> {
-        Ok(Kept::load(workspace.state())?.map(|Kept { text, answers, .. }| Self {
+        Ok(KeptPatch::load(workspace.state())?.map(|KeptPatch { text, answers, .. }| Self {
             input: Input { name: "the kept patch".into(), text },
             answers,
             relation: Relation::Replaces,
@@ -108,7 +108,9 @@ impl Submission {
     pub fn start_over_if_unclear(&self, workspace: &Workspace) -> Result<Option<&'static str>, Error> {
         const START_OVER: &str = "Nothing was applied: this patch neither says AMEND nor has all the edits of the one \
                                   that was refused. Neither is kept. Send one whole patch, with all the edits that you mean.";
-        (self.relation == Relation::Unclear).then(|| Kept::dismiss(workspace.state()).map(|()| START_OVER)).transpose()
+        (self.relation == Relation::Unclear)
+            .then(|| KeptPatch::dismiss(workspace.state()).map(|()| START_OVER))
+            .transpose()
     }
 
     /// The text and the format of the newest answer.
@@ -141,7 +143,7 @@ impl Submission {
         Self { answers: earlier, ..self }
     }
 
-    fn sketches(&self) -> Vec<Sketch> {
+    fn sketches(&self) -> Vec<EditSummary> {
         sketches(&self.input.text, &self.patch())
     }
 
@@ -151,7 +153,7 @@ impl Submission {
 
     /// The kept patch without the edits that this answer stands for, and then this answer. A failed edit that it
     /// passes over stays and fails again, so that none is lost. Only an amendment with no edit gives those up.
-    fn joined(&self, workspace: &Workspace, kept: &Kept, options: &Options) -> Result<Self, Error> {
+    fn joined(&self, workspace: &Workspace, kept: &KeptPatch, options: &Options) -> Result<Self, Error> {
         let patch = kept.patch();
         let (old, new) = (sketches(&kept.text, &patch), self.sketches());
         let Pairing { repeated, corrected, replaced, .. } = Pairing::of(&new, &old, kept, &told(workspace)?);
@@ -184,17 +186,17 @@ impl Submission {
     }
 
     /// What an answer that lacks the word `AMEND` is to the kept patch.
-    fn guess(self, workspace: &Workspace, kept: &Kept, options: &Options) -> Result<Self, Error> {
+    fn guess(self, workspace: &Workspace, kept: &KeptPatch, options: &Options) -> Result<Self, Error> {
         let patch = kept.patch();
         let (old, new) = (sketches(&kept.text, &patch), self.sketches());
         let is_from_a_program = old.len().max(new.len()) > MAX_PARSED_EDITS;
         if new.is_empty() {
             return Ok(self);
-        } else if is_from_a_program || matches!(kept.setback, Setback::Declined | Setback::Dismissed) {
+        } else if is_from_a_program || matches!(kept.setback, KeepReason::Declined | KeepReason::Dismissed) {
             return Ok(self.related_as(Relation::Replaces));
         }
         let is_latest = kept.is_latest(workspace.state(), &workspace.lock()?)?;
-        let may_join = is_latest && kept.setback != Setback::Unusable;
+        let may_join = is_latest && kept.setback != KeepReason::Unusable;
         let shares_a_file = new.iter().any(|new| old.iter().any(|old| new.path == old.path));
         if shares_a_file && !self.plan(workspace, options)?.refusals.is_empty() {
             let joined = self.joined(workspace, kept, options)?;
@@ -213,10 +215,10 @@ impl Submission {
             return Ok(self.joined(workspace, kept, options)?.related_as(Relation::PlainlyAmends));
         }
         // Where no single edit is to blame, a correction can be any edit to a file that was spoken of.
-        let has_no_culprit = kept.setback != Setback::Refused || !patch.faults.is_empty();
-        let is_spoken_of = |edit: &Sketch| names(&kept.text, &edit.path) || names(&told, &edit.path);
+        let has_no_culprit = kept.setback != KeepReason::Refused || !patch.faults.is_empty();
+        let is_spoken_of = |edit: &EditSummary| names(&kept.text, &edit.path) || names(&told, &edit.path);
         let failed = || old.iter().filter(|old| kept.failed.contains(&old.number));
-        let is_about_setback = |edit: &Sketch| {
+        let is_about_setback = |edit: &EditSummary| {
             (has_no_culprit && is_spoken_of(edit)) || failed().any(|failed| edit.bears_on(failed, &told))
         };
         let may_correct = !pairing.corrected.is_empty() || (is_latest && new.iter().any(is_about_setback));
@@ -230,7 +232,7 @@ impl Submission {
 
 /// The last follow-up, if one waits.
 fn told(workspace: &Workspace) -> Result<String, Error> {
-    Ok(Waiting::load(workspace.state())?.map(|waiting| waiting.message).unwrap_or_default())
+    Ok(PendingFollowup::load(workspace.state())?.map(|waiting| waiting.message).unwrap_or_default())
 }
 
 /// Whether the text has the path, and not only a longer name that holds it.

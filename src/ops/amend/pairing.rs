@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Kept;
+use super::KeptPatch;
 use crate::patch::{Action, Locator, Patch, Span, Value, Verb};
 use crate::syntax;
 
@@ -10,12 +10,12 @@ use crate::syntax;
 const ALIKE: f64 = 0.6;
 
 /// An edit, without its layout.
-pub struct Sketch {
+pub struct EditSummary {
     pub number: usize,
     pub path: String,
     /// The edits of several paths under one FILE share it.
     span: Span,
-    kind: Kind,
+    kind: EditClass,
     /// Its lines, with the tail or `scope_end`.
     snippet: String,
     content: String,
@@ -26,14 +26,14 @@ pub struct Sketch {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum EditClass {
     Insert,
     Replace,
     WholeFile,
     Other,
 }
 
-pub fn sketches(text: &str, patch: &Patch<'_>) -> Vec<Sketch> {
+pub fn sketches(text: &str, patch: &Patch<'_>) -> Vec<EditSummary> {
     let value = |value: &Value<'_>| tidy(value.lines.iter().map(|line| &**line));
     let locator = |locator: &Locator<'_>| match locator {
         Locator::Text(lines) => value(lines),
@@ -47,20 +47,29 @@ pub fn sketches(text: &str, patch: &Patch<'_>) -> Vec<Sketch> {
                 let is_insert = matches!(edit.verb, Verb::InsertAfter | Verb::InsertBefore);
                 let end = edit.tail.as_ref().map_or(String::new(), locator) + if edit.scope_end { "…\n" } else { "" };
                 (
-                    if is_insert { Kind::Insert } else { Kind::Replace },
+                    if is_insert { EditClass::Insert } else { EditClass::Replace },
                     locator(&edit.snippet) + &end,
                     value(&edit.content),
                 )
             }
             Action::Create { content, .. } | Action::Recreate { content } | Action::CodeBlock { content, .. } => {
-                (Kind::WholeFile, String::new(), value(content))
+                (EditClass::WholeFile, String::new(), value(content))
             }
-            _ => (Kind::Other, String::new(), String::new()),
+            _ => (EditClass::Other, String::new(), String::new()),
         };
         let written = tidy(text.get(edit.span.clone()).unwrap_or_default().lines().map(without_id));
         let path = block.path.replace('\\', "/").trim_start_matches("./").to_owned();
         let destination = edit.action.destination().and_then(|it| it.path.as_deref()).map(str::to_owned);
-        sketches.push(Sketch { number, path, span: edit.span.clone(), kind, snippet, content, destination, written });
+        sketches.push(EditSummary {
+            number,
+            path,
+            span: edit.span.clone(),
+            kind,
+            snippet,
+            content,
+            destination,
+            written,
+        });
     }
     sketches
 }
@@ -91,7 +100,7 @@ fn likeness(new: &str, old: &str) -> f64 {
     }
 }
 
-impl Sketch {
+impl EditSummary {
     pub fn file_name(&self) -> &str {
         self.path.rsplit('/').next().unwrap_or_default()
     }
@@ -122,7 +131,7 @@ impl Sketch {
     }
 
     /// Whether the old edit was cut off, and this one lacks most of the lines that it had, as its mere rest would.
-    fn lacks_start_of(&self, old: &Self, kept: &Kept) -> bool {
+    fn lacks_start_of(&self, old: &Self, kept: &KeptPatch) -> bool {
         if !kept.cut.contains(&old.number) {
             return false;
         }
@@ -142,7 +151,7 @@ impl Sketch {
     fn corrects(&self, failed: &Self) -> f64 {
         let (snippet, content) = (likeness(&self.snippet, &failed.snippet), likeness(&self.content, &failed.content));
         let has_same_content = !self.content.is_empty() && self.content == failed.content;
-        let is_file_operation = |sketch: &Self| matches!(sketch.kind, Kind::WholeFile | Kind::Other);
+        let is_file_operation = |sketch: &Self| matches!(sketch.kind, EditClass::WholeFile | EditClass::Other);
         if self.file_name() != failed.file_name() {
             return if has_same_content { 0.5 } else { 0.0 };
         }
@@ -163,8 +172,8 @@ impl Sketch {
         let shares_target = holds(&self.snippet, &sound.snippet) || holds(&sound.snippet, &self.snippet);
         let is_alike = || likeness(&self.content, &sound.content) >= ALIKE;
         let has_same_work = match (self.kind, sound.kind) {
-            (Kind::Other, Kind::Other) => true,
-            (Kind::Replace, Kind::Replace) if shares_target => true,
+            (EditClass::Other, EditClass::Other) => true,
+            (EditClass::Replace, EditClass::Replace) if shares_target => true,
             _ => holds(&self.content, &sound.content) || (shares_target && is_alike()),
         };
         self.path == sound.path && has_same_work
@@ -172,8 +181,9 @@ impl Sketch {
 
     /// Whether it replaces all that a sound edit replaces.
     pub fn redoes(&self, sound: &Self) -> bool {
-        let takes_its_lines = sound.kind == Kind::Replace && holds(&self.snippet, &sound.snippet);
-        self.path == sound.path && (self.kind == Kind::WholeFile || (self.kind == Kind::Replace && takes_its_lines))
+        let takes_its_lines = sound.kind == EditClass::Replace && holds(&self.snippet, &sound.snippet);
+        self.path == sound.path
+            && (self.kind == EditClass::WholeFile || (self.kind == EditClass::Replace && takes_its_lines))
     }
 }
 
@@ -195,22 +205,23 @@ pub struct Pairing {
 
 impl Pairing {
     /// `told` is the follow-up that the new answer replies to.
-    pub fn of(new: &[Sketch], old: &[Sketch], kept: &Kept, told: &str) -> Self {
+    pub fn of(new: &[EditSummary], old: &[EditSummary], kept: &KeptPatch, told: &str) -> Self {
         let (failed, sound): (Vec<_>, Vec<_>) = old.iter().partition(|edit| kept.failed.contains(&edit.number));
         let (mut pairing, mut free) = (Self::default(), Vec::from_iter(new));
-        pairing.repeated = take_pairs(&mut free, sound.iter().copied(), Sketch::repeats);
+        pairing.repeated = take_pairs(&mut free, sound.iter().copied(), EditSummary::repeats);
         pairing.pair_corrections(&mut free, &failed, kept);
         let whole = Vec::from_iter(failed.iter().copied().filter(|edit| !kept.cut.contains(&edit.number)));
         pairing.corrected.extend(struck_off(new, &whole, &sound));
         let open = sound.iter().copied().filter(|edit| !pairing.repeated.contains(&edit.number));
-        pairing.covered = &take_pairs(&mut free, open, Sketch::covers) | &pairing.repeated;
+        pairing.covered = &take_pairs(&mut free, open, EditSummary::covers) | &pairing.repeated;
         let open = failed.iter().copied().filter(|edit| !pairing.corrected.contains(&edit.number));
         // Of several failed edits one may be forgotten, and an edit that serves another must not take its place.
         let is_alone = failed.len() == 1;
-        let replaces = |new: &Sketch, old: &Sketch| new.path == old.path && (is_alone || new.bears_on(old, told));
+        let replaces =
+            |new: &EditSummary, old: &EditSummary| new.path == old.path && (is_alone || new.bears_on(old, told));
         pairing.replaced = take_pairs(&mut free, open, replaces);
-        let is_new = |edit: &&Sketch| !sound.iter().any(|sound| edit.repeats(sound));
-        for whole in new.iter().filter(|edit| edit.kind == Kind::WholeFile).filter(is_new) {
+        let is_new = |edit: &&EditSummary| !sound.iter().any(|sound| edit.repeats(sound));
+        for whole in new.iter().filter(|edit| edit.kind == EditClass::WholeFile).filter(is_new) {
             pairing.covered.extend(sound.iter().filter(|edit| edit.path == whole.path).map(|edit| edit.number));
             let rewritten = failed.iter().filter(|edit| edit.path == whole.path && !whole.lacks_start_of(edit, kept));
             pairing.corrected.extend(rewritten.map(|edit| edit.number));
@@ -219,7 +230,7 @@ impl Pairing {
     }
 
     /// The most alike first.
-    fn pair_corrections(&mut self, free: &mut Vec<&Sketch>, failed: &[&Sketch], kept: &Kept) {
+    fn pair_corrections(&mut self, free: &mut Vec<&EditSummary>, failed: &[&EditSummary], kept: &KeptPatch) {
         let pairs = free.iter().flat_map(|new| {
             let open = failed.iter().filter(|old| !new.lacks_start_of(old, kept));
             open.map(|old| (new.corrects(old), new.number, old.number))
@@ -240,9 +251,9 @@ impl Pairing {
 }
 
 /// The failed edits of a list of paths that the new answer has again, without their path.
-fn struck_off(new: &[Sketch], failed: &[&Sketch], sound: &[&Sketch]) -> Vec<usize> {
-    let is_struck_off = |failed: &Sketch| {
-        let is_sibling = |sound: &Sketch| sound.span == failed.span && !sound.span.is_empty();
+fn struck_off(new: &[EditSummary], failed: &[&EditSummary], sound: &[&EditSummary]) -> Vec<usize> {
+    let is_struck_off = |failed: &EditSummary| {
+        let is_sibling = |sound: &EditSummary| sound.span == failed.span && !sound.span.is_empty();
         sound.iter().any(|sound| is_sibling(sound) && new.iter().any(|new| new.repeats(sound)))
     };
     failed.iter().filter(|failed| is_struck_off(failed)).map(|failed| failed.number).collect()
@@ -250,10 +261,10 @@ fn struck_off(new: &[Sketch], failed: &[&Sketch], sound: &[&Sketch]) -> Vec<usiz
 
 /// The numbers of the old edits that a free one fits, which is then no longer free.
 fn take_pairs<'a>(
-    free: &mut Vec<&Sketch>,
-    old: impl Iterator<Item = &'a Sketch>,
-    fits: impl Fn(&Sketch, &Sketch) -> bool,
+    free: &mut Vec<&EditSummary>,
+    old: impl Iterator<Item = &'a EditSummary>,
+    fits: impl Fn(&EditSummary, &EditSummary) -> bool,
 ) -> BTreeSet<usize> {
-    let mut take = |old: &Sketch| free.iter().position(|new| fits(new, old)).map(|at| free.remove(at)).is_some();
+    let mut take = |old: &EditSummary| free.iter().position(|new| fits(new, old)).map(|at| free.remove(at)).is_some();
     old.filter(|old| take(old)).map(|old| old.number).collect()
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use ignore::WalkBuilder;
 
-use super::{Files, veto};
+use super::{ProjectFiles, veto};
 use crate::plan::{Plan, RelPath, Veto};
 use crate::workspace::first_mount;
 
@@ -17,7 +17,7 @@ pub fn is_litter(path: &Path) -> bool {
 }
 
 /// Refuses each edit that deletes a folder with ignored or mounted content.
-pub fn keep_hidden_content(files: Files, plan: &mut Plan) {
+pub fn keep_hidden_content(files: ProjectFiles, plan: &mut Plan) {
     if files.options.force && !files.options.is_untrusted {
         return;
     }

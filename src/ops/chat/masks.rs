@@ -3,10 +3,10 @@
 use bstr::ByteSlice;
 use foldhash::HashSet;
 
-use super::{Files, veto};
-use crate::context::{MASK_PREFIX, Secrets, masks_in};
+use super::{ProjectFiles, veto};
 use crate::patch::{Action, LineEdit, Locator, Patch, Value};
-use crate::plan::{Plan, Rule, Status, Veto};
+use crate::plan::{EditStatus, Plan, Rule, Veto};
+use crate::secrets::{MASK_PREFIX, Secrets, masks_in};
 
 pub struct Unmasked<'a> {
     pub patch: Patch<'a>,
@@ -15,7 +15,7 @@ pub struct Unmasked<'a> {
 }
 
 /// The patch with the secrets of the files that it touches, unless it has no mask. `first` is its plan as written.
-pub fn unmasked<'a>(files: Files, patch: &Patch<'a>, first: &Plan) -> Option<Unmasked<'a>> {
+pub fn unmasked<'a>(files: ProjectFiles, patch: &Patch<'a>, first: &Plan) -> Option<Unmasked<'a>> {
     let mut patch = patch.clone();
     let mut edits: Vec<_> =
         patch.files.iter_mut().flat_map(|file| &mut file.edits).map(|edit| values(&mut edit.action)).collect();
@@ -47,11 +47,11 @@ pub fn unmasked<'a>(files: Files, patch: &Patch<'a>, first: &Plan) -> Option<Unm
 /// Refuses a REPLACE_ALL whose words also stand inside a secret, where its author could not see them.
 ///
 /// A snippet that holds a whole secret is meant for it, unless `is_blind`: the secret was masked, and no mask is quoted.
-pub fn keep_secrets(files: Files, patch: &Patch, plan: &mut Plan, is_blind: bool) {
+pub fn keep_secrets(files: ProjectFiles, patch: &Patch, plan: &mut Plan, is_blind: bool) {
     let changes_secret = |number: usize, action: &Action| {
         let outcome = plan.edits.get(number - 1).filter(|outcome| outcome.rule == Rule::EveryOccurrence)?;
         let Action::Lines(LineEdit { snippet: Locator::Text(snippet), .. }) = action else { return None };
-        let (path, snippet) = (outcome.path.as_ref()?, snippet.solid_lines().first()?.trim());
+        let (path, snippet) = (outcome.path.as_ref()?, snippet.trimmed_lines().first()?.trim());
         let file = plan.files.iter().find(|file| file.from.as_ref() == Some(path) && file.edits.contains(&number))?;
         let (old, (new, _)) = (files.text(path)?, files.decode(path, file.bytes.as_ref()?.new.to_bytes())?);
         let secrets = Secrets::of([(path.as_str(), old.as_str())]);
@@ -100,7 +100,7 @@ impl Unmasked<'_> {
     /// Not even `--force` writes a mask.
     pub fn refuse_unknown(&self, plan: &mut Plan) {
         for (number, mask) in &self.unknown {
-            if plan.edits[number - 1].status == Status::Applied {
+            if plan.edits[number - 1].status == EditStatus::Applied {
                 let message = format!("it would write `{mask}`, which masks no secret in the files of this patch");
                 let help = "Copy a mask exactly, and keep it in the files that the patch edits. For a new secret, \
                             write a plain placeholder.";

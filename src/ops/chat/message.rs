@@ -1,6 +1,6 @@
 //! A refusal as a message for the model.
 
-use crate::context::Followup;
+use crate::chat::Followup;
 use crate::plan::Refusal;
 use crate::report::Findings;
 

@@ -3,8 +3,8 @@
 
 mod folders;
 mod headers;
-mod lesson;
 mod masks;
+mod memory_update;
 mod message;
 mod misquote;
 mod protected;
@@ -16,12 +16,15 @@ use std::sync::OnceLock;
 use bytes::Bytes;
 use encoding_rs::UTF_8;
 
-pub use lesson::{Lesson, learn};
+pub use memory_update::{MemoryUpdate, learn};
 pub use message::{refusal_details, refusal_message};
 
-use crate::context::{Memory, ProjectSecrets, Secrets};
+use crate::chat::ChatMemory;
 use crate::patch::Patch;
-use crate::plan::{self, Cause, Entry, Excerpt, MAX_FILE_BYTES, Options, Plan, Refusal, RelPath, Status, Tree, Veto};
+use crate::plan::{
+    self, Cause, EditStatus, Entry, Excerpt, MAX_FILE_BYTES, Options, Plan, Refusal, RelPath, Tree, Veto,
+};
+use crate::secrets::{ProjectSecrets, Secrets};
 use crate::text::Form;
 use crate::workspace::{Error, Workspace};
 
@@ -31,16 +34,16 @@ pub fn plan(
     patch: &Patch,
     options: &Options,
     may_have_masks: bool,
-) -> Result<(Plan, Vec<Lesson>), Error> {
-    let files = Files { workspace, options, secrets: &OnceLock::new() };
+) -> Result<(Plan, Vec<MemoryUpdate>), Error> {
+    let files = ProjectFiles { workspace, options, secrets: &OnceLock::new() };
     let mut plan = plan::plan(patch, workspace, options)?;
     let unmasked = may_have_masks.then(|| masks::unmasked(files, patch, &plan)).flatten();
     if let Some(unmasked) = &unmasked {
         plan = plan::plan(&unmasked.patch, workspace, options)?;
     }
     let patch = unmasked.as_ref().map_or(patch, |unmasked| &unmasked.patch);
-    let memory = if plan.edits.is_empty() { None } else { Memory::load(workspace.state())? };
-    let gaps = stale::Gaps::of(files, memory.as_ref(), &plan);
+    let memory = if plan.edits.is_empty() { None } else { ChatMemory::load(workspace.state())? };
+    let gaps = stale::PartialFiles::of(files, memory.as_ref(), &plan);
     gaps.prefer_shown_lines(files, patch, &mut plan)?;
     if let Some(unmasked) = &unmasked {
         unmasked.refuse_unknown(&mut plan);
@@ -67,13 +70,13 @@ pub fn plan(
 
 /// The project's text, read as a pack reads it.
 #[derive(Clone, Copy)]
-struct Files<'a> {
+struct ProjectFiles<'a> {
     workspace: &'a Workspace,
     options: &'a Options,
     secrets: &'a OnceLock<ProjectSecrets>,
 }
 
-impl<'a> Files<'a> {
+impl<'a> ProjectFiles<'a> {
     /// They take a walk through the project, which a plain apply does without.
     fn project_secrets(self) -> &'a ProjectSecrets {
         self.secrets.get_or_init(|| ProjectSecrets::of(self.workspace))
@@ -108,7 +111,7 @@ impl<'a> Files<'a> {
 /// Refuses an edit that the planner had placed.
 fn veto(plan: &mut Plan, number: usize, veto: Veto, excerpts: Vec<Excerpt>) {
     let edit = &mut plan.edits[number - 1];
-    edit.status = Status::Refused;
+    edit.status = EditStatus::Refused;
     let (path, span) = (edit.path.as_ref().map(RelPath::to_string), edit.span.clone());
     plan.refusals.push(Refusal { edit: Some(number), path, span, cause: Cause::Vetoed(veto), excerpts });
     (plan.changes, plan.files) = Default::default();

@@ -5,14 +5,15 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::folders::is_litter;
-use super::{Files, veto};
-use crate::context::{self, Memory, Selection, is_prompt};
+use super::{ProjectFiles, veto};
+use crate::chat::ChatMemory;
+use crate::context::{self, Selection, is_prompt};
 use crate::ops::exposure::{LIST, endings_below, is_withheld};
 use crate::patch::{Action, Patch};
-use crate::plan::{Cause, FileChange, Outcome, Plan, RelPath, Repair, Rule, Status, Veto};
+use crate::plan::{Cause, EditStatus, FileChange, Outcome, Plan, RelPath, Repair, Rule, Veto};
 
 /// An edit's number, and why it is refused.
-pub type Objection = (usize, Veto);
+pub type EditRefusal = (usize, Veto);
 
 /// What each edit does, and the path that the patch gives it.
 struct Edits<'a>(Vec<(&'a str, &'a Action<'a>)>);
@@ -30,7 +31,7 @@ impl<'a> Edits<'a> {
 
 /// Refuses what would take away a secret file or one that `.apignore` hides, or lines of it that the patch does not
 /// quote. An edit that only adds lines, or quotes exactly what it replaces, loses nothing unseen.
-pub fn keep_withheld(files: Files, patch: &Patch, plan: &mut Plan) {
+pub fn keep_withheld(files: ProjectFiles, patch: &Patch, plan: &mut Plan) {
     if files.options.force && !files.options.is_untrusted {
         return;
     }
@@ -40,7 +41,7 @@ pub fn keep_withheld(files: Files, patch: &Patch, plan: &mut Plan) {
     refuse(plan, objections);
 }
 
-fn withheld_loss(root: &Path, edits: &Edits, outcomes: &[Outcome], file: &FileChange) -> Option<Objection> {
+fn withheld_loss(root: &Path, edits: &Edits, outcomes: &[Outcome], file: &FileChange) -> Option<EditRefusal> {
     let from = file.from.as_ref()?;
     // `PASSWORD=` may match the start of a line, whose value the model does not know of.
     let is_loose = |number: usize| {
@@ -67,7 +68,7 @@ fn withheld_loss(root: &Path, edits: &Edits, outcomes: &[Outcome], file: &FileCh
 }
 
 /// Else one patch could uncover a file, and the next one overwrite it. A patch may add patterns that hide more.
-fn weakened_list(file: &FileChange) -> Option<Objection> {
+fn weakened_list(file: &FileChange) -> Option<EditRefusal> {
     let list = file.from.iter().chain(&file.to).find(|path| path.file_name().eq_ignore_ascii_case(LIST))?;
     let exceptions = |text: &[u8]| text.lines().filter(|line| line.starts_with(b"!")).count();
     let only_adds = file.bytes.as_ref().is_some_and(|bytes| {
@@ -84,7 +85,7 @@ fn weakened_list(file: &FileChange) -> Option<Objection> {
 }
 
 /// The edits that would overwrite or delete a file which the live packs did not show.
-pub fn unshown_losses(files: Files, memory: &Memory, patch: &Patch, plan: &Plan) -> Vec<Objection> {
+pub fn unshown_losses(files: ProjectFiles, memory: &ChatMemory, patch: &Patch, plan: &Plan) -> Vec<EditRefusal> {
     if files.options.force || memory.is_empty() {
         return Vec::new();
     }
@@ -114,7 +115,7 @@ pub fn unshown_losses(files: Files, memory: &Memory, patch: &Patch, plan: &Plan)
 }
 
 /// The files that a pack of the folder would list, but for those that the patch moves out of it.
-fn deleted_with(files: Files, plan: &Plan, folder: &RelPath) -> Vec<RelPath> {
+fn deleted_with(files: ProjectFiles, plan: &Plan, folder: &RelPath) -> Vec<RelPath> {
     let selection = Selection { paths: vec![folder.to_string()], ..Selection::default() };
     let listed = context::list(files.workspace, &selection).unwrap_or_default();
     let moved: Vec<&RelPath> = plan.files.iter().filter(|it| it.to.is_some()).flat_map(|it| &it.from).collect();
@@ -122,7 +123,7 @@ fn deleted_with(files: Files, plan: &Plan, folder: &RelPath) -> Vec<RelPath> {
     paths.filter(|path| moved.iter().all(|moved| path.below(moved).is_none())).collect()
 }
 
-fn was_shown(memory: &Memory, path: &RelPath) -> bool {
+fn was_shown(memory: &ChatMemory, path: &RelPath) -> bool {
     memory.known(path.as_str()).is_some_and(|known| !known.versions.is_empty() && !known.has_gaps())
 }
 
@@ -131,16 +132,16 @@ fn loses_lines(file: &FileChange) -> bool {
 }
 
 /// An edit that is refused already keeps its reason.
-pub fn refuse(plan: &mut Plan, objections: Vec<Objection>) {
+pub fn refuse(plan: &mut Plan, objections: Vec<EditRefusal>) {
     for (number, objection) in objections {
-        if plan.edits[number - 1].status != Status::Refused {
+        if plan.edits[number - 1].status != EditStatus::Refused {
             veto(plan, number, objection, Vec::new());
         }
     }
 }
 
 /// Where the planner advises to overwrite or delete a file that is protected here, gives other advice.
-pub fn correct_advice(files: Files, memory: Option<&Memory>, plan: &mut Plan) {
+pub fn correct_advice(files: ProjectFiles, memory: Option<&ChatMemory>, plan: &mut Plan) {
     for refusal in &mut plan.refusals {
         let in_the_way = match &refusal.cause {
             Cause::Exists | Cause::OtherContent | Cause::NotWholeFile(_) => {

@@ -2,10 +2,10 @@
 
 use foldhash::HashMap;
 
-use super::{Files, headers};
-use crate::context::Secrets;
+use super::{ProjectFiles, headers};
 use crate::ops::exposure::is_withheld;
 use crate::plan::{Cause, Excerpt, Flaw, Plan, Refusal, RelPath, Veto};
+use crate::secrets::Secrets;
 use crate::syntax::Language;
 use crate::text::{Lines, Rows};
 
@@ -13,7 +13,7 @@ use crate::text::{Lines, Rows};
 const CUT: char = '…';
 const TWINS_NAMED: usize = 8;
 
-pub fn redact(files: Files, plan: &mut Plan) {
+pub fn redact(files: ProjectFiles, plan: &mut Plan) {
     let quotes = |refusal: &Refusal| !refusal.excerpts.is_empty() || words(&refusal.cause).contains('`');
     if !plan.refusals.iter().any(quotes) {
         return;
@@ -22,7 +22,7 @@ pub fn redact(files: Files, plan: &mut Plan) {
     let secrets = files.secrets_in(&texts);
     let texts: HashMap<&str, &str> = texts.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect();
     let touches_withheld = texts.keys().any(|path| is_withheld(root, path));
-    let mut views: HashMap<&str, View> = HashMap::default();
+    let mut views: HashMap<&str, MaskedFile> = HashMap::default();
 
     for refusal in plan.refusals.iter_mut().filter(|refusal| quotes(refusal)) {
         let found = refusal.edit.and_then(|number| plan.edits[number - 1].path.as_ref()).map(RelPath::as_str);
@@ -39,7 +39,7 @@ pub fn redact(files: Files, plan: &mut Plan) {
                 reword(&mut refusal.cause, without_quotes);
             }
         }
-        let view = on_disk.map(|(path, text)| &*views.entry(path).or_insert_with(|| View::of(files, path, text)));
+        let view = on_disk.map(|(path, text)| &*views.entry(path).or_insert_with(|| MaskedFile::of(files, path, text)));
         if let (Some(view), Some(path), Cause::Ambiguous(..)) = (view, found, &refusal.cause) {
             refusal.excerpts.iter_mut().take(TWINS_NAMED).for_each(|twin| twin.headers = view.headers(path, twin));
         }
@@ -49,13 +49,13 @@ pub fn redact(files: Files, plan: &mut Plan) {
 }
 
 /// A file as it is, and as a pack shows it. A line alone does not show that it lies in a key.
-struct View {
+struct MaskedFile {
     real: Lines,
     masked: Lines,
 }
 
-impl View {
-    fn of(files: Files, path: &str, text: &str) -> Self {
+impl MaskedFile {
+    fn of(files: ProjectFiles, path: &str, text: &str) -> Self {
         let lines = |text: &str| Lines::new(text.as_bytes().to_vec().into());
         Self { real: lines(text), masked: lines(&files.project_secrets().mask_file(path, text)) }
     }
@@ -77,7 +77,7 @@ impl View {
     }
 }
 
-fn mask_excerpt(excerpt: &mut Excerpt, view: Option<&View>, secrets: &Secrets) {
+fn mask_excerpt(excerpt: &mut Excerpt, view: Option<&MaskedFile>, secrets: &Secrets) {
     let mask = |line: &str| match start_of_cut(line) {
         // Its last word may be a part of a secret.
         Some(start) => format!("{}{CUT}", secrets.mask(start.trim_end_matches(|it: char| !it.is_whitespace()))),

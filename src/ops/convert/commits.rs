@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use crate::git::{Blob, GitError, Repo};
-use crate::report::diff::{FileDiff, Kind, Side};
+use crate::report::diff::{DiffKind, DiffSide, FileDiff};
 
-pub struct Changes {
+pub struct CommitChanges {
     pub files: Vec<FileDiff>,
     /// The subject, if it is a single commit.
     pub summary: Option<String>,
 }
 
 /// The change that one commit made to its first parent, or that from `A` to `B` for `A..B`.
-pub fn changes_of(repo: &Repo, revision: &str) -> Result<Changes, GitError> {
+pub fn changes_of(repo: &Repo, revision: &str) -> Result<CommitChanges, GitError> {
     let resolve = |name: &str| repo.resolve(if name.is_empty() { "HEAD" } else { name });
     let (from, to, summary) = match revision.split_once("..") {
         Some((from, to)) => (resolve(from)?, resolve(to)?, None),
@@ -38,16 +38,16 @@ pub fn changes_of(repo: &Repo, revision: &str) -> Result<Changes, GitError> {
         };
         (change.path, file)
     });
-    Ok(Changes { files: with_renames(files.collect(), &repo.renames(&from, &to)?), summary })
+    Ok(CommitChanges { files: with_renames(files.collect(), &repo.renames(&from, &to)?), summary })
 }
 
-fn side(path: &str, blob: Blob) -> Side {
+fn side(path: &str, blob: Blob) -> DiffSide {
     let kind = match blob {
-        Blob { is_link: true, .. } => Kind::Link,
-        Blob { is_executable: true, .. } => Kind::Executable,
-        _ => Kind::File,
+        Blob { is_link: true, .. } => DiffKind::Link,
+        Blob { is_executable: true, .. } => DiffKind::Executable,
+        _ => DiffKind::File,
     };
-    Side { path: path.into(), kind, bytes: blob.bytes.into() }
+    DiffSide { path: path.into(), kind, bytes: blob.bytes.into() }
 }
 
 /// Makes one file of each deleted and new one that are a rename.

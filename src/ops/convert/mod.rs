@@ -6,11 +6,11 @@ mod tests;
 
 use std::borrow::Cow;
 
-pub use commits::{Changes, changes_of};
+pub use commits::{CommitChanges, changes_of};
 
 use crate::patch::{self, Action, Edit, FileBlock, Patch, Value};
 use crate::plan::{self, MemoryTree, Options};
-use crate::report::diff::{FileDiff, Kind, Side};
+use crate::report::diff::{DiffKind, DiffSide, FileDiff};
 use crate::text::{self, Form, LineEnding, Lines, Rows};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -27,7 +27,8 @@ pub fn as_ap(files: &[FileDiff], summary: Option<&str>, force: bool) -> Result<S
     // Paths are freed before they are used again.
     let mut files: Vec<_> = files.iter().collect();
     files.sort_by_key(|file| (file.new.is_some(), file.old.is_none()));
-    let texts: Vec<_> = files.iter().map(|file| [&file.old, &file.new].map(|side| Text::of(side.as_ref()?))).collect();
+    let texts: Vec<_> =
+        files.iter().map(|file| [&file.old, &file.new].map(|side| FileText::of(side.as_ref()?))).collect();
     let mut blocks = Vec::new();
     for (file, texts) in files.iter().zip(&texts) {
         let found = first_that_holds(file, texts, &options);
@@ -38,14 +39,14 @@ pub fn as_ap(files: &[FileDiff], summary: Option<&str>, force: bool) -> Result<S
 }
 
 /// A file's text, if it is not binary.
-struct Text {
+struct FileText {
     text: String,
     form: Form,
     lines: Lines,
 }
 
-impl Text {
-    fn of(side: &Side) -> Option<Self> {
+impl FileText {
+    fn of(side: &DiffSide) -> Option<Self> {
         let (bytes, form) = text::decode(side.bytes.clone(), None).ok()?;
         // Lines that are not UTF-8 do no harm unless an edit quotes them, which the proof then shows.
         let text = String::from_utf8_lossy(&bytes).into_owned();
@@ -82,29 +83,29 @@ fn block<'a>(
     FileBlock { path: path.into(), line_ending, ordered: true, edits, ..FileBlock::default() }
 }
 
-fn creation<'a>(path: &'a str, text: &'a Text) -> FileBlock<'a> {
+fn creation<'a>(path: &'a str, text: &'a FileText) -> FileBlock<'a> {
     let ending = text.ending().filter(|ending| *ending != LineEnding::Lf);
     block(path, ending, [Action::Create { content: text.whole(), final_newline: true }])
 }
 
-type Blocks<'a> = Vec<FileBlock<'a>>;
+type ConvertedBlocks<'a> = Vec<FileBlock<'a>>;
 
 fn first_that_holds<'a>(
     file: &'a FileDiff,
-    texts: &'a [Option<Text>; 2],
+    texts: &'a [Option<FileText>; 2],
     options: &Options,
-) -> Result<Blocks<'a>, String> {
-    let ways: Box<dyn Iterator<Item = Blocks<'a>>> = match (&file.old, &file.new, texts) {
+) -> Result<ConvertedBlocks<'a>, String> {
+    let ways: Box<dyn Iterator<Item = ConvertedBlocks<'a>>> = match (&file.old, &file.new, texts) {
         (None, None, _) => return Ok(Vec::new()),
         (Some(old), None, _) => return Ok(vec![block(&old.path, None, [Action::Remove { expected: None }])]),
-        (None, Some(new), _) if new.kind == Kind::Folder => {
+        (None, Some(new), _) if new.kind == DiffKind::Folder => {
             return Ok(vec![block(&new.path, None, [Action::CreateFolder])]);
         }
         (Some(old), Some(new), _) if old.bytes == new.bytes && old.kind == new.kind => {
             return Ok(vec![block(&old.path, None, renaming(old, new))]);
         }
-        (_, Some(new), _) if new.kind == Kind::Link => return Err("a symbolic link".into()),
-        (old, Some(new), _) if old.as_ref().map_or(Kind::File, |old| old.kind) != new.kind => {
+        (_, Some(new), _) if new.kind == DiffKind::Link => return Err("a symbolic link".into()),
+        (old, Some(new), _) if old.as_ref().map_or(DiffKind::File, |old| old.kind) != new.kind => {
             return Err("a file's mode".into());
         }
         (None, Some(new), [_, Some(text)]) => Box::new([vec![creation(&new.path, text)]].into_iter()),
@@ -121,12 +122,15 @@ fn first_that_holds<'a>(
     Err(obstacle(texts).map_or_else(|| format!("this change: {refusal}"), str::to_owned))
 }
 
-fn renaming<'a>(old: &Side, new: &'a Side) -> Option<Action<'a>> {
+fn renaming<'a>(old: &DiffSide, new: &'a DiffSide) -> Option<Action<'a>> {
     (old.path != new.path).then(|| Action::Rename { to: new.path.as_str().into() })
 }
 
 /// From the smallest patch to the bluntest.
-fn ways_to_edit<'a>([old, new]: [&'a Side; 2], [before, after]: [&'a Text; 2]) -> impl Iterator<Item = Blocks<'a>> {
+fn ways_to_edit<'a>(
+    [old, new]: [&'a DiffSide; 2],
+    [before, after]: [&'a FileText; 2],
+) -> impl Iterator<Item = ConvertedBlocks<'a>> {
     let ending = after.ending().filter(|_| before.ending() != after.ending());
     let with =
         move |actions: Vec<Action<'a>>| vec![block(&old.path, ending, renaming(old, new).into_iter().chain(actions))];
@@ -139,10 +143,10 @@ fn ways_to_edit<'a>([old, new]: [&'a Side; 2], [before, after]: [&'a Text; 2]) -
     let anew = std::iter::once_with(move || {
         vec![block(&old.path, None, [Action::Remove { expected: None }]), creation(&new.path, after)]
     });
-    by_lines.chain(whole).chain(anew.take(usize::from(new.kind == Kind::File)))
+    by_lines.chain(whole).chain(anew.take(usize::from(new.kind == DiffKind::File)))
 }
 
-fn obstacle([before, after]: &[Option<Text>; 2]) -> Option<&'static str> {
+fn obstacle([before, after]: &[Option<FileText>; 2]) -> Option<&'static str> {
     let after = after.as_ref()?;
     if after.form != before.as_ref().map_or(Form::Plain, |before| before.form) {
         Some("a byte order mark or another encoding")
@@ -151,18 +155,23 @@ fn obstacle([before, after]: &[Option<Text>; 2]) -> Option<&'static str> {
     } else if after.ending().is_none() {
         Some("mixed line endings")
     } else {
-        let lacks = after.lacks_final_newline() || before.as_ref().is_some_and(Text::lacks_final_newline);
+        let lacks = after.lacks_final_newline() || before.as_ref().is_some_and(FileText::lacks_final_newline);
         lacks.then_some("this change to the final newline")
     }
 }
 
 /// The blocks as text, if that text read anew turns the old files into the new.
-fn prove(blocks: Blocks<'_>, summary: Option<&str>, files: &[&FileDiff], options: &Options) -> Result<String, String> {
-    let tree = |side: fn(&FileDiff) -> &Option<Side>| -> MemoryTree {
+fn prove(
+    blocks: ConvertedBlocks<'_>,
+    summary: Option<&str>,
+    files: &[&FileDiff],
+    options: &Options,
+) -> Result<String, String> {
+    let tree = |side: fn(&FileDiff) -> &Option<DiffSide>| -> MemoryTree {
         // The tree has no empty folders. One that moves or goes can stand there as an empty file.
         let files = files
             .iter()
-            .filter(|file| file.old.is_some() || file.new.as_ref().is_some_and(|new| new.kind != Kind::Folder));
+            .filter(|file| file.old.is_some() || file.new.as_ref().is_some_and(|new| new.kind != DiffKind::Folder));
         let sides = files.filter_map(|file| side(file).as_ref());
         sides.map(|side| (side.path.as_str(), side.bytes.clone())).collect()
     };

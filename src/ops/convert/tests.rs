@@ -3,10 +3,11 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::as_ap;
 use crate::plan::{self, MemoryTree, Options};
-use crate::report::diff::{FileDiff, Kind, Side};
+use crate::report::diff::{DiffKind, DiffSide, FileDiff};
 
 fn convert(old: &str, new: &str) -> Result<String, String> {
-    let side = |text: &str| Some(Side { path: "f.txt".into(), kind: Kind::File, bytes: text.to_owned().into() });
+    let side =
+        |text: &str| Some(DiffSide { path: "f.txt".into(), kind: DiffKind::File, bytes: text.to_owned().into() });
     as_ap(&[FileDiff { old: side(old), new: side(new), edits: Vec::new() }], None, false).map_err(|error| error.what)
 }
 

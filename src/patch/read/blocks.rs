@@ -4,33 +4,33 @@ use std::borrow::Cow;
 
 use foldhash::HashSet;
 
-use super::prose::{Named, Prose};
+use super::prose::{NamedFile, Prose};
 use crate::patch::{FaultKind, FileBlock, Patch, SlipKind, Span};
 
 #[derive(Default)]
-pub struct Blocks<'a> {
+pub struct FileBlocks<'a> {
     /// Whether the block above has the format of the one being read.
     pub format_goes_on: bool,
     /// The files that this round's diff or envelope has named.
     named: HashSet<Cow<'a, str>>,
 }
 
-impl<'a> Blocks<'a> {
+impl<'a> FileBlocks<'a> {
     /// The path for a block that does not name its own.
     pub fn path_for(&self, block: Span, prose: &Prose<'a>, patch: &mut Patch<'a>) -> Option<(Cow<'a, str>, Span)> {
         let above = patch.files.last().filter(|_| self.format_goes_on);
         match (prose.path(above.map(|file| &*file.path)), above) {
-            (Named::Plainly(path), _) => Some((path.text.into(), path.span())),
-            (Named::InASentence(path), _) => {
+            (NamedFile::Plainly(path), _) => Some((path.text.into(), path.span())),
+            (NamedFile::InASentence(path), _) => {
                 patch.slip(SlipKind::PathFromProse, path.span());
                 Some((path.text.into(), path.span()))
             }
-            (Named::Nothing, Some(above)) => Some((above.path.clone(), above.path_span.clone())),
-            (Named::Unclear, _) => {
+            (NamedFile::Nothing, Some(above)) => Some((above.path.clone(), above.path_span.clone())),
+            (NamedFile::Unclear, _) => {
                 patch.fault(FaultKind::UnclearPath, block);
                 None
             }
-            (Named::Nothing, None) => {
+            (NamedFile::Nothing, None) => {
                 patch.fault(FaultKind::MissingPath, block);
                 None
             }

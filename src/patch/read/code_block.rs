@@ -1,8 +1,8 @@
 //! A plain code block under a file's path, which may be that whole file.
 
 use super::Recogniser;
-use super::cursor::{Cursor, Line, split_margin, value_of};
-use super::fence::{self, Below, Closer};
+use super::cursor::{Cursor, InputLine, split_margin, value_of};
+use super::fence::{self, AfterValue, ClosingFence};
 use super::prose::Prose;
 use super::prose::caption::{self, Caption};
 use crate::patch::{Action, Edit, FaultKind, FileBlock, IfMissing, Patch, SlipKind, Span};
@@ -15,7 +15,7 @@ const LINES_ABOVE_A_PATCH: usize = 3;
 pub struct Opening<'a> {
     pub fence: Fence<'a>,
     pub span: Span,
-    pub label: Line<'a>,
+    pub label: InputLine<'a>,
     pub below: Cursor<'a>,
 }
 
@@ -24,7 +24,7 @@ pub struct CodeBlock<'a> {
     pub file: Option<FileBlock<'a>>,
     pub if_missing: IfMissing,
     /// The closing fence, if the answer gets that far.
-    pub closer: Option<Line<'a>>,
+    pub closer: Option<InputLine<'a>>,
 }
 
 /// Reads the block, unless it holds a patch or is meant for no file.
@@ -45,7 +45,7 @@ pub(super) fn read<'a>(
         }
         false
     };
-    let mut head = opening.below.clone().filter(Line::is_significant).take(LINES_ABOVE_A_PATCH);
+    let mut head = opening.below.clone().filter(InputLine::is_significant).take(LINES_ABOVE_A_PATCH);
     let early_end = head.find(|line| line.fence().is_some_and(|fence| fence.closes(opening.fence)));
     if holds_a_patch(LINES_ABOVE_A_PATCH, early_end.map_or(usize::MAX, |line| line.start)) {
         return None;
@@ -59,7 +59,7 @@ pub(super) fn read<'a>(
         }
     };
     let (lines, found) = extent(opening, path.text);
-    let (Closer::At(end) | Closer::UnclearAt(end)) = found else {
+    let (ClosingFence::At(end) | ClosingFence::UnclearAt(end)) = found else {
         patch.fault(FaultKind::CutOff("this code fence is never closed"), opening.span.clone());
         return Some(CodeBlock { file: None, if_missing, closer: None });
     };
@@ -70,7 +70,7 @@ pub(super) fn read<'a>(
     }
     let span = opening.span.start..closer.end();
     let fault = match opening.below.line_outside_margin(span.clone()) {
-        _ if found == Closer::UnclearAt(end) => Some((FaultKind::UnclearEnd, closer.span())),
+        _ if found == ClosingFence::UnclearAt(end) => Some((FaultKind::UnclearEnd, closer.span())),
         Some(line) => Some((FaultKind::UnevenMargin, line.span())),
         None if opening.fence.label == "diff" && if_missing != IfMissing::Ignore => {
             Some((FaultKind::MalformedHunk("it has no `---`, `+++` and `@@` lines above it"), span.clone()))
@@ -96,7 +96,7 @@ pub(super) fn read<'a>(
 }
 
 /// The lines below the opening fence, at least as far as its closer, and which of them that is.
-fn extent<'a>(opening: &Opening<'a>, path: &str) -> (Vec<Line<'a>>, Closer) {
+fn extent<'a>(opening: &Opening<'a>, path: &str) -> (Vec<InputLine<'a>>, ClosingFence) {
     // Far more than a document has. It keeps an answer of many documents from being read once for each.
     const MOST_FENCES: usize = 400;
     let (mut lines, mut fences) = (Vec::new(), 0);
@@ -105,14 +105,14 @@ fn extent<'a>(opening: &Opening<'a>, path: &str) -> (Vec<Line<'a>>, Closer) {
         let Some(fence) = line.fence().filter(|fence| fence.rivals(opening.fence)) else { continue };
         if fences == 0 && fence.label.is_empty() && !fence::is_document(path) {
             let end = lines.len() - 1;
-            return (lines, Closer::At(end));
+            return (lines, ClosingFence::At(end));
         }
         fences += 1;
         if fences == MOST_FENCES {
             break;
         }
     }
-    let closer = fence::find_closer(&lines, opening.fence, Below::Nothing, path);
+    let closer = fence::find_closer(&lines, opening.fence, AfterValue::Nothing, path);
     (lines, closer)
 }
 

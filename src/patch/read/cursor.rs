@@ -5,12 +5,12 @@ use crate::text::{Fence, is_blank};
 
 /// A line without its margin and its ending.
 #[derive(Debug, Clone, Copy)]
-pub struct Line<'a> {
+pub struct InputLine<'a> {
     pub text: &'a str,
     pub start: usize,
 }
 
-impl<'a> Line<'a> {
+impl<'a> InputLine<'a> {
     pub fn end(&self) -> usize {
         self.start + self.text.len()
     }
@@ -39,7 +39,7 @@ impl<'a> Line<'a> {
 }
 
 /// `lines` as a value, which stands at `fallback` if there are none.
-pub fn value_of<'a>(lines: &[Line<'a>], verbatim: bool, fallback: usize) -> Value<'a> {
+pub fn value_of<'a>(lines: &[InputLine<'a>], verbatim: bool, fallback: usize) -> Value<'a> {
     let mut filled = lines.iter().filter(|line| !line.is_blank());
     let span = match filled.next() {
         Some(first) => first.start..filled.next_back().unwrap_or(first).end(),
@@ -77,23 +77,23 @@ impl<'a> Cursor<'a> {
         self.text.len()
     }
 
-    pub fn peek(&self) -> Option<Line<'a>> {
+    pub fn peek(&self) -> Option<InputLine<'a>> {
         self.clone().next()
     }
 
     /// The lines ahead that are neither blank nor comments.
-    pub fn significant(&self) -> impl Iterator<Item = Line<'a>> + use<'a> {
-        self.clone().filter(Line::is_significant)
+    pub fn significant(&self) -> impl Iterator<Item = InputLine<'a>> + use<'a> {
+        self.clone().filter(InputLine::is_significant)
     }
 
     /// Makes `line` the next one.
-    pub fn rewind_to(&mut self, line: Line<'a>) {
+    pub fn rewind_to(&mut self, line: InputLine<'a>) {
         self.at = self.line_start(line.start);
     }
 
     /// Goes back to a line that proved to lie past the end of a patch. Reading stays linear because there is a limit
     /// to that, which no real answer comes near.
-    pub fn back_up(&mut self, line: Line<'a>, patch: &mut Patch<'a>) {
+    pub fn back_up(&mut self, line: InputLine<'a>, patch: &mut Patch<'a>) {
         self.reread += self.at - line.start;
         if self.reread > 16 * self.text.len() + (1 << 20) {
             patch.fault(FaultKind::Tangled, line.span());
@@ -108,7 +108,7 @@ impl<'a> Cursor<'a> {
         self.at = offset;
     }
 
-    pub fn follows_a_blank(&self, line: Line<'a>) -> bool {
+    pub fn follows_a_blank(&self, line: InputLine<'a>) -> bool {
         let above = self.line_start(self.line_start(line.start).saturating_sub(1).max(Self::first_line(self.text)));
         Self { at: above, ..*self }.next().is_some_and(|line| line.is_blank())
     }
@@ -118,7 +118,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The first line in `span`, below its first, that has text but lacks the margin.
-    pub fn line_outside_margin(&self, span: Span) -> Option<Line<'a>> {
+    pub fn line_outside_margin(&self, span: Span) -> Option<InputLine<'a>> {
         let lines = Self { at: self.line_start(span.start), margin: "", ..*self };
         lines
             .skip(1)
@@ -139,10 +139,10 @@ impl<'a> Cursor<'a> {
 }
 
 impl<'a> Iterator for Cursor<'a> {
-    type Item = Line<'a>;
+    type Item = InputLine<'a>;
 
     #[inline]
-    fn next(&mut self) -> Option<Line<'a>> {
+    fn next(&mut self) -> Option<InputLine<'a>> {
         let bytes = self.text.as_bytes();
         let rest = bytes.get(self.at..).filter(|rest| !rest.is_empty())?;
         let mut start = self.at;
@@ -154,7 +154,7 @@ impl<'a> Iterator for Cursor<'a> {
         if !self.margin.is_empty() {
             start += self.margin.bytes().zip(&bytes[start..end]).take_while(|(margin, byte)| margin == *byte).count();
         }
-        Some(Line { text: &self.text[start..end], start })
+        Some(InputLine { text: &self.text[start..end], start })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Which code fence closes a patch.
 
-use super::cursor::Line;
+use super::cursor::InputLine;
 use crate::patch::Value;
 use crate::text::Fence;
 
@@ -15,7 +15,7 @@ pub fn is_document(path: &str) -> bool {
 
 /// What comes after a value's lines.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Below {
+pub enum AfterValue {
     /// END, or more of the same edit: no new fence starts with these.
     SameFence,
     /// A file or an edit, perhaps in a new fence.
@@ -26,30 +26,30 @@ pub enum Below {
 
 /// Which of a value's lines closes the fence around the patch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Closer {
+pub enum ClosingFence {
     None,
     At(usize),
     UnclearAt(usize),
 }
 
 /// The indexes of the lines that could be taken for the end of `outer`.
-pub fn rivals<'a>(lines: &[Line<'a>], outer: Fence<'a>) -> Vec<(usize, Fence<'a>)> {
+pub fn rivals<'a>(lines: &[InputLine<'a>], outer: Fence<'a>) -> Vec<(usize, Fence<'a>)> {
     let fences = lines.iter().enumerate().filter_map(|(at, line)| Some((at, line.fence()?)));
     fences.filter(|(_, fence)| fence.rivals(outer)).collect()
 }
 
 /// The fence that ends `lines`, and so may open what comes next.
-fn reopener(lines: &[Line<'_>]) -> Option<usize> {
-    lines.iter().rposition(Line::is_significant).filter(|&at| lines[at].fence().is_some())
+fn reopener(lines: &[InputLine<'_>]) -> Option<usize> {
+    lines.iter().rposition(InputLine::is_significant).filter(|&at| lines[at].fence().is_some())
 }
 
 /// Finds the fence that closes `outer`. Models nest fences of equal length, so Markdown's rule, the
 /// first bare one, would cut content short.
-pub fn find_closer(lines: &[Line<'_>], outer: Fence<'_>, next: Below, path: &str) -> Closer {
+pub fn find_closer(lines: &[InputLine<'_>], outer: Fence<'_>, next: AfterValue, path: &str) -> ClosingFence {
     let reopener = reopener(lines);
     let fences = match (next, reopener) {
-        (Below::SameFence, _) | (Below::Edit, None) => return Closer::None,
-        (Below::Header, Some(reopener)) => rivals(&lines[..reopener], outer),
+        (AfterValue::SameFence, _) | (AfterValue::Edit, None) => return ClosingFence::None,
+        (AfterValue::Header, Some(reopener)) => rivals(&lines[..reopener], outer),
         _ => rivals(lines, outer),
     };
     let mut rest = &fences[..];
@@ -59,12 +59,14 @@ pub fn find_closer(lines: &[Line<'_>], outer: Fence<'_>, next: Below, path: &str
             rest = partner.map_or(&[], |partner| &later[partner + 1..]);
             continue;
         }
-        if next == Below::Edit && reopener == Some(*at) {
+        if next == AfterValue::Edit && reopener == Some(*at) {
             break;
         }
         let opens = match later {
-            _ if lines.get(at + 1).is_none_or(Line::is_blank) => Some(false),
-            [(partner, other), beyond @ ..] if other.closes(*fence) && (next == Below::Edit || !beyond.is_empty()) => {
+            _ if lines.get(at + 1).is_none_or(InputLine::is_blank) => Some(false),
+            [(partner, other), beyond @ ..]
+                if other.closes(*fence) && (next == AfterValue::Edit || !beyond.is_empty()) =>
+            {
                 opens_a_block(lines, *at, *partner)
             }
             // The answer may have been cut off inside a block of the document.
@@ -73,32 +75,32 @@ pub fn find_closer(lines: &[Line<'_>], outer: Fence<'_>, next: Below, path: &str
         };
         match opens {
             Some(true) => rest = &later[1..],
-            Some(false) => return Closer::At(*at),
-            None => return Closer::UnclearAt(*at),
+            Some(false) => return ClosingFence::At(*at),
+            None => return ClosingFence::UnclearAt(*at),
         }
     }
-    Closer::None
+    ClosingFence::None
 }
 
 /// Finds a fence that closes `outer` from the end of a line, if no later fence could close it instead.
-pub fn find_glued_closer(lines: &[Line<'_>], outer: Fence<'_>, next: Below, path: &str) -> Closer {
+pub fn find_glued_closer(lines: &[InputLine<'_>], outer: Fence<'_>, next: AfterValue, path: &str) -> ClosingFence {
     let lines = match (next, reopener(lines)) {
-        (Below::SameFence, _) | (Below::Edit, None) => return Closer::None,
-        (Below::Header | Below::Edit, Some(reopener)) => &lines[..reopener],
+        (AfterValue::SameFence, _) | (AfterValue::Edit, None) => return ClosingFence::None,
+        (AfterValue::Header | AfterValue::Edit, Some(reopener)) => &lines[..reopener],
         _ => lines,
     };
     let mark = "`".repeat(outer.length);
-    let Some(at) = lines.iter().position(|line| line.text.contains(&mark)) else { return Closer::None };
+    let Some(at) = lines.iter().position(|line| line.text.contains(&mark)) else { return ClosingFence::None };
     let (text, later) = (without_glued(lines[at].text), &lines[at + 1..]);
     if outer.mark != b'`' || text.contains("```") || !is_whole(text) || rivals(later, outer).len() % 2 == 1 {
-        return Closer::None;
+        return ClosingFence::None;
     }
-    let is_set_off = later.first().is_none_or(Line::is_blank);
+    let is_set_off = later.first().is_none_or(InputLine::is_blank);
     match next {
         // In a document the two fences may as well be a block.
-        Below::Edit if !is_set_off || is_document(path) => Closer::UnclearAt(at),
-        _ if is_set_off => Closer::At(at),
-        _ => Closer::None,
+        AfterValue::Edit if !is_set_off || is_document(path) => ClosingFence::UnclearAt(at),
+        _ if is_set_off => ClosingFence::At(at),
+        _ => ClosingFence::None,
     }
 }
 
@@ -117,12 +119,12 @@ fn is_whole(text: &str) -> bool {
     }
 }
 
-fn introduces(line: &Line<'_>) -> bool {
+fn introduces(line: &InputLine<'_>) -> bool {
     line.is_blank() || line.text.trim_end().ends_with(':')
 }
 
 /// Whether the text between two bare fences is code, or else prose between two blocks.
-fn opens_a_block(lines: &[Line<'_>], first: usize, second: usize) -> Option<bool> {
+fn opens_a_block(lines: &[InputLine<'_>], first: usize, second: usize) -> Option<bool> {
     let second_is_introduced = introduces(&lines[second - 1]);
     let second_is_set_off = lines.get(second + 1).is_some_and(|line| line.is_blank() || line.fence().is_some());
     match (second_is_introduced, second_is_set_off) {
@@ -135,17 +137,17 @@ fn opens_a_block(lines: &[Line<'_>], first: usize, second: usize) -> Option<bool
 
 /// Whether plain AP would drop the value's first and last line as a fence around it.
 pub fn is_fenced_block(path: &str, value: &Value<'_>) -> bool {
-    let lines = || value.lines.iter().map(|text| Line { text, start: 0 }).collect::<Vec<_>>();
-    value.solid_lines().first().is_some_and(|first| Fence::parse(first).is_some())
+    let lines = || value.lines.iter().map(|text| InputLine { text, start: 0 }).collect::<Vec<_>>();
+    value.trimmed_lines().first().is_some_and(|first| Fence::parse(first).is_some())
         && !is_document(path)
         && unwrap(&lines()).is_some()
 }
 
 /// The lines inside, if all of `lines` are one fenced block.
-pub fn unwrap<'l, 'a>(lines: &'l [Line<'a>]) -> Option<&'l [Line<'a>]> {
+pub fn unwrap<'l, 'a>(lines: &'l [InputLine<'a>]) -> Option<&'l [InputLine<'a>]> {
     let first = lines.iter().position(|line| !line.is_blank())?;
     let opener = Fence::parse(lines[first].text)?;
     let inner = &lines[first + 1..];
     let closer = inner.iter().position(|line| Fence::parse(line.text).is_some_and(|fence| fence.closes(opener)))?;
-    inner[closer + 1..].iter().all(Line::is_blank).then(|| &inner[..closer])
+    inner[closer + 1..].iter().all(InputLine::is_blank).then(|| &inner[..closer])
 }

@@ -14,9 +14,9 @@ pub(super) mod tests;
 
 use ap::{ApReader, Wrapper, quoted};
 pub(super) use ap::{is_taken_for_a_directive, second_edit};
-use blocks::Blocks;
+use blocks::FileBlocks;
 use code_block::Opening;
-use cursor::{Cursor, Line, split_margin};
+use cursor::{Cursor, InputLine, split_margin};
 pub use diff::file_header::unquote;
 use diff::{DiffReader, envelope, file_header};
 pub(super) use fence::is_fenced_block;
@@ -57,7 +57,7 @@ pub(super) fn read_from(text: &str, start: usize, format: Option<Format>) -> Pat
 
 /// How a piece of a patch came to its end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
+pub enum Termination {
     /// With the input, or with nothing to show that it is whole.
     Open,
     /// At a fence or at the next patch.
@@ -118,8 +118,8 @@ struct Reader<'a> {
     /// The format of the last patch.
     format: Option<Format>,
     competition: Competition,
-    ap: ap::State<'a>,
-    blocks: Blocks<'a>,
+    ap: ap::ApState<'a>,
+    blocks: FileBlocks<'a>,
     miscounts: bool,
     code_blocks: Vec<FileBlock<'a>>,
 }
@@ -131,14 +131,14 @@ impl<'a> Reader<'a> {
         Self { cursor, only, patch, fences, prose, wrapper, format, competition, ap, blocks, miscounts, code_blocks }
     }
 
-    fn read_prose(&mut self, whole: Line<'a>) {
+    fn read_prose(&mut self, whole: InputLine<'a>) {
         let (margin, text) = split_margin(whole.text);
-        let line = Line { text, start: whole.start + margin.len() };
+        let line = InputLine { text, start: whole.start + margin.len() };
         if line.is_blank() {
             return;
         }
         if let Some(fence) = Fence::parse(without_list_mark(text)) {
-            let label = Line { text: fence.label, start: line.start + text.trim_end().len() - fence.label.len() };
+            let label = InputLine { text: fence.label, start: line.start + text.trim_end().len() - fence.label.len() };
             let mut below = self.cursor.clone();
             // The lines of a list item stand as far in as its text does.
             let item_depth = Some(whole.text.len() - without_list_mark(text).len()).filter(|&it| it > margin.len());
@@ -178,7 +178,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Starts afresh if `line` closes a reasoning block that was never opened.
-    fn drop_drafts(&mut self, line: Line<'a>) {
+    fn drop_drafts(&mut self, line: InputLine<'a>) {
         if think::closes(line.text) {
             *self = Self::new(self.cursor.clone(), self.only);
         } else if (self.format.is_some() || !self.code_blocks.is_empty()) && think::may_close(line.text) {
@@ -209,7 +209,7 @@ impl<'a> Reader<'a> {
         Recogniser { only: self.only, ap_id: self.ap.id, has_quoted: self.ap.has_quoted }
     }
 
-    fn read_patch(&mut self, format: Format, start: Start<'a>, margin: &'a str, first: Line<'a>) {
+    fn read_patch(&mut self, format: Format, start: Start<'a>, margin: &'a str, first: InputLine<'a>) {
         self.enter_patch(format, margin, first);
         let (recogniser, wrapper) = (self.recogniser(), self.wrapper.take());
         let Self { cursor, patch, fences, prose, ap: state, blocks, miscounts, .. } = self;
@@ -226,7 +226,7 @@ impl<'a> Reader<'a> {
         self.leave_patch(first, ending);
     }
 
-    fn enter_patch(&mut self, format: Format, margin: &'a str, first: Line<'a>) {
+    fn enter_patch(&mut self, format: Format, margin: &'a str, first: InputLine<'a>) {
         self.competition.note(Some(format), first.span(), &self.prose, &mut self.patch);
         let above = self.format.replace(format);
         self.blocks.format_goes_on = above == Some(format);
@@ -238,7 +238,7 @@ impl<'a> Reader<'a> {
         }
         self.fences.enter_patch();
         // A selection often starts with a stray blank, which is no margin.
-        let is_marker = |line: &Line<'_>| format == Format::Envelope && line.text.trim_start().starts_with("*** ");
+        let is_marker = |line: &InputLine<'_>| format == Format::Envelope && line.text.trim_start().starts_with("*** ");
         let below = || self.cursor.clone().find(|line| !split_margin(line.text).1.is_empty() && !is_marker(line));
         if !margin.is_empty() && below().is_none_or(|next| next.text.starts_with(margin)) {
             self.cursor.margin = margin;
@@ -247,7 +247,7 @@ impl<'a> Reader<'a> {
         self.cursor.padded = first.text.ends_with(' ') || (format != Format::Diff && first.text.ends_with('\t'));
     }
 
-    fn leave_patch(&mut self, first: Line<'a>, ending: Ending) {
+    fn leave_patch(&mut self, first: InputLine<'a>, ending: Termination) {
         // Without its padding, the first line may be one that the reader does not know.
         if self.cursor.offset() <= first.start {
             self.patch.fault(FaultKind::StrayText, first.span());
@@ -261,12 +261,12 @@ impl<'a> Reader<'a> {
             }
             self.cursor.margin = "";
         }
-        self.patch.closed = ending != Ending::Open || !self.fences.is_empty();
+        self.patch.closed = ending != Termination::Open || !self.fences.is_empty();
         self.fences.leave_patch(ending);
     }
 
     /// The input's last line, if it is the beginning of a further block or file.
-    fn half_start(&self) -> Option<Line<'a>> {
+    fn half_start(&self) -> Option<InputLine<'a>> {
         let line = self.prose.upward().next().filter(|_| self.fences.is_empty())?;
         let is_half = match self.format {
             _ if !self.code_blocks.is_empty() && caption::is_title(line) => true,

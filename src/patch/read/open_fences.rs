@@ -1,7 +1,7 @@
 //! The code fences that the reader stands in.
 
-use super::Ending;
-use super::cursor::Line;
+use super::Termination;
+use super::cursor::InputLine;
 use crate::patch::Span;
 use crate::text::Fence;
 
@@ -60,7 +60,7 @@ impl<'a> OpenFences<'a> {
         }
     }
 
-    pub fn pass_prose(&mut self, line: Line<'a>) {
+    pub fn pass_prose(&mut self, line: InputLine<'a>) {
         self.is_below_bare_patch = false;
         let is_in_diff = self.innermost().is_some_and(|fence| fence.label == "diff");
         if is_in_diff && !self.held_a_patch && line.text.starts_with(['+', '-']) {
@@ -79,8 +79,8 @@ impl<'a> OpenFences<'a> {
         self.stack.extend(self.inner.take().filter(|_| !is_nested));
     }
 
-    pub fn leave_patch(&mut self, ending: Ending) {
+    pub fn leave_patch(&mut self, ending: Termination) {
         self.is_below_bare_patch = self.is_empty();
-        self.stack.iter_mut().for_each(|open| open.is_excused = ending == Ending::Marked);
+        self.stack.iter_mut().for_each(|open| open.is_excused = ending == Termination::Marked);
     }
 }

@@ -1,8 +1,8 @@
 //! SEARCH/REPLACE blocks.
 
-use super::Ending;
-use super::blocks::Blocks;
-use super::cursor::{Cursor, Line, value_of};
+use super::Termination;
+use super::blocks::FileBlocks;
+use super::cursor::{Cursor, InputLine, value_of};
 use super::prose::Prose;
 use crate::patch::{Action, Edit, FaultKind, FileBlock, LineEdit, Locator, Patch, Position, Value};
 
@@ -38,8 +38,8 @@ fn labels_an_edit(opener: &str, closer: &str) -> bool {
 }
 
 /// Roo opens a block with `:start_line:N`, perhaps `:end_line:N`, and a rule.
-fn split_start_line<'l, 'a>(lines: &'l [Line<'a>]) -> (Option<Position>, &'l [Line<'a>]) {
-    let number = |line: &Line<'_>, name| line.text.strip_prefix(name)?.trim().parse::<u32>().ok();
+fn split_start_line<'l, 'a>(lines: &'l [InputLine<'a>]) -> (Option<Position>, &'l [InputLine<'a>]) {
+    let number = |line: &InputLine<'_>, name| line.text.strip_prefix(name)?.trim().parse::<u32>().ok();
     let Some(start) = lines.first().and_then(|first| number(first, ":start_line:")) else { return (None, lines) };
     let mut rest = &lines[1..];
     rest = &rest[usize::from(rest.first().is_some_and(|line| number(line, ":end_line:").is_some()))..];
@@ -49,7 +49,7 @@ fn split_start_line<'l, 'a>(lines: &'l [Line<'a>]) -> (Option<Position>, &'l [Li
 }
 
 /// One side of a block. Roo puts a backslash before a line of text that looks like a marker.
-fn side<'a>(lines: &[Line<'a>], fallback: usize) -> Value<'a> {
+fn side<'a>(lines: &[InputLine<'a>], fallback: usize) -> Value<'a> {
     const MARKERS: [&str; 6] = ["<<<<<<<", "=======", ">>>>>>>", "-------", ":start_line:", ":end_line:"];
     let mut value = value_of(lines, true, fallback);
     for (text, line) in value.lines.iter_mut().zip(lines) {
@@ -61,7 +61,7 @@ fn side<'a>(lines: &[Line<'a>], fallback: usize) -> Value<'a> {
 }
 
 /// Where the old lines end. The markers of a merge conflict, and underlines of other lengths, are text.
-fn divider(lines: &[Line<'_>], opener_length: usize) -> Result<usize, &'static str> {
+fn divider(lines: &[InputLine<'_>], opener_length: usize) -> Result<usize, &'static str> {
     let (mut candidates, mut conflict) = (Vec::new(), None);
     for (at, line) in lines.iter().enumerate() {
         if line.text.starts_with("<<<<<<< ") {
@@ -100,7 +100,7 @@ fn action<'a>(old: Value<'a>, content: Value<'a>, position: Option<Position>) ->
 }
 
 /// A block with other words on its markers is an edit all the same, and must not pass for prose.
-pub fn refuse_other_markers<'a>(closer: Line<'a>, prose: &Prose<'a>, patch: &mut Patch<'a>) {
+pub fn refuse_other_markers<'a>(closer: InputLine<'a>, prose: &Prose<'a>, patch: &mut Patch<'a>) {
     let mut above = prose.upward().take_while(|line| !line.text.starts_with(">>>>>"));
     let opener = above.find(|line| line.text.starts_with("<<<<<"));
     if let Some(opener) = opener.filter(|opener| labels_an_edit(opener.text, closer.text)) {
@@ -110,16 +110,16 @@ pub fn refuse_other_markers<'a>(closer: Line<'a>, prose: &Prose<'a>, patch: &mut
 
 /// Reads the block that opens at `first`.
 pub fn read<'a>(
-    first: Line<'a>,
+    first: InputLine<'a>,
     cursor: &mut Cursor<'a>,
     prose: &Prose<'a>,
-    blocks: &mut Blocks<'a>,
+    blocks: &mut FileBlocks<'a>,
     patch: &mut Patch<'a>,
-) -> Ending {
+) -> Termination {
     cursor.next();
     let Some(opener_length) = opens(first.text) else {
         patch.fault(FaultKind::MalformedBlock("it has no `<<<<<<< SEARCH` line"), first.span());
-        return Ending::Closed;
+        return Termination::Closed;
     };
     let named = blocks.path_for(first.span(), prose, patch);
     let mut lines = Vec::new();
@@ -129,12 +129,12 @@ pub fn read<'a>(
             Some(line) if opens(line.text).is_some() => {
                 cursor.rewind_to(line);
                 patch.fault(FaultKind::MalformedBlock("it has no `>>>>>>> REPLACE` line"), first.span());
-                return Ending::Closed;
+                return Termination::Closed;
             }
             Some(line) => lines.push(line),
             None => {
                 patch.fault(FaultKind::CutOff("its last block has no `>>>>>>> REPLACE` line"), first.span());
-                return Ending::Open;
+                return Termination::Open;
             }
         }
     };
@@ -151,5 +151,5 @@ pub fn read<'a>(
         (Ok(_), None) => {}
     }
     // Its fence must still be closed: another block may have been on its way.
-    Ending::Closed
+    Termination::Closed
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::patch::read::{is_fenced_block, is_taken_for_a_directive, second_edit};
 use crate::patch::{Action, FileBlock, Locator, Patch, Value, Verb};
-use crate::text::{is_blank, solid};
+use crate::text::{is_blank, non_blank_range};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
@@ -46,8 +46,8 @@ impl Dialect {
         match verb {
             _ if value.verbatim => &value.lines,
             Some(verb) if is_compact || (verb == Verb::InsertBefore && self == Self::Plain) => &value.lines,
-            Some(_) => &value.lines[..solid(&value.lines).end],
-            None => value.solid_lines(),
+            Some(_) => &value.lines[..non_blank_range(&value.lines).end],
+            None => value.trimmed_lines(),
         }
     }
 }
@@ -56,7 +56,7 @@ impl Dialect {
 fn has_edges(value: &Value<'_>) -> bool {
     let remarks = value.lines.iter().rev().take_while(|line| line.trim_start().starts_with('#')).count();
     let above_remarks = value.lines.iter().rev().nth(remarks);
-    value.solid_lines().len() != value.lines.len()
+    value.trimmed_lines().len() != value.lines.len()
         || value.lines.iter().any(|line| line.ends_with([' ', '\t']))
         || above_remarks.is_some_and(|line| is_blank(line.as_bytes()))
 }

@@ -62,7 +62,7 @@ pub fn edge_of(edit: &LineEdit<'_>) -> Option<(Verb, Locator<'static>)> {
 fn has_usable_snippet(edit: &LineEdit<'_>) -> bool {
     match &edit.snippet {
         Locator::Text(text) => {
-            !matches!(text.solid_lines(), [line] if matches!(line.trim(), "^" | "$")) && !text.is_blank()
+            !matches!(text.trimmed_lines(), [line] if matches!(line.trim(), "^" | "$")) && !text.is_blank()
         }
         _ => true,
     }

@@ -16,7 +16,7 @@ use super::{Action, Ask, Comment, Destination, Edit, FileBlock, LineEdit, Locato
 use crate::text::LineEnding;
 
 #[derive(Debug, Clone, Default)]
-pub struct Written {
+pub struct WrittenPatch {
     pub text: String,
     /// What the text does not say, by the number of the edit.
     pub losses: Vec<(usize, Loss)>,
@@ -25,17 +25,17 @@ pub struct Written {
 /// The edits for which `keep` accepts the number, as AP text that reads back to the same edits.
 ///
 /// Edits that are left out count as applied: those after a RENAME keep its new path.
-pub fn write(patch: &Patch<'_>, keep: &dyn Fn(usize) -> bool) -> Written {
-    Writer::new(patch, "", &[]).write(patch, keep)
+pub fn write(patch: &Patch<'_>, keep: &dyn Fn(usize) -> bool) -> WrittenPatch {
+    ApWriter::new(patch, "", &[]).write(patch, keep)
 }
 
 /// A whole patch as clean AP, with the comments of `source`, which it was read from.
-pub fn write_with_comments(patch: &Patch<'_>, source: &str) -> Written {
-    Writer::new(patch, source, &patch.comments).write(patch, &|_| true)
+pub fn write_with_comments(patch: &Patch<'_>, source: &str) -> WrittenPatch {
+    ApWriter::new(patch, source, &patch.comments).write(patch, &|_| true)
 }
 
-struct Writer<'w> {
-    out: Written,
+struct ApWriter<'w> {
+    out: WrittenPatch,
     id: String,
     dialect: Dialect,
     source: &'w str,
@@ -52,11 +52,11 @@ struct Writer<'w> {
     amends: bool,
 }
 
-impl<'w> Writer<'w> {
+impl<'w> ApWriter<'w> {
     fn new(patch: &Patch<'_>, source: &'w str, comments: &'w [Comment]) -> Self {
         let id = dialect::free_id(patch);
         Self {
-            out: Written::default(),
+            out: WrittenPatch::default(),
             id,
             dialect: Dialect::Plain,
             source,
@@ -69,7 +69,7 @@ impl<'w> Writer<'w> {
         }
     }
 
-    fn write(mut self, patch: &Patch<'_>, keep: &dyn Fn(usize) -> bool) -> Written {
+    fn write(mut self, patch: &Patch<'_>, keep: &dyn Fn(usize) -> bool) -> WrittenPatch {
         let is_commented =
             |summary| self.comments.iter().any(|comment| self.source[comment.span.clone()].contains(summary));
         if let Some(summary) = patch.summary.as_deref().filter(|summary| !is_commented(*summary)) {

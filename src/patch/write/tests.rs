@@ -34,19 +34,18 @@ fn value(verbatim: bool) -> impl Strategy<Value = Value<'static>> {
         let lines = lines.into_iter().map(|line| if verbatim { line } else { line.trim_end() }.into()).collect();
         let value = Value { lines, verbatim, span: 0..0 };
         let lines =
-            if verbatim { &value.lines } else { value.solid_lines() }.iter().map(|line| line.to_string().into());
+            if verbatim { &value.lines } else { value.trimmed_lines() }.iter().map(|line| line.to_string().into());
         Value { lines: lines.collect(), verbatim, span: 0..0 }
     })
 }
 
 fn action(verbatim: bool) -> impl Strategy<Value = Action<'static>> {
-    let solid = move || value(verbatim).prop_filter("a locator has text", |value| !value.is_blank());
-    let locator =
-        move || prop_oneof![6 => solid().prop_map(Locator::Text), 1 => Just(Locator::Start), 1 => Just(Locator::End)];
+    let non_blank = move || value(verbatim).prop_filter("a locator has text", |value| !value.is_blank());
+    let locator = move || prop_oneof![6 => non_blank().prop_map(Locator::Text), 1 => Just(Locator::Start), 1 => Just(Locator::End)];
     let verb = prop::sample::select(&[Verb::Replace, Verb::InsertAfter, Verb::InsertBefore, Verb::Delete][..]);
     let parts = (
         verb,
-        prop::collection::vec(solid(), 0..3),
+        prop::collection::vec(non_blank(), 0..3),
         locator(),
         prop::option::of(locator()),
         value(verbatim),

@@ -12,7 +12,7 @@ use crate::locate::RowRange;
 use crate::text::{Lines, Rows, is_blank, trim_end};
 
 /// A line of the target.
-struct Old<'a> {
+struct OldLine<'a> {
     /// None for a blank line that a hunk names and the file lacks.
     row: Option<usize>,
     /// The line as the snippet has it.
@@ -27,8 +27,8 @@ pub fn splices<'a>(
     mut content: Fitted<'a>,
 ) -> Vec<Splice<'a>> {
     let old = old_lines(text, edit, snippet, target);
-    let bytes = |line: &Old<'_>| line.row.map_or(&b""[..], |row| text.line(row));
-    let stays = |old: &Old<'_>, new: &[u8]| match old.quoted {
+    let bytes = |line: &OldLine<'_>| line.row.map_or(&b""[..], |row| text.line(row));
+    let stays = |old: &OldLine<'_>, new: &[u8]| match old.quoted {
         Some(quoted) if trailing(quoted) == trailing(new) => true,
         // Plain AP cannot spell trailing blanks, so a line inside a range keeps those it has.
         None if !edit.verbatim && edit.snippet.is_some() && edit.old_side != edit.content => true,
@@ -59,7 +59,7 @@ pub fn splices<'a>(
 }
 
 /// A blank line that the file lacks only lost its `+` if the new text around it has one between its lines.
-fn write_lost_blanks(kept: &mut Vec<(usize, usize)>, old: &[Old<'_>], content: &Fitted<'_>) {
+fn write_lost_blanks(kept: &mut Vec<(usize, usize)>, old: &[OldLine<'_>], content: &Fitted<'_>) {
     let texts: Vec<usize> = kept.iter().map(|&(_, to)| to).filter(|&to| !is_blank(&content[to])).collect();
     let is_parted = |to: usize| {
         let below = texts.partition_point(|&text| text < to);
@@ -95,7 +95,7 @@ fn trailing(line: &[u8]) -> &[u8] {
     &line[trim_end(line).len()..]
 }
 
-fn old_lines<'a>(text: &Lines, edit: &TextEdit<'a>, snippet: &RowRange, target: &RowRange) -> Vec<Old<'a>> {
+fn old_lines<'a>(text: &Lines, edit: &TextEdit<'a>, snippet: &RowRange, target: &RowRange) -> Vec<OldLine<'a>> {
     let is_hunk = edit.verbatim && edit.source.tail.is_none() && !edit.source.scope_end;
     let takes_blanks = edit.source.leading_blank_lines + edit.source.trailing_blank_lines > 0;
     if is_hunk && !takes_blanks && edit.snippet.is_some() && !edit.only_moves_blank_lines() {
@@ -104,7 +104,7 @@ fn old_lines<'a>(text: &Lines, edit: &TextEdit<'a>, snippet: &RowRange, target: 
         let is_empty = |row: &usize| is_blank(text.line(*row));
         let line = |line: &'a [u8]| {
             let row = if is_blank(line) { rows.next_if(is_empty) } else { rows.find(|row| !is_empty(row)) };
-            Old { row, quoted: Some(line) }
+            OldLine { row, quoted: Some(line) }
         };
         return edit.old_side.iter().map(|it| it.as_bytes()).map(line).collect();
     }
@@ -113,7 +113,7 @@ fn old_lines<'a>(text: &Lines, edit: &TextEdit<'a>, snippet: &RowRange, target: 
     let mut quotes = quoting.into_iter().flat_map(|it| it.beside(text, snippet.clone())).peekable();
     let line = |row: usize| {
         let blank = || (quoting.is_some() && snippet.contains(&row) && !edit.verbatim).then_some(&b""[..]);
-        Old { row: Some(row), quoted: quotes.next_if(|quote| quote.1 == row).map(|quote| quote.0).or_else(blank) }
+        OldLine { row: Some(row), quoted: quotes.next_if(|quote| quote.1 == row).map(|quote| quote.0).or_else(blank) }
     };
     target.clone().map(line).collect()
 }

@@ -4,8 +4,8 @@ use super::edit::TextEdit;
 use super::haystack::Haystack;
 use super::mend;
 use crate::locate::{Deviation, Fuzzy, Matches, Pattern, RowRange, Tolerance};
-use crate::plan::refusal::Failure;
-use crate::plan::{Cause, Part, Repair};
+use crate::plan::refusal::Rejection;
+use crate::plan::{Cause, LocatorPart, Repair};
 use crate::syntax::{self, BlockKind};
 use crate::text::{Rows, is_blank};
 
@@ -14,7 +14,7 @@ const MAX_ANCHOR_MATCHES: usize = 1000;
 
 pub struct Candidates {
     /// Those that hold a match, from the top down. With no anchor, there is one for the whole file.
-    pub scopes: Vec<Scope>,
+    pub scopes: Vec<SearchScope>,
     /// Of the snippet, also outside the scopes.
     pub matches: Matches,
     /// Of the tail, also above the snippet.
@@ -26,7 +26,7 @@ pub struct Candidates {
 
 /// The part of the text that one match of the anchors leaves to search in.
 #[derive(Debug, Clone)]
-pub struct Scope {
+pub struct SearchScope {
     /// Empty if the edit has no anchor.
     pub anchor: RowRange,
     /// A match must start above this row.
@@ -35,7 +35,7 @@ pub struct Scope {
     pub is_block: bool,
 }
 
-impl Scope {
+impl SearchScope {
     pub fn below_row(row: usize, file: &Haystack<'_>) -> Self {
         Self { anchor: row..row, end: file.text.count(), is_block: false }
     }
@@ -70,7 +70,7 @@ impl Scope {
 }
 
 /// A locator is repaired, as far as `tolerance` allows, only if it has no exact match. An error says what is missing.
-pub fn find(file: &Haystack<'_>, edit: &TextEdit<'_>, tolerance: Tolerance) -> Result<Candidates, Failure> {
+pub fn find(file: &Haystack<'_>, edit: &TextEdit<'_>, tolerance: Tolerance) -> Result<Candidates, Rejection> {
     let mut repairs = Vec::new();
     let mut scopes = scopes(file, edit, tolerance, &mut repairs)?;
     let Some(snippet) = edit.snippet else {
@@ -84,7 +84,7 @@ pub fn find(file: &Haystack<'_>, edit: &TextEdit<'_>, tolerance: Tolerance) -> R
     if matches.is_empty() {
         let in_scope = |rows: &RowRange| scopes.iter().any(|it| it.first(file, std::slice::from_ref(rows)).is_some());
         let admit = |found: &Fuzzy| in_scope(&found.rows) && mend::mend(file, edit, found).is_some();
-        let found = only(file.finder.fuzzy(snippet, file.language, tolerance, admit), Part::Snippet)?;
+        let found = only(file.finder.fuzzy(snippet, file.language, tolerance, admit), LocatorPart::Snippet)?;
         repairs.push((&found.deviation).into());
         (matches, fuzzy) = ([found.rows.clone()].into(), Some(found));
     }
@@ -96,7 +96,7 @@ pub fn find(file: &Haystack<'_>, edit: &TextEdit<'_>, tolerance: Tolerance) -> R
         first.is_some()
     });
     let Some(first) = scopes.first().and_then(|scope| scope.first(file, &matches)) else {
-        return Err(Cause::OutsideAnchor(Part::Snippet).at(matches.iter().cloned()));
+        return Err(Cause::OutsideAnchor(LocatorPart::Snippet).at(matches.iter().cloned()));
     };
     let tails = tails(file, edit, first.end, tolerance, &mut repairs)?;
     Ok(Candidates { scopes, matches, tails, fuzzy, repairs })
@@ -108,15 +108,15 @@ pub fn scopes(
     edit: &TextEdit<'_>,
     tolerance: Tolerance,
     repairs: &mut Vec<Repair>,
-) -> Result<Vec<Scope>, Failure> {
-    let mut scopes = vec![Scope::below_row(0, file)];
+) -> Result<Vec<SearchScope>, Rejection> {
+    let mut scopes = vec![SearchScope::below_row(0, file)];
     for anchor in edit.anchors() {
         let matches = anchor_matches(file, anchor, tolerance, repairs)?;
         let count: usize = scopes.iter().map(|outer| outer.below(&matches).len()).sum();
         match count {
-            0 => return Err(Cause::OutsideAnchor(Part::Anchor).at(matches.iter().cloned())),
+            0 => return Err(Cause::OutsideAnchor(LocatorPart::Anchor).at(matches.iter().cloned())),
             1..=MAX_ANCHOR_MATCHES => scopes = scopes.iter().flat_map(|outer| within(file, outer, &matches)).collect(),
-            _ => return Err(Cause::Ambiguous(Part::Anchor, count).at(matches.iter().cloned())),
+            _ => return Err(Cause::Ambiguous(LocatorPart::Anchor, count).at(matches.iter().cloned())),
         }
     }
     Ok(scopes)
@@ -127,7 +127,7 @@ fn anchor_matches(
     anchor: Pattern<'_>,
     tolerance: Tolerance,
     repairs: &mut Vec<Repair>,
-) -> Result<Matches, Failure> {
+) -> Result<Matches, Rejection> {
     let exact = file.finder.exact(anchor);
     if !exact.is_empty() {
         return Ok(exact);
@@ -142,7 +142,7 @@ fn anchor_matches(
     }
     // Lines that differ from the anchor only in spacing are twins like any others, and the snippet may tell them apart.
     if found.first().is_none_or(|first| first.deviation != Deviation::Retyped) {
-        found = vec![only(found, Part::Anchor)?];
+        found = vec![only(found, LocatorPart::Anchor)?];
     }
     repairs.push((&found[0].deviation).into());
     Ok(found.into_iter().map(|it| it.rows).collect())
@@ -165,11 +165,15 @@ fn shortened_headers(file: &Haystack<'_>, anchor: Pattern<'_>) -> Matches {
     (0..file.text.count()).filter(is_header).map(|row| row..row + 1).collect()
 }
 
-fn within<'a>(file: &'a Haystack<'_>, outer: &'a Scope, matches: &'a [RowRange]) -> impl Iterator<Item = Scope> + 'a {
+fn within<'a>(
+    file: &'a Haystack<'_>,
+    outer: &'a SearchScope,
+    matches: &'a [RowRange],
+) -> impl Iterator<Item = SearchScope> + 'a {
     let anchors = outer.below(matches);
     let next_starts = anchors.iter().skip(1).map(|next| next.start).chain([outer.end]);
     let ends: Vec<Option<usize>> = anchors.iter().map(|anchor| block_end(file, anchor)).collect();
-    anchors.iter().zip(ends).zip(next_starts).map(|((anchor, end), next)| Scope {
+    anchors.iter().zip(ends).zip(next_starts).map(|((anchor, end), next)| SearchScope {
         anchor: anchor.clone(),
         end: end.unwrap_or(next),
         is_block: end.is_some() || (outer.is_block && next == outer.end),
@@ -191,7 +195,7 @@ fn tails(
     row: usize,
     tolerance: Tolerance,
     repairs: &mut Vec<Repair>,
-) -> Result<Matches, Failure> {
+) -> Result<Matches, Rejection> {
     let Some(tail) = edit.tail() else { return Ok(Matches::default()) };
     let exact = file.finder.exact(tail);
     let is_needless = edit.snippet.is_some_and(|snippet| snippet.ends_with(tail))
@@ -204,7 +208,7 @@ fn tails(
             // The range takes the tail's whole line, so the tail has to name all of it.
             let tolerance = tolerance.min(Tolerance::WholeLines);
             let found = file.finder.fuzzy(tail, file.language, tolerance, |found| found.rows.start >= row);
-            let found = only(found, Part::Tail)?;
+            let found = only(found, LocatorPart::Tail)?;
             repairs.push((&found.deviation).into());
             Ok([found.rows].into())
         }
@@ -212,7 +216,7 @@ fn tails(
 }
 
 /// A repair has to give exactly one place.
-fn only(mut found: Vec<Fuzzy>, part: Part) -> Result<Fuzzy, Failure> {
+fn only(mut found: Vec<Fuzzy>, part: LocatorPart) -> Result<Fuzzy, Rejection> {
     match found.len() {
         0 | 1 => found.pop().ok_or(Cause::NotFound(part).into()),
         count => Err(Cause::Ambiguous(part, count).at(found.into_iter().map(|it| it.rows))),

@@ -1,26 +1,26 @@
 //! The second stage: which of a snippet's matches is meant. One of several equals is never taken.
 
-use super::candidates::{Candidates, Scope};
+use super::candidates::{Candidates, SearchScope};
 use super::draft::Draft;
-use super::edit::{Order, TextEdit};
+use super::edit::{EditOrder, TextEdit};
 use super::haystack::Haystack;
 use super::siblings::Siblings;
 use crate::locate::{RowRange, blanks_below};
 use crate::patch::{Locator, Position, Verb};
-use crate::plan::refusal::Failure;
-use crate::plan::{Cause, Part, Rule};
+use crate::plan::refusal::Rejection;
+use crate::plan::{Cause, LocatorPart, Rule};
 use crate::text::{Rows, indent, is_blank};
 
 pub struct Choice {
     pub rows: RowRange,
-    pub scope: Scope,
+    pub scope: SearchScope,
     pub rule: Rule,
 }
 
 /// What the other edits have to say about this one's place.
 #[derive(Clone, Copy)]
-pub struct Context<'c, 't> {
-    pub cursor: Cursor,
+pub struct ChoiceContext<'c, 't> {
+    pub cursor: PreviousEdit,
     pub siblings: &'c Siblings<'t>,
     /// What the earlier ones have changed in the text.
     pub draft: &'c Draft<'t>,
@@ -28,7 +28,7 @@ pub struct Context<'c, 't> {
 
 /// The place of the block's previous edit.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Cursor {
+pub struct PreviousEdit {
     pub start: usize,
     pub end: usize,
     pub was_done: bool,
@@ -36,14 +36,14 @@ pub struct Cursor {
     pub went_back: bool,
 }
 
-impl Cursor {
+impl PreviousEdit {
     /// How many of the matches lie above it.
     pub fn passed(self, matches: &[RowRange]) -> usize {
         matches.partition_point(|rows| rows.start < self.end)
     }
 
     fn can_choose(self, edit: &TextEdit<'_>) -> bool {
-        !self.went_back && edit.order != Order::Free
+        !self.went_back && edit.order != EditOrder::Free
     }
 }
 
@@ -51,10 +51,10 @@ pub fn choose(
     file: &Haystack<'_>,
     edit: &TextEdit<'_>,
     candidates: &Candidates,
-    context: Context<'_, '_>,
-) -> Result<Choice, Failure> {
+    context: ChoiceContext<'_, '_>,
+) -> Result<Choice, Rejection> {
     let (scopes, matches) = (&candidates.scopes, &candidates.matches[..]);
-    let choice = |scope: &Scope, (rows, rule): (RowRange, Rule)| Choice { rows, scope: scope.clone(), rule };
+    let choice = |scope: &SearchScope, (rows, rule): (RowRange, Rule)| Choice { rows, scope: scope.clone(), rule };
     match &scopes[..] {
         [scope, ..] if edit.snippet.is_none() => Ok(choice(scope, without_text(file, edit, context)?)),
         [whole] if !edit.is_anchored() => {
@@ -88,8 +88,8 @@ pub fn named_by_position(file: &Haystack<'_>, edit: &TextEdit<'_>, matches: &[Ro
 fn without_text(
     file: &Haystack<'_>,
     edit: &TextEdit<'_>,
-    context: Context<'_, '_>,
-) -> Result<(RowRange, Rule), Failure> {
+    context: ChoiceContext<'_, '_>,
+) -> Result<(RowRange, Rule), Rejection> {
     let (text, count) = (file.text, file.text.count());
     match (&edit.source.snippet, edit.position) {
         (Locator::Start, _) => Ok((0..0, Rule::FileEdge)),
@@ -110,8 +110,8 @@ fn among_twins(
     file: &Haystack<'_>,
     edit: &TextEdit<'_>,
     twins: &[RowRange],
-    Context { cursor, siblings, .. }: Context<'_, '_>,
-) -> Result<(usize, Rule), Failure> {
+    ChoiceContext { cursor, siblings, .. }: ChoiceContext<'_, '_>,
+) -> Result<(usize, Rule), Rejection> {
     if let Some(named) = named_by_position(file, edit, twins) {
         return Ok(named);
     }
@@ -134,15 +134,15 @@ fn among_twins(
 fn under_anchor(
     file: &Haystack<'_>,
     edit: &TextEdit<'_>,
-    scope: &Scope,
+    scope: &SearchScope,
     matches: &[RowRange],
-    context: Context<'_, '_>,
-) -> Result<(RowRange, Rule), Failure> {
+    context: ChoiceContext<'_, '_>,
+) -> Result<(RowRange, Rule), Rejection> {
     match (scope.overlapping(matches), scope.below(matches)) {
         (Some(overlapping), []) => Ok((overlapping.clone(), Rule::OnAnchor)),
         (Some(overlapping), [below, ..]) => Err(ambiguous(&[overlapping.clone(), below.clone()])),
         (None, []) => {
-            let rows = scope.in_decorators(file, matches).ok_or(Cause::OutsideAnchor(Part::Snippet))?;
+            let rows = scope.in_decorators(file, matches).ok_or(Cause::OutsideAnchor(LocatorPart::Snippet))?;
             Ok((rows.clone(), Rule::DecoratorOfAnchor))
         }
         (None, [only]) => Ok((only.clone(), Rule::BelowAnchor)),
@@ -157,10 +157,10 @@ fn under_anchor(
 fn among_twins_below_anchor(
     file: &Haystack<'_>,
     edit: &TextEdit<'_>,
-    scope: &Scope,
+    scope: &SearchScope,
     twins: &[RowRange],
-    Context { cursor, siblings, draft }: Context<'_, '_>,
-) -> Result<(usize, Rule), Failure> {
+    ChoiceContext { cursor, siblings, draft }: ChoiceContext<'_, '_>,
+) -> Result<(usize, Rule), Rejection> {
     if let Some(named) = named_by_position(file, edit, twins) {
         return Ok(named);
     }
@@ -196,10 +196,10 @@ fn at_own_depth(file: &Haystack<'_>, edit: &TextEdit<'_>, twins: &[RowRange]) ->
 }
 
 /// A model that dedents a method dedents its header too.
-fn anchor_has_true_depth(file: &Haystack<'_>, edit: &TextEdit<'_>, scope: &Scope) -> bool {
+fn anchor_has_true_depth(file: &Haystack<'_>, edit: &TextEdit<'_>, scope: &SearchScope) -> bool {
     edit.anchors().last().is_some_and(|anchor| indent(anchor.first()) == indent(file.text.line(scope.anchor.start)))
 }
 
-fn ambiguous(twins: &[RowRange]) -> Failure {
-    Cause::Ambiguous(Part::Snippet, twins.len()).at(twins.iter().cloned())
+fn ambiguous(twins: &[RowRange]) -> Rejection {
+    Cause::Ambiguous(LocatorPart::Snippet, twins.len()).at(twins.iter().cloned())
 }

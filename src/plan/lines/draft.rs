@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::view::{Spot, View};
+use super::view::{DraftView, Spot};
 use crate::locate::RowRange;
 use crate::text::{Lines, Rows, is_blank, trim};
 
@@ -37,7 +37,7 @@ impl<'a> Splice<'a> {
 
 /// One line that goes in above a row of the base, or that row going out.
 #[derive(Debug, Clone, Copy)]
-pub struct Change<'d> {
+pub struct LineChange<'d> {
     pub row: usize,
     pub edit: usize,
     pub kind: ChangeKind<'d>,
@@ -49,7 +49,7 @@ pub enum ChangeKind<'d> {
     Remove { joins_gaps: bool },
 }
 
-impl Change<'_> {
+impl LineChange<'_> {
     /// The row of the base that follows it.
     pub fn next_row(&self) -> usize {
         self.row + usize::from(matches!(self.kind, ChangeKind::Remove { .. }))
@@ -62,20 +62,20 @@ impl Change<'_> {
 
 pub struct Draft<'t> {
     pub base: &'t Lines,
-    pub(super) slots: BTreeMap<usize, Slot<'t>>,
+    pub(super) slots: BTreeMap<usize, RowSlot<'t>>,
     /// The hashes of the written lines, trimmed. Only edits that build on others need them.
     written_keys: OnceCell<HashSet<u64>>,
 }
 
 /// What has happened at one row of the base.
 #[derive(Default)]
-pub(super) struct Slot<'t> {
-    pub above: Vec<Written<'t>>,
+pub(super) struct RowSlot<'t> {
+    pub above: Vec<WrittenLine<'t>>,
     pub removed_by: Option<usize>,
     joins_gaps: bool,
 }
 
-pub(super) struct Written<'t> {
+pub(super) struct WrittenLine<'t> {
     pub line: Cow<'t, [u8]>,
     pub by: usize,
     pub removed_by: Option<usize>,
@@ -111,7 +111,7 @@ impl<'t> Draft<'t> {
     /// An edit that has already put just these lines at the splice's place.
     pub fn repeater_of(&self, splice: &Splice<'_>) -> Option<usize> {
         let above = &self.slots.get(&splice.rows.start).filter(|_| !splice.lines.is_empty())?.above;
-        let is_same = |run: &&[Written<'_>]| run.iter().map(|written| &written.line).eq(&splice.lines);
+        let is_same = |run: &&[WrittenLine<'_>]| run.iter().map(|written| &written.line).eq(&splice.lines);
         above.chunk_by(|left, right| left.by == right.by).find(is_same).map(|run| run[0].by)
     }
 
@@ -145,11 +145,16 @@ impl<'t> Draft<'t> {
     pub fn overwrite(&mut self, edit: usize, row: usize, line: Option<Vec<u8>>) {
         let slot = self.slots.entry(row).or_default();
         slot.removed_by = Some(edit);
-        slot.above.extend(line.map(|line| Written { line: line.into(), by: edit, removed_by: None, is_gap: false }));
+        slot.above.extend(line.map(|line| WrittenLine {
+            line: line.into(),
+            by: edit,
+            removed_by: None,
+            is_gap: false,
+        }));
     }
 
     /// Applies splices that are in order, whose rows are the base's or else the view's.
-    pub fn apply(&mut self, edit: usize, splices: Vec<Splice<'t>>, view: Option<&View>) {
+    pub fn apply(&mut self, edit: usize, splices: Vec<Splice<'t>>, view: Option<&DraftView>) {
         let spot = |row: usize| view.map_or(Spot { row, index: None }, |view| view.spots[row]);
         // From the bottom up, so that a view's indices hold.
         for splice in splices.into_iter().rev() {
@@ -181,21 +186,22 @@ impl<'t> Draft<'t> {
         let index = index.or_else(replacement).unwrap_or(slot.above.len());
         let text = splice.gaps.0..splice.lines.len() - splice.gaps.1;
         let lines = splice.lines.into_iter().enumerate();
-        let lines = lines.map(|(at, line)| Written { line, by: edit, removed_by: None, is_gap: !text.contains(&at) });
+        let lines =
+            lines.map(|(at, line)| WrittenLine { line, by: edit, removed_by: None, is_gap: !text.contains(&at) });
         slot.above.splice(index..index, lines);
     }
 
     /// What the edits that are kept come to, from the top down.
-    pub fn changes(&self, keep: &dyn Fn(usize) -> bool) -> Vec<Change<'_>> {
+    pub fn changes(&self, keep: &dyn Fn(usize) -> bool) -> Vec<LineChange<'_>> {
         let mut changes = Vec::with_capacity(self.slots.len() * 2);
         for (&row, slot) in &self.slots {
-            for Written { line, by, is_gap, removed_by } in &slot.above {
+            for WrittenLine { line, by, is_gap, removed_by } in &slot.above {
                 if keep(*by) && !removed_by.is_some_and(keep) {
-                    changes.push(Change { row, edit: *by, kind: ChangeKind::Add { line, is_gap: *is_gap } });
+                    changes.push(LineChange { row, edit: *by, kind: ChangeKind::Add { line, is_gap: *is_gap } });
                 }
             }
             if let Some(edit) = slot.removed_by.filter(|&edit| keep(edit)) {
-                changes.push(Change { row, edit, kind: ChangeKind::Remove { joins_gaps: slot.joins_gaps } });
+                changes.push(LineChange { row, edit, kind: ChangeKind::Remove { joins_gaps: slot.joins_gaps } });
             }
         }
         changes

@@ -4,16 +4,16 @@ use super::moving::Arrival;
 use crate::locate::{Line, Pattern, RowRange, closing_remark};
 use crate::patch::{Format, LineEdit, Locator, Patch, Position, Span, Value, Verb};
 use crate::plan::task::Task;
-use crate::plan::{Part, Repair};
+use crate::plan::{LocatorPart, Repair};
 use crate::syntax::{self, Language, LineStart};
-use crate::text::{Lines, is_blank, solid};
+use crate::text::{Lines, is_blank, non_blank_range};
 
 #[derive(Debug, Clone, Copy)]
 pub struct TextEdit<'a> {
     pub number: usize,
     /// Tells the blocks of a file apart. Each starts at the top again.
     pub block: usize,
-    pub order: Order,
+    pub order: EditOrder,
     /// As the patch has it.
     pub source: &'a LineEdit<'a>,
     pub position: Option<Position>,
@@ -40,7 +40,7 @@ pub struct TextEdit<'a> {
 
 /// What the format says about the order of a file's edits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Order {
+pub enum EditOrder {
     /// From the top down. Going back up is a repair.
     Required,
     /// AP 3.0 asks for none, but its writers go down the file too.
@@ -62,14 +62,14 @@ impl<'a> TextEdit<'a> {
     pub fn new(task: Task<'_>, source: &'a LineEdit<'a>, patch: &Patch<'_>, language: Language) -> Self {
         let old_side = match &source.snippet {
             Locator::Text(value) if value.verbatim => &value.lines[..],
-            Locator::Text(value) => value.solid_lines(),
+            Locator::Text(value) => value.trimmed_lines(),
             Locator::Start | Locator::End => &[],
         };
         let (format, is_compact) = patch.style_of(task.block);
         let order = match format {
-            _ if task.block.ordered => Order::Required,
-            Format::SearchReplace => Order::Free,
-            _ => Order::Usual,
+            _ if task.block.ordered => EditOrder::Required,
+            Format::SearchReplace => EditOrder::Free,
+            _ => EditOrder::Usual,
         };
         let written = &source.content.lines[..];
         let mut edit = Self {
@@ -94,7 +94,7 @@ impl<'a> TextEdit<'a> {
         }
         let remark = remark_in(written, language);
         let lines = &written[..remark.unwrap_or(written.len())];
-        let text = solid(lines);
+        let text = non_blank_range(lines);
         (edit.content, edit.lost_remark) = (&lines[text.clone()], remark.is_some());
         if task.line_edit().is_some() {
             let last_edit = patch.files.last().and_then(|file| file.edits.last());
@@ -109,7 +109,7 @@ impl<'a> TextEdit<'a> {
     /// The edit with all its content, for a place where a `#` line is text.
     pub fn with_remark(self) -> Self {
         let gaps = Gaps { above: self.gaps.above, ..Gaps::default() };
-        Self { content: self.source.content.solid_lines(), gaps, lost_remark: false, ..self }
+        Self { content: self.source.content.trimmed_lines(), gaps, lost_remark: false, ..self }
     }
 
     pub fn repair(&self) -> Option<Repair> {
@@ -162,7 +162,7 @@ impl<'a> TextEdit<'a> {
 
     /// The content from its first line with text to its last.
     pub fn content_lines(&self) -> Vec<&'a [u8]> {
-        self.content[solid(self.content)].iter().map(|line| line.as_bytes()).collect()
+        self.content[non_blank_range(self.content)].iter().map(|line| line.as_bytes()).collect()
     }
 
     pub fn declares(&self, language: Language) -> bool {
@@ -187,18 +187,18 @@ impl<'a> TextEdit<'a> {
     /// The row at which a diff's line number puts the snippet's first text.
     pub fn stated_row(&self) -> Option<usize> {
         let Position::Rows { old, .. } = self.position? else { return None };
-        Some(old.saturating_add(solid(self.old_side).start))
+        Some(old.saturating_add(non_blank_range(self.old_side).start))
     }
 
     pub fn match_at_stated_row(&self, text: &Lines) -> Option<RowRange> {
         self.snippet?.through(text, self.stated_row()?, 0)
     }
 
-    pub fn span_of(&self, part: Part) -> Option<Span> {
+    pub fn span_of(&self, part: LocatorPart) -> Option<Span> {
         let anchors = &self.source.anchors;
         match (part, &self.source.snippet, &self.source.tail) {
-            (Part::Anchor, ..) => Some(anchors.first()?.span.start..anchors.last()?.span.end),
-            (Part::Snippet, Locator::Text(value), _) | (Part::Tail, _, Some(Locator::Text(value))) => {
+            (LocatorPart::Anchor, ..) => Some(anchors.first()?.span.start..anchors.last()?.span.end),
+            (LocatorPart::Snippet, Locator::Text(value), _) | (LocatorPart::Tail, _, Some(Locator::Text(value))) => {
                 Some(value.span.clone())
             }
             _ => None,

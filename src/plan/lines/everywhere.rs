@@ -3,29 +3,29 @@
 use bstr::ByteSlice;
 use foldhash::HashMap;
 
-use super::candidates::{self, Candidates, Scope};
+use super::already_applied::{self, maybe_applied};
+use super::candidates::{self, Candidates, SearchScope};
 use super::choice::Choice;
 use super::draft::Draft;
 use super::edit::TextEdit;
 use super::haystack::Haystack;
 use super::place::at_choice;
-use super::standing::{self, maybe_applied};
 use super::substitution::{Substituted, Substitution, substitute, substitute_at};
-use super::verdict::{Placement, Remains, Verdict};
+use super::verdict::{EditVerdict, Placement, Remains};
 use crate::locate::{Pattern, RowRange, Tolerance, whole_words};
 use crate::patch::Verb;
-use crate::plan::refusal::Failure;
-use crate::plan::{Cause, Count, Part, Repair, Rule};
+use crate::plan::refusal::Rejection;
+use crate::plan::{Cause, Count, LocatorPart, Repair, Rule};
 use crate::syntax;
 use crate::text::{Rows, is_blank, overlap, trim};
 
 /// The rows that an edit reaches: the file, or its anchor's block with the header and its decorators.
-pub fn reach(file: &Haystack<'_>, edit: &TextEdit<'_>, repairs: &mut Vec<Repair>) -> Result<RowRange, Failure> {
+pub fn reach(file: &Haystack<'_>, edit: &TextEdit<'_>, repairs: &mut Vec<Repair>) -> Result<RowRange, Rejection> {
     let (text, language) = (file.text, file.language);
     if !edit.is_anchored() {
         return Ok(0..text.count());
     }
-    let block = |Scope { anchor, .. }: &Scope| {
+    let block = |SearchScope { anchor, .. }: &SearchScope| {
         let mut blocks = anchor.clone().rev().filter_map(|row| Some(row..file.block_at(row)?.end));
         let is_one_liner = || syntax::declaration(language, &vec![text.line(anchor.start)]).is_some();
         let rows = blocks.find(|rows| rows.end >= anchor.end).or_else(|| is_one_liner().then(|| anchor.clone()));
@@ -33,16 +33,18 @@ pub fn reach(file: &Haystack<'_>, edit: &TextEdit<'_>, repairs: &mut Vec<Repair>
         Ok(syntax::decorators_above(language, text, rows.start).start..rows.end)
     };
     let scopes = candidates::scopes(file, edit, Tolerance::Any, repairs)?;
-    let mut blocks = scopes.iter().map(block).collect::<Result<Vec<_>, Failure>>()?;
+    let mut blocks = scopes.iter().map(block).collect::<Result<Vec<_>, Rejection>>()?;
     // Of several, the one that has the content may be what an earlier run took.
     let sides = [edit.snippet, edit.new_side()];
     if blocks.len() > 1 {
         blocks.retain(|rows| sides.iter().flatten().any(|&side| first_in(file, side, rows).is_some()));
     }
     match &blocks[..] {
-        [] => Err(Cause::NotFound(Part::Snippet).into()),
+        [] => Err(Cause::NotFound(LocatorPart::Snippet).into()),
         [only] => Ok(only.clone()),
-        _ => Err(Cause::Ambiguous(Part::Anchor, blocks.len()).at(blocks.iter().map(|it| it.start..it.start + 1))),
+        _ => {
+            Err(Cause::Ambiguous(LocatorPart::Anchor, blocks.len()).at(blocks.iter().map(|it| it.start..it.start + 1)))
+        }
     }
 }
 
@@ -76,7 +78,7 @@ fn is_live(edit: &TextEdit<'_>) -> bool {
 
 /// What the other edits have done with a row of the file.
 #[derive(Clone, Copy, PartialEq)]
-enum Fate {
+enum RowState {
     Stays,
     Replaced,
     /// By the edit with this number. The substitutions went along.
@@ -89,7 +91,7 @@ pub fn place<'t>(
     edits: &'t [TextEdit<'t>],
     substitutions: &[Substitution<'t>],
     draft: &mut Draft<'t>,
-    verdicts: &mut [Verdict<'t>],
+    verdicts: &mut [EditVerdict<'t>],
 ) {
     if !edits.iter().any(is_live) {
         return;
@@ -99,7 +101,7 @@ pub fn place<'t>(
     let is_within_lines = |edit: &TextEdit<'_>| substitutions.iter().any(|it| it.number == edit.number);
     for (edit, verdict) in edits.iter().zip(&mut *verdicts).filter(|(edit, _)| is_live(edit) && !is_within_lines(edit))
     {
-        *verdict = pass.replace_lines(edit).unwrap_or_else(Verdict::from);
+        *verdict = pass.replace_lines(edit).unwrap_or_else(EditVerdict::from);
     }
     pass.substitute_in_written_lines(edits, verdicts);
     pass.substitute_in_file();
@@ -110,8 +112,13 @@ pub fn place<'t>(
     }
 }
 
-fn fates(file: &Haystack<'_>, edits: &[TextEdit<'_>], verdicts: &[Verdict<'_>], draft: &Draft<'_>) -> Vec<Fate> {
-    let mut fates = vec![Fate::Stays; file.text.count()];
+fn fates(
+    file: &Haystack<'_>,
+    edits: &[TextEdit<'_>],
+    verdicts: &[EditVerdict<'_>],
+    draft: &Draft<'_>,
+) -> Vec<RowState> {
+    let mut fates = vec![RowState::Stays; file.text.count()];
     let kept = || edits.iter().zip(verdicts).filter(|(edit, _)| !edit.is_skipped && !edit.source.everywhere);
     let removers: HashMap<usize, bool> = kept().map(|(edit, _)| (edit.number, edit.is_part_of_move())).collect();
     for (edit, verdict) in kept().filter(|(edit, _)| !edit.is_part_of_move()) {
@@ -119,16 +126,16 @@ fn fates(file: &Haystack<'_>, edits: &[TextEdit<'_>], verdicts: &[Verdict<'_>], 
             |rows: &RowRange| edit.new_side().is_some_and(|it| it.through(file.text, rows.start, 0).is_some());
         let rows = match verdict {
             // Content says how all of its target is to read, unless the edit quoted the new words.
-            Verdict::Placed(it) if edit.verb() == Verb::Replace && it.rule != Rule::WrittenLines => &it.target,
-            Verdict::Stands(rows, _) | Verdict::Gone(_, Remains::Content(rows)) if has_content(rows) => rows,
+            EditVerdict::Placed(it) if edit.verb() == Verb::Replace && it.rule != Rule::WrittenLines => &it.target,
+            EditVerdict::Stands(rows, _) | EditVerdict::Gone(_, Remains::Content(rows)) if has_content(rows) => rows,
             _ => continue,
         };
-        fates[rows.clone()].fill(Fate::Replaced);
+        fates[rows.clone()].fill(RowState::Replaced);
     }
     for (row, edit) in draft.removals() {
         match removers.get(&edit) {
-            Some(true) => fates[row] = Fate::Moved(edit),
-            Some(false) => fates[row] = Fate::Replaced,
+            Some(true) => fates[row] = RowState::Moved(edit),
+            Some(false) => fates[row] = RowState::Replaced,
             None => {}
         }
     }
@@ -139,20 +146,20 @@ struct Pass<'p, 't> {
     file: &'p Haystack<'t>,
     substitutions: &'p [Substitution<'t>],
     draft: &'p mut Draft<'t>,
-    fates: Vec<Fate>,
+    fates: Vec<RowState>,
     /// By each substitution's number, the row of every occurrence that it changed.
     changed: HashMap<usize, Vec<usize>>,
 }
 
 impl<'t> Pass<'_, 't> {
     /// Where the snippet or the content has several lines, each match is replaced as REPLACE would do it.
-    fn replace_lines(&mut self, edit: &TextEdit<'t>) -> Result<Verdict<'t>, Failure> {
+    fn replace_lines(&mut self, edit: &TextEdit<'t>) -> Result<EditVerdict<'t>, Rejection> {
         let (file, mut repairs) = (self.file, Vec::new());
         let rows = reach(file, edit, &mut repairs)?;
-        let snippet = edit.snippet.ok_or(Cause::NotFound(Part::Snippet))?;
+        let snippet = edit.snippet.ok_or(Cause::NotFound(LocatorPart::Snippet))?;
         let matches = file.finder.exact(snippet);
         let is_part = |row: &usize| {
-            let is_open = self.fates[*row] != Fate::Replaced && trim(file.text.line(*row)) != trim(snippet.first());
+            let is_open = self.fates[*row] != RowState::Replaced && trim(file.text.line(*row)) != trim(snippet.first());
             is_open && first_in(file, snippet, &(*row..row + 1)).is_some()
         };
         if let Some(row) = rows.clone().filter(|_| snippet.lines().len() == 1).find(is_part) {
@@ -161,24 +168,25 @@ impl<'t> Pass<'_, 't> {
         let candidates = Candidates { scopes: Vec::new(), matches, tails: [].into(), fuzzy: None, repairs: Vec::new() };
         let mut changed = Vec::new();
         for found in candidates.matches.iter().filter(|found| rows.contains(&found.start)) {
-            match self.fates[found.clone()].iter().find(|&&fate| fate != Fate::Stays) {
-                Some(&Fate::Moved(other)) => return Err(Cause::Overlaps(other).at([found.clone()])),
+            match self.fates[found.clone()].iter().find(|&&fate| fate != RowState::Stays) {
+                Some(&RowState::Moved(other)) => return Err(Cause::Overlaps(other).at([found.clone()])),
                 Some(_) => continue,
                 None => {}
             }
-            let choice = Choice { rows: found.clone(), scope: Scope::below_row(0, file), rule: Rule::EveryOccurrence };
+            let choice =
+                Choice { rows: found.clone(), scope: SearchScope::below_row(0, file), rule: Rule::EveryOccurrence };
             match at_choice(file, edit, &candidates, &choice)? {
-                Verdict::Placed(placement) => {
+                EditVerdict::Placed(placement) => {
                     if let Some(other) = self.draft.changer_of(&placement.target) {
                         return Err(Cause::Overlaps(other).at([found.clone()]));
                     }
-                    self.fates[found.clone()].fill(Fate::Replaced);
+                    self.fates[found.clone()].fill(RowState::Replaced);
                     self.draft.apply(edit.number, placement.splices, None);
                     repairs.extend(placement.repairs.into_iter().filter(|&it| it != Repair::Indentation));
                     changed.push(found.start);
                 }
-                Verdict::Gone(failure, _) | Verdict::Refused(failure) => return Err(failure),
-                Verdict::Stands(..) | Verdict::Idle(..) => {}
+                EditVerdict::Gone(failure, _) | EditVerdict::Refused(failure) => return Err(failure),
+                EditVerdict::Stands(..) | EditVerdict::Idle(..) => {}
             }
         }
         repairs.dedup();
@@ -186,9 +194,9 @@ impl<'t> Pass<'_, 't> {
     }
 
     /// Reaches the lines that an earlier MOVE has brought, and the rest of a line of which a part is replaced.
-    fn substitute_in_written_lines(&mut self, edits: &[TextEdit<'t>], verdicts: &[Verdict<'t>]) {
-        let is_open = |(edit, verdict): &(&TextEdit<'t>, &Verdict<'t>)| match verdict {
-            Verdict::Placed(placement) => {
+    fn substitute_in_written_lines(&mut self, edits: &[TextEdit<'t>], verdicts: &[EditVerdict<'t>]) {
+        let is_open = |(edit, verdict): &(&TextEdit<'t>, &EditVerdict<'t>)| match verdict {
+            EditVerdict::Placed(placement) => {
                 !edit.is_skipped && (edit.arrival.is_some() || placement.rule == Rule::PartOfLine)
             }
             _ => false,
@@ -219,12 +227,12 @@ impl<'t> Pass<'_, 't> {
     }
 
     fn substitute_in_file(&mut self) {
-        for (row, &fate) in self.fates.iter().enumerate().filter(|(_, fate)| **fate != Fate::Replaced) {
+        for (row, &fate) in self.fates.iter().enumerate().filter(|(_, fate)| **fate != RowState::Replaced) {
             let Some(Substituted { line, edits }) = substitute_at(self.substitutions, row, self.file.text.line(row))
             else {
                 continue;
             };
-            if fate == Fate::Stays {
+            if fate == RowState::Stays {
                 // A line that loses all of its words goes.
                 self.draft.overwrite(edits[0], row, Some(line).filter(|line| !is_blank(line)));
             }
@@ -232,12 +240,12 @@ impl<'t> Pass<'_, 't> {
         }
     }
 
-    fn verdict_on(&self, edit: &TextEdit<'t>, substitution: &Substitution<'t>) -> Verdict<'t> {
+    fn verdict_on(&self, edit: &TextEdit<'t>, substitution: &Substitution<'t>) -> EditVerdict<'t> {
         let (text, mut repairs) = (self.file.text, Vec::new());
         let _ = reach(self.file, edit, &mut repairs);
         let changed = self.changed.get(&edit.number).map_or(&[][..], Vec::as_slice);
         let is_open =
-            |row: &usize| self.fates[*row] != Fate::Replaced && substitution.places(text.line(*row)).count() > 0;
+            |row: &usize| self.fates[*row] != RowState::Replaced && substitution.places(text.line(*row)).count() > 0;
         if changed.is_empty()
             && let Some(row) = substitution.rows.clone().find(is_open)
             && let Some(taken) = substitute_at(self.substitutions, row, text.line(row))
@@ -248,23 +256,35 @@ impl<'t> Pass<'_, 't> {
     }
 
     /// Of an edit that reaches `rows`, and has changed an occurrence at each of the rows in `changed`.
-    fn verdict(&self, edit: &TextEdit<'t>, rows: &RowRange, changed: &[usize], repairs: Vec<Repair>) -> Verdict<'t> {
+    fn verdict(
+        &self,
+        edit: &TextEdit<'t>,
+        rows: &RowRange,
+        changed: &[usize],
+        repairs: Vec<Repair>,
+    ) -> EditVerdict<'t> {
         if let (Some(&first), Some(&last)) = (changed.iter().min(), changed.iter().max()) {
             let target = first..self.file.text.count().min(last + 1);
             let placement = Placement::new(target.clone(), target, Vec::new(), Rule::EveryOccurrence);
-            return Verdict::Placed(Placement { repairs, count: Some(Count::Occurrences(changed.len())), ..placement });
+            return EditVerdict::Placed(Placement {
+                repairs,
+                count: Some(Count::Occurrences(changed.len())),
+                ..placement
+            });
         }
         let [snippet, content] = [edit.snippet, edit.new_side()].map(|side| first_in(self.file, side?, rows));
         match (snippet, content) {
-            (Some(_), Some(found)) if edit.snippet != edit.new_side() => Verdict::Stands(found, Rule::ContentStands),
-            (Some(found), _) => Verdict::Idle(found, repairs),
-            (None, Some(found)) if standing::is_tied(edit) => {
-                Verdict::Gone(maybe_applied([found.clone()]), Remains::Content(found))
+            (Some(_), Some(found)) if edit.snippet != edit.new_side() => {
+                EditVerdict::Stands(found, Rule::ContentStands)
+            }
+            (Some(found), _) => EditVerdict::Idle(found, repairs),
+            (None, Some(found)) if already_applied::is_tied(edit) => {
+                EditVerdict::Gone(maybe_applied([found.clone()]), Remains::Content(found))
             }
             // The new name may have been there before, and the old one be misspelled.
-            (None, Some(_)) => Verdict::Gone(Cause::NoOccurrence.into(), Remains::Hole),
-            (None, None) if edit.only_deletes() => Verdict::Gone(Cause::NoOccurrence.into(), Remains::Hole),
-            (None, None) => Verdict::Refused(Cause::NoOccurrence.into()),
+            (None, Some(_)) => EditVerdict::Gone(Cause::NoOccurrence.into(), Remains::Hole),
+            (None, None) if edit.only_deletes() => EditVerdict::Gone(Cause::NoOccurrence.into(), Remains::Hole),
+            (None, None) => EditVerdict::Refused(Cause::NoOccurrence.into()),
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::locate::{Pattern, RowRange, blanks_below, likeness};
 use crate::patch::Verb;
 use crate::plan::Cause;
 use crate::syntax;
-use crate::text::{Rows, indent, is_blank, solid, trim, trim_end};
+use crate::text::{Rows, indent, is_blank, non_blank_range, trim, trim_end};
 
 /// Content as it is to stand, still with its trailing blanks.
 pub type Fitted<'a> = Vec<Cow<'a, [u8]>>;
@@ -120,7 +120,7 @@ fn depth_of_insert(
         return Ok(Depth::Same);
     }
     let lines = edit.content_lines();
-    let gap = edit.gaps.above + solid(edit.content).start;
+    let gap = edit.gaps.above + non_blank_range(edit.content).start;
     let is_at_top = || syntax::is_top_level(file.language, &lines, gap, last_line).ok_or(Cause::UnclearDepth);
     if is_after && own.is_empty() && next.is_empty() && is_at_top()? {
         return Ok(Depth::Same);

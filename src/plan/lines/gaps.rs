@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::iter::repeat_n;
 
-use super::draft::{Change, ChangeKind, Splice};
+use super::draft::{ChangeKind, LineChange, Splice};
 use super::edit::{Gaps, TextEdit};
 use super::haystack::Haystack;
 use crate::locate::{RowRange, blanks_above, blanks_below};
@@ -73,25 +73,25 @@ pub fn add(splices: &mut Vec<Splice<'_>>, edit: &TextEdit<'_>, gaps: Gaps, targe
 /// Gaps do not stack: where the content's meet the file's, or a deletion joins two, the larger one stands.
 ///
 /// It looks at the changes of all edits together, since one may fill the hole that another leaves.
-pub fn merge<'d>(base: &Lines, changes: Vec<Change<'d>>) -> Vec<Change<'d>> {
-    if !changes.iter().any(Change::borders_on_gap) {
+pub fn merge<'d>(base: &Lines, changes: Vec<LineChange<'d>>) -> Vec<LineChange<'d>> {
+    if !changes.iter().any(LineChange::borders_on_gap) {
         return changes;
     }
-    let has_no_text = |change: &Change<'_>| !matches!(change.kind, ChangeKind::Add { line, .. } if !is_blank(line));
-    let is_same_gap = |above: &Change<'_>, below: &Change<'_>| {
+    let has_no_text = |change: &LineChange<'_>| !matches!(change.kind, ChangeKind::Add { line, .. } if !is_blank(line));
+    let is_same_gap = |above: &LineChange<'_>, below: &LineChange<'_>| {
         has_no_text(above) && has_no_text(below) && (above.next_row()..below.row).all(|row| is_blank(base.line(row)))
     };
-    let mut merged: Vec<Change<'d>> = Vec::with_capacity(changes.len());
+    let mut merged: Vec<LineChange<'d>> = Vec::with_capacity(changes.len());
     let mut rest = &changes[..];
     for run in changes.chunk_by(is_same_gap) {
         rest = &rest[run.len()..];
-        if !run.iter().any(Change::borders_on_gap) {
+        if !run.iter().any(LineChange::borders_on_gap) {
             merged.extend(run);
             continue;
         }
         // The file's blank lines count as far as the nearest text, which a change may have written.
         let (first, last) = (run[0].row, run[run.len() - 1].next_row());
-        let room_above = first - merged.last().map_or(0, Change::next_row);
+        let room_above = first - merged.last().map_or(0, LineChange::next_row);
         let room_below = rest.first().map_or(base.count(), |next| next.row) - last;
         let rows = first - blanks_above(base, first, room_above)..last + blanks_below(base, last, room_below);
         let is_at_edge = (rows.start == 0 && merged.is_empty()) || (rows.end == base.count() && rest.is_empty());
@@ -101,7 +101,7 @@ pub fn merge<'d>(base: &Lines, changes: Vec<Change<'d>>) -> Vec<Change<'d>> {
 }
 
 /// The changes of one run of blank lines, which takes in `rows` of the file, without the lines that are too many.
-fn merge_run<'d>(run: &[Change<'d>], rows: RowRange, is_at_edge: bool) -> Vec<Change<'d>> {
+fn merge_run<'d>(run: &[LineChange<'d>], rows: RowRange, is_at_edge: bool) -> Vec<LineChange<'d>> {
     let mut kept_rows: Vec<usize> = Vec::new();
     let (mut largest_kept, mut next) = (0, rows.start);
     for (row, after) in run.iter().map(|change| (change.row, change.next_row())).chain([(rows.end, rows.end)]) {
@@ -109,7 +109,7 @@ fn merge_run<'d>(run: &[Change<'d>], rows: RowRange, is_at_edge: bool) -> Vec<Ch
         kept_rows.extend(next..row);
         next = after;
     }
-    let is_added = |change: &Change<'_>| matches!(change.kind, ChangeKind::Add { .. });
+    let is_added = |change: &LineChange<'_>| matches!(change.kind, ChangeKind::Add { .. });
     let by_edit = run.chunk_by(|above, below| above.edit == below.edit);
     let largest_added = by_edit.map(|changes| changes.iter().filter(|it| is_added(it)).count()).max().unwrap_or(0);
     // At an edge of the file there is nothing to set the content apart from.
@@ -117,11 +117,11 @@ fn merge_run<'d>(run: &[Change<'d>], rows: RowRange, is_at_edge: bool) -> Vec<Ch
 
     let mut to_add = size.saturating_sub(kept_rows.len());
     let mut is_wanted =
-        |change: &Change<'_>| !is_added(change) || to_add.checked_sub(1).map(|left| to_add = left).is_some();
-    let mut merged: Vec<Change<'d>> = run.iter().copied().filter(|change| is_wanted(change)).collect();
+        |change: &LineChange<'_>| !is_added(change) || to_add.checked_sub(1).map(|left| to_add = left).is_some();
+    let mut merged: Vec<LineChange<'d>> = run.iter().copied().filter(|change| is_wanted(change)).collect();
     for &row in kept_rows.iter().skip(size) {
         let above = run.iter().rfind(|change| change.row <= row).unwrap_or(&run[0]);
-        merged.push(Change { row, edit: above.edit, kind: ChangeKind::Remove { joins_gaps: true } });
+        merged.push(LineChange { row, edit: above.edit, kind: ChangeKind::Remove { joins_gaps: true } });
     }
     merged.sort_by_key(|change| change.row);
     merged

@@ -12,7 +12,7 @@ use crate::locate::{
 };
 use crate::patch::Verb;
 use crate::syntax::{Language, Role, depth, first_word, is_word_byte, net_brackets};
-use crate::text::{Rows, indent, is_blank, solid, trim};
+use crate::text::{Rows, indent, is_blank, non_blank_range, trim};
 
 /// The two sides of an edit, as if its snippet had been copied from the file.
 pub struct Mended<'a> {
@@ -35,7 +35,7 @@ pub fn mend<'a>(file: &Haystack<'_>, edit: &TextEdit<'a>, found: &Fuzzy) -> Opti
             mended.old_side = old_side;
             let removes = marks == Marks::Diff && edit.content.iter().any(|line| line.starts_with('-'));
             // Content with other numbers than the snippet's may start its lines with numbers of its own.
-            let first = |lines: &[Line<'_>]| line_number(lines.get(solid(lines).start)?);
+            let first = |lines: &[Line<'_>]| line_number(lines.get(non_blank_range(lines).start)?);
             let listed = first(edit.old_side).map(|first| first..=first.saturating_add(edit.old_side.len()));
             let is_foreign = listed.zip(first(edit.content)).is_some_and(|(listed, own)| !listed.contains(&own));
             match marks.strip(edit.content) {
@@ -45,11 +45,11 @@ pub fn mend<'a>(file: &Haystack<'_>, edit: &TextEdit<'a>, found: &Fuzzy) -> Opti
             }
         }
         Deviation::Unremarked(end) => {
-            let start = solid(edit.old_side).start;
+            let start = non_blank_range(edit.old_side).start;
             if edit.verbatim || snippet.lines()[end..].iter().any(|it| !it.is_empty() && edit.content.contains(it)) {
                 return None;
             }
-            mended.old_side.truncate(start + solid(&snippet.lines()[..end]).end);
+            mended.old_side.truncate(start + non_blank_range(&snippet.lines()[..end]).end);
         }
         Deviation::OtherLead if upsets_item(file, edit, found) => return None,
         Deviation::OtherLead if edit.is_insert() => return Some(mended).filter(|_| is_live(file, snippet, found)),
@@ -126,7 +126,7 @@ fn keep_lead(file: &Haystack<'_>, content: &mut [Line<'_>], snippet: Pattern<'_>
             .all(|it| !is_alone && likeness(it.text, quoted.text) < 0.5)
             .then_some(())?;
     }
-    let Some(first) = content.get_mut(solid(content)).and_then(<[_]>::first_mut) else {
+    let Some(first) = content.get_mut(non_blank_range(content)).and_then(<[_]>::first_mut) else {
         return (quoted.is_comment == actual.is_comment).then_some(());
     };
     let own = Lead::of(first.as_bytes(), file.language);

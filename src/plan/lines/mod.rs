@@ -14,6 +14,7 @@
 //! A MOVE has a fit and a splice of its own, in [`moving`]. A REPLACE_ALL has no one place: see [`everywhere`].
 
 mod align;
+mod already_applied;
 mod candidates;
 mod choice;
 mod compete;
@@ -32,7 +33,6 @@ mod program;
 mod revised;
 mod siblings;
 mod splice;
-mod standing;
 mod strings;
 mod substitution;
 mod verdict;
@@ -43,4 +43,4 @@ pub use edit::{TextEdit, whole_file_lines};
 pub use moving::{Arrival, Moves};
 pub use place::{MAX_DEPENDENT_EDITS, Placed, place_all};
 pub use revised::Revised;
-pub use verdict::{Placement, Remains, Verdict};
+pub use verdict::{EditVerdict, Placement, Remains};

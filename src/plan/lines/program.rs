@@ -3,40 +3,41 @@
 use std::borrow::Cow;
 
 use super::align;
+use super::already_applied::maybe_applied;
 use super::edit::TextEdit;
-use super::standing::maybe_applied;
-use super::verdict::{Placement, Verdict};
+use super::verdict::{EditVerdict, Placement};
 use crate::locate::{Line, RowRange};
 use crate::patch::Position;
 use crate::plan::Rule;
 use crate::text::{Lines, Rows, blob_id, is_blank};
 
 /// A hunk of a diff, with its rows in the old file and in the new.
-struct Hunk<'e, 'a> {
+struct PlacedHunk<'e, 'a> {
     edit: &'e TextEdit<'a>,
     old: RowRange,
     new: RowRange,
 }
 
 /// A verdict on each edit. None unless they are such a diff, or its `index` line names the file as its result.
-pub fn verdicts<'a>(text: &Lines, edits: &[TextEdit<'a>], new_blob: Option<&str>) -> Option<Vec<Verdict<'a>>> {
+pub fn verdicts<'a>(text: &Lines, edits: &[TextEdit<'a>], new_blob: Option<&str>) -> Option<Vec<EditVerdict<'a>>> {
     let hunks = hunks(edits)?;
     let shows_new_side = hunks.iter().all(|hunk| has_lines(text, &hunk.new, hunk.edit.content));
     if shows_new_side && new_blob.is_some_and(|id| id.len() >= 7 && blob_id(text.bytes()).starts_with(id)) {
-        return Some(hunks.into_iter().map(|hunk| Verdict::Stands(hunk.new, Rule::IndexLine)).collect());
+        return Some(hunks.into_iter().map(|hunk| EditVerdict::Stands(hunk.new, Rule::IndexLine)).collect());
     }
     if !hunks.iter().all(|hunk| has_lines(text, &hunk.old, hunk.edit.old_side) && hunk.fits_edges(text)) {
         return None;
     }
     // A line or two are often added beside their like. A longer passage that stands there is likelier a second run.
-    let is_repeat = shows_new_side && new_blob.is_none() && hunks.iter().map(Hunk::growth).sum::<usize>() > 2;
-    let verdict = |hunk: Hunk<'_, 'a>| if is_repeat { maybe_applied([hunk.new]).into() } else { hunk.as_written(text) };
+    let is_repeat = shows_new_side && new_blob.is_none() && hunks.iter().map(PlacedHunk::growth).sum::<usize>() > 2;
+    let verdict =
+        |hunk: PlacedHunk<'_, 'a>| if is_repeat { maybe_applied([hunk.new]).into() } else { hunk.as_written(text) };
     Some(hunks.into_iter().map(verdict).collect())
 }
 
 /// None unless each has true counts, and numbers that agree with those of the hunks above it.
-fn hunks<'e, 'a>(edits: &'e [TextEdit<'a>]) -> Option<Vec<Hunk<'e, 'a>>> {
-    let mut hunks: Vec<Hunk<'e, 'a>> = Vec::new();
+fn hunks<'e, 'a>(edits: &'e [TextEdit<'a>]) -> Option<Vec<PlacedHunk<'e, 'a>>> {
+    let mut hunks: Vec<PlacedHunk<'e, 'a>> = Vec::new();
     for edit in edits {
         let Position::Rows { old, new } = edit.position.filter(|_| edit.source.counted && !edit.is_recorded)? else {
             return None;
@@ -45,7 +46,7 @@ fn hunks<'e, 'a>(edits: &'e [TextEdit<'a>]) -> Option<Vec<Hunk<'e, 'a>>> {
         if old.checked_sub(old_end)? != new.checked_sub(new_end)? {
             return None;
         }
-        hunks.push(Hunk { edit, old: old..old + edit.old_side.len(), new: new..new + edit.content.len() });
+        hunks.push(PlacedHunk { edit, old: old..old + edit.old_side.len(), new: new..new + edit.content.len() });
     }
     Some(hunks)
 }
@@ -54,7 +55,7 @@ fn has_lines(text: &Lines, rows: &RowRange, lines: &[Line<'_>]) -> bool {
     rows.end <= text.count() && rows.clone().zip(lines).all(|(row, line)| text.line(row) == line.as_bytes())
 }
 
-impl<'a> Hunk<'_, 'a> {
+impl<'a> PlacedHunk<'_, 'a> {
     /// As in git, context on one side only means that the file ends on the other.
     fn fits_edges(&self, text: &Lines) -> bool {
         let (old, new) = (self.edit.old_side, self.edit.content);
@@ -71,13 +72,13 @@ impl<'a> Hunk<'_, 'a> {
         with_text(self.edit.content).saturating_sub(with_text(self.edit.old_side))
     }
 
-    fn as_written(&self, text: &Lines) -> Verdict<'a> {
+    fn as_written(&self, text: &Lines) -> EditVerdict<'a> {
         let content = self.edit.content.iter().map(|line| Cow::Borrowed(line.as_bytes())).collect();
         let splices = align::splices(text, self.edit, &self.old, &self.old, content);
         if splices.is_empty() {
-            return Verdict::Idle(self.old.clone(), Vec::new());
+            return EditVerdict::Idle(self.old.clone(), Vec::new());
         }
         let placement = Placement::new(self.old.clone(), self.old.clone(), splices, Rule::AsWritten);
-        Verdict::Placed(Placement { may_repeat: false, ..placement })
+        EditVerdict::Placed(Placement { may_repeat: false, ..placement })
     }
 }

@@ -7,22 +7,22 @@ use bytes::Bytes;
 
 use super::draft::{ChangeKind, Draft};
 use super::gaps;
-use crate::plan::verify::Hunk;
+use crate::plan::verify::ChangedRows;
 use crate::text::{Content, LineEnding, Lines, Rows};
 
 pub struct Revised<'d> {
     base: &'d Lines,
     written: Vec<(&'d [u8], LineEnding)>,
     /// From the top down.
-    runs: Vec<Run>,
+    runs: Vec<RowRun>,
     /// The run that was read last. The checks read rows in order, so the next is mostly in it too.
     last_read: Cell<usize>,
     /// By their edit, and then from the top down.
-    hunks: Vec<Hunk>,
+    hunks: Vec<ChangedRows>,
 }
 
 /// Rows of the result that follow each other in the base, or among the written lines.
-struct Run {
+struct RowRun {
     first_row: usize,
     is_written: bool,
     source: Range<usize>,
@@ -47,7 +47,11 @@ impl<'d> Revised<'d> {
                     revised.extend(true, revised.written.len()..revised.written.len() + 1);
                     revised.written.push((line, ending));
                 }
-                revised.note(Hunk { edit: change.edit, old: row..change.next_row(), new: count..revised.count() });
+                revised.note(ChangedRows {
+                    edit: change.edit,
+                    old: row..change.next_row(),
+                    new: count..revised.count(),
+                });
             }
             next = next_row;
         }
@@ -56,7 +60,7 @@ impl<'d> Revised<'d> {
         revised
     }
 
-    pub fn hunks_of(&self, edit: usize) -> &[Hunk] {
+    pub fn hunks_of(&self, edit: usize) -> &[ChangedRows] {
         let start = self.hunks.partition_point(|hunk| hunk.edit < edit);
         &self.hunks[start..self.hunks.partition_point(|hunk| hunk.edit <= edit)]
     }
@@ -72,7 +76,7 @@ impl<'d> Revised<'d> {
         let lacks_newline = base.count().checked_sub(1).is_some_and(|last| base.ending(last).is_none());
         let mut fresh = Vec::new();
         let mut pieces: Vec<(bool, Range<usize>)> = Vec::with_capacity(self.runs.len() + 1);
-        for Run { is_written, source, .. } in &self.runs {
+        for RowRun { is_written, source, .. } in &self.runs {
             let start = fresh.len();
             if *is_written {
                 for (line, ending) in &self.written[source.clone()] {
@@ -103,11 +107,11 @@ impl<'d> Revised<'d> {
             Some(last) if last.is_written == is_written && last.source.end == source.start => {
                 last.source.end = source.end
             }
-            _ => self.runs.push(Run { first_row, is_written, source }),
+            _ => self.runs.push(RowRun { first_row, is_written, source }),
         }
     }
 
-    fn note(&mut self, hunk: Hunk) {
+    fn note(&mut self, hunk: ChangedRows) {
         match self.hunks.last_mut() {
             Some(last)
                 if last.edit == hunk.edit && last.old.end == hunk.old.start && last.new.end == hunk.new.start =>

@@ -11,7 +11,7 @@ use crate::text::Lines;
 
 pub struct Siblings<'t> {
     edits: &'t [TextEdit<'t>],
-    turns: OnceCell<HashMap<usize, Turn>>,
+    turns: OnceCell<HashMap<usize, Occurrence>>,
     /// How many edits write each content under the same anchors.
     writers: OnceCell<HashMap<(Vec<Pattern<'t>>, Pattern<'t>), usize>>,
     numbers_hold: OnceCell<Option<bool>>,
@@ -19,7 +19,7 @@ pub struct Siblings<'t> {
 
 /// An edit's place among those of its block that have the same locator.
 #[derive(Debug, Clone, Copy)]
-pub struct Turn {
+pub struct Occurrence {
     pub index: usize,
     pub count: usize,
     /// An insert shares the locator with another kind of edit, so both may mean one line.
@@ -35,9 +35,9 @@ impl<'t> Siblings<'t> {
         Some(&self.edits[self.edits.binary_search_by_key(&number, |edit| edit.number).ok()?])
     }
 
-    pub fn turn(&self, edit: &TextEdit<'_>) -> Turn {
+    pub fn turn(&self, edit: &TextEdit<'_>) -> Occurrence {
         if edit.arrival.is_some() {
-            return Turn { index: 0, count: 1, mixed: None };
+            return Occurrence { index: 0, count: 1, mixed: None };
         }
         let turns = self.turns.get_or_init(|| {
             let mut groups: HashMap<_, Vec<&TextEdit<'_>>> = HashMap::default();
@@ -72,8 +72,8 @@ impl<'t> Siblings<'t> {
     }
 }
 
-fn turns_of(group: &[&TextEdit<'_>]) -> Vec<(usize, Turn)> {
+fn turns_of(group: &[&TextEdit<'_>]) -> Vec<(usize, Occurrence)> {
     let (count, last) = (group.len(), group[group.len() - 1].verb());
     let mixed = group.iter().find(|edit| edit.is_insert() && edit.verb() != last).map(|edit| edit.verb());
-    group.iter().enumerate().map(|(index, edit)| (edit.number, Turn { index, count, mixed })).collect()
+    group.iter().enumerate().map(|(index, edit)| (edit.number, Occurrence { index, count, mixed })).collect()
 }

@@ -1,19 +1,19 @@
 //! The last stage of placing: the lines to take out and to put in.
 
 use super::align::{self, finished};
+use super::already_applied::maybe_applied;
 use super::choice::Choice;
 use super::draft::Splice;
 use super::edit::{Gaps, TextEdit};
 use super::fit::Fitted;
 use super::gaps;
 use super::haystack::Haystack;
-use super::standing::maybe_applied;
-use super::verdict::{Placement, Verdict};
+use super::verdict::{EditVerdict, Placement};
 use crate::locate::{RowRange, blanks_above, blanks_below};
 use crate::patch::{Locator, Position, Verb};
 use crate::plan::{Repair, Rule};
 use crate::syntax::{BlockKind, depth};
-use crate::text::{Rows, is_blank, solid, trim, trim_end};
+use crate::text::{Rows, is_blank, non_blank_range, trim, trim_end};
 
 pub fn splice<'a>(
     file: &Haystack<'_>,
@@ -21,17 +21,21 @@ pub fn splice<'a>(
     choice: &Choice,
     target: RowRange,
     content: Fitted<'a>,
-) -> Verdict<'a> {
+) -> EditVerdict<'a> {
     if edit.is_insert() || (target.is_empty() && edit.source.tail.is_none()) {
         return insert(file, edit, choice, target, content);
     }
     let mut splices = align::splices(file.text, edit, &choice.rows, &target, content);
     if splices.is_empty() && gaps::are_there(file.text, edit.gaps, &target) {
         let is_idle = edit.content.is_empty() || edit.old_side == edit.content;
-        return if is_idle { Verdict::Idle(target, Vec::new()) } else { Verdict::Stands(target, Rule::ContentStands) };
+        return if is_idle {
+            EditVerdict::Idle(target, Vec::new())
+        } else {
+            EditVerdict::Stands(target, Rule::ContentStands)
+        };
     }
     gaps::add(&mut splices, edit, edit.gaps, &target);
-    Verdict::Placed(Placement::new(choice.rows.clone(), target, splices, choice.rule))
+    EditVerdict::Placed(Placement::new(choice.rows.clone(), target, splices, choice.rule))
 }
 
 fn insert<'a>(
@@ -40,7 +44,7 @@ fn insert<'a>(
     choice: &Choice,
     target: RowRange,
     lines: Fitted<'a>,
-) -> Verdict<'a> {
+) -> EditVerdict<'a> {
     let is_after = match edit.source.snippet {
         Locator::End => false,
         // At a bare position, the lines go below it unless it is the end of the file.
@@ -54,7 +58,7 @@ fn insert<'a>(
         gaps.above = gaps.above.max(1);
     }
     if lines.is_empty() && gaps.below == 0 {
-        return Verdict::Idle(target, vec![Repair::EmptyInsert]);
+        return EditVerdict::Idle(target, vec![Repair::EmptyInsert]);
     }
     let is_numbered = edit.snippet.is_none() && matches!(edit.position, Some(Position::Rows { .. }));
     if let Some(verdict) = beside(file, edit, &lines, gaps, row, is_after).filter(|_| !is_numbered) {
@@ -64,7 +68,7 @@ fn insert<'a>(
     let mut splices = vec![Splice::new(row..row, lines, is_after)];
     gaps::add(&mut splices, edit, gaps, &(row..row));
     let placement = Placement::new(choice.rows.clone(), target, splices, choice.rule);
-    Verdict::Placed(Placement {
+    EditVerdict::Placed(Placement {
         repairs: function_end.map(|_| Repair::PastFunction).into_iter().collect(),
         ..placement
     })
@@ -78,13 +82,14 @@ fn beside<'a>(
     gaps: Gaps,
     row: usize,
     is_below: bool,
-) -> Option<Verdict<'a>> {
+) -> Option<EditVerdict<'a>> {
     let text = file.text;
     let (above, below) = (blanks_above(text, row, usize::MAX), blanks_below(text, row, usize::MAX));
     let Some(content) = edit.new_side() else {
-        return (above + below >= lines.len() + gaps.below).then_some(Verdict::Stands(row..row, Rule::ContentStands));
+        return (above + below >= lines.len() + gaps.below)
+            .then_some(EditVerdict::Stands(row..row, Rule::ContentStands));
     };
-    let own = solid(edit.content);
+    let own = non_blank_range(edit.content);
     let (found, gap, wanted) = match is_below {
         true => (content.starting_from(text, row)?, below, own.start + gaps.above),
         false => (content.ending_above(text, row)?, above, lines.len() - own.end + gaps.below),
@@ -93,7 +98,7 @@ fn beside<'a>(
         return None;
     }
     if gap == wanted || edit.snippet.is_none() {
-        return Some(Verdict::Stands(found, Rule::ContentStands));
+        return Some(EditVerdict::Stands(found, Rule::ContentStands));
     }
     // One line may well be wanted twice, a blank line apart. A block or a declaration is not.
     (own.len() > 1 || edit.declares(file.language)).then(|| maybe_applied([found]).into())

@@ -2,11 +2,11 @@
 
 use super::draft::Splice;
 use crate::locate::RowRange;
-use crate::plan::refusal::Failure;
+use crate::plan::refusal::Rejection;
 use crate::plan::{Count, Repair, Rule};
 
 #[derive(Debug)]
-pub enum Verdict<'a> {
+pub enum EditVerdict<'a> {
     /// It has a place, and something to write there.
     Placed(Placement<'a>),
     /// It is done: its content stands at these rows.
@@ -14,8 +14,8 @@ pub enum Verdict<'a> {
     /// It has a place, and would change nothing in any file.
     Idle(RowRange, Vec<Repair>),
     /// Its snippet is gone, by an earlier run or by a misquote. Only the whole patch can tell.
-    Gone(Failure, Remains),
-    Refused(Failure),
+    Gone(Rejection, Remains),
+    Refused(Rejection),
 }
 
 /// What the file has in the stead of a snippet that is gone.
@@ -49,24 +49,24 @@ impl<'a> Placement<'a> {
     }
 }
 
-impl Verdict<'_> {
-    pub fn into_owned(self) -> Verdict<'static> {
+impl EditVerdict<'_> {
+    pub fn into_owned(self) -> EditVerdict<'static> {
         match self {
             Self::Placed(placement) => {
                 let splices = placement.splices.into_iter().map(Splice::into_owned).collect();
                 let Placement { snippet, target, rule, repairs, needs, may_repeat, count, .. } = placement;
-                Verdict::Placed(Placement { snippet, target, splices, rule, repairs, needs, may_repeat, count })
+                EditVerdict::Placed(Placement { snippet, target, splices, rule, repairs, needs, may_repeat, count })
             }
-            Self::Stands(rows, rule) => Verdict::Stands(rows, rule),
-            Self::Idle(rows, repairs) => Verdict::Idle(rows, repairs),
-            Self::Gone(failure, remains) => Verdict::Gone(failure, remains),
-            Self::Refused(failure) => Verdict::Refused(failure),
+            Self::Stands(rows, rule) => EditVerdict::Stands(rows, rule),
+            Self::Idle(rows, repairs) => EditVerdict::Idle(rows, repairs),
+            Self::Gone(failure, remains) => EditVerdict::Gone(failure, remains),
+            Self::Refused(failure) => EditVerdict::Refused(failure),
         }
     }
 }
 
-impl From<Failure> for Verdict<'_> {
-    fn from(failure: Failure) -> Self {
+impl From<Rejection> for EditVerdict<'_> {
+    fn from(failure: Rejection) -> Self {
         Self::Refused(failure)
     }
 }

@@ -11,13 +11,13 @@ pub struct Spot {
     pub index: Option<usize>,
 }
 
-pub struct View {
+pub struct DraftView {
     pub text: Lines,
     /// One for each row, and one for the end.
     pub spots: Vec<Spot>,
 }
 
-impl View {
+impl DraftView {
     pub fn of(draft: &Draft<'_>) -> Self {
         let base = draft.base;
         let (mut bytes, mut spots) = (Vec::with_capacity(base.bytes().len()), Vec::with_capacity(base.count() + 1));

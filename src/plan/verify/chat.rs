@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use foldhash::HashSet;
 
 use super::site::Site;
-use super::source::Line;
+use super::source::SourceLine;
 use super::{EditKind, Flaw, Objection};
 use crate::syntax::{Language, first_word, is_among};
 use crate::text::{Fence, is_blank, trim};
@@ -18,14 +18,14 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
     if suspects.is_empty() {
         return None;
     }
-    let is_foreign = |line: &Line<'_>| {
+    let is_foreign = |line: &SourceLine<'_>| {
         !site.language.is_comment(line.trimmed) && site.after.is_code(*line) && !site.before.has(*line)
     };
     let lines = site.added().filter(|line| suspects.contains(line.trimmed));
     if let Some(line) = diff_lines(site, lines.clone()).find(is_foreign).filter(|_| !holds_diffs(site)) {
         return Some(site.object(Flaw::DiffMark(line.shown()), line.rows()));
     }
-    let is_chat = |line: &Line<'_>| match is_text(site.language) {
+    let is_chat = |line: &SourceLine<'_>| match is_text(site.language) {
         true => fences_file(site, *line) || introduces_nothing(site, *line) || trails_markup(site, *line),
         false => fence(*line).is_some() || is_rule(site, *line) || is_sentence(line.trimmed, trails(site, *line)),
     };
@@ -42,12 +42,15 @@ fn is_text(language: Language) -> bool {
     language.is_prose() || matches!(language, Language::Html | Language::Xml)
 }
 
-fn fence(line: Line<'_>) -> Option<Fence<'_>> {
+fn fence(line: SourceLine<'_>) -> Option<Fence<'_>> {
     Fence::parse(line.trimmed.to_str().ok()?)
 }
 
 /// Those of the lines that carry the mark of a diff or of a conflict.
-fn diff_lines<'a>(site: &Site<'a>, lines: impl Iterator<Item = Line<'a>>) -> impl Iterator<Item = Line<'a>> {
+fn diff_lines<'a>(
+    site: &Site<'a>,
+    lines: impl Iterator<Item = SourceLine<'a>>,
+) -> impl Iterator<Item = SourceLine<'a>> {
     let is_text = is_text(site.language);
     let (has_plus, is_all_plus) = (content(site).any(has_plus_mark), content(site).all(has_plus_mark));
     // In these a dash also starts a list item, an optional command or a vendor's property.
@@ -75,7 +78,7 @@ fn holds_diffs(site: &Site<'_>) -> bool {
 }
 
 /// A rule at the end of the content. It may also close front matter, or start the YAML document that follows.
-fn is_rule(site: &Site<'_>, line: Line<'_>) -> bool {
+fn is_rule(site: &Site<'_>, line: SourceLine<'_>) -> bool {
     let is_marks =
         matches!(line.trimmed, [mark @ (b'-' | b'*' | b'_'), _, _, ..] if line.trimmed.iter().all(|byte| byte == mark));
     let is_last = site.last_new.is_some_and(|last| last.row == line.row);
@@ -110,13 +113,13 @@ fn is_sentence(text: &[u8], trails: bool) -> bool {
 }
 
 /// Whether the line is the content's last, below a blank one: the place of a remark between two edits.
-fn trails(site: &Site<'_>, line: Line<'_>) -> bool {
+fn trails(site: &Site<'_>, line: SourceLine<'_>) -> bool {
     let is_last = site.after.lines(line.row + 1..site.new.end).next().is_none();
     is_last && line.row > site.new.start + 1 && is_blank(site.after.rows.line(line.row - 1))
 }
 
 /// In HTML or XML, a rule, a bold line or an introduction that trails the last tag.
-fn trails_markup(site: &Site<'_>, line: Line<'_>) -> bool {
+fn trails_markup(site: &Site<'_>, line: SourceLine<'_>) -> bool {
     let follows_tag =
         site.after.lines(site.new.start..line.row).next_back().is_some_and(|it| it.trimmed.ends_with(b">"));
     let is_marked = line.trimmed.starts_with(b"**") || line.trimmed.ends_with(b":");
@@ -125,7 +128,7 @@ fn trails_markup(site: &Site<'_>, line: Line<'_>) -> bool {
 }
 
 /// A document whose first line opens a fence that its last line closes.
-fn fences_file(site: &Site<'_>, line: Line<'_>) -> bool {
+fn fences_file(site: &Site<'_>, line: SourceLine<'_>) -> bool {
     let Some(opener) = fence(line).filter(|_| site.edit.kind == EditKind::WholeFile) else { return false };
     let mut lines = site.after.all();
     let is_first = lines.next().is_some_and(|first| first.row == line.row);
@@ -135,9 +138,10 @@ fn fences_file(site: &Site<'_>, line: Line<'_>) -> bool {
 }
 
 /// In a document, a last paragraph such as "Next, update the usage:" with no list or sample below it.
-fn introduces_nothing(site: &Site<'_>, line: Line<'_>) -> bool {
+fn introduces_nothing(site: &Site<'_>, line: SourceLine<'_>) -> bool {
     let leads_on = is_among(first_word(line.trimmed), "Next Now Then Finally Also And") && line.trimmed.ends_with(b":");
-    let is_introduced =
-        |below: Line<'_>| below.depth() > 0 || !below.trimmed[0].is_ascii_alphabetic() && below.trimmed[0] != b'#';
+    let is_introduced = |below: SourceLine<'_>| {
+        below.depth() > 0 || !below.trimmed[0].is_ascii_alphabetic() && below.trimmed[0] != b'#'
+    };
     leads_on && !line.trimmed.ends_with(b"::") && trails(site, line) && !site.below.is_some_and(is_introduced)
 }

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::site::{REACH, Site};
-use super::source::Line;
+use super::source::SourceLine;
 use super::{EditKind, Flaw, Objection};
 use crate::syntax::{self, BlockKind, DefinitionKind, Language, Role, first_word, is_among, is_word_byte, words};
 
@@ -29,7 +29,7 @@ fn above_first_line(site: &Site<'_>) -> Option<Objection> {
         }
     }
     let below = site.below.filter(|below| site.is_insert() && precedes_all_code(site.language, below.text))?;
-    let is_preamble = |line: &Line<'_>| {
+    let is_preamble = |line: &SourceLine<'_>| {
         precedes_all_code(site.language, line.text) || matches!(line.text[0], b'"' | b'\'' | b'@' | b'#')
     };
     let code = site.after.code(site.new.clone()).find(|line| !is_preamble(line) && site.after.is_code(*line))?;
@@ -73,9 +73,9 @@ fn inside_block(site: &Site<'_>) -> Option<Objection> {
 }
 
 /// Whether a whole declaration starts on the line, or a block that starts as the one around it does.
-fn is_sibling_block(site: &Site<'_>, line: Line<'_>) -> bool {
+fn is_sibling_block(site: &Site<'_>, line: SourceLine<'_>) -> bool {
     let mut upward = site.after.code(line.row.saturating_sub(LONGEST_BLOCK)..line.row).rev();
-    let is_header = |outer: &Line<'_>| outer.trimmed[0] != b'#' && !Role::of(outer.trimmed).is_branch();
+    let is_header = |outer: &SourceLine<'_>| outer.trimmed[0] != b'#' && !Role::of(outer.trimmed).is_branch();
     let Some(outer) = upward.find(|outer| outer.depth() <= line.depth() && is_header(outer)) else { return false };
     let block = site.after.block(line);
     if block.is_some_and(|block| block.end > site.new.end) {
@@ -93,7 +93,7 @@ fn is_sibling_block(site: &Site<'_>, line: Line<'_>) -> bool {
 /// An insert that is deeper than the closer above it, or a method with nothing around it.
 fn outside_block(site: &Site<'_>) -> Option<Objection> {
     let first = site.after.code(site.new.clone()).next().filter(|first| site.is_insert() && first.depth() > 0)?;
-    let is_shallower = |line: Line<'_>| line.depth() < first.depth();
+    let is_shallower = |line: SourceLine<'_>| line.depth() < first.depth();
     if !site.above.is_none_or(is_shallower) || !site.below.is_none_or(is_shallower) {
         return None;
     }
@@ -126,12 +126,12 @@ fn member_at_top(site: &Site<'_>) -> Option<Objection> {
 }
 
 /// A Python function that nothing can call: a method outside a class, or the last statement of another function.
-fn stray_method(site: &Site<'_>, line: Line<'_>) -> Option<Objection> {
-    let is_def = |line: Line<'_>| line.trimmed.starts_with(b"def ") || line.trimmed.starts_with(b"async def ");
+fn stray_method(site: &Site<'_>, line: SourceLine<'_>) -> Option<Objection> {
+    let is_def = |line: SourceLine<'_>| line.trimmed.starts_with(b"def ") || line.trimmed.starts_with(b"async def ");
     let name = Some(line).filter(|&line| is_def(line)).and_then(|line| site.after.definition(line))?.name;
-    let is_method = |line: Line<'_>| syntax::is_method(&[line.text]);
+    let is_method = |line: SourceLine<'_>| syntax::is_method(&[line.text]);
     let takes_self = is_method(line);
-    let is_changed = |old: Line<'_>| is_def(old) && old.depth() == line.depth();
+    let is_changed = |old: SourceLine<'_>| is_def(old) && old.depth() == line.depth();
     if !takes_self && line.depth() == 0 || site.removed().any(is_changed) {
         return None;
     }
@@ -150,7 +150,7 @@ fn stray_method(site: &Site<'_>, line: Line<'_>) -> Option<Objection> {
         is_outer
     });
     let owner = outer.find(|above| above.depth() == 0 || is_def(*above) || above.trimmed.starts_with(b"class "));
-    let is_at_home = |owner: Line<'_>| owner.trimmed.starts_with(b"class ") || site.new.contains(&owner.row);
+    let is_at_home = |owner: SourceLine<'_>| owner.trimmed.starts_with(b"class ") || site.new.contains(&owner.row);
     if owner.map_or(line.depth() > 0, is_at_home) {
         return None;
     }
@@ -159,7 +159,7 @@ fn stray_method(site: &Site<'_>, line: Line<'_>) -> Option<Objection> {
         decorators.clone().any(|it| !matches!(it.trimmed, b"@property" | b"@staticmethod" | b"@classmethod"));
     let scope =
         owner.and_then(|owner| site.after.block(owner)).map_or(0..site.after.rows.count(), |it| it.body..it.end);
-    let is_named = |other: Line<'_>| {
+    let is_named = |other: SourceLine<'_>| {
         let is_use = |at: usize| !other.trimmed[..at].ends_with(b".");
         other.row != line.row
             && words(other.trimmed).any(|word| word == name)

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 
 use super::site::{REACH, Site};
-use super::source::{Line, Source};
+use super::source::{SourceLine, SourceText};
 use super::{EditKind, Flaw, Objection};
 use crate::patch::Verb;
 use crate::syntax::{self, DefinitionKind, Language, Role};
@@ -24,7 +24,7 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
 }
 
 /// A line at an end of the content that stays beside it too. Only the lines that `counts` accepts are compared.
-fn at_seams<'a>(site: &Site<'a>, counts: impl Fn(&Line<'_>) -> bool + Copy) -> Option<Line<'a>> {
+fn at_seams<'a>(site: &Site<'a>, counts: impl Fn(&SourceLine<'_>) -> bool + Copy) -> Option<SourceLine<'a>> {
     let content = site.after.lines(site.new.clone()).filter(counts);
     let below = site.after.lines(site.new.end..site.new.end + REACH).filter(counts);
     let above = site.after.lines(site.new.start.saturating_sub(REACH)..site.new.start).filter(counts).rev();
@@ -36,7 +36,7 @@ fn at_seams<'a>(site: &Site<'a>, counts: impl Fn(&Line<'_>) -> bool + Copy) -> O
 }
 
 /// An insert that was applied once, and comes again with more lines: `b c` after `a`, where `b` follows already.
-fn grown<'a>(site: &Site<'a>) -> Option<Line<'a>> {
+fn grown<'a>(site: &Site<'a>) -> Option<SourceLine<'a>> {
     let [hunk] = site.edit.hunks else { return None };
     let line_at = |row: usize| site.after.lines(row..row + 1).next();
     let (first, last) = (line_at(hunk.new.start)?, line_at(hunk.new.end.checked_sub(1)?)?);
@@ -46,7 +46,7 @@ fn grown<'a>(site: &Site<'a>) -> Option<Line<'a>> {
         _ => (first, line_at(hunk.new.end)?),
     };
     // Blocks and sections often start or end alike.
-    let is_plain = |line: Line<'_>| {
+    let is_plain = |line: SourceLine<'_>| {
         line.depth() == own.depth() && !line.closes() && !matches!(line.trimmed[0], b'@' | b'[' | b'<' | b'-' | b'*')
     };
     let is_flat = site.after.lines(hunk.new.clone()).all(is_plain) && site.after.decorator_end(own).is_none();
@@ -59,28 +59,28 @@ fn grown<'a>(site: &Site<'a>) -> Option<Line<'a>> {
 /// With `c b a` inside and `b c d` outside, the file reads `a b c b c d`, and the run is `b c`.
 fn overlap<'a>(
     site: &Site<'_>,
-    inside: impl Iterator<Item = Line<'a>> + Clone,
-    outside: impl Iterator<Item = Line<'a>> + Clone,
-) -> Option<Line<'a>> {
+    inside: impl Iterator<Item = SourceLine<'a>> + Clone,
+    outside: impl Iterator<Item = SourceLine<'a>> + Clone,
+) -> Option<SourceLine<'a>> {
     let nearest = outside.clone().next()?;
-    let is_same = |line: Line<'_>, other: Line<'_>| site.after.says_the_same(line, other);
+    let is_same = |line: SourceLine<'_>, other: SourceLine<'_>| site.after.says_the_same(line, other);
     // Nested blocks that are not indented end in equal lines, as with `#endif`.
-    let is_telling = |line: &Line<'_>| {
+    let is_telling = |line: &SourceLine<'_>| {
         let is_flat_closer =
             || line.depth() == 0 && Role::of(line.trimmed) == Role::End && site.after.masked(*line).len() <= 15;
         (line.has_words() || line.trimmed.len() > 3) && !is_flat_closer()
     };
     inside.clone().take(REACH).zip(1..).filter(|(line, _)| is_same(*line, nearest)).find_map(|(_, length)| {
-        let run: Vec<Line<'_>> = inside.clone().take(length).collect();
+        let run: Vec<SourceLine<'_>> = inside.clone().take(length).collect();
         let matching = run.iter().rev().zip(outside.clone()).take_while(|(inner, outer)| is_same(**inner, *outer));
         (matching.count() == length).then(|| run.into_iter().find(is_telling))?
     })
 }
 
 /// Content that starts with one of the decorators that stay above it.
-fn repeated_decorator<'a>(site: &Site<'a>) -> Option<Line<'a>> {
+fn repeated_decorator<'a>(site: &Site<'a>) -> Option<SourceLine<'a>> {
     site.above?;
-    let is_decorator = |line: &Line<'_>| site.after.decorator_end(*line) == Some(line.row + 1);
+    let is_decorator = |line: &SourceLine<'_>| site.after.decorator_end(*line) == Some(line.row + 1);
     site.after.code(site.new.clone()).take_while(is_decorator).find(|line| {
         let above = syntax::decorators_above(site.language, site.after.rows, site.new.start);
         site.after.lines(above).any(|other| other.equals(*line))
@@ -89,7 +89,7 @@ fn repeated_decorator<'a>(site: &Site<'a>) -> Option<Line<'a>> {
 
 /// Content that starts with the header of the block in which it stands.
 fn repeated_anchor(site: &Site<'_>) -> Option<Objection> {
-    let anchor = trim(site.edit.source.anchors.last()?.solid_lines().first()?.as_bytes());
+    let anchor = trim(site.edit.source.anchors.last()?.trimmed_lines().first()?.as_bytes());
     let first = site.added().next().filter(|line| line.trimmed == anchor && line.has_words())?;
     let is_replaced = site.before.lines(site.old.clone()).any(|line| line.trimmed == anchor);
     let is_inside = site.edit.source.verb == Verb::Replace
@@ -108,7 +108,7 @@ fn repeated_snippet(site: &Site<'_>) -> Option<Objection> {
     let mut snippet = site.before.code(site.edit.snippet.clone());
     let quoted = snippet.next().filter(|line| line.equals(far_end) && snippet.next().is_none())?;
     // Blocks and sections often start or end alike.
-    let is_plain = |line: Line<'_>| {
+    let is_plain = |line: SourceLine<'_>| {
         line.depth() == quoted.depth() && !line.closes() && !matches!(line.trimmed[0], b'@' | b'#' | b'[' | b'<')
     };
     (!site.language.is_prose() && quoted.has_words() && content.clone().all(is_plain))
@@ -144,7 +144,7 @@ pub fn new_definitions(site: &Site<'_>, found: &mut Vec<NewDefinition>) {
 }
 
 /// Keys and definitions that now stand twice under one parent. It reads the file once for all edits.
-pub fn defined_twice(after: &Source<'_>, mut new: Vec<NewDefinition>) -> Vec<Objection> {
+pub fn defined_twice(after: &SourceText<'_>, mut new: Vec<NewDefinition>) -> Vec<Objection> {
     if new.is_empty() {
         return Vec::new();
     }

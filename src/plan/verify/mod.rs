@@ -18,7 +18,7 @@ use crate::text::{Lines, Rows};
 pub use flaw::Flaw;
 pub use parsing::syntax_error;
 use site::Site;
-use source::Source;
+use source::SourceText;
 
 /// One file through the edits of one patch.
 pub struct Revision<'a> {
@@ -43,7 +43,7 @@ pub struct AppliedEdit<'a> {
     /// The snippet with the rest of its range or block.
     pub target: RowRange,
     /// From the top down. Lines of the target that the content repeats are in none of them.
-    pub hunks: &'a [Hunk],
+    pub hunks: &'a [ChangedRows],
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,7 +57,7 @@ pub enum EditKind {
 
 /// Rows of `before` that gave way to rows of `after`. Either side may be empty.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Hunk {
+pub struct ChangedRows {
     pub edit: usize,
     pub old: RowRange,
     pub new: RowRange,
@@ -82,8 +82,8 @@ const CHECKS: [fn(&Site<'_>) -> Option<Objection>; 5] =
 
 /// At most one objection to each edit.
 pub fn objections(revision: &Revision<'_>) -> Vec<Objection> {
-    let before = Source::new(revision.language, revision.before);
-    let after = Source::new(revision.language, revision.after);
+    let before = SourceText::new(revision.language, revision.before);
+    let after = SourceText::new(revision.language, revision.after);
     let (mut objections, mut definitions) = (Vec::new(), Vec::new());
     for site in revision.edits.iter().filter_map(|edit| Site::new(&before, &after, edit, revision.patch)) {
         let checks = if site.edit.kind == EditKind::ProgramHunk { &[][..] } else { &CHECKS };

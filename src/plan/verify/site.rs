@@ -1,7 +1,7 @@
 //! One edit as a whole: the rows that it covers before and after, and the lines beside them.
 
-use super::source::{Line, Source};
-use super::{AppliedEdit, Flaw, Hunk, Objection};
+use super::source::{SourceLine, SourceText};
+use super::{AppliedEdit, ChangedRows, Flaw, Objection};
 use crate::locate::RowRange;
 use crate::patch::{Locator, Patch, Verb};
 use crate::syntax::Language;
@@ -11,8 +11,8 @@ pub const REACH: usize = 200;
 
 pub struct Site<'a> {
     pub language: Language,
-    pub before: &'a Source<'a>,
-    pub after: &'a Source<'a>,
+    pub before: &'a SourceText<'a>,
+    pub after: &'a SourceText<'a>,
     pub edit: &'a AppliedEdit<'a>,
     pub patch: &'a Patch<'a>,
     /// The rows of `before` that it replaces. An insert has none.
@@ -20,18 +20,18 @@ pub struct Site<'a> {
     /// The rows of `after` that stand in their place, be they changed or not.
     pub new: RowRange,
     /// The last code in `old`, and in `new`.
-    pub last_old: Option<Line<'a>>,
-    pub last_new: Option<Line<'a>>,
+    pub last_old: Option<SourceLine<'a>>,
+    pub last_new: Option<SourceLine<'a>>,
     /// The code above, unless the edit starts with a quoted line that it keeps.
-    pub above: Option<Line<'a>>,
+    pub above: Option<SourceLine<'a>>,
     /// The code below, unless the edit ends with a quoted line that it keeps.
-    pub below: Option<Line<'a>>,
+    pub below: Option<SourceLine<'a>>,
 }
 
 impl<'a> Site<'a> {
     pub fn new(
-        before: &'a Source<'a>,
-        after: &'a Source<'a>,
+        before: &'a SourceText<'a>,
+        after: &'a SourceText<'a>,
         edit: &'a AppliedEdit<'a>,
         patch: &'a Patch<'a>,
     ) -> Option<Self> {
@@ -44,7 +44,8 @@ impl<'a> Site<'a> {
         let new = first.new.start.saturating_sub(kept_above)..after.rows.count().min(last.new.end + kept_below);
         let keeps_code = |rows: RowRange| before.code(rows).next().is_some();
         // Blank lines at the end of the content do not part a kept line from the code below it.
-        let has_text = |it: &&Hunk| before.lines(it.old.clone()).chain(after.lines(it.new.clone())).next().is_some();
+        let has_text =
+            |it: &&ChangedRows| before.lines(it.old.clone()).chain(after.lines(it.new.clone())).next().is_some();
         let last_with_text = edit.hunks.iter().rfind(has_text).unwrap_or(last);
         let above = after.code(new.start.saturating_sub(REACH)..new.start).next_back();
         let below = after.code(new.end..new.end + REACH).next();
@@ -67,18 +68,18 @@ impl<'a> Site<'a> {
         matches!(self.edit.source.verb, Verb::InsertAfter | Verb::InsertBefore)
     }
 
-    pub fn added(&self) -> impl DoubleEndedIterator<Item = Line<'a>> + Clone + use<'a> {
+    pub fn added(&self) -> impl DoubleEndedIterator<Item = SourceLine<'a>> + Clone + use<'a> {
         let after = self.after;
         self.edit.hunks.iter().flat_map(move |hunk| after.lines(hunk.new.clone()))
     }
 
-    pub fn removed(&self) -> impl DoubleEndedIterator<Item = Line<'a>> + Clone + use<'a> {
+    pub fn removed(&self) -> impl DoubleEndedIterator<Item = SourceLine<'a>> + Clone + use<'a> {
         let before = self.before;
         self.edit.hunks.iter().flat_map(move |hunk| before.lines(hunk.old.clone()))
     }
 
     /// Whether the added line takes the place of one that was as deep, so that its depth is not the edit's choice.
-    pub fn alters_one_like(&self, line: Line<'_>) -> bool {
+    pub fn alters_one_like(&self, line: SourceLine<'_>) -> bool {
         let hunks = self.edit.hunks;
         let hunk = hunks.get(hunks.partition_point(|hunk| hunk.new.end <= line.row));
         hunk.filter(|hunk| hunk.new.contains(&line.row) && hunk.old.len() == hunk.new.len()).is_some_and(|hunk| {
@@ -90,7 +91,7 @@ impl<'a> Site<'a> {
     /// The rows of `old` that neither the snippet nor the tail quotes.
     pub fn unquoted(&self) -> RowRange {
         let tail_lines = match &self.edit.source.tail {
-            Some(Locator::Text(tail)) => tail.solid_lines().len(),
+            Some(Locator::Text(tail)) => tail.trimmed_lines().len(),
             _ => 0,
         };
         let start = if self.edit.snippet.is_empty() { self.old.start } else { self.edit.snippet.end };
@@ -98,7 +99,7 @@ impl<'a> Site<'a> {
     }
 
     /// A line above or below the edit as `before` has it. None if another edit wrote it, or moved it nearer.
-    pub fn untouched(&self, line: Line<'a>) -> Option<Line<'a>> {
+    pub fn untouched(&self, line: SourceLine<'a>) -> Option<SourceLine<'a>> {
         let row = match line.row.checked_sub(self.new.end) {
             Some(distance) => self.old.end + distance,
             None => self.old.start.checked_sub(self.new.start.checked_sub(line.row)?)?,

@@ -10,7 +10,7 @@ use crate::locate::likeness;
 use crate::syntax::{self, Block, Definition, Language, LineStart, Role, Token, depth, first_word, is_word_byte};
 use crate::text::{Rows, trim};
 
-pub struct Source<'a> {
+pub struct SourceText<'a> {
     pub language: Language,
     pub rows: &'a dyn Rows,
     /// It takes a pass over the whole text, so it is asked only about lines that are suspect.
@@ -21,65 +21,65 @@ pub struct Source<'a> {
 
 /// A line that is not blank.
 #[derive(Clone, Copy)]
-pub struct Line<'a> {
+pub struct SourceLine<'a> {
     pub row: usize,
     pub text: &'a [u8],
     pub trimmed: &'a [u8],
 }
 
-impl<'a> Source<'a> {
+impl<'a> SourceText<'a> {
     pub fn new(language: Language, rows: &'a dyn Rows) -> Self {
         Self { language, rows, starts: OnceCell::new(), trimmed_lines: OnceCell::new() }
     }
 
     /// The lines that are not blank.
-    pub fn lines(&self, rows: Range<usize>) -> impl DoubleEndedIterator<Item = Line<'a>> + Clone + use<'a> {
+    pub fn lines(&self, rows: Range<usize>) -> impl DoubleEndedIterator<Item = SourceLine<'a>> + Clone + use<'a> {
         let all = self.rows;
         (rows.start..rows.end.min(all.count())).filter_map(move |row| {
             let text = all.line(row);
-            Some(Line { row, text, trimmed: trim(text) }).filter(|line| !line.trimmed.is_empty())
+            Some(SourceLine { row, text, trimmed: trim(text) }).filter(|line| !line.trimmed.is_empty())
         })
     }
 
-    pub fn all(&self) -> impl DoubleEndedIterator<Item = Line<'a>> + Clone + use<'a> {
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = SourceLine<'a>> + Clone + use<'a> {
         self.lines(0..self.rows.count())
     }
 
     /// The lines that are neither blank nor comments.
-    pub fn code(&self, rows: Range<usize>) -> impl DoubleEndedIterator<Item = Line<'a>> + Clone + use<'a> {
+    pub fn code(&self, rows: Range<usize>) -> impl DoubleEndedIterator<Item = SourceLine<'a>> + Clone + use<'a> {
         let language = self.language;
         self.lines(rows).filter(move |line| !language.is_comment(line.trimmed))
     }
 
-    pub fn start_of(&self, line: Line<'_>) -> LineStart {
+    pub fn start_of(&self, line: SourceLine<'_>) -> LineStart {
         let lines = (0..self.rows.count()).map(|row| self.rows.line(row));
         self.starts.get_or_init(|| syntax::line_starts(self.language, lines).collect())[line.row]
     }
 
-    pub fn is_code(&self, line: Line<'_>) -> bool {
+    pub fn is_code(&self, line: SourceLine<'_>) -> bool {
         self.start_of(line) == LineStart::Code
     }
 
-    pub fn block(&self, header: Line<'_>) -> Option<Block> {
+    pub fn block(&self, header: SourceLine<'_>) -> Option<Block> {
         syntax::block_at(self.language, self.rows, header.row)
     }
 
-    pub fn definition(&self, line: Line<'a>) -> Option<Definition<'a>> {
+    pub fn definition(&self, line: SourceLine<'a>) -> Option<Definition<'a>> {
         Definition::on(self.language, line.text)
     }
 
     /// One past the decorator that starts on the line.
-    pub fn decorator_end(&self, line: Line<'_>) -> Option<usize> {
+    pub fn decorator_end(&self, line: SourceLine<'_>) -> Option<usize> {
         syntax::decorator_end(self.language, self.rows, line.row)
     }
 
     /// Whether a line is this one, but for its indentation.
-    pub fn has(&self, line: Line<'_>) -> bool {
+    pub fn has(&self, line: SourceLine<'_>) -> bool {
         self.trimmed_lines.get_or_init(|| self.all().map(|own| own.trimmed.to_vec()).collect()).contains(line.trimmed)
     }
 
     /// Whether two lines differ at most in a comment, in the kind of their quotes, or in a last `;` or `,`.
-    pub fn says_the_same(&self, line: Line<'_>, other: Line<'_>) -> bool {
+    pub fn says_the_same(&self, line: SourceLine<'_>, other: SourceLine<'_>) -> bool {
         let may_be = line.depth() == other.depth() && first_word(line.trimmed) == first_word(other.trimmed);
         line.equals(other)
             || may_be
@@ -87,7 +87,7 @@ impl<'a> Source<'a> {
                 && self.statement(line).is_some_and(|own| Some(own) == self.statement(other))
     }
 
-    fn statement(&self, line: Line<'_>) -> Option<Vec<u8>> {
+    fn statement(&self, line: SourceLine<'_>) -> Option<Vec<u8>> {
         let mut code = line.trimmed.replace("'", "\"");
         syntax::Lexer::new(self.language).scan(line.trimmed, |token| {
             if let Token::Comment(range) = token {
@@ -99,26 +99,26 @@ impl<'a> Source<'a> {
     }
 
     /// The line without its comments, and with quotes for its strings.
-    pub fn masked(&self, line: Line<'_>) -> Vec<u8> {
+    pub fn masked(&self, line: SourceLine<'_>) -> Vec<u8> {
         let mut code = Vec::new();
         syntax::Lexer::new(self.language).mask(line.trimmed, &mut code);
         trim(&code).to_vec()
     }
 }
 
-impl Line<'_> {
+impl SourceLine<'_> {
     pub fn depth(self) -> usize {
         depth(self.text)
     }
 
     /// A comma at the end does not count, since the last item of a list may lack it.
-    pub fn equals(self, other: Line<'_>) -> bool {
+    pub fn equals(self, other: SourceLine<'_>) -> bool {
         let [own, others] = [self.trimmed, other.trimmed].map(|text| text.strip_suffix(b",").unwrap_or(text));
         own == others && self.depth() == other.depth()
     }
 
     /// Whether the two are so alike that one is the other, altered.
-    pub fn is_version_of(self, other: Line<'_>) -> bool {
+    pub fn is_version_of(self, other: SourceLine<'_>) -> bool {
         likeness(self.trimmed, other.trimmed) >= 0.6
     }
 

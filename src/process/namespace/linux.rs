@@ -11,7 +11,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
 use super::Mount;
-use super::setup::{Entry, Setup};
+use super::setup::{NamespaceEntry, Setup};
 use crate::process::remove_folder;
 
 /// A mount namespace. When it is dropped, every process that is still in it ends: a daemon that a check left
@@ -64,7 +64,7 @@ impl Namespace {
     /// Makes the command start in here, in its own folder as that is seen here.
     pub fn join(&self, command: &mut Command) -> io::Result<()> {
         let folder = command.get_current_dir().unwrap_or("/".as_ref());
-        Entry::new(self.user.as_ref(), &self.mounts, &self.root, folder)?.before_start_of(command);
+        NamespaceEntry::new(self.user.as_ref(), &self.mounts, &self.root, folder)?.before_start_of(command);
         Ok(())
     }
 

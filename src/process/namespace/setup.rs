@@ -35,7 +35,7 @@ struct MountCall {
 }
 
 /// Enters a namespace.
-pub struct Entry {
+pub struct NamespaceEntry {
     user: Option<OwnedFd>,
     mounts: OwnedFd,
     root: OwnedFd,
@@ -131,7 +131,7 @@ impl MountCall {
     }
 }
 
-impl Entry {
+impl NamespaceEntry {
     pub fn new(user: Option<&File>, mounts: &File, root: &File, folder: &Path) -> io::Result<Self> {
         let own = |file: &File| file.try_clone().map(OwnedFd::from);
         Ok(Self { user: user.map(own).transpose()?, mounts: own(mounts)?, root: own(root)?, folder: c_path(folder)? })

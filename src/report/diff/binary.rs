@@ -1,6 +1,6 @@
 //! Git's binary patch: the whole new file and the whole old one, deflated, in base 85.
 
-use super::{FileDiff, Side};
+use super::{DiffSide, FileDiff};
 use crate::text::blob_id;
 
 const DIGITS: &[u8; 85] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
@@ -12,7 +12,7 @@ pub fn patch(file: &FileDiff) -> String {
     format!("index {}..{}\nGIT binary patch\n{}{}", id(&file.old), id(&file.new), literal(&new), literal(&old))
 }
 
-fn id(side: &Option<Side>) -> String {
+fn id(side: &Option<DiffSide>) -> String {
     side.as_ref().map_or_else(|| "0".repeat(40), |side| blob_id(&side.bytes))
 }
 

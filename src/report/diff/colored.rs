@@ -129,12 +129,12 @@ fn lines(sign: char, paint: Option<Paint>, text: &str, marks: &[Range<usize>], o
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Kind, Side};
+    use super::super::{DiffKind, DiffSide};
     use super::*;
 
     /// Without colours, and with a `^` before each marked run.
     fn shown(old: &'static str, new: &'static str, edits: &[(usize, Range<usize>)]) -> String {
-        let side = |text: &'static str| Some(Side { path: "a".into(), kind: Kind::File, bytes: text.into() });
+        let side = |text: &'static str| Some(DiffSide { path: "a".into(), kind: DiffKind::File, bytes: text.into() });
         let edits = edits.iter().map(|(number, rows)| EditMark { number: *number, rows: Some(rows.clone()) }).collect();
         let text = colored(&[FileDiff { old: side(old), new: side(new), edits }]);
         anstream::adapter::strip_str(&text.replace(&Effects::INVERT.render().to_string(), "^")).to_string()

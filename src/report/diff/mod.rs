@@ -20,23 +20,23 @@ const CONTEXT_LINES: usize = 3;
 /// One file before and after. A new file has no old side, and a deleted one no new side.
 #[derive(Debug, Clone, Default)]
 pub struct FileDiff {
-    pub old: Option<Side>,
-    pub new: Option<Side>,
+    pub old: Option<DiffSide>,
+    pub new: Option<DiffSide>,
     /// The edits that made the change, for [`colored`] and [`json`] to name.
     pub edits: Vec<EditMark>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Side {
+pub struct DiffSide {
     /// From the root, with `/` between its names.
     pub path: String,
-    pub kind: Kind,
+    pub kind: DiffKind,
     /// A link's are its target. Both sides of a plain rename may leave them out.
     pub bytes: Bytes,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum DiffKind {
     File,
     Executable,
     Link,
@@ -51,7 +51,7 @@ pub struct EditMark {
     pub rows: Option<Range<usize>>,
 }
 
-impl Kind {
+impl DiffKind {
     /// Of a file with these permission bits.
     pub fn of_mode(mode: u32) -> Self {
         if mode & 0o100 == 0 { Self::File } else { Self::Executable }
@@ -79,7 +79,7 @@ impl FileDiff {
     }
 
     fn is_folder(&self) -> bool {
-        self.old.iter().chain(&self.new).any(|side| side.kind == Kind::Folder)
+        self.old.iter().chain(&self.new).any(|side| side.kind == DiffKind::Folder)
     }
 
     /// The path for a person, with the old one if it moved.
@@ -97,8 +97,8 @@ impl FileDiff {
         match (self.old.as_ref().map(|old| old.kind), self.new.as_ref().map(|new| new.kind)) {
             (None, _) => Some("new"),
             (_, None) => Some("deleted"),
-            (Some(Kind::File), Some(Kind::Executable)) => Some("now executable"),
-            (Some(Kind::Executable), Some(Kind::File)) => Some("no longer executable"),
+            (Some(DiffKind::File), Some(DiffKind::Executable)) => Some("now executable"),
+            (Some(DiffKind::Executable), Some(DiffKind::File)) => Some("no longer executable"),
             _ => None,
         }
     }
@@ -112,7 +112,7 @@ struct Comparison<'a> {
 }
 
 /// Differences that lie close together, with the rows that hold them and their context.
-struct Hunk<'a> {
+struct DiffHunk<'a> {
     old: Range<usize>,
     new: Range<usize>,
     differences: &'a [Difference],
@@ -124,12 +124,12 @@ impl<'a> Comparison<'a> {
         Self { differences: text::differences(&old, &new), old, new }
     }
 
-    fn hunks(&self) -> impl Iterator<Item = Hunk<'_>> {
+    fn hunks(&self) -> impl Iterator<Item = DiffHunk<'_>> {
         let groups = self.differences.chunk_by(|above, below| below.old.start - above.old.end <= 2 * CONTEXT_LINES);
         groups.map(|differences| {
             let (first, last) = (&differences[0], &differences[differences.len() - 1]);
             let (above, below) = (CONTEXT_LINES.min(first.old.start), CONTEXT_LINES.min(self.old.len() - last.old.end));
-            Hunk {
+            DiffHunk {
                 old: first.old.start - above..last.old.end + below,
                 new: first.new.start - above..last.new.end + below,
                 differences,
@@ -138,7 +138,7 @@ impl<'a> Comparison<'a> {
     }
 }
 
-impl Hunk<'_> {
+impl DiffHunk<'_> {
     fn heading(&self) -> String {
         let range = |rows: &Range<usize>| match rows.len() {
             0 => format!("{},0", rows.start),

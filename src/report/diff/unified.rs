@@ -1,6 +1,6 @@
 //! Git's own format, byte for byte what `git apply` needs.
 
-use super::{Comparison, FileDiff, Kind, Side, binary};
+use super::{Comparison, DiffKind, DiffSide, FileDiff, binary};
 
 pub fn unified(files: &[FileDiff]) -> Vec<u8> {
     let mut out = Vec::new();
@@ -24,7 +24,7 @@ pub fn unified(files: &[FileDiff]) -> Vec<u8> {
     out
 }
 
-fn heading(file: &FileDiff, old: &Side, new: &Side) -> String {
+fn heading(file: &FileDiff, old: &DiffSide, new: &DiffSide) -> String {
     let mut text = format!("diff --git {} {}\n", quoted("a/", &old.path), quoted("b/", &new.path));
     if file.old.is_none() {
         text += &format!("new file mode {}\n", mode(new));
@@ -62,17 +62,17 @@ fn lines(sign: u8, lines: &[&[u8]], out: &mut Vec<u8>) {
     }
 }
 
-fn mode(side: &Side) -> &'static str {
+fn mode(side: &DiffSide) -> &'static str {
     match side.kind {
-        Kind::File => "100644",
-        Kind::Executable => "100755",
-        Kind::Link => "120000",
-        Kind::Folder => "040000",
+        DiffKind::File => "100644",
+        DiffKind::Executable => "100755",
+        DiffKind::Link => "120000",
+        DiffKind::Folder => "040000",
     }
 }
 
 /// A tab shows `patch` where a name with spaces ends.
-fn label(prefix: &str, side: &Option<Side>) -> String {
+fn label(prefix: &str, side: &Option<DiffSide>) -> String {
     match side {
         None => "/dev/null".into(),
         Some(side) if side.path.contains(' ') => format!("{}\t", quoted(prefix, &side.path)),

@@ -1,6 +1,6 @@
 //! Blocks that brackets close.
 
-use super::{Block, BlockKind, Statement, header, indented};
+use super::{Block, BlockKind, RowStatement, header, indented};
 use crate::syntax::Language;
 use crate::syntax::brackets::closer_of;
 use crate::syntax::branches::Branches;
@@ -26,7 +26,7 @@ struct Walk {
     has_left: bool,
 }
 
-pub fn statement(language: Language, rows: &dyn Rows, row: usize) -> Option<Statement> {
+pub fn statement(language: Language, rows: &dyn Rows, row: usize) -> Option<RowStatement> {
     let mut code = Code::at(language, rows, row)?;
     if language.has_preprocessor() && code.text().starts_with(b"#") {
         return Some(indented::continued(rows, row).into());
@@ -62,7 +62,7 @@ pub fn statement(language: Language, rows: &dyn Rows, row: usize) -> Option<Stat
     let has_body = walk.body.is_some() || walk.header.contains(&b'{') || kind == BlockKind::Control;
     // Decorators above a plain statement open nothing.
     let end = if first == last && !has_body { row + 1 } else { last + 1 };
-    Some(Statement { block: Block { kind, body: walk.body.unwrap_or(first + 1), end }, has_body, is_closed })
+    Some(RowStatement { block: Block { kind, body: walk.body.unwrap_or(first + 1), end }, has_body, is_closed })
 }
 
 fn next_counted(language: Language, code: &mut Code, branches: &mut Branches) -> Option<usize> {

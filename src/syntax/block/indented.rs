@@ -1,6 +1,6 @@
 //! Blocks that indentation makes.
 
-use super::{Block, BlockKind, Statement, header};
+use super::{Block, BlockKind, RowStatement, header};
 use crate::syntax::Language;
 use crate::syntax::code::{Code, depth, net_brackets};
 use crate::syntax::words::{first_word, is_among};
@@ -34,7 +34,7 @@ fn body_end(code: &mut Code, header_depth: usize, joins_brackets: bool) -> usize
     end
 }
 
-pub fn python(rows: &dyn Rows, row: usize) -> Option<Statement> {
+pub fn python(rows: &dyn Rows, row: usize) -> Option<RowStatement> {
     let (mut code, mut first) = (Code::at(Language::Python, rows, row)?, row);
     let (mut text, mut is_closed) = logical_line(&mut code);
     while text.starts_with(b"@") {
@@ -48,7 +48,7 @@ pub fn python(rows: &dyn Rows, row: usize) -> Option<Statement> {
     if !text.ends_with(b":") {
         let block =
             Block { kind, body: if kind == BlockKind::Data { first + 1 } else { code.below() }, end: code.below() };
-        return Some(Statement { block, has_body: true, is_closed });
+        return Some(RowStatement { block, has_body: true, is_closed });
     }
     let body = code.below();
     Some(Block { kind, body, end: body_end(&mut code, depth(rows.line(first)), true) }.into())

@@ -2,13 +2,13 @@
 
 use bstr::ByteSlice;
 
-use super::{Block, BlockKind, Statement, braces, header, indented};
+use super::{Block, BlockKind, RowStatement, braces, header, indented};
 use crate::syntax::Language;
 use crate::syntax::code::{Code, depth, net_brackets};
 use crate::syntax::words::{first_word, is_among, is_word_byte, last_word, words};
 use crate::text::Rows;
 
-pub fn statement(language: Language, rows: &dyn Rows, row: usize) -> Option<Statement> {
+pub fn statement(language: Language, rows: &dyn Rows, row: usize) -> Option<RowStatement> {
     let mut code = Code::at(language, rows, row)?;
     let mut header = code.text().to_vec();
     let is_branch = is_among(first_word(&header), "else elif elsif elseif when rescue ensure")
@@ -43,7 +43,7 @@ pub fn statement(language: Language, rows: &dyn Rows, row: usize) -> Option<Stat
         Language::Sql => sql_kind(&header),
         _ => header::kind(language, &header, depth(rows.line(row)) == 0),
     };
-    Some(Statement { block: Block { kind, body, end: last + 1 }, has_body: true, is_closed })
+    Some(RowStatement { block: Block { kind, body, end: last + 1 }, has_body: true, is_closed })
 }
 
 fn is_function(language: Language, header: &[u8]) -> bool {

@@ -47,7 +47,7 @@ pub struct Block {
 }
 
 /// What starts at a row, be it a block or not.
-pub(super) struct Statement {
+pub(super) struct RowStatement {
     pub block: Block,
     /// Whether it has a body. A prototype and a bare decorated line have none.
     pub has_body: bool,
@@ -55,7 +55,7 @@ pub(super) struct Statement {
     pub is_closed: bool,
 }
 
-impl From<Block> for Statement {
+impl From<Block> for RowStatement {
     fn from(block: Block) -> Self {
         Self { block, has_body: true, is_closed: true }
     }
@@ -64,7 +64,7 @@ impl From<Block> for Statement {
 /// The block whose header starts at `row`, or below decorators or attributes that start there.
 /// What starts and ends on that one row opens no block.
 pub fn block_at(language: Language, rows: &dyn Rows, row: usize) -> Option<Block> {
-    let Statement { block, has_body, is_closed } = statement_at(language, rows, row)?;
+    let RowStatement { block, has_body, is_closed } = statement_at(language, rows, row)?;
     let kind = if has_body || block.kind == BlockKind::Type { block.kind } else { BlockKind::Data };
     let spans_rows = block.end > row + 1 || kind == BlockKind::Section;
     (is_closed && spans_rows).then_some(Block { kind, ..block })
@@ -75,19 +75,19 @@ pub fn block_at(language: Language, rows: &dyn Rows, row: usize) -> Option<Block
 pub fn declaration(language: Language, lines: &dyn Rows) -> Option<BlockKind> {
     let mut code = Code::new(language, lines, 0);
     let row = code.next_filled()?;
-    let Statement { block: Block { kind, .. }, has_body, .. } = statement_at(language, lines, row)?;
+    let RowStatement { block: Block { kind, .. }, has_body, .. } = statement_at(language, lines, row)?;
     // In C a variable looks just like a prototype or a forward declaration.
     let is_sure = has_body || !language.has_macros();
     (is_sure && matches!(kind, BlockKind::Function | BlockKind::Type | BlockKind::Section)).then_some(kind)
 }
 
-pub(super) fn statement_at(language: Language, rows: &dyn Rows, row: usize) -> Option<Statement> {
+pub(super) fn statement_at(language: Language, rows: &dyn Rows, row: usize) -> Option<RowStatement> {
     if row >= rows.count() {
         return None;
     }
     let line = trim(rows.line(row));
     let by_braces = |language| braces::statement(language, rows, row);
-    let to_word = |statement: Statement| match layout::word_end(rows, row).filter(|&end| end > statement.block.end) {
+    let to_word = |statement: RowStatement| match layout::word_end(rows, row).filter(|&end| end > statement.block.end) {
         Some(end) if statement.has_body => Block { end, ..statement.block }.into(),
         Some(end) => Block { end, kind: BlockKind::Control, ..statement.block }.into(),
         None => statement,
@@ -106,7 +106,7 @@ pub(super) fn statement_at(language: Language, rows: &dyn Rows, row: usize) -> O
             Some(indented::deeper(Language::Plain, rows, row, BlockKind::Data))
         }
         Language::Markdown | Language::Rst => {
-            let section = sections::under_heading(language, rows, row).map(Statement::from);
+            let section = sections::under_heading(language, rows, row).map(RowStatement::from);
             return section.or_else(|| sample::statement(language, rows, row));
         }
         Language::Dockerfile => sections::docker(rows, row),
@@ -129,5 +129,5 @@ pub(super) fn statement_at(language: Language, rows: &dyn Rows, row: usize) -> O
         _ if language.may_close_by_word() => return by_braces(language).map(to_word),
         _ => return by_braces(language),
     };
-    block.map(Statement::from)
+    block.map(RowStatement::from)
 }

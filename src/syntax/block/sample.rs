@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::sections::{LOOK_BACK, fence};
-use super::{BlockKind, Statement};
+use super::{BlockKind, RowStatement};
 use crate::syntax::Language;
 use crate::syntax::code::depth;
 use crate::text::{Rows, is_blank, trim};
@@ -26,7 +26,7 @@ impl Rows for Sample<'_> {
     }
 }
 
-pub fn statement(document: Language, rows: &dyn Rows, row: usize) -> Option<Statement> {
+pub fn statement(document: Language, rows: &dyn Rows, row: usize) -> Option<RowStatement> {
     let in_fence = (document == Language::Markdown).then(|| fenced(rows, row)).flatten();
     let sample = in_fence.or_else(|| indented(rows, row))?;
     if let Some(language) = Language::of_label(&sample.label.to_str_lossy()).filter(|it| !it.is_prose()) {

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::Fault;
+use super::ParseFault;
 use crate::syntax::Language;
 use crate::syntax::words::{first_word, is_among, words};
 
@@ -10,7 +10,7 @@ use crate::syntax::words::{first_word, is_among, words};
 pub const NEAR: usize = 40;
 
 /// Whether the lines at a fault hold something that the grammar is known to stumble on.
-pub fn explain(language: Language, fault: &Fault, lines: &[&[u8]]) -> bool {
+pub fn explain(language: Language, fault: &ParseFault, lines: &[&[u8]]) -> bool {
     let near = |margin| {
         lines[fault.rows.start.saturating_sub(margin).min(lines.len())..lines.len().min(fault.rows.end + margin)].iter()
     };

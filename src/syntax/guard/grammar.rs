@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use bstr::ByteSlice;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser};
 
-use super::Fault;
+use super::ParseFault;
 use crate::syntax::Language;
 use crate::syntax::lexer::lines;
 use crate::syntax::words::{first_word, is_among};
@@ -53,7 +53,7 @@ fn overflows_scanner(language: Language, text: &[u8]) -> bool {
 }
 
 /// The faults in the order of the text, or `None` if finding them is too much work.
-pub fn faults(language: Language, text: &[u8]) -> Option<Vec<Fault>> {
+pub fn faults(language: Language, text: &[u8]) -> Option<Vec<ParseFault>> {
     if text.len() > LARGEST_TEXT || overflows_scanner(language, text) {
         return None;
     }
@@ -88,7 +88,7 @@ fn is_body_of_function(body: Node, text: &[u8]) -> bool {
     header.contains(&b')') && !lines(header).any(|line| is_among(first_word(line.trim_ascii()), "class namespace"))
 }
 
-fn fault(node: Node, parent: u16, is_judged: bool, text: &[u8]) -> Fault {
+fn fault(node: Node, parent: u16, is_judged: bool, text: &[u8]) -> ParseFault {
     let rows = node.start_position().row..node.end_position().row + 1;
     // An error holds the finished nodes that came before it, and then the tokens that led nowhere.
     let loose = node.children(&mut node.walk()).find(|child| child.child_count() == 0 && !child.is_extra());
@@ -99,5 +99,5 @@ fn fault(node: Node, parent: u16, is_judged: bool, text: &[u8]) -> Fault {
         kind if node.is_missing() => format!("a `{kind}` is missing"),
         _ => format!("the code does not parse at `{}`", excerpt.trim()),
     };
-    Fault { row: token.start_position().row, rows, shape: (token.kind_id(), parent), is_judged, problem }
+    ParseFault { row: token.start_position().row, rows, shape: (token.kind_id(), parent), is_judged, problem }
 }

@@ -22,7 +22,7 @@ use crate::text::trim;
 /// Without the grammars, each text is treated as one that is too large to parse: only its brackets are checked.
 #[cfg(not(feature = "parsers"))]
 mod grammar {
-    pub fn faults(_: super::Language, _: &[u8]) -> Option<Vec<super::Fault>> {
+    pub fn faults(_: super::Language, _: &[u8]) -> Option<Vec<super::ParseFault>> {
         None
     }
 }
@@ -42,7 +42,7 @@ impl SyntaxError {
 }
 
 /// An error that a grammar finds.
-struct Fault {
+struct ParseFault {
     row: usize,
     /// All that the parser could not place.
     rows: Range<usize>,
@@ -107,14 +107,20 @@ fn by_grammar(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxError>
     unpaired().or_else(|| new_fault(language, &grammar::faults(language, old)?, faults, old, new))
 }
 
-fn new_fault(language: Language, before: &[Fault], faults: Vec<Fault>, old: &[u8], new: &[u8]) -> Option<SyntaxError> {
+fn new_fault(
+    language: Language,
+    before: &[ParseFault],
+    faults: Vec<ParseFault>,
+    old: &[u8],
+    new: &[u8],
+) -> Option<SyntaxError> {
     let (old, new): (Vec<_>, Vec<_>) = (lines(old).map(trim).collect(), lines(new).map(trim).collect());
     let old_places: HashSet<_> = (0..old.len()).map(|row| around(&old, row)).collect();
     let old_lines: HashSet<_> = before.iter().filter_map(|fault| old.get(fault.row)).collect();
     let old_shapes: HashSet<_> = before.iter().map(|fault| fault.shape).collect();
     // Past an error that spans many rows, the parser's findings say little.
     let was_lost = before.iter().any(|fault| fault.rows.len() > gaps::NEAR);
-    let is_old = |fault: &Fault| {
+    let is_old = |fault: &ParseFault| {
         was_lost
             || old_shapes.contains(&fault.shape)
             || old_places.contains(around(&new, fault.row))

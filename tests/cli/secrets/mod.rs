@@ -5,7 +5,7 @@ mod planted;
 mod protected;
 mod refusals;
 
-use ap::context::{MASK_PREFIX, masks_in};
+use ap::secrets::{MASK_PREFIX, masks_in};
 
 use crate::support::{Project, Run, patch};
 

@@ -6,13 +6,13 @@ use bytes::Bytes;
 use encoding_rs::Encoding;
 use foldhash::{HashMap, HashSet};
 
-use super::{Files, Stale, result};
+use super::{ProjectFiles, Stale, result};
 use crate::patch::Patch;
 use crate::plan::{self, Entry, FileChange, RelPath, Stamp, Tree};
 use crate::workspace::{Error, Workspace};
 
 /// What the patch makes of the stale files as the model knows them.
-pub fn meant(files: Files, patch: &Patch, stale: &[Stale]) -> Result<HashMap<RelPath, Bytes>, Error> {
+pub fn meant(files: ProjectFiles, patch: &Patch, stale: &[Stale]) -> Result<HashMap<RelPath, Bytes>, Error> {
     let seen =
         stale.iter().filter_map(|file| Some((&file.path, file.form.encode(file.seen.clone()?.into()).to_bytes())));
     let tree = AsSeen { tree: files.workspace, seen: seen.collect() };

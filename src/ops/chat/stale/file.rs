@@ -2,11 +2,12 @@
 
 use bytes::Bytes;
 
-use super::Files;
-use crate::context::{Known, Secrets};
+use super::ProjectFiles;
+use crate::chat::KnownFile;
 use crate::merge::merge;
 use crate::patch::Action;
 use crate::plan::{Excerpt, Plan, RelPath, Repair, Rewrite, Step, Veto};
+use crate::secrets::Secrets;
 use crate::text::{Content, Difference, Form, Lines, Rows, differences, is_blank, overlap};
 
 const PLACES_SHOWN: usize = 3;
@@ -31,7 +32,13 @@ fn changes(old: &Lines, new: &Lines) -> Vec<Difference> {
 
 impl Stale {
     /// With no `rewrite`, the file is being deleted.
-    pub fn find(files: Files, index: usize, rewrite: Option<&Rewrite>, path: &RelPath, known: &Known) -> Option<Self> {
+    pub fn find(
+        files: ProjectFiles,
+        index: usize,
+        rewrite: Option<&Rewrite>,
+        path: &RelPath,
+        known: &KnownFile,
+    ) -> Option<Self> {
         let was_shown = !known.versions.is_empty();
         let bytes = match rewrite {
             Some(rewrite) => rewrite.old.clone(),

@@ -1,11 +1,12 @@
 //! A folder that a patch deletes with all in it.
 
-use super::{Files, Stale};
-use crate::context::{self, Memory, is_prompt};
+use super::{ProjectFiles, Stale};
+use crate::chat::ChatMemory;
+use crate::context::{self, is_prompt};
 use crate::plan::{Excerpt, Plan, RelPath, Veto};
 
 /// For each such folder that holds work which the model never saw: the edit, and why it is refused.
-pub fn objections(files: Files, memory: &Memory, plan: &Plan) -> Vec<(usize, Veto, Vec<Excerpt>)> {
+pub fn objections(files: ProjectFiles, memory: &ChatMemory, plan: &Plan) -> Vec<(usize, Veto, Vec<Excerpt>)> {
     let deleted = plan.files.iter().enumerate().filter(|(_, file)| file.is_folder && file.to.is_none());
     let refused = deleted.filter_map(|(index, change)| {
         let folder = change.from.as_ref()?;
@@ -28,7 +29,7 @@ pub fn objections(files: Files, memory: &Memory, plan: &Plan) -> Vec<(usize, Vet
 }
 
 /// A file that the last pack would have listed, and did not.
-fn newcomer(files: Files, memory: &Memory, is_lost: impl Fn(&RelPath) -> bool) -> Option<RelPath> {
+fn newcomer(files: ProjectFiles, memory: &ChatMemory, is_lost: impl Fn(&RelPath) -> bool) -> Option<RelPath> {
     // A pack that chose files by their text or by git's view passed over others in silence.
     let selection = memory.selection().filter(|selection| selection.grep.is_none() && selection.changed.is_none())?;
     let listed = context::list(files.workspace, selection).ok()?;

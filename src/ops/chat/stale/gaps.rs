@@ -9,20 +9,21 @@ use bytes::Bytes;
 use foldhash::HashMap;
 
 use super::as_seen::AsSeen;
-use super::{Files, veto};
-use crate::context::{Memory, RowSet, is_gap_mark};
+use super::{ProjectFiles, veto};
+use crate::chat::ChatMemory;
+use crate::context::{RowSet, is_gap_mark};
 use crate::patch::{Action, LineEdit, Locator, Patch, Position};
-use crate::plan::{self, Options, Outcome, Plan, RelPath, Repair, Status, Veto, line_hash};
-use crate::text::{Form, Lines, Rows, indent, is_blank, solid};
+use crate::plan::{self, EditStatus, Options, Outcome, Plan, RelPath, Repair, Veto, line_hash};
+use crate::text::{Form, Lines, Rows, indent, is_blank, non_blank_range};
 use crate::workspace::Error;
 
 /// Put in front of a line, it leaves the indentation and the brackets as they are, so blocks end where they did.
 const DISGUISE: &[u8] = b"ap_unseen ";
 
 /// The edited files that have gaps.
-pub struct Gaps(HashMap<RelPath, Partial>);
+pub struct PartialFiles(HashMap<RelPath, PartialFile>);
 
-struct Partial {
+struct PartialFile {
     lines: Lines,
     form: Form,
     gaps: RowSet,
@@ -32,8 +33,8 @@ struct Partial {
     is_current: bool,
 }
 
-impl Gaps {
-    pub fn of(files: Files, memory: Option<&Memory>, plan: &Plan) -> Self {
+impl PartialFiles {
+    pub fn of(files: ProjectFiles, memory: Option<&ChatMemory>, plan: &Plan) -> Self {
         let partial = |path: &RelPath| {
             let given = files.options.shown_parts.get(path.as_str());
             let known = memory.and_then(|memory| memory.known(path.as_str())).filter(|known| known.has_gaps());
@@ -45,7 +46,7 @@ impl Gaps {
             let part = given.cloned().or_else(|| Some(known?.shown_part(&lines, files.workspace.state())))?;
             let (gaps, shown_lines) = (RowSet::from_iter(part.gaps), part.lines);
             let is_current = given.is_some() || memory.is_some_and(|memory| memory.was_shown_in_part(path.as_str()));
-            (!gaps.is_empty()).then(|| (path.clone(), Partial { lines, form, gaps, shown_lines, is_current }))
+            (!gaps.is_empty()).then(|| (path.clone(), PartialFile { lines, form, gaps, shown_lines, is_current }))
         };
         let edited = plan.edits.iter().flat_map(|edit| &edit.path);
         let paths: BTreeSet<&RelPath> = edited.chain(plan.files.iter().flat_map(|file| &file.from)).collect();
@@ -53,7 +54,7 @@ impl Gaps {
     }
 
     /// Plans again if an edit went into a gap, or was refused, although it has a place in the lines that were shown.
-    pub fn prefer_shown_lines(&self, files: Files, patch: &Patch, plan: &mut Plan) -> Result<(), Error> {
+    pub fn prefer_shown_lines(&self, files: ProjectFiles, patch: &Patch, plan: &mut Plan) -> Result<(), Error> {
         let meant = self.meant_rows(files, patch, plan)?;
         if meant.is_empty() {
             return Ok(());
@@ -65,7 +66,7 @@ impl Gaps {
             let edit = &mut plan.edits[number - 1];
             if first_row(edit) == Some(row) {
                 edit.repairs.push(Repair::OnlyShownMatch);
-            } else if edit.status != Status::Refused {
+            } else if edit.status != EditStatus::Refused {
                 let message = "it fits a place that was shown, but would go to one that was not".into();
                 let help = "Add lines to the snippet until it fits only the place that you mean.".into();
                 veto(plan, number, Veto { code: "ambiguous", message, help }, Vec::new());
@@ -75,14 +76,14 @@ impl Gaps {
     }
 
     /// By the number of each edit that the gaps misled, the row where it belongs.
-    fn meant_rows(&self, files: Files, patch: &Patch, plan: &Plan) -> Result<HashMap<usize, usize>, Error> {
+    fn meant_rows(&self, files: ProjectFiles, patch: &Patch, plan: &Plan) -> Result<HashMap<usize, usize>, Error> {
         let actions: Vec<&Action> = patch.edits().map(|(.., edit)| &edit.action).collect();
         let is_doubtful = |edit: &&Outcome| {
             let Some(file) = self.file_of(edit).filter(|file| file.is_current) else { return false };
             let Action::Lines(lines) = actions[edit.number - 1] else { return false };
             !lines.everywhere
                 && matches!(lines.snippet, Locator::Text(_))
-                && (edit.status == Status::Refused || file.is_in_gap(edit, lines))
+                && (edit.status == EditStatus::Refused || file.is_in_gap(edit, lines))
         };
         let doubtful: BTreeSet<&RelPath> = plan.edits.iter().filter(is_doubtful).flat_map(|edit| &edit.path).collect();
         if doubtful.is_empty() {
@@ -94,12 +95,12 @@ impl Gaps {
         // A patch that quotes a line in a gap knows more than the pack showed.
         let has_one_place = |edit: &&Outcome| !matches!(actions[edit.number - 1], Action::Lines(it) if it.everywhere);
         let as_shown: Vec<&Outcome> = as_shown.edits.iter().filter(has_one_place).collect();
-        let failed = as_shown.iter().filter(|edit| edit.status == Status::Refused).flat_map(|edit| &edit.path);
+        let failed = as_shown.iter().filter(|edit| edit.status == EditStatus::Refused).flat_map(|edit| &edit.path);
         let placed = &doubtful - &failed.collect();
         let misled = as_shown.into_iter().filter_map(|meant| {
             let real = &plan.edits[meant.number - 1];
             let gaps = &self.0[*placed.get(meant.path.as_ref()?)?].gaps;
-            let row = first_row(meant).filter(|row| meant.status != Status::Done && !gaps.contains(row))?;
+            let row = first_row(meant).filter(|row| meant.status != EditStatus::Done && !gaps.contains(row))?;
             (first_row(real) != Some(row)).then_some((meant.number, row))
         });
         Ok(misled.collect())
@@ -127,14 +128,14 @@ impl Gaps {
         let help = "Ask for the file as it is now. `ap context --since-last` packs what changed, and --force applies the \
                     edit anyway.";
         let veto = || Veto { code: "stale-file", message: message.into(), help: help.into() };
-        let refused = stray.iter().filter(|(edit, _)| edit.status == Status::Applied && !knows_gaps(edit));
+        let refused = stray.iter().filter(|(edit, _)| edit.status == EditStatus::Applied && !knows_gaps(edit));
         refused.map(|(edit, _)| (edit.number, veto())).collect()
     }
 
     /// The edits that would remove lines of a gap without quoting them.
     fn wiping_edits(&self, patch: &Patch, plan: &Plan) -> Vec<(usize, Veto)> {
         let objection = |(number, action): (usize, &Action)| {
-            let edit = plan.edits.get(number - 1).filter(|edit| edit.status == Status::Applied)?;
+            let edit = plan.edits.get(number - 1).filter(|edit| edit.status == EditStatus::Applied)?;
             let change = || plan.files.iter().find(|file| file.edits.contains(&number));
             let gaps = &self.file_of(edit).or_else(|| self.0.get(change()?.from.as_ref()?))?.gaps;
             let wipes = match action {
@@ -151,7 +152,7 @@ impl Gaps {
         edits.filter_map(objection).collect()
     }
 
-    fn file_of(&self, edit: &Outcome) -> Option<&Partial> {
+    fn file_of(&self, edit: &Outcome) -> Option<&PartialFile> {
         self.0.get(edit.path.as_ref()?)
     }
 }
@@ -159,7 +160,7 @@ impl Gaps {
 /// The edits that would copy the mark of a gap into a file.
 fn copied_marks(patch: &Patch, plan: &Plan) -> Vec<(usize, Veto)> {
     let objection = |(number, action): (usize, &Action)| {
-        plan.edits.get(number - 1).filter(|edit| edit.status == Status::Applied)?;
+        plan.edits.get(number - 1).filter(|edit| edit.status == EditStatus::Applied)?;
         let (content, quoted) = match action {
             Action::Lines(edit) => {
                 (&edit.content, if let Locator::Text(it) = &edit.snippet { &*it.lines } else { &[] })
@@ -175,14 +176,14 @@ fn copied_marks(patch: &Patch, plan: &Plan) -> Vec<(usize, Veto)> {
     patch.edits().map(|(number, _, edit)| (number, &edit.action)).filter_map(objection).collect()
 }
 
-impl Partial {
+impl PartialFile {
     /// A diff's line number that fits shows that the patch was made from the whole file, so such a hunk is not.
     /// Nor is a REPLACE_ALL, which is meant for the gaps too.
     fn is_in_gap(&self, outcome: &Outcome, edit: &LineEdit) -> bool {
         let (Some(rows), Locator::Text(snippet)) = (&outcome.rows, &edit.snippet) else { return false };
         let names_its_row = match edit.position {
             Some(Position::Rows { old, .. }) => {
-                (old..=old.saturating_add(solid(&snippet.lines).start)).contains(&rows.start)
+                (old..=old.saturating_add(non_blank_range(&snippet.lines).start)).contains(&rows.start)
             }
             _ => false,
         };
@@ -210,7 +211,7 @@ impl Partial {
 }
 
 fn first_row(edit: &Outcome) -> Option<usize> {
-    edit.rows.as_ref().filter(|_| edit.status != Status::Refused).map(|rows| rows.start)
+    edit.rows.as_ref().filter(|_| edit.status != EditStatus::Refused).map(|rows| rows.start)
 }
 
 /// The patch in which these edits name their rows, as a diff's hunks do. An anchor would search from itself again.
@@ -220,7 +221,7 @@ fn pinned<'a>(patch: &Patch<'a>, rows: &HashMap<usize, usize>) -> Patch<'a> {
         if let (Some(row), Action::Lines(edit)) = (rows.get(&number), &mut edit.action)
             && let Locator::Text(snippet) = &edit.snippet
         {
-            let row = row.saturating_sub(if snippet.verbatim { solid(&snippet.lines).start } else { 0 });
+            let row = row.saturating_sub(if snippet.verbatim { non_blank_range(&snippet.lines).start } else { 0 });
             edit.position = Some(Position::Rows { old: row, new: row });
             edit.anchors.clear();
         }

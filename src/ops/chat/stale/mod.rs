@@ -7,16 +7,21 @@ mod gaps;
 
 use bytes::Bytes;
 
-use super::{Files, Lesson, veto};
-use crate::context::Memory;
+use super::{MemoryUpdate, ProjectFiles, veto};
+use crate::chat::ChatMemory;
 use crate::patch::{Action, Patch};
 use crate::plan::{FileChange, Plan};
 use crate::workspace::Error;
 use file::Stale;
-pub use gaps::Gaps;
+pub use gaps::PartialFiles;
 
 /// Merges or refuses the edits that would wipe out unseen lines.
-pub fn reconcile(files: Files, memory: &Memory, patch: &Patch, plan: &mut Plan) -> Result<Vec<Lesson>, Error> {
+pub fn reconcile(
+    files: ProjectFiles,
+    memory: &ChatMemory,
+    patch: &Patch,
+    plan: &mut Plan,
+) -> Result<Vec<MemoryUpdate>, Error> {
     let actions: Vec<&Action> = patch.edits().map(|(.., edit)| &edit.action).collect();
     let (mut lessons, stale) = compare(files, memory, &actions, plan);
     let mut meant = as_seen::meant(files, patch, &stale)?;
@@ -38,12 +43,17 @@ pub fn reconcile(files: Files, memory: &Memory, patch: &Patch, plan: &mut Plan) 
     for (number, objection, excerpts) in refused {
         veto(plan, number, objection, excerpts);
     }
-    lessons.retain(Lesson::teaches);
+    lessons.retain(MemoryUpdate::teaches);
     Ok(lessons)
 }
 
 /// A lesson for each of the plan's files, and those of them that are not as the model knows them.
-fn compare(files: Files, memory: &Memory, actions: &[&Action], plan: &Plan) -> (Vec<Lesson>, Vec<Stale>) {
+fn compare(
+    files: ProjectFiles,
+    memory: &ChatMemory,
+    actions: &[&Action],
+    plan: &Plan,
+) -> (Vec<MemoryUpdate>, Vec<Stale>) {
     let (mut lessons, mut stale) = (Vec::new(), Vec::new());
     for (index, file) in plan.files.iter().enumerate() {
         let known = file.from.as_ref().and_then(|path| Some((path, memory.known(path.as_str())?)));
@@ -57,13 +67,13 @@ fn compare(files: Files, memory: &Memory, actions: &[&Action], plan: &Plan) -> (
             .any(|number| matches!(actions[number - 1], Action::Recreate { .. } | Action::CodeBlock { .. }));
         let is_known = file.from.is_none() || (known.is_some() && (found.is_none() || is_rewritten));
         let text = is_known.then(|| result(files, file)).flatten();
-        lessons.push(Lesson { from: file.from.clone(), to: file.to.clone(), text });
+        lessons.push(MemoryUpdate { from: file.from.clone(), to: file.to.clone(), text });
         stale.extend(found);
     }
     (lessons, stale)
 }
 
 /// The file's text as the plan leaves it.
-fn result(files: Files, file: &FileChange) -> Option<Bytes> {
+fn result(files: ProjectFiles, file: &FileChange) -> Option<Bytes> {
     Some(files.decode(file.from.as_ref().or(file.to.as_ref())?, file.bytes.as_ref()?.new.to_bytes())?.0)
 }

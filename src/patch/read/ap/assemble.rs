@@ -1,10 +1,10 @@
 //! Directives to file blocks, for both dialects of AP.
 
-use super::directive::{Field, Keyword, Operation, Talk};
+use super::directive::{ChatDirective, Field, FileOperation, Keyword};
 use super::edit_builder::EditBuilder;
-use super::entry::{Entry, expect_only_comments};
+use super::entry::{DirectiveEntry, expect_only_comments};
 use super::second_edit;
-use crate::patch::read::cursor::Line;
+use crate::patch::read::cursor::InputLine;
 use crate::patch::{Action, Ask, FaultKind, FileBlock, Patch, SlipKind, Span, Verb};
 use crate::text::LineEnding;
 
@@ -35,7 +35,7 @@ impl<'a> Assembler<'a> {
         self.block.as_ref().map_or("", |block| &block.path)
     }
 
-    pub fn push(&mut self, patch: &mut Patch<'a>, entry: &Entry<'_, 'a>) {
+    pub fn push(&mut self, patch: &mut Patch<'a>, entry: &DirectiveEntry<'_, 'a>) {
         patch.directives.push(entry.span.clone());
         if !entry.directive.well_spelled {
             patch.slip(SlipKind::DirectiveSpelling, entry.span.clone());
@@ -57,12 +57,12 @@ impl<'a> Assembler<'a> {
         self.block.is_some() || !patch.files.is_empty()
     }
 
-    fn talk(&mut self, patch: &mut Patch<'a>, talk: Talk, entry: &Entry<'_, 'a>) {
+    fn talk(&mut self, patch: &mut Patch<'a>, talk: ChatDirective, entry: &DirectiveEntry<'_, 'a>) {
         self.finish_edit(patch);
         let ask = match talk {
-            Talk::Read => Ask::Read,
-            Talk::Grep => Ask::Grep,
-            Talk::Amend => {
+            ChatDirective::Read => Ask::Read,
+            ChatDirective::Grep => Ask::Grep,
+            ChatDirective::Amend => {
                 patch.amends = true;
                 entry.expect_no_argument(patch);
                 return expect_only_comments(patch, entry.lines);
@@ -93,7 +93,7 @@ impl<'a> Assembler<'a> {
         self.round = patch.next_round();
     }
 
-    fn header(&mut self, patch: &mut Patch<'a>, entry: &Entry<'_, 'a>) {
+    fn header(&mut self, patch: &mut Patch<'a>, entry: &DirectiveEntry<'_, 'a>) {
         self.start_round(patch);
         if !matches!(entry.directive.argument, "3.0" | "3.1" | "3.2") {
             patch.slip(SlipKind::UnknownVersion, entry.span.clone());
@@ -102,7 +102,7 @@ impl<'a> Assembler<'a> {
         expect_only_comments(patch, entry.lines);
     }
 
-    fn file(&mut self, patch: &mut Patch<'a>, entry: &Entry<'_, 'a>) {
+    fn file(&mut self, patch: &mut Patch<'a>, entry: &DirectiveEntry<'_, 'a>) {
         self.finish_block(patch);
         let (line_ending, inline) = split_line_ending(entry.directive.argument);
         let mut paths = entry.paths(patch, inline).into_iter();
@@ -121,7 +121,7 @@ impl<'a> Assembler<'a> {
         FileBlock { path, path_span, takes_folders: true, ordered, round, ..FileBlock::default() }
     }
 
-    fn action(&mut self, patch: &mut Patch<'a>, operation: Operation, entry: &Entry<'_, 'a>) {
+    fn action(&mut self, patch: &mut Patch<'a>, operation: FileOperation, entry: &DirectiveEntry<'_, 'a>) {
         self.finish_edit(patch);
         if self.disabled == Disabled::File {
             patch.fault(FaultKind::HalfCommented, entry.span.clone());
@@ -130,20 +130,20 @@ impl<'a> Assembler<'a> {
         let mut edit = EditBuilder::new(operation, entry.span.clone());
         let argument = entry.directive.argument;
         match operation {
-            Operation::Rename => edit.path = entry.path(patch, argument),
-            Operation::Create | Operation::Recreate if !argument.is_empty() => {
+            FileOperation::Rename => edit.path = entry.path(patch, argument),
+            FileOperation::Create | FileOperation::Recreate if !argument.is_empty() => {
                 edit.path = entry.path(patch, argument);
             }
             _ => {
                 entry.expect_no_argument(patch);
-                if entry.lines.iter().any(Line::is_significant) {
+                if entry.lines.iter().any(InputLine::is_significant) {
                     edit.bare = Some(entry.value(patch, self.path()));
                     let mut lines = entry.lines.iter().filter(|line| line.is_significant());
                     edit.path =
                         lines.next().filter(|_| lines.next().is_none()).map(|line| (line.text.trim(), line.span()));
                 } else {
                     // A comment right below DELETE may be the lines to delete.
-                    edit.lost_a_field = entry.lines.first().is_some_and(Line::is_comment);
+                    edit.lost_a_field = entry.lines.first().is_some_and(InputLine::is_comment);
                     expect_only_comments(patch, entry.lines);
                 }
             }
@@ -152,7 +152,7 @@ impl<'a> Assembler<'a> {
         self.edit = Some(edit);
     }
 
-    fn field(&mut self, patch: &mut Patch<'a>, field: Field, entry: &Entry<'_, 'a>) {
+    fn field(&mut self, patch: &mut Patch<'a>, field: Field, entry: &DirectiveEntry<'_, 'a>) {
         if self.disabled != Disabled::Nothing {
             return patch.fault(FaultKind::HalfCommented, entry.span.clone());
         }
@@ -171,8 +171,8 @@ impl<'a> Assembler<'a> {
     }
 
     /// Starts the edit that a field belongs to, where its action was left out.
-    fn imply_action(&mut self, patch: &mut Patch<'a>, field: Field, entry: &Entry<'_, 'a>) {
-        let replace = Operation::Lines(Verb::Replace);
+    fn imply_action(&mut self, patch: &mut Patch<'a>, field: Field, entry: &DirectiveEntry<'_, 'a>) {
+        let replace = FileOperation::Lines(Verb::Replace);
         let next = match &mut self.edit {
             Some(edit) if field == Field::Snippet && edit.is_complete() => {
                 let next = edit.split_off(entry.span.clone());
@@ -186,7 +186,7 @@ impl<'a> Assembler<'a> {
             Some(_) => return,
             None if field == Field::Content && self.block.as_ref().is_some_and(|block| block.edits.is_empty()) => {
                 patch.slip(SlipKind::MissingAction("CREATE"), entry.span.clone());
-                EditBuilder::new(Operation::Create, entry.span.clone())
+                EditBuilder::new(FileOperation::Create, entry.span.clone())
             }
             None => {
                 patch.fault(FaultKind::MissingAction, entry.span.clone());

@@ -13,22 +13,22 @@ use crate::patch::Verb;
 pub enum Keyword {
     Header,
     File,
-    Action(Operation),
+    Action(FileOperation),
     Field(Field),
-    Talk(Talk),
+    Talk(ChatDirective),
     End,
 }
 
 /// The directives that speak of the conversation, and not of a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Talk {
+pub enum ChatDirective {
     Amend,
     Read,
     Grep,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Operation {
+pub enum FileOperation {
     Lines(Verb),
     ReplaceAll,
     Move,
@@ -61,18 +61,18 @@ impl Field {
 const KEYWORDS: &[(&str, Keyword)] = &[
     ("snippet", Keyword::Field(Field::Snippet)),
     ("content", Keyword::Field(Field::Content)),
-    ("REPLACE", Keyword::Action(Operation::Lines(Verb::Replace))),
+    ("REPLACE", Keyword::Action(FileOperation::Lines(Verb::Replace))),
     ("anchor", Keyword::Field(Field::Anchor)),
     ("FILE", Keyword::File),
-    ("INSERT_AFTER", Keyword::Action(Operation::Lines(Verb::InsertAfter))),
-    ("INSERT_BEFORE", Keyword::Action(Operation::Lines(Verb::InsertBefore))),
-    ("DELETE", Keyword::Action(Operation::Lines(Verb::Delete))),
-    ("CREATE", Keyword::Action(Operation::Create)),
-    ("CREATE_FILE", Keyword::Action(Operation::Create)),
-    ("RECREATE", Keyword::Action(Operation::Recreate)),
-    ("RENAME", Keyword::Action(Operation::Rename)),
-    ("REPLACE_ALL", Keyword::Action(Operation::ReplaceAll)),
-    ("MOVE", Keyword::Action(Operation::Move)),
+    ("INSERT_AFTER", Keyword::Action(FileOperation::Lines(Verb::InsertAfter))),
+    ("INSERT_BEFORE", Keyword::Action(FileOperation::Lines(Verb::InsertBefore))),
+    ("DELETE", Keyword::Action(FileOperation::Lines(Verb::Delete))),
+    ("CREATE", Keyword::Action(FileOperation::Create)),
+    ("CREATE_FILE", Keyword::Action(FileOperation::Create)),
+    ("RECREATE", Keyword::Action(FileOperation::Recreate)),
+    ("RENAME", Keyword::Action(FileOperation::Rename)),
+    ("REPLACE_ALL", Keyword::Action(FileOperation::ReplaceAll)),
+    ("MOVE", Keyword::Action(FileOperation::Move)),
     ("to", Keyword::Field(Field::To)),
     ("after", Keyword::Field(Field::After)),
     ("before", Keyword::Field(Field::Before)),
@@ -84,9 +84,9 @@ const KEYWORDS: &[(&str, Keyword)] = &[
     ("include_trailing_blank_lines", Keyword::Field(Field::TrailingBlankLines)),
     ("AP", Keyword::Header),
     ("END", Keyword::End),
-    ("AMEND", Keyword::Talk(Talk::Amend)),
-    ("READ", Keyword::Talk(Talk::Read)),
-    ("GREP", Keyword::Talk(Talk::Grep)),
+    ("AMEND", Keyword::Talk(ChatDirective::Amend)),
+    ("READ", Keyword::Talk(ChatDirective::Read)),
+    ("GREP", Keyword::Talk(ChatDirective::Grep)),
 ];
 
 /// A directive's line, after the ID.

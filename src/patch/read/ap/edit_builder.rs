@@ -1,12 +1,12 @@
 //! One edit of an AP patch, while its directives come in.
 
 use super::destination::DestinationBuilder;
-use super::directive::{Directive, Field, Keyword, Operation};
+use super::directive::{Directive, Field, FileOperation, Keyword};
 use crate::patch::read::prose::file_names::names_a_file;
 use crate::patch::{Action, Edit, FaultKind, FileBlock, LineEdit, Locator, Patch, SlipKind, Span, Value, Verb};
 
 pub struct EditBuilder<'a> {
-    pub operation: Operation,
+    pub operation: FileOperation,
     pub span: Span,
     /// Text right below the action, with no keyword.
     pub bare: Option<Value<'a>>,
@@ -30,7 +30,7 @@ pub struct EditBuilder<'a> {
 }
 
 impl<'a> EditBuilder<'a> {
-    pub fn new(operation: Operation, span: Span) -> Self {
+    pub fn new(operation: FileOperation, span: Span) -> Self {
         Self {
             operation,
             span,
@@ -61,7 +61,7 @@ impl<'a> EditBuilder<'a> {
 
     /// Whether the content's last line may be the next action, without its ID.
     pub fn ends_with_a_keyword(&self) -> bool {
-        let last = self.content.as_ref().and_then(|content| content.solid_lines().last());
+        let last = self.content.as_ref().and_then(|content| content.trimmed_lines().last());
         let word = last.and_then(|line| line.split_whitespace().next_back());
         word.and_then(Directive::parse)
             .is_some_and(|word| word.well_spelled && matches!(word.keyword, Keyword::Action(_)))
@@ -132,7 +132,7 @@ impl<'a> EditBuilder<'a> {
     /// The path that CREATE or RECREATE names itself, in place of a FILE.
     pub fn take_own_path(&mut self, block: Option<&FileBlock<'a>>) -> Option<(&'a str, Span)> {
         let (path, _) =
-            self.path.as_ref().filter(|_| matches!(self.operation, Operation::Create | Operation::Recreate))?;
+            self.path.as_ref().filter(|_| matches!(self.operation, FileOperation::Create | FileOperation::Recreate))?;
         let is_named_already = block.is_some_and(|block| block.path == *path);
         let awaits_its_action = block.is_some_and(|block| block.edits.is_empty());
         let is_no_content = self.bare.is_none() || self.content.is_some() || path.ends_with('/');
@@ -147,13 +147,13 @@ impl<'a> EditBuilder<'a> {
         let is_empty = |value: &Value<'_>| value.is_blank() && (!value.verbatim || value.lines.is_empty());
         let has_extension = block.is_some_and(|block| std::path::Path::new(&*block.path).extension().is_some());
         match (self.operation, &self.content) {
-            (Operation::Rename, _) => self.path.is_none(),
-            (Operation::Lines(Verb::Delete), _) => [&self.snippet, &self.tail].into_iter().flatten().any(is_empty),
-            (Operation::Move, _) => !self.destination.is_located(),
+            (FileOperation::Rename, _) => self.path.is_none(),
+            (FileOperation::Lines(Verb::Delete), _) => [&self.snippet, &self.tail].into_iter().flatten().any(is_empty),
+            (FileOperation::Move, _) => !self.destination.is_located(),
             (_, Some(content)) => is_empty(content),
-            (Operation::Lines(_) | Operation::ReplaceAll, None) => true,
-            (Operation::Recreate, None) => self.bare.is_none(),
-            (Operation::Create, None) => {
+            (FileOperation::Lines(_) | FileOperation::ReplaceAll, None) => true,
+            (FileOperation::Recreate, None) => self.bare.is_none(),
+            (FileOperation::Create, None) => {
                 self.bare.is_none() && has_extension && block.is_some_and(|block| !block.path.ends_with('/'))
             }
         }
@@ -162,20 +162,20 @@ impl<'a> EditBuilder<'a> {
     pub fn build(mut self, patch: &mut Patch<'a>, block: &FileBlock<'a>) -> Option<Edit<'a>> {
         self.extend_to(self.bare.as_ref().map_or(0, |bare| bare.span.end));
         let span = self.span.clone();
-        let misplaced = self.destination.keyword().filter(|_| self.operation != Operation::Move);
+        let misplaced = self.destination.keyword().filter(|_| self.operation != FileOperation::Move);
         let action = match self.operation {
             _ if misplaced.is_some() => Err(FaultKind::UnexpectedValue(misplaced.unwrap_or_default())),
-            Operation::ReplaceAll => self.into_replace_all(patch).map(Action::Lines),
-            Operation::Move => self.into_move(patch).map(Action::Lines),
-            Operation::Lines(Verb::Delete) if !self.has_fields() && !self.lost_a_field => {
+            FileOperation::ReplaceAll => self.into_replace_all(patch).map(Action::Lines),
+            FileOperation::Move => self.into_move(patch).map(Action::Lines),
+            FileOperation::Lines(Verb::Delete) if !self.has_fields() && !self.lost_a_field => {
                 Ok(Action::Remove { expected: None })
             }
-            Operation::Lines(verb) => self.into_lines(patch, verb).map(Action::Lines),
-            Operation::Rename if self.has_fields => Err(FaultKind::MissingAction),
-            Operation::Rename => {
+            FileOperation::Lines(verb) => self.into_lines(patch, verb).map(Action::Lines),
+            FileOperation::Rename if self.has_fields => Err(FaultKind::MissingAction),
+            FileOperation::Rename => {
                 self.path.map(|(to, _)| Action::Rename { to: to.into() }).ok_or(FaultKind::MissingValue("new path"))
             }
-            Operation::Create | Operation::Recreate => self.into_whole_file(patch, block),
+            FileOperation::Create | FileOperation::Recreate => self.into_whole_file(patch, block),
         };
         action.map_err(|kind| patch.fault(kind, span.clone())).ok().map(|action| Edit { span, action })
     }
@@ -192,10 +192,10 @@ impl<'a> EditBuilder<'a> {
         };
         match (self.operation, content) {
             // Locators show that only a part of the file may have been meant.
-            (Operation::Recreate, _) if self.snippet.is_some() => Err(FaultKind::UnexpectedValue("snippet")),
-            (Operation::Recreate, Some(content)) => Ok(Action::Recreate { content }),
+            (FileOperation::Recreate, _) if self.snippet.is_some() => Err(FaultKind::UnexpectedValue("snippet")),
+            (FileOperation::Recreate, Some(content)) => Ok(Action::Recreate { content }),
             (_, Some(content)) => Ok(Action::Create { content, final_newline: true }),
-            (Operation::Create, None) if !self.lost_a_field && !self.has_fields => {
+            (FileOperation::Create, None) if !self.lost_a_field && !self.has_fields => {
                 let renamed = block.edits.iter().rev().find_map(|edit| match &edit.action {
                     Action::Rename { to } => Some(to),
                     _ => None,
@@ -278,7 +278,7 @@ impl<'a> EditBuilder<'a> {
 }
 
 pub fn locator(value: Value<'_>) -> Locator<'_> {
-    let [line] = value.solid_lines() else { return Locator::Text(value) };
+    let [line] = value.trimmed_lines() else { return Locator::Text(value) };
     match line.trim() {
         "^" => Locator::Start,
         "$" => Locator::End,

@@ -3,25 +3,25 @@
 use foldhash::HashSet;
 
 use super::directive::{Directive, Field, Keyword};
-use crate::patch::read::cursor::{Line, value_of};
+use crate::patch::read::cursor::{InputLine, value_of};
 use crate::patch::read::fence;
 use crate::patch::read::prose::file_names::names_a_file;
 use crate::patch::{FaultKind, Patch, SlipKind, Span, Value};
 
 /// A directive with the lines below it.
-pub struct Entry<'l, 'a> {
+pub struct DirectiveEntry<'l, 'a> {
     pub directive: Directive<'a>,
     pub span: Span,
-    pub lines: &'l [Line<'a>],
+    pub lines: &'l [InputLine<'a>],
     pub verbatim: bool,
 }
 
-impl<'a> Entry<'_, 'a> {
+impl<'a> DirectiveEntry<'_, 'a> {
     /// The text for the file at `path`.
     pub fn value(&self, patch: &mut Patch<'a>, path: &str) -> Value<'a> {
         let Self { directive, span, lines, verbatim } = self;
         if matches!(directive.keyword, Keyword::Field(_)) && !directive.argument.is_empty() {
-            if lines.iter().all(Line::is_blank) {
+            if lines.iter().all(InputLine::is_blank) {
                 patch.slip(SlipKind::InlineValue, span.clone());
                 return Value { lines: vec![directive.argument.into()], verbatim: false, span: span.clone() };
             }
@@ -39,7 +39,7 @@ impl<'a> Entry<'_, 'a> {
     /// The path on the directive's own line, else the one below it.
     pub fn path(&self, patch: &mut Patch<'a>, inline: &'a str) -> Option<(&'a str, Span)> {
         let lines = self.lines;
-        let below = lines.iter().position(Line::is_significant);
+        let below = lines.iter().position(InputLine::is_significant);
         if !inline.is_empty() && below.is_none_or(|at| lines[at].text.trim() != inline) {
             patch.slip(SlipKind::InlineValue, self.span.clone());
             expect_only_comments(patch, lines);
@@ -54,16 +54,17 @@ impl<'a> Entry<'_, 'a> {
 
     /// The paths of a FILE, one to a line. A line that could be a stray word of code or prose is no further path.
     pub fn paths(&self, patch: &mut Patch<'a>, inline: &'a str) -> Vec<(&'a str, Span)> {
-        let is_further = |line: &Line<'_>| {
+        let is_further = |line: &InputLine<'_>| {
             let path = line.text.trim();
             let is_one_name =
                 path.contains(['.', '/']) && !path.contains(|it: char| it.is_whitespace() || "()=;".contains(it));
             !line.is_comment()
                 && (names_a_file(path) || is_one_name && path.ends_with(|it: char| it.is_alphanumeric() || it == '/'))
         };
-        let first = self.lines.iter().position(Line::is_significant).filter(|_| inline.is_empty());
+        let first = self.lines.iter().position(InputLine::is_significant).filter(|_| inline.is_empty());
         let (own, rest) = self.lines.split_at(first.map_or(self.lines.len(), |at| at + 1));
-        let mut paths = Vec::from_iter(Entry { lines: own, span: self.span.clone(), ..*self }.path(patch, inline));
+        let mut paths =
+            Vec::from_iter(DirectiveEntry { lines: own, span: self.span.clone(), ..*self }.path(patch, inline));
         let mut seen: HashSet<&str> = paths.iter().map(|(path, _)| *path).collect();
         for line in rest {
             if !is_further(line) {
@@ -80,7 +81,7 @@ impl<'a> Entry<'_, 'a> {
 
     pub fn number(&self, patch: &mut Patch<'a>, field: Field) -> usize {
         let (mut word, mut lines) = (self.directive.argument, self.lines);
-        if let ("", Some(at)) = (word, lines.iter().position(Line::is_significant)) {
+        if let ("", Some(at)) = (word, lines.iter().position(InputLine::is_significant)) {
             patch.slip(SlipKind::DirectiveSpelling, self.span.clone());
             (word, lines) = (lines[at].text.trim(), &lines[at + 1..]);
         }
@@ -108,7 +109,7 @@ impl<'a> Entry<'_, 'a> {
     }
 }
 
-pub fn expect_only_comments(patch: &mut Patch<'_>, lines: &[Line<'_>]) {
+pub fn expect_only_comments(patch: &mut Patch<'_>, lines: &[InputLine<'_>]) {
     for line in lines.iter().filter(|line| !line.is_blank()) {
         if !line.is_comment() {
             return patch.fault(FaultKind::StrayText, line.span());

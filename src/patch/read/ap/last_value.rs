@@ -2,9 +2,9 @@
 
 use super::directive::{Directive, Keyword, with_any_id, with_coined_id};
 use super::{ApReader, starts};
-use crate::patch::read::Ending;
-use crate::patch::read::cursor::{Line, split_margin};
-use crate::patch::read::fence::{self, Below, Closer};
+use crate::patch::read::Termination;
+use crate::patch::read::cursor::{InputLine, split_margin};
+use crate::patch::read::fence::{self, AfterValue, ClosingFence};
 use crate::patch::read::prose::think;
 use crate::patch::read::prose::words::summary_of;
 use crate::patch::{FaultKind, Patch, SlipKind};
@@ -13,23 +13,23 @@ use crate::text::Fence;
 /// Takes a last line that says END under a misremembered ID off the value. If the value has that ID further up, or
 /// the file is a patch, the line closes a patch that is text.
 pub fn take_stray_end<'a>(
-    lines: &mut Vec<Line<'a>>,
+    lines: &mut Vec<InputLine<'a>>,
     path: &str,
-    ending: Ending,
+    ending: Termination,
     patch: &mut Patch<'a>,
-) -> Option<(Line<'a>, Directive<'a>)> {
+) -> Option<(InputLine<'a>, Directive<'a>)> {
     let ends = lines.iter().enumerate().rev().filter(|(_, line)| line.text.trim_end().ends_with(" END"));
     let (at, (id, end)) = ends.into_iter().find_map(|(at, line)| Some((at, with_coined_id(line.text)?)))?;
     if end.keyword != Keyword::End || path.ends_with(".ap") || lines[..at].iter().any(|line| line.text.contains(id)) {
         return None;
     }
     let (line, below) = (lines[at], &lines[at + 1..]);
-    if below.iter().all(Line::is_blank) {
+    if below.iter().all(InputLine::is_blank) {
         lines.truncate(at);
         return Some((line, end));
     }
     // With no fence to end the patch, what follows may be the rest of the answer.
-    if ending == Ending::Open && below[0].is_blank() {
+    if ending == Termination::Open && below[0].is_blank() {
         patch.fault(FaultKind::UnclearEnd, line.span());
     }
     None
@@ -38,7 +38,7 @@ pub fn take_stray_end<'a>(
 impl<'a> ApReader<'_, 'a> {
     /// A header, a file or an action under another ID is text as long as this patch's ID comes again.
     #[inline]
-    pub(super) fn may_start_another_patch(&mut self, line: Line<'a>) -> bool {
+    pub(super) fn may_start_another_patch(&mut self, line: InputLine<'a>) -> bool {
         // Nearly all lines have neither the blank after a standard ID nor the last digit of a version.
         let bytes = line.text.as_bytes();
         let is_start = (bytes.get(8) == Some(&b' ') || bytes.last().is_some_and(u8::is_ascii_digit))
@@ -55,15 +55,18 @@ impl<'a> ApReader<'_, 'a> {
     }
 
     /// Ends the value at the fence that closes the patch, or at the end of a reasoning block.
-    pub(super) fn cut(&mut self, lines: &mut Vec<Line<'a>>, next: Below) -> Option<Ending> {
-        let is_last = matches!(next, Below::Header | Below::Nothing);
+    pub(super) fn cut(&mut self, lines: &mut Vec<InputLine<'a>>, next: AfterValue) -> Option<Termination> {
+        let is_last = matches!(next, AfterValue::Header | AfterValue::Nothing);
         if let Some(at) = self.wrapper.filter(|_| is_last).and_then(|wrapper| wrapper.end(lines)) {
             // A fence inside the wrapper closes first.
             self.cursor.back_up(lines[at], self.patch);
             lines.truncate(at);
             self.wrapper = None;
             return Some(
-                self.fences.innermost().and_then(|_| self.cut(lines, Below::Nothing)).unwrap_or(Ending::Closed),
+                self.fences
+                    .innermost()
+                    .and_then(|_| self.cut(lines, AfterValue::Nothing))
+                    .unwrap_or(Termination::Closed),
             );
         }
         if let Some(ending) = self.cut_at_glued_closer(lines, next) {
@@ -72,27 +75,27 @@ impl<'a> ApReader<'_, 'a> {
         let closer = match self.fences.innermost() {
             Some(outer) => fence::find_closer(lines, outer, next, self.state.assembler.path()),
             None if is_last => self.unfenced_end(lines, next),
-            None => Closer::None,
+            None => ClosingFence::None,
         };
         let at = self.accept_end(closer, lines)?;
         lines.truncate(at);
-        Some(Ending::Closed)
+        Some(Termination::Closed)
     }
 
-    fn cut_at_glued_closer(&mut self, lines: &mut Vec<Line<'a>>, next: Below) -> Option<Ending> {
+    fn cut_at_glued_closer(&mut self, lines: &mut Vec<InputLine<'a>>, next: AfterValue) -> Option<Termination> {
         let closer = fence::find_glued_closer(lines, self.fences.innermost()?, next, self.state.assembler.path());
         let at = self.accept_end(closer, lines)?;
         self.patch.slip(SlipKind::FenceOnLastLine, lines[at].span());
         lines.truncate(at + 1);
         lines[at].text = fence::without_glued(lines[at].text);
         self.cursor.move_to(self.cursor.offset().max(lines[at].end()));
-        Some(Ending::Closed)
+        Some(Termination::Closed)
     }
 
     /// Goes back to the line at which the patch ends, if there is one, and gives its index.
-    fn accept_end(&mut self, closer: Closer, lines: &[Line<'a>]) -> Option<usize> {
-        let (Closer::At(at) | Closer::UnclearAt(at)) = closer else { return None };
-        if closer == Closer::UnclearAt(at) {
+    fn accept_end(&mut self, closer: ClosingFence, lines: &[InputLine<'a>]) -> Option<usize> {
+        let (ClosingFence::At(at) | ClosingFence::UnclearAt(at)) = closer else { return None };
+        if closer == ClosingFence::UnclearAt(at) {
             self.patch.fault(FaultKind::UnclearEnd, lines[at].span());
         }
         self.cursor.back_up(lines[at], self.patch);
@@ -100,48 +103,52 @@ impl<'a> ApReader<'_, 'a> {
     }
 
     /// A selection that starts below the opening fence, or inside a reasoning block, still holds their ends.
-    fn unfenced_end(&mut self, lines: &[Line<'a>], next: Below) -> Closer {
-        if let Some(at) = think::unopened_end(lines).filter(|_| next == Below::Header) {
-            return Closer::At(at);
+    fn unfenced_end(&mut self, lines: &[InputLine<'a>], next: AfterValue) -> ClosingFence {
+        if let Some(at) = think::unopened_end(lines).filter(|_| next == AfterValue::Header) {
+            return ClosingFence::At(at);
         }
-        let unpaired = next == Below::Nothing && fence::rivals(lines, Fence::PLAIN).len() % 2 == 1;
+        let unpaired = next == AfterValue::Nothing && fence::rivals(lines, Fence::PLAIN).len() % 2 == 1;
         if !unpaired || fence::is_document(self.state.assembler.path()) {
-            return Closer::None;
+            return ClosingFence::None;
         }
         let closer = fence::find_closer(lines, Fence::PLAIN, next, self.state.assembler.path());
-        if let Closer::At(at) = closer {
+        if let ClosingFence::At(at) = closer {
             self.patch.slip(SlipKind::UnopenedFence, lines[at].span());
         }
         closer
     }
 
     /// Patches that were simply joined, the first without END.
-    pub(super) fn cut_at_foreign_header(&mut self, lines: &mut Vec<Line<'a>>, header: Line<'a>) -> Option<Ending> {
-        let in_a_block = lines.iter().filter_map(Line::fence).count() % 2 == 1;
-        if in_a_block || !lines.iter().any(Line::is_significant) || self.state.assembler.path().ends_with(".ap") {
+    pub(super) fn cut_at_foreign_header(
+        &mut self,
+        lines: &mut Vec<InputLine<'a>>,
+        header: InputLine<'a>,
+    ) -> Option<Termination> {
+        let in_a_block = lines.iter().filter_map(InputLine::fence).count() % 2 == 1;
+        if in_a_block || !lines.iter().any(InputLine::is_significant) || self.state.assembler.path().ends_with(".ap") {
             return None;
         }
         let opens_a_string =
-            |line: &Line<'_>| ["\"\"\"", "'''", "`", "<<", "#\""].iter().any(|quote| line.text.contains(quote));
+            |line: &InputLine<'_>| ["\"\"\"", "'''", "`", "<<", "#\""].iter().any(|quote| line.text.contains(quote));
         let is_header = with_any_id(header.text).is_some_and(|(_, directive)| directive.keyword == Keyword::Header);
         if !is_header || fence::is_document(self.state.assembler.path()) || lines.iter().any(opens_a_string) {
             self.patch.fault(FaultKind::UnclearEnd, header.span());
         }
         self.cut_above_header(lines, header);
-        Some(Ending::Closed)
+        Some(Termination::Closed)
     }
 
     /// Leaves the next patch its summary and plan, and the fence that it opens.
-    pub(super) fn cut_above_header(&mut self, lines: &mut Vec<Line<'a>>, header: Line<'a>) {
-        let mut last = lines.iter().rposition(Line::is_significant).map_or(0, |at| at + 1);
+    pub(super) fn cut_above_header(&mut self, lines: &mut Vec<InputLine<'a>>, header: InputLine<'a>) {
+        let mut last = lines.iter().rposition(InputLine::is_significant).map_or(0, |at| at + 1);
         let is_opened =
-            last > 0 && lines[last - 1].fence().is_some() && lines.iter().filter_map(Line::fence).count() % 2 == 1;
+            last > 0 && lines[last - 1].fence().is_some() && lines.iter().filter_map(InputLine::fence).count() % 2 == 1;
         if is_opened {
             // Whatever prose introduces that fence cannot be told from content.
             self.patch.fault(FaultKind::UnclearEnd, lines[last - 1].span());
             last -= 1;
         }
-        let is_summary = |line: &Line<'_>| summary_of(line.text).is_some();
+        let is_summary = |line: &InputLine<'_>| summary_of(line.text).is_some();
         let summary = lines[last..].iter().position(|line| is_opened || is_summary(line));
         let end = summary.map_or(lines.len(), |at| last + at);
         self.cursor.rewind_to(*lines.get(end).unwrap_or(&header));
@@ -149,7 +156,7 @@ impl<'a> ApReader<'_, 'a> {
     }
 
     /// An END that lost its ID, unless the language has that word.
-    pub(super) fn refuse_bare_end(&mut self, lines: &[Line<'a>]) {
+    pub(super) fn refuse_bare_end(&mut self, lines: &[InputLine<'a>]) {
         const WITH_END: [&str; 9] = ["sql", "f", "for", "f90", "bas", "asm", "cob", "pas", "mod"];
         let Some(last) = lines.iter().rposition(|line| !line.is_blank()) else { return };
         let has_end = |extension: &str| WITH_END.iter().any(|known| extension.eq_ignore_ascii_case(known));
@@ -162,7 +169,7 @@ impl<'a> ApReader<'_, 'a> {
         }
     }
 
-    pub(super) fn cut_at_half_an_id(&mut self, lines: &mut Vec<Line<'a>>) -> Ending {
+    pub(super) fn cut_at_half_an_id(&mut self, lines: &mut Vec<InputLine<'a>>) -> Termination {
         if let [.., above, last] = lines[..] {
             let stub = last.text.trim_end();
             let stops_mid_line = last.end() == self.cursor.input_length();
@@ -172,6 +179,6 @@ impl<'a> ApReader<'_, 'a> {
                 lines.pop();
             }
         }
-        Ending::Open
+        Termination::Open
     }
 }

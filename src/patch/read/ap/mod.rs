@@ -16,21 +16,21 @@ use foldhash::HashMap;
 pub use second_edit::second_edit;
 pub use wrapper::Wrapper;
 
-use super::Ending;
-use super::cursor::{Cursor, Line, split_margin};
-use super::fence::{self, Below};
+use super::Termination;
+use super::cursor::{Cursor, InputLine, split_margin};
+use super::fence::{self, AfterValue};
 use super::open_fences::OpenFences;
 use crate::patch::{Comment, FaultKind, Patch, SlipKind, Span};
 use assemble::Assembler;
 use directive::{
-    Directive, Field, Keyword, Operation, has_drifted, is_guide_id, is_standard_id, split_id, with_any_id,
+    Directive, Field, FileOperation, Keyword, has_drifted, is_guide_id, is_standard_id, split_id, with_any_id,
     with_coined_id,
 };
-use entry::Entry;
+use entry::DirectiveEntry;
 
 /// What is remembered from one piece of a patch to the next, across prose.
 #[derive(Default)]
-pub struct State<'a> {
+pub struct ApState<'a> {
     pub id: &'a str,
     /// An unrelated ID that stood where no text can, and so marks directives too.
     second_id: Option<&'a str>,
@@ -51,12 +51,12 @@ pub struct State<'a> {
 pub struct ApReader<'r, 'a> {
     pub cursor: &'r mut Cursor<'a>,
     pub patch: &'r mut Patch<'a>,
-    pub state: &'r mut State<'a>,
+    pub state: &'r mut ApState<'a>,
     pub fences: &'r OpenFences<'a>,
     pub wrapper: Option<Wrapper<'a>>,
 }
 
-impl<'a> State<'a> {
+impl<'a> ApState<'a> {
     /// The edits from here on see the result of those above.
     pub fn start_round(&mut self, patch: &mut Patch<'a>) {
         self.assembler.start_round(patch);
@@ -78,53 +78,54 @@ impl<'a> State<'a> {
 
 /// A line that ends a value.
 #[derive(Clone, Copy)]
-enum Mark<'a> {
+enum Delimiter<'a> {
     Live { directive: Directive<'a>, drifted: bool },
     Commented(Option<Keyword>),
     Unknown,
 }
 
-fn is_talk(mark: Mark<'_>) -> bool {
-    matches!(mark, Mark::Live { directive: Directive { keyword: Keyword::Talk(_), .. }, .. })
+fn is_talk(mark: Delimiter<'_>) -> bool {
+    matches!(mark, Delimiter::Live { directive: Directive { keyword: Keyword::Talk(_), .. }, .. })
 }
 
 const COMMENT_MARKS: [char; 5] = ['#', '/', '*', ' ', '\t'];
 
 #[inline]
-fn mark<'a>(id: &str, text: &'a str) -> Option<Mark<'a>> {
+fn mark<'a>(id: &str, text: &'a str) -> Option<Delimiter<'a>> {
     match text.strip_prefix(id).and_then(|rest| Directive::bare(rest.strip_prefix(' ')?)) {
-        Some(directive) if !id.is_empty() => Some(Mark::Live { directive, drifted: false }),
+        Some(directive) if !id.is_empty() => Some(Delimiter::Live { directive, drifted: false }),
         _ if text.is_empty() => None,
         _ => unusual_mark(id, text),
     }
 }
 
-fn unusual_mark<'a>(id: &str, text: &'a str) -> Option<Mark<'a>> {
+fn unusual_mark<'a>(id: &str, text: &'a str) -> Option<Delimiter<'a>> {
     if text.starts_with(['#', '/']) {
         let rest = text.trim_start_matches(['#', '/']);
         return match mark(id, rest.trim_start_matches(COMMENT_MARKS))? {
-            Mark::Live { directive, .. } => Some(Mark::Commented(Some(directive.keyword))),
-            _ => rest.starts_with(id).then_some(Mark::Commented(None)),
+            Delimiter::Live { directive, .. } => Some(Delimiter::Commented(Some(directive.keyword))),
+            _ => rest.starts_with(id).then_some(Delimiter::Commented(None)),
         };
     }
     // Behind any other mark it may be meant to be live or not, but hardly to be text.
     let unmarked = ["--", ";", "<!--", "**"].into_iter().find_map(|opener| text.strip_prefix(opener));
     if let Some(rest) = unmarked.filter(|_| is_standard_id(id)).and_then(|it| it.trim_start().strip_prefix(id)) {
-        return Directive::parse(rest.trim_matches([' ', '*'])).map(|_| Mark::Unknown);
+        return Directive::parse(rest.trim_matches([' ', '*'])).map(|_| Delimiter::Unknown);
     }
     if let Some(directive) = text.strip_prefix(id).filter(|_| is_standard_id(id)).and_then(Directive::parse) {
-        return Some(Mark::Live { directive: Directive { well_spelled: false, ..directive }, drifted: false });
+        return Some(Delimiter::Live { directive: Directive { well_spelled: false, ..directive }, drifted: false });
     }
     let Some((word, rest)) = split_id(text) else {
-        return (is_standard_id(id) && text.trim_end() == id).then_some(Mark::Unknown);
+        return (is_standard_id(id) && text.trim_end() == id).then_some(Delimiter::Unknown);
     };
     if word == id {
         return Some(
-            Directive::parse(rest).map_or(Mark::Unknown, |directive| Mark::Live { directive, drifted: false }),
+            Directive::parse(rest)
+                .map_or(Delimiter::Unknown, |directive| Delimiter::Live { directive, drifted: false }),
         );
     }
     let directive = Directive::parse(rest).filter(|_| has_drifted(id, word))?;
-    Some(Mark::Live { directive, drifted: true })
+    Some(Delimiter::Live { directive, drifted: true })
 }
 
 pub fn is_taken_for_a_directive(id: &str, line: &str) -> bool {
@@ -164,22 +165,22 @@ pub fn starts<'a>(known: &'a str, text: &'a str, below: &Cursor<'a>) -> Option<&
 
 impl<'a> ApReader<'_, 'a> {
     /// Reads from a directive to the end of its patch, or of its fence.
-    pub fn read(&mut self, id: &'a str, first: Line<'a>) -> Ending {
+    pub fn read(&mut self, id: &'a str, first: InputLine<'a>) -> Termination {
         self.cursor.next();
-        let Some(mark) = mark(id, first.text) else { return Ending::Open };
+        let Some(mark) = mark(id, first.text) else { return Termination::Open };
         self.enter(id, first, mark);
         let (mut current, mut lines, mut kept_a_fence) = ((first, mark), Vec::new(), false);
         loop {
             let (line, mark) = current;
             lines.clear();
-            if let Mark::Live { directive: Directive { keyword: Keyword::End, .. }, .. } = mark {
+            if let Delimiter::Live { directive: Directive { keyword: Keyword::End, .. }, .. } = mark {
                 self.accept(line, mark, &lines);
                 (self.state.ended_in, self.state.awaits_end) = (Some(self.fences.offset()), None);
-                return if kept_a_fence { Ending::Closed } else { Ending::Marked };
+                return if kept_a_fence { Termination::Closed } else { Termination::Marked };
             }
             let next = self.gather(mark, &mut lines, &mut kept_a_fence).or_else(|ending| {
                 let end = last_value::take_stray_end(&mut lines, self.state.assembler.path(), ending, self.patch);
-                end.map(|(line, directive)| (line, Mark::Live { directive, drifted: true })).ok_or(ending)
+                end.map(|(line, directive)| (line, Delimiter::Live { directive, drifted: true })).ok_or(ending)
             });
             self.accept(line, mark, &lines);
             match next {
@@ -195,16 +196,16 @@ impl<'a> ApReader<'_, 'a> {
         }
     }
 
-    fn leave(&mut self, ending: Ending) -> Ending {
+    fn leave(&mut self, ending: Termination) -> Termination {
         match ending {
-            Ending::Open => self.state.assembler.finish_unclosed(self.patch),
+            Termination::Open => self.state.assembler.finish_unclosed(self.patch),
             _ => self.state.assembler.finish_edit(self.patch),
         }
         ending
     }
 
-    fn enter(&mut self, id: &'a str, line: Line<'a>, mark: Mark<'a>) {
-        let is_header = matches!(mark, Mark::Live { directive, .. } if directive.keyword == Keyword::Header);
+    fn enter(&mut self, id: &'a str, line: InputLine<'a>, mark: Delimiter<'a>) {
+        let is_header = matches!(mark, Delimiter::Live { directive, .. } if directive.keyword == Keyword::Header);
         let ended_in = self.state.ended_in.take();
         if is_header || id != self.state.id {
             self.state.expect_end(self.patch);
@@ -225,15 +226,17 @@ impl<'a> ApReader<'_, 'a> {
         (self.state.id, self.state.indented) = (id, false);
     }
 
-    fn accept(&mut self, line: Line<'a>, mark: Mark<'a>, lines: &[Line<'a>]) {
+    fn accept(&mut self, line: InputLine<'a>, mark: Delimiter<'a>, lines: &[InputLine<'a>]) {
         match mark {
-            Mark::Live { directive, drifted } => {
+            Delimiter::Live { directive, drifted } => {
                 if drifted {
                     self.patch.slip(SlipKind::DriftingId, line.span());
                 }
-                self.state.assembler.push(self.patch, &Entry { directive, span: line.span(), lines, verbatim: false });
+                self.state
+                    .assembler
+                    .push(self.patch, &DirectiveEntry { directive, span: line.span(), lines, verbatim: false });
             }
-            Mark::Commented(keyword) => {
+            Delimiter::Commented(keyword) => {
                 let last = lines.iter().rfind(|line| !line.is_blank()).unwrap_or(&line);
                 let after_id =
                     line.text.trim_start_matches(COMMENT_MARKS).split_once([' ', '\t']).unwrap_or_default().1;
@@ -241,46 +244,47 @@ impl<'a> ApReader<'_, 'a> {
                 self.patch.comments.push(Comment { span: line.start..last.end(), keyword_start });
                 keyword.into_iter().for_each(|keyword| self.state.assembler.skip(keyword));
             }
-            Mark::Unknown if lines.is_empty() && self.cursor.offset() == line.end() => {
+            Delimiter::Unknown if lines.is_empty() && self.cursor.offset() == line.end() => {
                 self.patch.fault(FaultKind::CutOff("it stops within a directive"), line.span());
             }
-            Mark::Unknown => self.patch.fault(FaultKind::UnknownDirective, line.span()),
+            Delimiter::Unknown => self.patch.fault(FaultKind::UnknownDirective, line.span()),
         }
     }
 
     /// Collects a directive's value. Gives the next directive, or how this piece of the patch ends.
     fn gather(
         &mut self,
-        owner: Mark<'a>,
-        lines: &mut Vec<Line<'a>>,
+        owner: Delimiter<'a>,
+        lines: &mut Vec<InputLine<'a>>,
         kept_a_fence: &mut bool,
-    ) -> Result<(Line<'a>, Mark<'a>), Ending> {
+    ) -> Result<(InputLine<'a>, Delimiter<'a>), Termination> {
         let takes_text =
-            !matches!(owner, Mark::Live { directive, .. } if !matches!(directive.keyword, Keyword::Field(_)));
+            !matches!(owner, Delimiter::Live { directive, .. } if !matches!(directive.keyword, Keyword::Field(_)));
         let mut holds_a_patch = false;
         while let Some(line) = self.cursor.next() {
             if let Some(mark) = self.mark_of(line, takes_text).or_else(|| self.stray_mark(owner, lines, line)) {
                 let next = match mark {
-                    Mark::Live { directive, .. } => match directive.keyword {
-                        Keyword::Header => Below::Header,
-                        Keyword::Field(_) | Keyword::End => Below::SameFence,
-                        _ => Below::Edit,
+                    Delimiter::Live { directive, .. } => match directive.keyword {
+                        Keyword::Header => AfterValue::Header,
+                        Keyword::Field(_) | Keyword::End => AfterValue::SameFence,
+                        _ => AfterValue::Edit,
                     },
-                    _ => Below::Edit,
+                    _ => AfterValue::Edit,
                 };
                 if let Some(ending) = self.cut(lines, next) {
                     return Err(ending);
                 }
-                if next == Below::Header {
+                if next == AfterValue::Header {
                     self.cut_above_header(lines, line);
-                    return Err(Ending::Closed);
+                    return Err(Termination::Closed);
                 }
                 *kept_a_fence |=
                     self.fences.innermost().is_some_and(|outer| fence::rivals(lines, outer).len() % 2 == 1);
                 return Ok((line, mark));
             }
             if !holds_a_patch && self.may_start_another_patch(line) {
-                if let Some(ending) = self.cut(lines, Below::Header).or_else(|| self.cut_at_foreign_header(lines, line))
+                if let Some(ending) =
+                    self.cut(lines, AfterValue::Header).or_else(|| self.cut_at_foreign_header(lines, line))
                 {
                     return Err(ending);
                 }
@@ -288,16 +292,21 @@ impl<'a> ApReader<'_, 'a> {
             }
             lines.push(line);
         }
-        Err(self.cut(lines, Below::Nothing).unwrap_or_else(|| self.cut_at_half_an_id(lines)))
+        Err(self.cut(lines, AfterValue::Nothing).unwrap_or_else(|| self.cut_at_half_an_id(lines)))
     }
 
     /// A directive under an unrelated ID is text, except where `owner` takes none.
     #[inline]
-    fn stray_mark(&mut self, owner: Mark<'a>, above: &[Line<'a>], line: Line<'a>) -> Option<Mark<'a>> {
-        let Mark::Live { directive: owner, .. } = owner else { return None };
+    fn stray_mark(
+        &mut self,
+        owner: Delimiter<'a>,
+        above: &[InputLine<'a>],
+        line: InputLine<'a>,
+    ) -> Option<Delimiter<'a>> {
+        let Delimiter::Live { directive: owner, .. } = owner else { return None };
         let lines_taken = match owner.keyword {
             Keyword::Field(field) if field.takes_text() => None,
-            Keyword::File | Keyword::Field(Field::To) | Keyword::Action(Operation::Rename) => Some(1),
+            Keyword::File | Keyword::Field(Field::To) | Keyword::Action(FileOperation::Rename) => Some(1),
             _ => Some(0),
         };
         if lines_taken.is_none() && self.state.second_id.is_none() {
@@ -307,17 +316,17 @@ impl<'a> ApReader<'_, 'a> {
         let is_no_text = |taken| above.iter().filter(|line| line.is_significant()).nth(taken).is_none();
         (self.state.second_id == Some(id) || lines_taken.is_some_and(is_no_text)).then(|| {
             self.state.second_id = Some(id);
-            Mark::Live { directive, drifted: true }
+            Delimiter::Live { directive, drifted: true }
         })
     }
 
     #[inline]
-    fn mark_of(&mut self, line: Line<'a>, in_text: bool) -> Option<Mark<'a>> {
+    fn mark_of(&mut self, line: InputLine<'a>, in_text: bool) -> Option<Delimiter<'a>> {
         let (id, text) = (self.state.id, line.text.trim_ascii_start());
         if text.len() == line.text.len() || text.starts_with(['#', '/']) {
             return mark(id, text);
         }
-        let Some(Mark::Live { directive, .. }) = text.starts_with(id).then(|| mark(id, text)).flatten() else {
+        let Some(Delimiter::Live { directive, .. }) = text.starts_with(id).then(|| mark(id, text)).flatten() else {
             return None;
         };
         if in_text && !self.state.indented {
@@ -327,6 +336,6 @@ impl<'a> ApReader<'_, 'a> {
             return None;
         }
         self.state.indented = true;
-        Some(Mark::Live { directive: Directive { well_spelled: false, ..directive }, drifted: false })
+        Some(Delimiter::Live { directive: Directive { well_spelled: false, ..directive }, drifted: false })
     }
 }

@@ -1,10 +1,10 @@
 //! The dialect of AP that has no ID, and `>` before each line of a value.
 
 use super::ApReader;
-use super::directive::{Directive, Field, Keyword, Operation};
-use super::entry::Entry;
-use crate::patch::read::Ending;
-use crate::patch::read::cursor::{Cursor, Line, split_margin};
+use super::directive::{Directive, Field, FileOperation, Keyword};
+use super::entry::DirectiveEntry;
+use crate::patch::read::Termination;
+use crate::patch::read::cursor::{Cursor, InputLine, split_margin};
 use crate::patch::read::prose::file_names::is_bare_path;
 use crate::patch::{FaultKind, SlipKind};
 
@@ -32,7 +32,7 @@ pub fn starts(text: &str, below: &Cursor<'_>, begun: bool) -> bool {
 }
 
 impl<'a> ApReader<'_, 'a> {
-    pub fn read_quoted(&mut self) -> Ending {
+    pub fn read_quoted(&mut self) -> Termination {
         let mut lines = Vec::new();
         while let Some(line) = self.cursor.next() {
             if let Some(directive) = directive(line.text) {
@@ -41,10 +41,10 @@ impl<'a> ApReader<'_, 'a> {
                     self.patch.slip(SlipKind::MissingHeader, line.span());
                 }
                 self.gather_quoted(directive, &mut lines);
-                let entry = Entry { directive, span: line.span(), lines: &lines, verbatim: true };
+                let entry = DirectiveEntry { directive, span: line.span(), lines: &lines, verbatim: true };
                 self.state.assembler.push(self.patch, &entry);
                 if directive.keyword == Keyword::End {
-                    return Ending::Marked;
+                    return Termination::Marked;
                 }
             } else if line.is_comment() {
                 self.skip_quoted(line, &mut lines);
@@ -52,17 +52,17 @@ impl<'a> ApReader<'_, 'a> {
                 return self.leave_quoted(line);
             }
         }
-        self.leave(Ending::Open)
+        self.leave(Termination::Open)
     }
 
-    fn gather_quoted(&mut self, owner: Directive<'a>, lines: &mut Vec<Line<'a>>) {
+    fn gather_quoted(&mut self, owner: Directive<'a>, lines: &mut Vec<InputLine<'a>>) {
         lines.clear();
         let takes_path =
-            matches!(owner.keyword, Keyword::File | Keyword::Field(Field::To) | Keyword::Action(Operation::Rename));
+            matches!(owner.keyword, Keyword::File | Keyword::Field(Field::To) | Keyword::Action(FileOperation::Rename));
         let mut ahead = self.cursor.clone();
         while let Some(line) = ahead.next().filter(|_| owner.keyword != Keyword::End) {
             if let Some(text) = line.text.strip_prefix('>') {
-                lines.push(Line { text, start: line.start + 1 });
+                lines.push(InputLine { text, start: line.start + 1 });
             } else if line.is_blank() || line.text.starts_with("#>") {
                 continue;
             } else if takes_path && (lines.is_empty() || is_bare_path(line.text)) && is_path(line) {
@@ -74,13 +74,13 @@ impl<'a> ApReader<'_, 'a> {
         }
     }
 
-    fn skip_quoted(&mut self, line: Line<'a>, lines: &mut Vec<Line<'a>>) {
+    fn skip_quoted(&mut self, line: InputLine<'a>, lines: &mut Vec<InputLine<'a>>) {
         let mut span = line.span();
         match directive(line.text.trim_start_matches(['#', ' '])).filter(|directive| directive.well_spelled) {
             Some(directive) => {
                 self.gather_quoted(directive, lines);
                 self.state.assembler.skip(directive.keyword);
-                span.end = lines.last().map_or(span.end, Line::end);
+                span.end = lines.last().map_or(span.end, InputLine::end);
             }
             None => self.patch.slip(SlipKind::Comment, line.span()),
         }
@@ -88,7 +88,7 @@ impl<'a> ApReader<'_, 'a> {
     }
 
     /// Prose ends the patch, but a line that only lost its `>` must not.
-    fn leave_quoted(&mut self, line: Line<'a>) -> Ending {
+    fn leave_quoted(&mut self, line: InputLine<'a>) -> Termination {
         let is_fence = line.fence().is_some();
         let touches_a_value =
             line.text.starts_with('>') || self.cursor.peek().is_some_and(|next| next.text.starts_with('>'));
@@ -96,10 +96,10 @@ impl<'a> ApReader<'_, 'a> {
             self.patch.fault(FaultKind::StrayText, line.span());
         }
         self.cursor.rewind_to(line);
-        self.leave(if is_fence { Ending::Closed } else { Ending::Open })
+        self.leave(if is_fence { Termination::Closed } else { Termination::Open })
     }
 }
 
-fn is_path(line: Line<'_>) -> bool {
+fn is_path(line: InputLine<'_>) -> bool {
     !line.is_comment() && line.fence().is_none() && directive(line.text).is_none_or(|other| !other.well_spelled)
 }

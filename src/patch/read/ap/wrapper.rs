@@ -1,6 +1,6 @@
 //! A shell's here-document or an XML tag around a patch, which ends it as a fence would.
 
-use crate::patch::read::cursor::Line;
+use crate::patch::read::cursor::InputLine;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Wrapper<'a> {
@@ -22,7 +22,7 @@ impl<'a> Wrapper<'a> {
         }
     }
 
-    pub fn end(self, lines: &[Line<'_>]) -> Option<usize> {
+    pub fn end(self, lines: &[InputLine<'_>]) -> Option<usize> {
         match self {
             Self::HereDocument(delimiter) => lines.iter().position(|line| line.text == delimiter),
             Self::Tag(name) => lines.iter().rposition(|line| {

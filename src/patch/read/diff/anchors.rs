@@ -21,9 +21,9 @@ impl<'a> Anchors<'a> {
             let own = hunk.anchor.map(|line| line.text);
             // After ` def a():`, the header `@@ def b():` starts afresh. So does a hunk with a number.
             let is_sibling =
-                own.zip(context.solid_lines().last()).is_some_and(|(own, last)| opening(own) == opening(last));
+                own.zip(context.trimmed_lines().last()).is_some_and(|(own, last)| opening(own) == opening(last));
             let starts_afresh = is_sibling || matches!(hunk.position, Some(Position::Rows { .. }));
-            match own.or(hunk.old.solid_lines().first().map(|line| &**line)).filter(|_| !starts_afresh) {
+            match own.or(hunk.old.trimmed_lines().first().map(|line| &**line)).filter(|_| !starts_afresh) {
                 Some(first) => self.lead_to(depth(first), context),
                 None => self.list.clear(),
             }
@@ -45,7 +45,7 @@ impl<'a> Anchors<'a> {
     /// An anchor confines the search to the block that it opens. Headers that cannot hold a line at
     /// `next_depth` are left out, and the lines below them still say where to start.
     fn lead_to(&mut self, next_depth: usize, mut context: Value<'a>) {
-        self.list.retain(|anchor| anchor.solid_lines().first().is_some_and(|line| depth(line) < next_depth));
+        self.list.retain(|anchor| anchor.trimmed_lines().first().is_some_and(|line| depth(line) < next_depth));
         context.lines.retain(|line| !is_blank(line.as_bytes()));
         let lines = &mut context.lines;
         let header = lines.windows(2).rposition(|two| (next_depth..depth(&two[1])).contains(&depth(&two[0])));

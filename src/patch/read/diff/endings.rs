@@ -1,7 +1,7 @@
 //! A diff with LF in its headers shows each line's own ending.
 
 use super::hunk::{Hunk, Mark};
-use crate::patch::read::cursor::{Cursor, Line};
+use crate::patch::read::cursor::{Cursor, InputLine};
 use crate::text::LineEnding;
 
 /// What the hunks of one file show of its line endings.
@@ -15,7 +15,7 @@ pub struct Endings {
 
 impl Endings {
     /// Takes in a hunk whose header ends with LF.
-    pub fn note(&mut self, cursor: &Cursor<'_>, hunk: &Hunk<'_>, lines: &[Line<'_>]) {
+    pub fn note(&mut self, cursor: &Cursor<'_>, hunk: &Hunk<'_>, lines: &[InputLine<'_>]) {
         let count_crlf =
             |mark| lines.iter().filter(|line| Mark::of(line) == mark && cursor.ends_with_crlf(line.end())).count();
         let counts = [Mark::Removed, Mark::Added].map(count_crlf);
@@ -37,7 +37,7 @@ impl Endings {
     }
 }
 
-fn common_ending(cursor: &Cursor<'_>, lines: &[Line<'_>], mark: Mark) -> Option<LineEnding> {
+fn common_ending(cursor: &Cursor<'_>, lines: &[InputLine<'_>], mark: Mark) -> Option<LineEnding> {
     let is_ended = |at: usize| lines.get(at + 1).is_none_or(|next| Mark::of(next) != Mark::NoNewline);
     let marked = lines.iter().enumerate().filter(|(at, line)| Mark::of(line) == mark && is_ended(*at));
     let mut endings =

@@ -1,10 +1,10 @@
 //! `*** Begin Patch`.
 
-use super::hunk::{Header, Hunk, Mark};
+use super::hunk::{Hunk, HunkHeader, Mark};
 use super::line_edits;
-use crate::patch::read::Ending;
-use crate::patch::read::blocks::Blocks;
-use crate::patch::read::cursor::{Cursor, Line};
+use crate::patch::read::Termination;
+use crate::patch::read::blocks::FileBlocks;
+use crate::patch::read::cursor::{Cursor, InputLine};
 use crate::patch::{Action, Edit, FaultKind, FileBlock, Patch, Position, SlipKind};
 use crate::text::Fence;
 
@@ -41,20 +41,25 @@ pub fn starts(text: &str) -> bool {
 }
 
 /// Reads from the marker at `first` to the end of its patch.
-pub fn read<'a>(first: Line<'a>, cursor: &mut Cursor<'a>, blocks: &mut Blocks<'a>, patch: &mut Patch<'a>) -> Ending {
+pub fn read<'a>(
+    first: InputLine<'a>,
+    cursor: &mut Cursor<'a>,
+    blocks: &mut FileBlocks<'a>,
+    patch: &mut Patch<'a>,
+) -> Termination {
     EnvelopeReader { cursor, patch, blocks, marker_indent: "" }.read(first)
 }
 
 struct EnvelopeReader<'r, 'a> {
     cursor: &'r mut Cursor<'a>,
     patch: &'r mut Patch<'a>,
-    blocks: &'r mut Blocks<'a>,
+    blocks: &'r mut FileBlocks<'a>,
     /// What stands before the markers.
     marker_indent: &'a str,
 }
 
 impl<'a> EnvelopeReader<'_, 'a> {
-    fn read(&mut self, first: Line<'a>) -> Ending {
+    fn read(&mut self, first: InputLine<'a>) -> Termination {
         let has_begun = marker(first.text) == Some(Marker::Begin);
         if has_begun {
             self.cursor.next();
@@ -67,14 +72,14 @@ impl<'a> EnvelopeReader<'_, 'a> {
                 self.marker_indent = &line.text[..line.text.len() - text.len()];
             }
             match marker(text) {
-                Some(Marker::End) => return Ending::Marked,
+                Some(Marker::End) => return Termination::Marked,
                 Some(kind @ (Marker::Add(path) | Marker::Update(path) | Marker::Delete(path))) => {
                     self.read_file(kind, path, line);
                 }
                 kind if kind == Some(Marker::Begin) || Fence::parse(line.text).is_some() => {
                     self.cursor.rewind_to(line);
                     if !has_begun && kind.is_none() {
-                        return Ending::Closed;
+                        return Termination::Closed;
                     }
                     break;
                 }
@@ -85,10 +90,10 @@ impl<'a> EnvelopeReader<'_, 'a> {
             }
         }
         self.patch.fault(FaultKind::CutOff("`*** End Patch` is missing"), first.span());
-        Ending::Marked
+        Termination::Marked
     }
 
-    fn read_file(&mut self, kind: Marker<'a>, path: &'a str, line: Line<'a>) {
+    fn read_file(&mut self, kind: Marker<'a>, path: &'a str, line: InputLine<'a>) {
         let faults = self.patch.faults.len();
         let edits = match kind {
             Marker::Update(_) => self.take_update(path),
@@ -120,11 +125,11 @@ impl<'a> EnvelopeReader<'_, 'a> {
     }
 
     /// The file that `line` adds or deletes.
-    fn take_whole_file(&mut self, kind: Marker<'a>, line: Line<'a>) -> Option<Edit<'a>> {
+    fn take_whole_file(&mut self, kind: Marker<'a>, line: InputLine<'a>) -> Option<Edit<'a>> {
         let mut lines = self.take_lines(true);
         lines.retain(|line| !line.text.starts_with("@@"));
         self.take_end_of_file();
-        let mut hunk = Hunk::new(self.patch, &Header::default(), line.end(), &lines);
+        let mut hunk = Hunk::new(self.patch, &HunkHeader::default(), line.end(), &lines);
         hunk.span.start = line.start;
         let edit = if let Marker::Add(_) = kind { hunk.into_creation() } else { hunk.into_removal() };
         edit.map_err(|kind| self.patch.fault(kind, line.span())).ok()
@@ -144,7 +149,7 @@ impl<'a> EnvelopeReader<'_, 'a> {
         let mut hunks: Vec<Hunk<'a>> = Vec::new();
         loop {
             let start = self.cursor.offset();
-            let header = self.cursor.peek().and_then(Header::parse).inspect(|_| _ = self.cursor.next());
+            let header = self.cursor.peek().and_then(HunkHeader::parse).inspect(|_| _ = self.cursor.next());
             let lines = self.take_lines(false);
             if self.cursor.offset() == start {
                 return hunks;
@@ -161,7 +166,7 @@ impl<'a> EnvelopeReader<'_, 'a> {
     }
 
     /// The lines up to the next marker, without the empty ones that only set it apart.
-    fn take_lines(&mut self, across_hunks: bool) -> Vec<Line<'a>> {
+    fn take_lines(&mut self, across_hunks: bool) -> Vec<InputLine<'a>> {
         let mut lines = Vec::new();
         while let Some(line) = self.cursor.next() {
             let ends = |text: &str| {
@@ -179,7 +184,7 @@ impl<'a> EnvelopeReader<'_, 'a> {
 
     /// In a hunk, a marker behind a blank may be context. It is not if the markers above are indented alike, or if it
     /// is the last `*** End Patch`.
-    fn is_indented_marker(&self, line: Line<'a>, is_outside_a_hunk: bool) -> bool {
+    fn is_indented_marker(&self, line: InputLine<'a>, is_outside_a_hunk: bool) -> bool {
         let text = line.text.trim_start();
         let Some(kind) = marker(text).filter(|&kind| kind != Marker::Unknown) else { return false };
         let is_last = || {

@@ -2,9 +2,9 @@
 
 use super::DiffReader;
 use super::file_header::{self, names_agree, starts_plain};
-use super::hunk::{Header, Mark};
+use super::hunk::{HunkHeader, Mark};
 use crate::patch::FaultKind;
-use crate::patch::read::cursor::{Cursor, Line};
+use crate::patch::read::cursor::{Cursor, InputLine};
 use crate::patch::read::prose::think;
 use crate::text::Fence;
 
@@ -12,7 +12,7 @@ const MOST_CONTEXT: usize = 8;
 
 /// How a hunk's lines compare with its counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fit {
+pub enum CountMatch {
     Exact,
     NoCounts,
     Wrong,
@@ -21,13 +21,13 @@ pub enum Fit {
 }
 
 /// What the counts still ask for on each side, while the lines come in.
-struct Tally {
+struct RemainingCounts {
     left: Option<[isize; 2]>,
     /// How many lines meet the counts exactly.
     met_after: Option<usize>,
 }
 
-impl Tally {
+impl RemainingCounts {
     fn count(&mut self, mark: Mark, lines: usize) {
         let Some(left) = &mut self.left else { return };
         let [old, new] = mark.sides();
@@ -40,10 +40,10 @@ impl Tally {
 
 impl<'a> DiffReader<'_, 'a> {
     /// Moves a hunk's lines from the input into `lines`.
-    pub(super) fn take_hunk(&mut self, header: &Header<'a>, lines: &mut Vec<Line<'a>>) -> Fit {
+    pub(super) fn take_hunk(&mut self, header: &HunkHeader<'a>, lines: &mut Vec<InputLine<'a>>) -> CountMatch {
         lines.clear();
         let counts = header.ranges.map(|(old, new)| [old.count as isize, new.count as isize]);
-        let mut tally = Tally { left: counts, met_after: None };
+        let mut tally = RemainingCounts { left: counts, met_after: None };
         let boundary = loop {
             let Some(line) = self.cursor.next() else { break None };
             if self.is_boundary(line, tally.left) {
@@ -59,14 +59,14 @@ impl<'a> DiffReader<'_, 'a> {
         }
         let mut end = extent(lines, tally.met_after, !self.fences.is_empty());
         let fit = match counts {
-            None => Fit::NoCounts,
-            Some(_) if tally.met_after == Some(end) => Fit::Exact,
+            None => CountMatch::NoCounts,
+            Some(_) if tally.met_after == Some(end) => CountMatch::Exact,
             Some(counts) => {
-                compare(&lines[..end], counts, boundary.is_none() && lines[end..].iter().all(Line::is_blank))
+                compare(&lines[..end], counts, boundary.is_none() && lines[end..].iter().all(InputLine::is_blank))
             }
         };
         // An empty last line may only set the next file apart.
-        let quotes_text = |line: &Line<'_>| Mark::of(line).sides()[0] && line.text.len() > 1;
+        let quotes_text = |line: &InputLine<'_>| Mark::of(line).sides()[0] && line.text.len() > 1;
         if !boundary.is_some_and(|line| line.text.starts_with("@@")) && lines[..end].iter().any(quotes_text) {
             end -= lines[..end].iter().rev().take_while(|line| line.text.is_empty()).count();
         }
@@ -78,7 +78,7 @@ impl<'a> DiffReader<'_, 'a> {
     }
 
     #[inline]
-    fn is_boundary(&self, line: Line<'a>, left: Option<[isize; 2]>) -> bool {
+    fn is_boundary(&self, line: InputLine<'a>, left: Option<[isize; 2]>) -> bool {
         match Mark::of(&line) {
             Mark::Removed if matches!(line.text, "-- " | "--") => left == Some([0, 0]),
             Mark::Removed => starts_plain(line.text, self.cursor) && is_next_file(line, self.cursor, left),
@@ -105,7 +105,7 @@ impl<'a> DiffReader<'_, 'a> {
     /// Whether the counts are met exactly, and past a further change, if the line just read is context.
     fn counts_reach_a_change(&self, left: Option<[isize; 2]>) -> bool {
         const MOST_LINES: usize = 500;
-        let (mut tally, mut has_change) = (Tally { left, met_after: None }, false);
+        let (mut tally, mut has_change) = (RemainingCounts { left, met_after: None }, false);
         let below = self.cursor.clone().take_while(|line| !line.text.starts_with("@@")).take(MOST_LINES);
         for mark in [Mark::Context].into_iter().chain(below.map(|line| Mark::of(&line))) {
             if !tally.left.is_some_and(|left| left[0].min(left[1]) >= 0 && left != [0, 0]) {
@@ -119,15 +119,15 @@ impl<'a> DiffReader<'_, 'a> {
 
     /// Whether a change that no prose would hold comes soon below a fence, which may then be context without its space.
     fn goes_on_past_fence(&self) -> bool {
-        let starts_a_patch = |line: &Line<'_>| {
+        let starts_a_patch = |line: &InputLine<'_>| {
             ["@@", "--- ", "*** "].iter().any(|it| line.text.starts_with(it))
                 || Fence::parse(line.text).is_some_and(|fence| fence.label == "diff")
         };
         let below: Vec<_> = self.cursor.clone().take(MOST_CONTEXT).take_while(|line| !starts_a_patch(line)).collect();
-        let is_code = |line: &Line<'_>| {
+        let is_code = |line: &InputLine<'_>| {
             Mark::of(line).is_change() && line.text.contains(char::is_alphanumeric) && !is_markdown(line.text)
         };
-        let is_pair = |two: &[Line<'_>]| {
+        let is_pair = |two: &[InputLine<'_>]| {
             Mark::of(&two[0]) == Mark::Removed && Mark::of(&two[1]) == Mark::Added && two.iter().any(is_code)
         };
         below.windows(2).any(is_pair) || below.iter().take_while(|line| !line.is_blank()).any(is_code)
@@ -152,7 +152,7 @@ impl<'a> DiffReader<'_, 'a> {
 }
 
 /// A removed `-- ` line above an added `++ ` line looks like a file's header.
-fn is_next_file(old: Line<'_>, below: &Cursor<'_>, left: Option<[isize; 2]>) -> bool {
+fn is_next_file(old: InputLine<'_>, below: &Cursor<'_>, left: Option<[isize; 2]>) -> bool {
     let mut below = below.clone();
     let new = below.next();
     let agree = || new.is_some_and(|new| names_agree(old.text, new.text));
@@ -170,7 +170,7 @@ pub fn starts_a_commit(text: &str) -> bool {
 }
 
 /// How many of the lines up to the next boundary are the hunk's. No change may be left behind.
-fn extent(lines: &[Line<'_>], met_after: Option<usize>, fenced: bool) -> usize {
+fn extent(lines: &[InputLine<'_>], met_after: Option<usize>, fenced: bool) -> usize {
     if met_after == Some(lines.len()) {
         return lines.len();
     }
@@ -207,13 +207,17 @@ fn is_markdown(text: &str) -> bool {
         || text.trim_end() == "---"
 }
 
-fn compare(lines: &[Line<'_>], counts: [isize; 2], ends_input: bool) -> Fit {
-    let mut tally = Tally { left: Some(counts), met_after: None };
+fn compare(lines: &[InputLine<'_>], counts: [isize; 2], ends_input: bool) -> CountMatch {
+    let mut tally = RemainingCounts { left: Some(counts), met_after: None };
     lines.iter().for_each(|line| tally.count(Mark::of(line), 0));
     let [old, new] = tally.left.unwrap_or_default();
     let context = lines.iter().rev().take_while(|line| !Mark::of(line).is_change()).count() as isize;
     let ends_on_removal = lines.last().is_none_or(|line| Mark::of(line) == Mark::Removed);
     // What is missing then can only be some of the usual three lines of context.
     let lacks_only_context = old == new && context + old <= 3 && !ends_on_removal;
-    if ends_input && old >= 0 && new >= 0 && old + new > 0 && !lacks_only_context { Fit::Short } else { Fit::Wrong }
+    if ends_input && old >= 0 && new >= 0 && old + new > 0 && !lacks_only_context {
+        CountMatch::Short
+    } else {
+        CountMatch::Wrong
+    }
 }

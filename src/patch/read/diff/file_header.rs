@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::patch::Span;
-use crate::patch::read::cursor::{Cursor, Line, split_margin};
+use crate::patch::read::cursor::{Cursor, InputLine, split_margin};
 
 #[derive(Default)]
 pub struct FileHeader<'a> {
@@ -57,7 +57,7 @@ impl<'a> FileHeader<'a> {
     }
 
     /// Notes what a line says, if it is part of this header.
-    fn take(&mut self, line: Line<'a>, at_line: &Cursor<'a>) -> bool {
+    fn take(&mut self, line: InputLine<'a>, at_line: &Cursor<'a>) -> bool {
         let text = line.text;
         let after = |prefix: &str| text.strip_prefix(prefix).map(str::trim);
         let is_first = self.span.is_empty();

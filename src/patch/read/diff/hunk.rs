@@ -5,7 +5,7 @@ use nom::combinator::opt;
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
-use crate::patch::read::cursor::Line;
+use crate::patch::read::cursor::InputLine;
 use crate::patch::{Action, Edit, FaultKind, LineEdit, Locator, Patch, Position, SlipKind, Span, Value};
 
 /// A first line, counted from 1, and a number of lines.
@@ -23,10 +23,10 @@ impl Range {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Header<'a> {
+pub struct HunkHeader<'a> {
     pub ranges: Option<(Range, Range)>,
     pub position: Option<Position>,
-    pub anchor: Option<Line<'a>>,
+    pub anchor: Option<InputLine<'a>>,
     /// Whether the hunk has as many lines as the ranges say.
     pub counted: bool,
 }
@@ -36,8 +36,8 @@ fn range<'a>(sign: char) -> impl Parser<&'a [u8], Output = Range, Error = ()> {
         .map(|(start, count)| Range { start: start as usize, count: count.unwrap_or(1) as usize })
 }
 
-impl<'a> Header<'a> {
-    pub fn parse(line: Line<'a>) -> Option<Self> {
+impl<'a> HunkHeader<'a> {
+    pub fn parse(line: InputLine<'a>) -> Option<Self> {
         let rest = line.text.strip_prefix("@@")?;
         let numbered: IResult<_, _, ()> = (range('-'), range('+')).parse(rest.as_bytes());
         if let Ok((_, (old, new))) = numbered {
@@ -47,7 +47,7 @@ impl<'a> Header<'a> {
         }
         let text = rest.strip_prefix(' ').unwrap_or(rest);
         let is_anchor = !rest.contains("@@") && !matches!(text.trim(), "" | "..." | "…");
-        let anchor = is_anchor.then_some(Line { text, start: line.end() - text.len() });
+        let anchor = is_anchor.then_some(InputLine { text, start: line.end() - text.len() });
         Some(Self { anchor, ..Self::default() })
     }
 }
@@ -65,7 +65,7 @@ pub enum Mark {
 
 impl Mark {
     #[inline]
-    pub fn of(line: &Line<'_>) -> Self {
+    pub fn of(line: &InputLine<'_>) -> Self {
         match line.text.as_bytes() {
             [] => Self::Empty,
             [b' ', ..] => Self::Context,
@@ -95,7 +95,7 @@ impl Mark {
 ///
 /// Code is indented by even steps, so the sign is that every line of context would be left with an odd depth, and no
 /// changed line has one.
-fn is_context_unmarked(lines: &[Line<'_>]) -> bool {
+fn is_context_unmarked(lines: &[InputLine<'_>]) -> bool {
     let depths = |wanted: fn(Mark) -> bool| {
         let texts = lines.iter().filter(move |line| wanted(Mark::of(line))).map(|line| &line.text[1..]);
         // The lines of a block comment stand one column in.
@@ -112,7 +112,7 @@ fn is_context_unmarked(lines: &[Line<'_>]) -> bool {
 pub struct Hunk<'a> {
     pub span: Span,
     pub position: Option<Position>,
-    pub anchor: Option<Line<'a>>,
+    pub anchor: Option<InputLine<'a>>,
     pub old: Value<'a>,
     pub new: Value<'a>,
     /// Whether the file ends with a newline, before and after.
@@ -123,8 +123,8 @@ pub struct Hunk<'a> {
 
 impl<'a> Hunk<'a> {
     /// An unmarked line is context: it then has to match the file, so a wrong guess is a refusal.
-    pub fn new(patch: &mut Patch<'a>, header: &Header<'a>, start: usize, lines: &[Line<'a>]) -> Self {
-        let end = lines.last().map_or(start, Line::end);
+    pub fn new(patch: &mut Patch<'a>, header: &HunkHeader<'a>, start: usize, lines: &[InputLine<'a>]) -> Self {
+        let end = lines.last().map_or(start, InputLine::end);
         let span = lines.first().map_or(start, |line| line.start)..end;
         let side = || Value { lines: Vec::with_capacity(lines.len()), verbatim: true, span: span.clone() };
         let (mut old, mut new, mut final_newline, mut above) = (side(), side(), [true; 2], [false; 2]);

@@ -9,17 +9,17 @@ mod hunk;
 
 pub use extent::starts_a_commit;
 
-use super::blocks::Blocks;
-use super::cursor::{Cursor, Line, split_margin};
+use super::blocks::FileBlocks;
+use super::cursor::{Cursor, InputLine, split_margin};
 use super::open_fences::OpenFences;
 use super::prose::Prose;
-use super::{Ending, Recogniser};
+use super::{Recogniser, Termination};
 use crate::patch::{Action, Edit, FaultKind, FileBlock, Patch, SlipKind, Span};
 use anchors::Anchors;
 use endings::Endings;
-use extent::Fit;
+use extent::CountMatch;
 use file_header::FileHeader;
-use hunk::{Header, Hunk, Mark};
+use hunk::{Hunk, HunkHeader, Mark};
 
 /// Whether a hunk starts at `text`, with no header of a file above it.
 pub fn starts_hunk(text: &str, below: &Cursor<'_>) -> bool {
@@ -31,13 +31,13 @@ pub fn starts_hunk(text: &str, below: &Cursor<'_>) -> bool {
 struct Hunks<'a> {
     list: Vec<Hunk<'a>>,
     line_endings: Endings,
-    ending: Ending,
+    ending: Termination,
 }
 
 pub(super) struct DiffReader<'r, 'a> {
     pub cursor: &'r mut Cursor<'a>,
     pub patch: &'r mut Patch<'a>,
-    pub blocks: &'r mut Blocks<'a>,
+    pub blocks: &'r mut FileBlocks<'a>,
     pub fences: &'r OpenFences<'a>,
     pub recogniser: Recogniser<'a>,
     /// Whether a hunk of this answer had wrong counts, so that the next one's prove nothing.
@@ -45,7 +45,7 @@ pub(super) struct DiffReader<'r, 'a> {
 }
 
 impl<'a> DiffReader<'_, 'a> {
-    pub fn read(&mut self) -> Ending {
+    pub fn read(&mut self) -> Termination {
         loop {
             let header = FileHeader::read(self.cursor);
             let ending = self.read_file_diff(&header);
@@ -58,7 +58,7 @@ impl<'a> DiffReader<'_, 'a> {
     }
 
     /// Hunks below prose belong to the file that it names, or else go on with the one above.
-    pub fn read_bare_hunks(&mut self, first: Line<'a>, prose: &Prose<'a>) -> Ending {
+    pub fn read_bare_hunks(&mut self, first: InputLine<'a>, prose: &Prose<'a>) -> Termination {
         let named = self.blocks.path_for(first.span(), prose, self.patch);
         let hunks = self.take_hunks(false);
         if let Some((path, span)) = named {
@@ -69,7 +69,7 @@ impl<'a> DiffReader<'_, 'a> {
         hunks.ending
     }
 
-    fn read_file_diff(&mut self, header: &FileHeader<'a>) -> Ending {
+    fn read_file_diff(&mut self, header: &FileHeader<'a>) -> Termination {
         let hunks = self.take_hunks(!header.stands_alone());
         let (span, ending) = (header.span.clone(), hunks.ending);
         let unsupported =
@@ -93,20 +93,21 @@ impl<'a> DiffReader<'_, 'a> {
     }
 
     fn take_hunks(&mut self, header_is_optional: bool) -> Hunks<'a> {
-        let mut hunks = Hunks { list: Vec::new(), line_endings: Endings::default(), ending: Ending::Open };
+        let mut hunks = Hunks { list: Vec::new(), line_endings: Endings::default(), ending: Termination::Open };
         let mut lines = Vec::new();
         while let Some((header, span)) = self.take_hunk_header(header_is_optional && hunks.list.is_empty()) {
             let fit = self.take_hunk(&header, &mut lines);
-            if fit == Fit::Short && !*self.miscounts && self.fences.is_empty() {
+            if fit == CountMatch::Short && !*self.miscounts && self.fences.is_empty() {
                 self.patch.fault(FaultKind::CutOff("its last hunk has fewer lines than it says"), span.clone());
-            } else if matches!(fit, Fit::Wrong | Fit::Short) {
+            } else if matches!(fit, CountMatch::Wrong | CountMatch::Short) {
                 *self.miscounts = true;
                 self.patch.slip(SlipKind::WrongCounts, span.clone());
             }
             // Context below the last change shows that the change is whole, as true counts do.
             let ends_in_context = lines.last().is_some_and(|line| Mark::of(line) == Mark::Context);
-            hunks.ending = if fit == Fit::Exact || ends_in_context { Ending::Closed } else { Ending::Open };
-            let header = Header { counted: fit == Fit::Exact, ..header };
+            hunks.ending =
+                if fit == CountMatch::Exact || ends_in_context { Termination::Closed } else { Termination::Open };
+            let header = HunkHeader { counted: fit == CountMatch::Exact, ..header };
             let hunk = Hunk::new(self.patch, &header, span.start, &lines);
             if !self.cursor.ends_with_crlf(span.end) {
                 hunks.line_endings.note(self.cursor, &hunk, &lines);
@@ -121,15 +122,15 @@ impl<'a> DiffReader<'_, 'a> {
         hunks
     }
 
-    fn take_hunk_header(&mut self, is_optional: bool) -> Option<(Header<'a>, Span)> {
+    fn take_hunk_header(&mut self, is_optional: bool) -> Option<(HunkHeader<'a>, Span)> {
         let mut ahead = self.cursor.clone();
         let line = ahead.find(|line| !line.is_blank())?;
-        if let Some(header) = Header::parse(line) {
+        if let Some(header) = HunkHeader::parse(line) {
             *self.cursor = ahead;
             return Some((header, line.span()));
         }
         let is_body = !matches!(Mark::of(&line), Mark::Unmarked) && !file_header::starts(line.text, &ahead);
-        (is_optional && is_body).then(|| (Header::default(), line.start..line.start))
+        (is_optional && is_body).then(|| (HunkHeader::default(), line.start..line.start))
     }
 
     fn file_edits(&mut self, header: &FileHeader<'a>, mut hunks: Vec<Hunk<'a>>) -> Vec<Edit<'a>> {
@@ -140,7 +141,7 @@ impl<'a> DiffReader<'_, 'a> {
         let starts_from_nothing =
             !header.is_git && matches!(&hunks[..], [hunk] if hunk.old.lines.is_empty() && hunk.starts_at_the_top());
         if header.is_new || header.is_deleted || starts_from_nothing {
-            let mut hunk = Hunk::new(self.patch, &Header::default(), header.span.end, &[]);
+            let mut hunk = Hunk::new(self.patch, &HunkHeader::default(), header.span.end, &[]);
             for part in &mut hunks {
                 hunk.append(part);
             }

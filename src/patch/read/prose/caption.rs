@@ -4,7 +4,7 @@ use super::file_names::{alone, file_names, is_bare_path};
 use super::words::{has_word, words};
 use super::{NEAR, Prose, is_compared, part};
 use crate::patch::IfMissing;
-use crate::patch::read::cursor::Line;
+use crate::patch::read::cursor::InputLine;
 use crate::syntax::Language;
 
 /// How many lines above a block its heading may stand.
@@ -22,16 +22,16 @@ const FILLERS: &str =
 
 pub enum Caption<'a> {
     File {
-        path: Line<'a>,
+        path: InputLine<'a>,
         if_missing: IfMissing,
         is_title: bool,
     },
     /// It asks for a change, and names several files.
-    Unclear(Line<'a>),
+    Unclear(InputLine<'a>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Purpose {
+enum BlockPurpose {
     /// "Create `a.py`:", "Here is the full `a.py`:"
     File,
     /// "Add this to `a.py`:"
@@ -41,9 +41,9 @@ enum Purpose {
 }
 
 /// The caption of the block whose fence has `label` and whose text starts with `first`.
-pub fn find<'a>(prose: &Prose<'a>, label: Line<'a>, first: Option<Line<'a>>) -> Option<Caption<'a>> {
+pub fn find<'a>(prose: &Prose<'a>, label: InputLine<'a>, first: Option<InputLine<'a>>) -> Option<Caption<'a>> {
     // Our own prompt puts notes such as `(no final newline)` between a heading and its block.
-    let is_note = |line: &Line<'_>| line.text.starts_with('(') && line.text.trim_end().ends_with(')');
+    let is_note = |line: &InputLine<'_>| line.text.starts_with('(') && line.text.trim_end().ends_with(')');
     let intro = prose.paragraphs_above().find(|line| !is_note(line));
     let caption = match intro.and_then(|line| of_line(line, label.text)) {
         Some(caption) => caption?,
@@ -58,37 +58,37 @@ pub fn find<'a>(prose: &Prose<'a>, label: Line<'a>, first: Option<Line<'a>>) -> 
 }
 
 /// Whether the line is a heading or a bold line that holds only a file's path.
-pub fn is_title(line: Line<'_>) -> bool {
+pub fn is_title(line: InputLine<'_>) -> bool {
     line.text.starts_with(['#', '*']) && !line.text.starts_with("* ") && alone(line.text).is_some_and(is_bare_path)
 }
 
 /// A fence such as ` ```js title="app.js" `.
-fn of_label<'a>(label: Line<'a>, intro: Option<Line<'a>>) -> Option<Caption<'a>> {
+fn of_label<'a>(label: InputLine<'a>, intro: Option<InputLine<'a>>) -> Option<Caption<'a>> {
     // `dockerfile` and `makefile` name a language.
     let name = file_names(label.text).find(|name| name.contains(['.', '/']))?;
-    captioned(part(label, name), intro.and_then(|line| purpose(line.text, "")).unwrap_or(Purpose::File), true)
+    captioned(part(label, name), intro.and_then(|line| purpose(line.text, "")).unwrap_or(BlockPurpose::File), true)
 }
 
 /// A first line such as `// src/app.js`. Samples start so too, mostly with a bare name, so that alone makes no file.
-fn of_comment<'a>(first: Line<'a>, intro: Option<Line<'a>>) -> Option<Caption<'a>> {
+fn of_comment<'a>(first: InputLine<'a>, intro: Option<InputLine<'a>>) -> Option<Caption<'a>> {
     let path =
         alone(first.text).filter(|path| first.text.starts_with(['#', '/', '<']) && *path != first.text.trim())?;
-    let usual = if path.contains('/') { Purpose::File } else { Purpose::Change };
+    let usual = if path.contains('/') { BlockPurpose::File } else { BlockPurpose::Change };
     let stated = intro.and_then(|line| purpose(line.text, "")).unwrap_or(usual);
     captioned(part(first, path), stated, true).filter(|_| is_bare_path(path))
 }
 
-fn captioned(path: Line<'_>, purpose: Purpose, is_title: bool) -> Option<Caption<'_>> {
+fn captioned(path: InputLine<'_>, purpose: BlockPurpose, is_title: bool) -> Option<Caption<'_>> {
     let if_missing = match purpose {
-        Purpose::File => IfMissing::Create,
-        Purpose::Change => IfMissing::Refuse,
-        Purpose::Sample => return None,
+        BlockPurpose::File => IfMissing::Create,
+        BlockPurpose::Change => IfMissing::Refuse,
+        BlockPurpose::Sample => return None,
     };
     Some(Caption::File { path, if_missing, is_title })
 }
 
 /// None if the line says nothing of a file, and `Some(None)` if it announces a sample.
-fn of_line<'a>(line: Line<'a>, label: &str) -> Option<Option<Caption<'a>>> {
+fn of_line<'a>(line: InputLine<'a>, label: &str) -> Option<Option<Caption<'a>>> {
     if let Some(path) = alone(line.text).filter(|path| is_path(path, line.text)) {
         // `### os.path.join` and `### async/await` are no files, unless the project has them.
         let is_sure = file_names(path).next().is_some()
@@ -105,9 +105,9 @@ fn of_line<'a>(line: Line<'a>, label: &str) -> Option<Option<Caption<'a>>> {
     let is_title = line.is_comment() || bold_start(line.text).is_some_and(|bold| bold.contains(name));
     let is_filler = |word: String| [FILLERS, WHOLE, CHANGED].iter().any(|it| has_word(it, &word));
     let is_bare = words(&sentence.replace(name, "")).filter(|word| word.parse::<u8>().is_err()).all(is_filler);
-    let stated = purpose(sentence, name).or((is_title || is_bare).then_some(Purpose::File))?;
+    let stated = purpose(sentence, name).or((is_title || is_bare).then_some(BlockPurpose::File))?;
     let last = sentences.last().filter(|last| **last != sentence);
-    if stated == Purpose::Sample || last.is_some_and(|last| purpose(last, "") == Some(Purpose::Sample)) {
+    if stated == BlockPurpose::Sample || last.is_some_and(|last| purpose(last, "") == Some(BlockPurpose::Sample)) {
         return Some(None);
     }
     // In "Create `a.py`, which `b.py` imports", the verb says which one is meant.
@@ -140,7 +140,7 @@ fn is_path(path: &str, line: &str) -> bool {
 
 /// The caption further up that the block still stands under, as the second does in
 /// "In `a.py`, replace: (block) with: (block)".
-fn of_section<'a>(prose: &Prose<'a>, intro: Line<'a>, label: &str) -> Option<Caption<'a>> {
+fn of_section<'a>(prose: &Prose<'a>, intro: InputLine<'a>, label: &str) -> Option<Caption<'a>> {
     let (mut is_first, mut level) = (true, usize::MAX);
     let further_up = prose.upward_with_fences().take(SECTION_LINES).chain([(intro, true)]);
     for (distance, (line, is_fenced)) in further_up.chain(prose.heading().map(|line| (line, false))).enumerate() {
@@ -156,9 +156,9 @@ fn of_section<'a>(prose: &Prose<'a>, intro: Line<'a>, label: &str) -> Option<Cap
         let Caption::File { path, if_missing, is_title } = caption? else { return None };
         let goes_on = words(intro.text).next().is_some_and(|word| has_word("with to into", &word))
             && words(intro.text).all(|word| has_word("with to into this the following", &word));
-        let if_missing = match purpose(intro.text, "").or(goes_on.then_some(Purpose::Change)) {
+        let if_missing = match purpose(intro.text, "").or(goes_on.then_some(BlockPurpose::Change)) {
             _ if !label_fits(label, path.text) || !is_title && distance > NEAR => return None,
-            Some(Purpose::Sample) => return None,
+            Some(BlockPurpose::Sample) => return None,
             _ if is_first && (is_title || distance < 2) => if_missing,
             None => return None,
             Some(_) if if_missing == IfMissing::Ignore => if_missing,
@@ -171,7 +171,7 @@ fn of_section<'a>(prose: &Prose<'a>, intro: Line<'a>, label: &str) -> Option<Cap
 
 /// What a sentence says of the block below it, and of the file `name`. With no name, all of it counts as standing
 /// before one.
-fn purpose(sentence: &str, name: &str) -> Option<Purpose> {
+fn purpose(sentence: &str, name: &str) -> Option<BlockPurpose> {
     // Words in backticks are code.
     let plain_words = |text: &str| -> Vec<String> {
         let plain = text.split(' ').filter(|word| !word.contains('`') && file_names(word).next().is_none());
@@ -191,12 +191,12 @@ fn purpose(sentence: &str, name: &str) -> Option<Purpose> {
     let adds_the_file = !name.is_empty() && !after_add.any(|word| has_word("to in into inside", word));
     let is_new = all.windows(2).any(|two| two == ["new", "file"]);
     match verb.map(String::as_str) {
-        Some(verb) if has_word(RUNS, verb) => return Some(Purpose::Sample),
-        Some(_) if has(&before, HEDGES) => return Some(Purpose::Change),
+        Some(verb) if has_word(RUNS, verb) => return Some(BlockPurpose::Sample),
+        Some(_) if has(&before, HEDGES) => return Some(BlockPurpose::Change),
         Some(verb) if has_word(CREATES, verb) || is_new || verb == "add" && adds_the_file => {
-            return Some(Purpose::File);
+            return Some(BlockPurpose::File);
         }
-        Some(_) => return Some(Purpose::Change),
+        Some(_) => return Some(BlockPurpose::Change),
         None => {}
     }
 
@@ -207,14 +207,18 @@ fn purpose(sentence: &str, name: &str) -> Option<Purpose> {
     // "The helper goes in `a.py`:" needs no verb that is known, and may be in any language.
     let ends_with_name = parts.1.trim_matches(['`', '*', '"', ' ']) == ":";
     if introduces && !name.is_empty() && (has_word(WHOLE, nearest) || has_word(CHANGED, nearest)) {
-        Some(if has(&before, CHANGED) && !has(&before, "new full complete") { Purpose::Change } else { Purpose::File })
+        Some(if has(&before, CHANGED) && !has(&before, "new full complete") {
+            BlockPurpose::Change
+        } else {
+            BlockPurpose::File
+        })
     } else if stands_out || shows_use || has_word(SAMPLES, nearest) {
-        Some(Purpose::Sample)
+        Some(BlockPurpose::Sample)
     } else if is_new || ends_with_name && has(&before, "new need needs") {
-        Some(Purpose::File)
+        Some(BlockPurpose::File)
     } else {
         let asks = ends_with_name || has(&after, CREATES) || has(&after, CHANGES) || has(&all, CHANGED);
-        (introduces && asks).then_some(Purpose::Change)
+        (introduces && asks).then_some(BlockPurpose::Change)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::file_names::file_names;
 use super::words::{has_phrase, phrases_of};
 use super::{NEAR, Prose};
-use crate::patch::read::cursor::Line;
+use crate::patch::read::cursor::InputLine;
 use crate::patch::read::diff::starts_a_commit;
 use crate::patch::{FaultKind, Format, Patch, Span};
 
@@ -65,7 +65,7 @@ impl Competition {
     }
 
     /// The titles and the last few lines since the patch above. A commit's message speaks of that commit alone.
-    fn new_prose<'a>(&self, prose: &Prose<'a>) -> Vec<(Line<'a>, String)> {
+    fn new_prose<'a>(&self, prose: &Prose<'a>) -> Vec<(InputLine<'a>, String)> {
         let lines = || prose.upward_with_fences().take_while(|(line, _)| line.start >= self.last_start);
         if lines().any(|(line, _)| starts_a_commit(line.text)) {
             return Vec::new();

@@ -6,7 +6,7 @@ pub mod file_names;
 pub mod think;
 pub mod words;
 
-use super::cursor::Line;
+use super::cursor::InputLine;
 use caption::label_fits;
 use file_names::{alone, file_names};
 use words::{has_word, phrases_of, words};
@@ -18,29 +18,29 @@ pub const NEAR: usize = 3;
 #[derive(Default)]
 pub struct Prose<'a> {
     /// Each line, and whether it stands in a fence.
-    lines: Vec<(Line<'a>, bool)>,
-    fence_label: Option<Line<'a>>,
+    lines: Vec<(InputLine<'a>, bool)>,
+    fence_label: Option<InputLine<'a>>,
     /// The last heading, which may stand above earlier blocks too.
-    heading: Option<Line<'a>>,
+    heading: Option<InputLine<'a>>,
 }
 
-pub enum Named<'a> {
+pub enum NamedFile<'a> {
     /// On a line of its own.
-    Plainly(Line<'a>),
-    InASentence(Line<'a>),
+    Plainly(InputLine<'a>),
+    InASentence(InputLine<'a>),
     Unclear,
     Nothing,
 }
 
 impl<'a> Prose<'a> {
-    pub fn note(&mut self, line: Line<'a>, is_fenced: bool) {
+    pub fn note(&mut self, line: InputLine<'a>, is_fenced: bool) {
         self.lines.push((line, is_fenced));
         if !is_fenced && line.is_comment() {
             self.heading = Some(line);
         }
     }
 
-    pub fn note_fence_label(&mut self, label: Line<'a>) {
+    pub fn note_fence_label(&mut self, label: InputLine<'a>) {
         self.fence_label = Some(label);
     }
 
@@ -49,33 +49,33 @@ impl<'a> Prose<'a> {
         self.fence_label = None;
     }
 
-    pub fn upward(&self) -> impl Iterator<Item = Line<'a>> {
+    pub fn upward(&self) -> impl Iterator<Item = InputLine<'a>> {
         self.lines.iter().rev().map(|&(line, _)| line)
     }
 
     /// Each line from the nearest up, and whether it stands in a fence.
-    pub fn upward_with_fences(&self) -> impl Iterator<Item = (Line<'a>, bool)> {
+    pub fn upward_with_fences(&self) -> impl Iterator<Item = (InputLine<'a>, bool)> {
         self.lines.iter().rev().copied()
     }
 
     /// The lines from the nearest up to the last code block.
-    pub fn paragraphs_above(&self) -> impl Iterator<Item = Line<'a>> {
+    pub fn paragraphs_above(&self) -> impl Iterator<Item = InputLine<'a>> {
         self.upward_with_fences().map_while(|(line, is_fenced)| (!is_fenced).then_some(line))
     }
 
-    pub fn heading(&self) -> Option<Line<'a>> {
+    pub fn heading(&self) -> Option<InputLine<'a>> {
         self.heading
     }
 
     /// `above` is the file of the block before.
-    pub fn path(&self, above: Option<&str>) -> Named<'a> {
+    pub fn path(&self, above: Option<&str>) -> NamedFile<'a> {
         let nearest = self.upward().next().and_then(|line| Some(part(line, alone(line.text)?)));
         let labelled = || self.fence_label.and_then(|label| Some(part(label, file_names(label.text).next()?)));
         match nearest.or_else(labelled) {
-            Some(path) => Named::Plainly(path),
-            None if above.is_some() && self.says_same_file() => Named::Nothing,
+            Some(path) => NamedFile::Plainly(path),
+            None if above.is_some() && self.says_same_file() => NamedFile::Nothing,
             None => match self.path_in_a_title().unwrap_or_else(|| self.path_in_a_sentence(above)) {
-                Named::Nothing if above.is_some_and(|above| self.moves_on_from(above)) => Named::Unclear,
+                NamedFile::Nothing if above.is_some_and(|above| self.moves_on_from(above)) => NamedFile::Unclear,
                 named => named,
             },
         }
@@ -84,7 +84,7 @@ impl<'a> Prose<'a> {
     /// Whether the text or the fence's language speaks of another file, without giving its path.
     fn moves_on_from(&self, above: &str) -> bool {
         let mut near = self.upward_with_fences().filter(|(_, is_fenced)| !is_fenced).take(NEAR);
-        let is_other_language = |label: Line<'_>| {
+        let is_other_language = |label: InputLine<'_>| {
             !label_fits(label.text, above) && !super::fence::is_document(above) && !has_word("sh bash", label.text)
         };
         near.any(|(line, _)| describes_another_file(line.text, above))
@@ -93,7 +93,7 @@ impl<'a> Prose<'a> {
 
     /// The lines that name files, with their distance from the block. A fence further up holds a sample,
     /// and the heading of an earlier section speaks of something else.
-    fn naming(&self) -> impl Iterator<Item = (usize, Line<'a>)> {
+    fn naming(&self) -> impl Iterator<Item = (usize, InputLine<'a>)> {
         let mut section = usize::MAX;
         let lines = self.lines.iter().rev().enumerate().filter(move |&(_, &(line, is_fenced))| {
             let level = line.text.bytes().take_while(|&byte| byte == b'#').count();
@@ -109,31 +109,33 @@ impl<'a> Prose<'a> {
     }
 
     fn says_same_file(&self) -> bool {
-        let is_only_a_path = |line: Line<'_>| title(line).is_some_and(|name| alone(line.text) == Some(name.text));
-        let says_it = |line: Line<'_>| line.text.contains("n the same file") && file_names(line.text).next().is_none();
+        let is_only_a_path = |line: InputLine<'_>| title(line).is_some_and(|name| alone(line.text) == Some(name.text));
+        let says_it =
+            |line: InputLine<'_>| line.text.contains("n the same file") && file_names(line.text).next().is_none();
         self.upward().next().is_some_and(says_it) && !self.upward().any(is_only_a_path)
     }
 
-    fn path_in_a_title(&self) -> Option<Named<'a>> {
+    fn path_in_a_title(&self) -> Option<NamedFile<'a>> {
         let mut unlisted = self.naming().filter(|&(distance, _)| !self.is_listed(distance));
         let (distance, path) = unlisted.find_map(|(distance, line)| Some((distance, title(line)?)))?;
-        let agrees =
-            |line: Line<'_>| file_names(line.text).all(|name| is_same(path.text, name) || is_compared(line.text, name));
-        Some(if self.upward().take(distance).all(agrees) { Named::InASentence(path) } else { Named::Unclear })
+        let agrees = |line: InputLine<'_>| {
+            file_names(line.text).all(|name| is_same(path.text, name) || is_compared(line.text, name))
+        };
+        Some(if self.upward().take(distance).all(agrees) { NamedFile::InASentence(path) } else { NamedFile::Unclear })
     }
 
-    fn path_in_a_sentence(&self, above: Option<&str>) -> Named<'a> {
-        let Some((distance, sentence)) = self.naming().next() else { return Named::Nothing };
-        let Some(name) = only_name(sentence) else { return Named::Unclear };
+    fn path_in_a_sentence(&self, above: Option<&str>) -> NamedFile<'a> {
+        let Some((distance, sentence)) = self.naming().next() else { return NamedFile::Nothing };
+        let Some(name) = only_name(sentence) else { return NamedFile::Unclear };
         let is_above = |name: &str| above.is_some_and(|above| is_same(above, name));
         let is_under_its_heading = self.heading.and_then(title).is_some_and(|path| is_above(path.text));
         let is_aside = is_compared(sentence.text, name.text);
         let is_alone = || self.naming().all(|(_, line)| file_names(line.text).all(is_above));
         match (is_under_its_heading, is_aside) {
-            (true, _) if is_aside || is_above(name.text) => Named::Nothing,
-            (false, false) if above == Some(name.text) && is_alone() => Named::Nothing,
-            (false, false) if above != Some(name.text) && distance < NEAR => Named::InASentence(name),
-            _ => Named::Unclear,
+            (true, _) if is_aside || is_above(name.text) => NamedFile::Nothing,
+            (false, false) if above == Some(name.text) && is_alone() => NamedFile::Nothing,
+            (false, false) if above != Some(name.text) && distance < NEAR => NamedFile::InASentence(name),
+            _ => NamedFile::Unclear,
         }
     }
 
@@ -174,18 +176,18 @@ fn describes_another_file(sentence: &str, above: &str) -> bool {
     })
 }
 
-pub fn part<'a>(line: Line<'a>, text: &'a str) -> Line<'a> {
-    Line { text, start: line.start + line.text.find(text).unwrap_or(0) }
+pub fn part<'a>(line: InputLine<'a>, text: &'a str) -> InputLine<'a> {
+    InputLine { text, start: line.start + line.text.find(text).unwrap_or(0) }
 }
 
-fn only_name(line: Line<'_>) -> Option<Line<'_>> {
+fn only_name(line: InputLine<'_>) -> Option<InputLine<'_>> {
     let mut names = file_names(line.text);
     let first = names.next()?;
     names.all(|other| other == first).then(|| part(line, first))
 }
 
 /// The file of a heading, or of a line that is only a path.
-fn title(line: Line<'_>) -> Option<Line<'_>> {
+fn title(line: InputLine<'_>) -> Option<InputLine<'_>> {
     let name = only_name(line)?;
     let is_heading = line.is_comment() && !is_compared(line.text, name.text);
     (is_heading || alone(line.text) == Some(name.text)).then_some(name)

@@ -1,6 +1,6 @@
 //! Reasoning blocks, whose drafts are no part of the answer.
 
-use crate::patch::read::cursor::{Cursor, Line};
+use crate::patch::read::cursor::{Cursor, InputLine};
 use crate::patch::{FaultKind, Patch};
 
 const TAGS: [(&str, &str); 5] = [
@@ -36,12 +36,12 @@ pub fn may_close(text: &str) -> bool {
         && TAGS.iter().any(|(opener, closer)| holds(text, closer) && !text.contains(opener) && !is_a_word(closer))
 }
 
-pub fn unopened_end(lines: &[Line<'_>]) -> Option<usize> {
+pub fn unopened_end(lines: &[InputLine<'_>]) -> Option<usize> {
     lines.iter().take_while(|line| opens(line.text).is_none()).position(|line| closes(line.text))
 }
 
 /// Moves past the block that opens on the line `opener` and ends with the tag `closer`.
-pub fn skip<'a>(opener: Line<'a>, closer: &str, cursor: &mut Cursor<'a>, patch: &mut Patch<'a>) {
+pub fn skip<'a>(opener: InputLine<'a>, closer: &str, cursor: &mut Cursor<'a>, patch: &mut Patch<'a>) {
     let last = if opener.text.contains(closer) { Some(opener) } else { cursor.find(|line| holds(line.text, closer)) };
     match last.and_then(|line| Some(line.start + line.text.rfind(closer)? + closer.len())) {
         Some(after) => cursor.move_to(after),

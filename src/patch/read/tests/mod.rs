@@ -11,7 +11,7 @@ pub fn input(text: &str) -> String {
 }
 
 fn value(value: &Value<'_>) -> String {
-    format!("[{}]", if value.verbatim { &value.lines } else { value.solid_lines() }.join("|"))
+    format!("[{}]", if value.verbatim { &value.lines } else { value.trimmed_lines() }.join("|"))
 }
 
 fn locator(locator: &Locator<'_>) -> String {

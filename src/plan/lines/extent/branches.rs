@@ -5,12 +5,12 @@ use crate::locate::{Pattern, RowRange, blanks_above};
 use crate::patch::Verb;
 use crate::plan::lines::edit::TextEdit;
 use crate::plan::lines::haystack::Haystack;
-use crate::plan::refusal::Failure;
+use crate::plan::refusal::Rejection;
 use crate::syntax::{self, Arm, Construct, Role, depth};
 use crate::text::{Rows, indent, is_blank, trim, trim_end};
 
 /// An edit's content, as statements.
-struct Content<'a> {
+struct ContentStatements<'a> {
     lines: Vec<&'a [u8]>,
     statements: Vec<Construct>,
     /// A last line that closes what the content did not open.
@@ -22,7 +22,7 @@ pub(super) fn scope_end(
     file: &Haystack<'_>,
     edit: &TextEdit<'_>,
     snippet: &RowRange,
-) -> Result<Option<usize>, Failure> {
+) -> Result<Option<usize>, Rejection> {
     let rows = snippet.clone().filter(|&row| !is_blank(file.text.line(row)));
     let opens_block = |it: &Construct| {
         let first = &it.first().rows;
@@ -53,11 +53,11 @@ pub(super) fn scope_end(
     end.map(Some).ok_or_else(|| unclear_end(old.arms[own].rows.end.min(old.end() - 1), old.end()))
 }
 
-fn read<'a>(file: &Haystack<'_>, content: Pattern<'a>) -> Content<'a> {
+fn read<'a>(file: &Haystack<'_>, content: Pattern<'a>) -> ContentStatements<'a> {
     let lines: Vec<&[u8]> = content.written().collect();
     let mut statements: Vec<Construct> = Construct::all(file.language, &lines, 0..lines.len()).collect();
     let closer = statements.pop_if(|last| last.first().role == Role::End).map(|it| lines[it.first().rows.start]);
-    Content { lines, statements, closer }
+    ContentStatements { lines, statements, closer }
 }
 
 /// More of a body goes into the first arm, a branch below it, and a statement below the last.
@@ -85,7 +85,7 @@ fn insert_end(file: &Haystack<'_>, edit: &TextEdit<'_>, content: Pattern<'_>, ar
     Some(added.map_or(above.end, |rows| rows.start - blanks_above(file.text, rows.start, usize::MAX)))
 }
 
-fn replaced_end(file: &Haystack<'_>, content: &Content<'_>, old: &Construct, own: usize) -> Option<usize> {
+fn replaced_end(file: &Haystack<'_>, content: &ContentStatements<'_>, old: &Construct, own: usize) -> Option<usize> {
     let text = file.text;
     let end = match content.statements.last() {
         _ if content.statements.iter().any(|it| it.is_partial) => return None,
@@ -104,7 +104,7 @@ fn replaced_end(file: &Haystack<'_>, content: &Content<'_>, old: &Construct, own
 /// The last of the arms that `new`, the content's last statement, stands for.
 fn last_replaced<'o>(
     file: &Haystack<'_>,
-    content: &Content<'_>,
+    content: &ContentStatements<'_>,
     new: &Construct,
     old: &'o Construct,
     own: usize,
@@ -156,7 +156,7 @@ fn header_of<'t>(file: &Haystack<'t>, arm: &Arm) -> &'t [u8] {
     trim(file.text.line(arm.rows.start))
 }
 
-impl Content<'_> {
+impl ContentStatements<'_> {
     fn has(&self, key: &[u8]) -> bool {
         self.statements.iter().flat_map(|it| &it.arms).any(|arm| trim(self.lines[arm.rows.start]) == key)
     }

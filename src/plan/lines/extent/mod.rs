@@ -8,10 +8,10 @@ use super::edit::TextEdit;
 use super::haystack::Haystack;
 use crate::locate::{Pattern, RowRange, blanks_above, blanks_below};
 use crate::patch::Locator;
-use crate::plan::refusal::Failure;
-use crate::plan::{Cause, Part, Repair};
+use crate::plan::refusal::Rejection;
+use crate::plan::{Cause, LocatorPart, Repair};
 use crate::syntax::{Brackets, Language, depth, is_word_byte};
-use crate::text::{Rows, indent, solid};
+use crate::text::{Rows, indent, non_blank_range};
 use nesting::missed_closer;
 
 const BALANCED: [i32; 3] = [0; 3];
@@ -22,14 +22,14 @@ pub fn target_end(
     edit: &TextEdit<'_>,
     Choice { rows: snippet, scope, .. }: &Choice,
     tails: &[RowRange],
-) -> Result<(usize, Option<Repair>), Failure> {
+) -> Result<(usize, Option<Repair>), Rejection> {
     if matches!(edit.source.tail, Some(Locator::End)) {
         return Ok((file.text.count(), None));
     }
     if let Some(tail) = edit.tail() {
         let (rows, repair) = tail_rows(file, edit, tail, snippet, tails)?;
         if scope.is_block && rows.start >= scope.end {
-            return Err(Cause::OutsideAnchor(Part::Tail).at([rows]));
+            return Err(Cause::OutsideAnchor(LocatorPart::Tail).at([rows]));
         }
         return Ok((rows.end, repair));
     }
@@ -44,7 +44,7 @@ pub fn with_blank_lines(file: &Haystack<'_>, edit: &TextEdit<'_>, rows: RowRange
     let (mut above, mut below) = (edit.source.leading_blank_lines, edit.source.trailing_blank_lines);
     let sides = [Some(edit.old_side), Some(edit.content).filter(|_| edit.only_moves_blank_lines())];
     for lines in sides.into_iter().flatten().filter(|_| edit.snippet.is_some()) {
-        let text = solid(lines);
+        let text = non_blank_range(lines);
         above = above.max(text.start);
         // Blank lines that end the snippet of a range lie inside it.
         below = below.max(if edit.source.tail.is_some() { 0 } else { lines.len() - text.end });
@@ -52,7 +52,7 @@ pub fn with_blank_lines(file: &Haystack<'_>, edit: &TextEdit<'_>, rows: RowRange
     if let Some(Locator::Text(tail)) = &edit.source.tail
         && tail.verbatim
     {
-        below = below.max(tail.lines.len() - solid(&tail.lines).end);
+        below = below.max(tail.lines.len() - non_blank_range(&tail.lines).end);
     }
     rows.start - blanks_above(file.text, rows.start, above)..rows.end + blanks_below(file.text, rows.end, below)
 }
@@ -63,7 +63,7 @@ fn tail_rows(
     tail: Pattern<'_>,
     snippet: &RowRange,
     all: &[RowRange],
-) -> Result<(RowRange, Option<Repair>), Failure> {
+) -> Result<(RowRange, Option<Repair>), Rejection> {
     let below = &all[all.partition_point(|rows| rows.start < snippet.end)..];
     let wanted = || left_open_by(file, edit);
     let snippet_lines = || snippet.clone().map(|row| file.text.line(row));
@@ -76,7 +76,7 @@ fn tail_rows(
     // A rule or a fence is as likely to open a range as to close it.
     let is_bare = !tail.keys().flatten().any(|&byte| is_word_byte(byte) || b")]}".contains(&byte));
     if let Some(first) = below.first().filter(|_| is_needless && is_bare) {
-        return Err(Cause::Ambiguous(Part::Tail, 2).at([snippet.end - 1..snippet.end, first.clone()]));
+        return Err(Cause::Ambiguous(LocatorPart::Tail, 2).at([snippet.end - 1..snippet.end, first.clone()]));
     }
     if is_needless {
         return Ok((snippet.clone(), Some(Repair::NeedlessTail)));
@@ -142,7 +142,7 @@ fn balancing<'m>(file: &Haystack<'_>, start: usize, tails: &'m [RowRange]) -> Op
 }
 
 /// The refusal of a range that may end above either row.
-fn unclear_end(near: usize, far: usize) -> Failure {
+fn unclear_end(near: usize, far: usize) -> Rejection {
     Cause::UnclearRange.at([near - 1..near, far - 1..far])
 }
 

@@ -6,29 +6,29 @@ use std::iter::successors;
 use super::{Arrival, MovedLines, attached_above, is_edge, text_above, text_from};
 use crate::locate::{Pattern, RowRange};
 use crate::patch::{Locator, Verb};
+use crate::plan::lines::already_applied::maybe_applied;
 use crate::plan::lines::choice::Choice;
 use crate::plan::lines::depth::{Depth, step_at};
 use crate::plan::lines::draft::Splice;
 use crate::plan::lines::edit::{Gaps, TextEdit};
 use crate::plan::lines::gaps;
 use crate::plan::lines::haystack::Haystack;
-use crate::plan::lines::standing::maybe_applied;
-use crate::plan::lines::verdict::{Placement, Verdict};
+use crate::plan::lines::verdict::{EditVerdict, Placement};
 use crate::plan::{Cause, Count, Rule};
 use crate::syntax::{self, BlockKind, Language, LineStart, Role, depth, net_brackets, shallower_above};
 use crate::text::{Lines, Rows, indent, is_blank, trim};
 
 /// The verdict on an arrival that has no lines to bring, or no place for them. None for any other.
-pub fn precluded<'a>(file: &Haystack<'_>, arrival: Arrival<'_>) -> Option<Verdict<'a>> {
+pub fn precluded<'a>(file: &Haystack<'_>, arrival: Arrival<'_>) -> Option<EditVerdict<'a>> {
     if arrival.lines.is_some() {
         let lacks_place = arrival.lacks_place && text_from(file.text, 0).is_some();
-        return lacks_place.then(|| Verdict::Refused(Cause::NoDestination.into()));
+        return lacks_place.then(|| EditVerdict::Refused(Cause::NoDestination.into()));
     }
     // An earlier run has left the cut's snippet here.
     let snippet = if let Locator::Text(snippet) = &arrival.cut.snippet { Pattern::new(&snippet.lines) } else { None };
     Some(match snippet.map(|snippet| file.finder.exact(snippet)).as_deref() {
-        Some([rows]) if !arrival.is_from_same_file => Verdict::Stands(rows.clone(), Rule::ContentStands),
-        _ => Verdict::Idle(0..0, Vec::new()),
+        Some([rows]) if !arrival.is_from_same_file => EditVerdict::Stands(rows.clone(), Rule::ContentStands),
+        _ => EditVerdict::Idle(0..0, Vec::new()),
     })
 }
 
@@ -39,7 +39,7 @@ pub fn splice<'a>(
     choice: &Choice,
     end: usize,
     moved: &MovedLines,
-) -> Verdict<'a> {
+) -> EditVerdict<'a> {
     let (text, target, lines) = (file.text, choice.rows.start..end, moved.rows());
     let shape = Shape::of(file.language, moved);
     let (row, margin) = match edit.verb() {
@@ -62,7 +62,7 @@ pub fn splice<'a>(
     let mut splices = vec![Splice::new(row..row, fitted, false)];
     gaps::add(&mut splices, edit, gaps, &(row..row));
     let placement = Placement::new(choice.rows.clone(), target, splices, choice.rule);
-    Verdict::Placed(Placement { count: Some(Count::MovedLines(lines.len())), may_repeat: false, ..placement })
+    EditVerdict::Placed(Placement { count: Some(Count::MovedLines(lines.len())), may_repeat: false, ..placement })
 }
 
 /// What the moved lines are.
@@ -161,9 +161,9 @@ fn fit<'a>(file: &Haystack<'_>, lines: &[&[u8]], row: usize, margin: &[u8]) -> V
     let is_level = |row: &usize| text_above(file.text, *row).is_some() && indent(file.text.line(*row)) == margin;
     let file_step =
         || step_at(file.text, text_from(file.text, row).into_iter().chain(text_above(file.text, row)).find(is_level)?);
-    let solid: Vec<&[u8]> = lines.iter().copied().filter(|line| !is_blank(line)).collect();
+    let non_blank: Vec<&[u8]> = lines.iter().copied().filter(|line| !is_blank(line)).collect();
     let shift = || Depth::Shift { from: indent(lines[0]).to_vec(), to: margin.to_vec() };
-    let depth = Depth::between(&[(indent(lines[0]), margin)], &solid, file_step).unwrap_or_else(shift);
+    let depth = Depth::between(&[(indent(lines[0]), margin)], &non_blank, file_step).unwrap_or_else(shift);
     let fit = |(line, start): (&&[u8], LineStart)| match start {
         LineStart::String => line.to_vec(),
         _ => depth.apply(line).into_owned(),

@@ -8,19 +8,19 @@ use crate::plan::lines::choice::Choice;
 use crate::plan::lines::draft::{Draft, Splice};
 use crate::plan::lines::haystack::Haystack;
 use crate::plan::lines::substitution::{Substitution, substitute_at};
-use crate::plan::lines::verdict::{Placement, Verdict};
-use crate::plan::lines::view::View;
-use crate::plan::{Cause, Part};
+use crate::plan::lines::verdict::{EditVerdict, Placement};
+use crate::plan::lines::view::DraftView;
+use crate::plan::{Cause, LocatorPart};
 use crate::syntax::{self, Language, depth};
 use crate::text::{Lines, Rows, is_blank, overlap};
 
 /// Takes out the target that ends at `end`, with the decorators and comments above it.
-pub fn splice<'a>(file: &Haystack<'_>, choice: &Choice, end: usize) -> Verdict<'a> {
+pub fn splice<'a>(file: &Haystack<'_>, choice: &Choice, end: usize) -> EditVerdict<'a> {
     let Some(first) = text_from(file.text, choice.rows.start).filter(|&row| row < end) else {
-        return Verdict::Refused(Cause::NotFound(Part::Snippet).into());
+        return EditVerdict::Refused(Cause::NotFound(LocatorPart::Snippet).into());
     };
     let target = attached_above(file.language, file.text, first)..end - blanks_above(file.text, end, usize::MAX);
-    Verdict::Placed(Placement::new(choice.rows.clone(), target.clone(), removal(target), choice.rule))
+    EditVerdict::Placed(Placement::new(choice.rows.clone(), target.clone(), removal(target), choice.rule))
 }
 
 pub fn removal<'a>(rows: RowRange) -> Vec<Splice<'a>> {
@@ -28,7 +28,7 @@ pub fn removal<'a>(rows: RowRange) -> Vec<Splice<'a>> {
 }
 
 /// What earlier edits have made of a target of the file, as rows of the view. An error names the one that is in the way.
-pub fn in_view(language: Language, draft: &Draft<'_>, view: &View, target: &RowRange) -> Result<RowRange, usize> {
+pub fn in_view(language: Language, draft: &Draft<'_>, view: &DraftView, target: &RowRange) -> Result<RowRange, usize> {
     let remover = |row: usize| draft.remover_of(&(row..row + 1));
     for edge in [target.start, target.end].into_iter().filter(|&edge| edge > 0) {
         if let Some(other) = remover(edge).filter(|&other| remover(edge - 1) == Some(other)) {
@@ -53,7 +53,12 @@ pub fn in_view(language: Language, draft: &Draft<'_>, view: &View, target: &RowR
 }
 
 /// The lines at these rows of the view, as the file's REPLACE_ALL edits leave them.
-pub fn carried(file: &Haystack<'_>, view: &View, rows: &RowRange, substitutions: &[Substitution<'_>]) -> MovedLines {
+pub fn carried(
+    file: &Haystack<'_>,
+    view: &DraftView,
+    rows: &RowRange,
+    substitutions: &[Substitution<'_>],
+) -> MovedLines {
     let line = |row: usize| {
         let (spot, line) = (view.spots[row], view.text.line(row));
         let substituted = substitute_at(substitutions, spot.row, line).filter(|_| spot.index.is_none());
@@ -89,7 +94,7 @@ pub fn close_gaps(draft: &mut Draft<'_>, cuts: &[(usize, RowRange)]) {
     if cuts.is_empty() {
         return;
     }
-    let (view, base) = (View::of(draft), draft.base);
+    let (view, base) = (DraftView::of(draft), draft.base);
     let (text, mut closed) = (&view.text, BTreeSet::new());
     for (number, target) in cuts.iter().filter(|(_, target)| !target.is_empty()) {
         let (hole, margin) = (view.row_for(target.start + 1), depth(base.line(target.start)));

@@ -2,23 +2,22 @@
 
 mod short_edits;
 
-use super::candidates::{self, Candidates, Scope};
-use super::choice::{self, Choice, Context, Cursor};
+use super::candidates::{self, Candidates, SearchScope};
+use super::choice::{self, Choice, ChoiceContext, PreviousEdit};
 use super::draft::{Draft, Splice};
-use super::edit::{Order, TextEdit};
+use super::edit::{EditOrder, TextEdit};
 use super::haystack::Haystack;
 use super::moving::{Moves, arrival, cut};
 use super::siblings::Siblings;
 use super::substitution::Substitution;
-use super::verdict::{Placement, Remains, Verdict};
-use super::view::View;
-use super::{everywhere, extent, fit, mend, program, splice, standing};
+use super::verdict::{EditVerdict, Placement, Remains};
+use super::view::DraftView;
+use super::{already_applied, everywhere, extent, fit, mend, program, splice};
 use crate::locate::{Deviation, Pattern, RowRange, Tolerance};
 use crate::patch::{Position, Verb};
-use crate::plan::refusal::Failure;
-use crate::plan::{Cause, Part, Repair, Rule};
-use crate::syntax::Language;
-use crate::syntax::is_word_byte;
+use crate::plan::refusal::Rejection;
+use crate::plan::{Cause, LocatorPart, Repair, Rule};
+use crate::syntax::{Language, is_word_byte};
 use crate::text::{Lines, Rows, is_blank, overlap, trim};
 
 /// Each edit that builds on an earlier one costs a copy of the file, so a file takes only so many.
@@ -31,7 +30,7 @@ pub struct Placed<'t> {
     /// The text with the edits that have a place.
     pub draft: Draft<'t>,
     /// One for each edit. Their splices have gone into the draft.
-    pub verdicts: Vec<Verdict<'t>>,
+    pub verdicts: Vec<EditVerdict<'t>>,
     /// Whether the draft has a line that the file lacks, as it never has on a second run.
     pub has_new_line: bool,
     /// What its MOVE edits take out.
@@ -52,7 +51,7 @@ pub fn place_all<'t>(
         file,
         siblings: Siblings::new(edits),
         draft: Draft::new(text),
-        cursor: Cursor::default(),
+        cursor: PreviousEdit::default(),
         targets: Vec::with_capacity(edits.len()),
         views: 0,
         refusals: 0,
@@ -72,7 +71,7 @@ pub(super) fn at_choice<'a>(
     edit: &TextEdit<'a>,
     candidates: &Candidates,
     choice: &Choice,
-) -> Result<Verdict<'a>, Failure> {
+) -> Result<EditVerdict<'a>, Rejection> {
     // A `# Heading` inside a string is text in any language.
     let edit = &if edit.lost_remark && file.starts_in_string(choice.rows.start) { edit.with_remark() } else { *edit };
     let (end, extent_repair) = extent::target_end(file, edit, choice, &candidates.tails)?;
@@ -82,19 +81,19 @@ pub(super) fn at_choice<'a>(
             Some(moved) => arrival::splice(file, edit, choice, end, moved),
             None => cut::splice(file, choice, end),
         };
-        if let Verdict::Placed(placement) = &mut verdict {
+        if let EditVerdict::Placed(placement) = &mut verdict {
             placement.repairs.extend(candidates.repairs.iter().copied().chain(extent_repair));
         }
         return Ok(verdict);
     }
-    if let Some(verdict) = standing::around_target(file, edit, &choice.rows, &range) {
+    if let Some(verdict) = already_applied::around_target(file, edit, &choice.rows, &range) {
         return Ok(verdict);
     }
     let content = fit::fit(file, edit, &choice.rows, end).map_err(|cause| cause.at([choice.rows.clone()]))?;
     let is_moved = content.iter().zip(edit.content).any(|(fitted, written)| **fitted != *written.as_bytes());
     let target = extent::with_blank_lines(file, edit, range);
     let mut verdict = splice::splice(file, edit, choice, target, content);
-    if let Verdict::Placed(placement) = &mut verdict {
+    if let EditVerdict::Placed(placement) = &mut verdict {
         let overlap = (choice.rule == Rule::OnAnchor).then_some(Repair::AnchorOverlap);
         let own = [overlap, extent_repair, is_moved.then_some(Repair::Indentation), edit.repair()];
         placement.repairs.splice(..0, candidates.repairs.iter().copied().chain(own.into_iter().flatten()));
@@ -108,7 +107,7 @@ fn at_fuzzy_choice<'a>(
     edit: &TextEdit<'a>,
     candidates: &Candidates,
     choice: &Choice,
-) -> Result<Verdict<'a>, Failure> {
+) -> Result<EditVerdict<'a>, Rejection> {
     let Some(found) = &candidates.fuzzy else { return at_choice(file, edit, candidates, choice) };
     let rows = found.rows.clone();
     if let Deviation::PartOfLine(place) = found.deviation.clone()
@@ -119,7 +118,7 @@ fn at_fuzzy_choice<'a>(
             .filter(|_| !edit.is_cut())
             .ok_or_else(|| Cause::PartOfLine.at([rows.clone()]))?;
         if line == file.text.line(rows.start) {
-            return Ok(Verdict::Stands(rows, Rule::ContentStands));
+            return Ok(EditVerdict::Stands(rows, Rule::ContentStands));
         }
         let splices = vec![Splice::new(rows.clone(), vec![line.into()], false)];
         let placement = Placement::new(rows.clone(), rows, splices, Rule::PartOfLine);
@@ -128,9 +127,9 @@ fn at_fuzzy_choice<'a>(
             // The snippet's repair is the last one.
             repairs.pop();
         }
-        return Ok(Verdict::Placed(Placement { repairs, ..placement }));
+        return Ok(EditVerdict::Placed(Placement { repairs, ..placement }));
     }
-    let mended = mend::mend(file, edit, found).ok_or(Cause::NotFound(Part::Snippet))?;
+    let mended = mend::mend(file, edit, found).ok_or(Cause::NotFound(LocatorPart::Snippet))?;
     let (old_side, content) = (&mended.old_side[..], &mended.content[..]);
     let edit = TextEdit { snippet: Pattern::new(old_side), old_side, content, ..*edit };
     Ok(at_choice(file, &edit, candidates, choice)?.into_owned())
@@ -140,7 +139,7 @@ struct Planner<'t> {
     file: Haystack<'t>,
     siblings: Siblings<'t>,
     draft: Draft<'t>,
-    cursor: Cursor,
+    cursor: PreviousEdit,
     /// Of the edits that were placed in the file, by their numbers.
     targets: Vec<(usize, RowRange)>,
     substitutions: Vec<Substitution<'t>>,
@@ -151,13 +150,13 @@ struct Planner<'t> {
 }
 
 impl<'t> Planner<'t> {
-    fn place_each(&mut self, edits: &'t [TextEdit<'t>]) -> Vec<Verdict<'t>> {
+    fn place_each(&mut self, edits: &'t [TextEdit<'t>]) -> Vec<EditVerdict<'t>> {
         let text = self.file.text;
         let searched = edits.iter().filter(|edit| edit.is_anchored() || edit.match_at_stated_row(text).is_none());
         self.file.finder.prepare(searched.flat_map(TextEdit::locators));
         let mut verdicts = Vec::with_capacity(edits.len());
         for block in edits.chunk_by(|above, below| above.block == below.block) {
-            self.cursor = Cursor::default();
+            self.cursor = PreviousEdit::default();
             verdicts.extend(block.iter().map(|edit| self.place_in_turn(edit)));
         }
         everywhere::place(&self.file, edits, &self.substitutions, &mut self.draft, &mut verdicts);
@@ -168,13 +167,13 @@ impl<'t> Planner<'t> {
         verdicts
     }
 
-    fn place_in_turn(&mut self, edit: &'t TextEdit<'t>) -> Verdict<'t> {
+    fn place_in_turn(&mut self, edit: &'t TextEdit<'t>) -> EditVerdict<'t> {
         if edit.source.everywhere {
             // It gets its real verdict once the others are placed.
             return if edit.is_recorded {
-                Verdict::Stands(0..0, Rule::History)
+                EditVerdict::Stands(0..0, Rule::History)
             } else {
-                Verdict::Idle(0..0, Vec::new())
+                EditVerdict::Idle(0..0, Vec::new())
             };
         }
         let Some(arrival) = edit.arrival else { return self.place(edit) };
@@ -186,19 +185,19 @@ impl<'t> Planner<'t> {
     }
 
     /// Lines that were in the file come first, then those that the patch wrote, and repairs last.
-    fn place(&mut self, edit: &'t TextEdit<'t>) -> Verdict<'t> {
+    fn place(&mut self, edit: &'t TextEdit<'t>) -> EditVerdict<'t> {
         if edit.is_recorded {
-            return self.accept(edit, Verdict::Stands(self.recorded_rows(edit), Rule::History));
+            return self.accept(edit, EditVerdict::Stands(self.recorded_rows(edit), Rule::History));
         }
         let verdict = match candidates::find(&self.file, edit, Tolerance::Exact) {
-            Ok(candidates) => self.in_file(edit, &candidates).unwrap_or_else(Verdict::from),
+            Ok(candidates) => self.in_file(edit, &candidates).unwrap_or_else(EditVerdict::from),
             Err(missing) => match self.in_draft(edit, false) {
                 Some(verdict) => return verdict,
                 None => self.without_exact_match(edit, missing),
             },
         };
         let verdict = match verdict {
-            Verdict::Gone(..) | Verdict::Refused(Failure { cause: Cause::NotFound(_), .. }) => {
+            EditVerdict::Gone(..) | EditVerdict::Refused(Rejection { cause: Cause::NotFound(_), .. }) => {
                 match self.among_new_words(edit) {
                     Some(placed) => placed,
                     None => return self.in_written_line(edit, None).unwrap_or_else(|| self.accept(edit, verdict)),
@@ -207,10 +206,10 @@ impl<'t> Planner<'t> {
             _ => verdict,
         };
         let verdict = match verdict {
-            Verdict::Placed(placement) if edit.is_cut() => return self.cut(edit, placement),
+            EditVerdict::Placed(placement) if edit.is_cut() => return self.cut(edit, placement),
             other => other,
         };
-        let Verdict::Placed(placement) = &verdict else { return self.accept(edit, verdict) };
+        let EditVerdict::Placed(placement) = &verdict else { return self.accept(edit, verdict) };
         let Some(other) = self.rival(edit, placement) else { return self.accept(edit, verdict) };
         if other == edit.number {
             return Cause::PlaceInMovedLines.at([placement.snippet.clone()]).into();
@@ -228,31 +227,31 @@ impl<'t> Planner<'t> {
     }
 
     /// None once the file has had its share of copies.
-    fn view(&mut self) -> Option<View> {
+    fn view(&mut self) -> Option<DraftView> {
         self.views += 1;
-        (self.views <= MAX_DEPENDENT_EDITS).then(|| View::of(&self.draft))
+        (self.views <= MAX_DEPENDENT_EDITS).then(|| DraftView::of(&self.draft))
     }
 
-    fn context(&self) -> Context<'_, 't> {
-        Context { cursor: self.cursor, siblings: &self.siblings, draft: &self.draft }
+    fn context(&self) -> ChoiceContext<'_, 't> {
+        ChoiceContext { cursor: self.cursor, siblings: &self.siblings, draft: &self.draft }
     }
 
-    fn in_file(&self, edit: &TextEdit<'t>, candidates: &Candidates) -> Result<Verdict<'t>, Failure> {
+    fn in_file(&self, edit: &TextEdit<'t>, candidates: &Candidates) -> Result<EditVerdict<'t>, Rejection> {
         let (file, context) = (&self.file, self.context());
-        if let Some(verdict) = standing::despite_matches(file, edit, candidates, context) {
+        if let Some(verdict) = already_applied::despite_matches(file, edit, candidates, context) {
             return Ok(verdict);
         }
         let choice = choice::choose(file, edit, candidates, context)?;
         let verdict = at_fuzzy_choice(file, edit, candidates, &choice)?;
-        let earlier_run =
-            matches!(verdict, Verdict::Placed(_)).then(|| standing::under_anchor(file, edit, &choice, context));
+        let earlier_run = matches!(verdict, EditVerdict::Placed(_))
+            .then(|| already_applied::under_anchor(file, edit, &choice, context));
         Ok(earlier_run.flatten().unwrap_or(verdict))
     }
 
     /// Places the edit in the text as the edits before it left it. None if it has no place there either.
     ///
     /// If it `has_swallowed_match` in the file, only written lines will do: a twin is not taken in that one's stead.
-    fn in_draft(&mut self, edit: &'t TextEdit<'t>, has_swallowed_match: bool) -> Option<Verdict<'t>> {
+    fn in_draft(&mut self, edit: &'t TextEdit<'t>, has_swallowed_match: bool) -> Option<EditVerdict<'t>> {
         let keys = || edit.locators().flat_map(Pattern::keys);
         let may_be_joined = edit.locators().any(|locator| locator.lines().len() > 1);
         let may_match = !self.draft.is_empty()
@@ -261,15 +260,15 @@ impl<'t> Planner<'t> {
         if !may_match {
             return None;
         }
-        let Some(view) = self.view() else { return Some(Verdict::Refused(Cause::TooManyDependentEdits.into())) };
+        let Some(view) = self.view() else { return Some(EditVerdict::Refused(Cause::TooManyDependentEdits.into())) };
         let mut placement = match self.in_view(edit, &view)? {
-            Verdict::Placed(placement) => placement,
+            EditVerdict::Placed(placement) => placement,
             _ if has_swallowed_match => return None,
-            Verdict::Stands(rows, _) | Verdict::Idle(rows, _) => {
-                return Some(Verdict::Idle(view.base_rows(&rows), Vec::new()));
+            EditVerdict::Stands(rows, _) | EditVerdict::Idle(rows, _) => {
+                return Some(EditVerdict::Idle(view.base_rows(&rows), Vec::new()));
             }
-            Verdict::Refused(failure) | Verdict::Gone(failure, _) => {
-                return Some(Verdict::Refused(failure.cause.into()));
+            EditVerdict::Refused(failure) | EditVerdict::Gone(failure, _) => {
+                return Some(EditVerdict::Refused(failure.cause.into()));
             }
         };
         if has_swallowed_match && view.writers(&self.draft, &placement.snippet).is_empty() {
@@ -281,68 +280,71 @@ impl<'t> Planner<'t> {
         }
         self.draft.apply(edit.number, std::mem::take(&mut placement.splices), Some(&view));
         let (snippet, target) = (view.base_rows(&placement.snippet), view.base_rows(&placement.target));
-        self.cursor = Cursor { start: target.start, end: target.end, was_done: false, ..self.cursor };
-        Some(Verdict::Placed(Placement { snippet, target, rule: Rule::WrittenLines, ..placement }))
+        self.cursor = PreviousEdit { start: target.start, end: target.end, was_done: false, ..self.cursor };
+        Some(EditVerdict::Placed(Placement { snippet, target, rule: Rule::WrittenLines, ..placement }))
     }
 
-    fn in_view(&self, edit: &TextEdit<'t>, view: &View) -> Option<Verdict<'t>> {
+    fn in_view(&self, edit: &TextEdit<'t>, view: &DraftView) -> Option<EditVerdict<'t>> {
         let file = Haystack::new(&view.text, self.file.language);
         // A diff's numbers are those of the file.
         let edit = TextEdit { position: edit.position.filter(|position| *position == Position::EndOfFile), ..*edit };
         let candidates = candidates::find(&file, &edit, Tolerance::Exact).ok()?;
         let cursor =
-            Cursor { start: view.row_for(self.cursor.start), end: view.row_for(self.cursor.end), ..self.cursor };
+            PreviousEdit { start: view.row_for(self.cursor.start), end: view.row_for(self.cursor.end), ..self.cursor };
         let (siblings, draft) = (Siblings::new(std::slice::from_ref(&edit)), Draft::new(&view.text));
-        let choice = choice::choose(&file, &edit, &candidates, Context { cursor, siblings: &siblings, draft: &draft });
-        Some(choice.and_then(|choice| at_choice(&file, &edit, &candidates, &choice)).unwrap_or_else(Verdict::from))
+        let choice =
+            choice::choose(&file, &edit, &candidates, ChoiceContext { cursor, siblings: &siblings, draft: &draft });
+        Some(choice.and_then(|choice| at_choice(&file, &edit, &candidates, &choice)).unwrap_or_else(EditVerdict::from))
     }
 
     /// The verdict on an edit that has a locator with no exact match: a repair places it, or its snippet is gone.
-    fn without_exact_match(&mut self, edit: &TextEdit<'t>, missing: Failure) -> Verdict<'t> {
+    fn without_exact_match(&mut self, edit: &TextEdit<'t>, missing: Rejection) -> EditVerdict<'t> {
         let (file, context) = (&self.file, self.context());
         let Ok(scopes) = candidates::scopes(file, edit, Tolerance::Any, &mut Vec::new()) else {
             return self.repaired(edit, Tolerance::Any).unwrap_or_else(|failure| self.explained(edit, failure).into());
         };
-        let places = standing::places(file, edit, &scopes);
-        let remains = standing::remains(file, edit, &places, context);
+        let places = already_applied::places(file, edit, &scopes);
+        let remains = already_applied::remains(file, edit, &places, context);
         // Words that stand whole are likelier an earlier run's work than a part of a line is the target.
         let has_words = edit.content.iter().any(|line| line.bytes().any(is_word_byte));
         let tolerance = if places.is_empty() || !has_words { Tolerance::Any } else { Tolerance::WholeLines };
         match (self.repaired(edit, tolerance), remains) {
-            (Ok(Verdict::Placed(placement)), Some(Remains::Content(rows))) if !overlap(&placement.target, &rows) => {
-                standing::maybe_applied([rows, placement.target]).into()
+            (Ok(EditVerdict::Placed(placement)), Some(Remains::Content(rows)))
+                if !overlap(&placement.target, &rows) =>
+            {
+                already_applied::maybe_applied([rows, placement.target]).into()
             }
-            (Ok(Verdict::Placed(placement)), _) => Verdict::Placed(Placement { may_repeat: true, ..placement }),
+            (Ok(EditVerdict::Placed(placement)), _) => EditVerdict::Placed(Placement { may_repeat: true, ..placement }),
             (Ok(verdict), _) => verdict,
             (Err(_), Some(Remains::Content(rows))) => {
-                Verdict::Gone(standing::maybe_applied([rows.clone()]), Remains::Content(rows))
+                EditVerdict::Gone(already_applied::maybe_applied([rows.clone()]), Remains::Content(rows))
             }
-            (Err(failure), Some(Remains::Hole)) if missing.cause.part() == Some(Part::Snippet) => {
-                Verdict::Gone(self.explained(edit, failure), Remains::Hole)
+            (Err(failure), Some(Remains::Hole)) if missing.cause.part() == Some(LocatorPart::Snippet) => {
+                EditVerdict::Gone(self.explained(edit, failure), Remains::Hole)
             }
-            (Err(failure), _) if failure.cause == Cause::OutsideAnchor(Part::Snippet) && !places.is_empty() => {
-                standing::maybe_applied(places.into_iter().chain(failure.places)).into()
+            (Err(failure), _) if failure.cause == Cause::OutsideAnchor(LocatorPart::Snippet) && !places.is_empty() => {
+                already_applied::maybe_applied(places.into_iter().chain(failure.places)).into()
             }
-            (Err(failure), _) => match standing::remains_in_line(&self.file, edit, &scopes) {
-                Some(remains) => Verdict::Gone(self.explained(edit, failure), remains),
+            (Err(failure), _) => match already_applied::remains_in_line(&self.file, edit, &scopes) {
+                Some(remains) => EditVerdict::Gone(self.explained(edit, failure), remains),
                 None => self.explained(edit, failure).into(),
             },
         }
     }
 
     /// An error if no repair gives the edit candidates.
-    fn repaired(&self, edit: &TextEdit<'t>, tolerance: Tolerance) -> Result<Verdict<'t>, Failure> {
+    fn repaired(&self, edit: &TextEdit<'t>, tolerance: Tolerance) -> Result<EditVerdict<'t>, Rejection> {
         let candidates = candidates::find(&self.file, edit, tolerance)?;
-        Ok(self.in_file(edit, &candidates).unwrap_or_else(Verdict::from))
+        Ok(self.in_file(edit, &candidates).unwrap_or_else(EditVerdict::from))
     }
 
     /// Adds the lines that are nearest to a locator that matches nothing.
-    fn explained(&mut self, edit: &TextEdit<'_>, failure: Failure) -> Failure {
+    fn explained(&mut self, edit: &TextEdit<'_>, failure: Rejection) -> Rejection {
         let finder = &self.file.finder;
         let locator = match failure.cause {
-            Cause::NotFound(Part::Anchor) => edit.anchors().find(|&anchor| finder.exact(anchor).is_empty()),
-            Cause::NotFound(Part::Snippet) => edit.snippet,
-            Cause::NotFound(Part::Tail) => edit.tail(),
+            Cause::NotFound(LocatorPart::Anchor) => edit.anchors().find(|&anchor| finder.exact(anchor).is_empty()),
+            Cause::NotFound(LocatorPart::Snippet) => edit.snippet,
+            Cause::NotFound(LocatorPart::Tail) => edit.tail(),
             _ => None,
         };
         self.refusals += 1;
@@ -391,38 +393,39 @@ impl<'t> Planner<'t> {
     /// Where the content of an edit stands that the history vouches for. The next edit's order goes by it.
     fn recorded_rows(&self, edit: &TextEdit<'_>) -> RowRange {
         let matches = edit.new_side().map(|content| self.file.finder.exact(content)).unwrap_or_default();
-        let below = Scope::below_row(self.cursor.end, &self.file).below(&matches);
+        let below = SearchScope::below_row(self.cursor.end, &self.file).below(&matches);
         below.first().or(matches.first()).cloned().unwrap_or(self.cursor.end..self.cursor.end)
     }
 
     /// Lays a placed edit over the text, and moves the cursor.
-    fn accept(&mut self, edit: &TextEdit<'_>, mut verdict: Verdict<'t>) -> Verdict<'t> {
+    fn accept(&mut self, edit: &TextEdit<'_>, mut verdict: EditVerdict<'t>) -> EditVerdict<'t> {
         let (rows, was_done) = match &verdict {
-            Verdict::Placed(Placement { target, .. }) | Verdict::Idle(target, _) => (target.clone(), false),
-            Verdict::Stands(rows, _) | Verdict::Gone(_, Remains::Content(rows)) => (rows.clone(), true),
-            Verdict::Gone(..) | Verdict::Refused(_) => return verdict,
+            EditVerdict::Placed(Placement { target, .. }) | EditVerdict::Idle(target, _) => (target.clone(), false),
+            EditVerdict::Stands(rows, _) | EditVerdict::Gone(_, Remains::Content(rows)) => (rows.clone(), true),
+            EditVerdict::Gone(..) | EditVerdict::Refused(_) => return verdict,
         };
         let went_back = edit.snippet.is_some() && rows.start < self.cursor.start;
-        if let Verdict::Placed(placement) = &mut verdict {
+        if let EditVerdict::Placed(placement) = &mut verdict {
             self.draft.apply(edit.number, std::mem::take(&mut placement.splices), None);
             self.targets.push((edit.number, rows.clone()));
-            placement.repairs.extend((went_back && edit.order == Order::Required).then_some(Repair::OutOfOrder));
+            placement.repairs.extend((went_back && edit.order == EditOrder::Required).then_some(Repair::OutOfOrder));
             // A first run may have taken a twin below the previous edit.
             placement.may_repeat |= went_back && self.cursor.was_done;
         }
         if edit.snippet.is_some() {
             let end = if edit.verb() == Verb::InsertBefore && !was_done { rows.start } else { rows.end };
-            self.cursor = Cursor { start: rows.start, end, was_done, went_back: self.cursor.went_back || went_back };
+            self.cursor =
+                PreviousEdit { start: rows.start, end, was_done, went_back: self.cursor.went_back || went_back };
         }
         verdict
     }
 
     /// Content that another edit takes out does not show this one to be done. A second run of a move looks so.
-    fn doubt_if_removed(&self, edit: &TextEdit<'_>, verdict: &mut Verdict<'_>) {
-        if let Verdict::Stands(rows, Rule::ContentStands) = verdict
-            && self.draft.remover_of(&standing::own_rows(&self.file, edit, rows.clone())).is_some()
+    fn doubt_if_removed(&self, edit: &TextEdit<'_>, verdict: &mut EditVerdict<'_>) {
+        if let EditVerdict::Stands(rows, Rule::ContentStands) = verdict
+            && self.draft.remover_of(&already_applied::own_rows(&self.file, edit, rows.clone())).is_some()
         {
-            *verdict = standing::maybe_applied([rows.clone()]).into();
+            *verdict = already_applied::maybe_applied([rows.clone()]).into();
         }
     }
 }

@@ -7,15 +7,15 @@ use crate::plan::lines::edit::TextEdit;
 use crate::plan::lines::haystack::Haystack;
 use crate::plan::lines::moving::cut;
 use crate::plan::lines::substitution::substitute_at;
-use crate::plan::lines::verdict::{Placement, Verdict};
-use crate::plan::lines::view::View;
+use crate::plan::lines::verdict::{EditVerdict, Placement};
+use crate::plan::lines::view::DraftView;
 use crate::plan::lines::{candidates, choice, mend};
 use crate::plan::{Cause, Repair, Rule};
 use crate::text::{Lines, is_blank};
 
 impl<'t> Planner<'t> {
     /// Places an edit that quotes the file as an earlier REPLACE_ALL leaves it. The rows are the same in both.
-    pub(super) fn among_new_words(&mut self, edit: &TextEdit<'t>) -> Option<Verdict<'t>> {
+    pub(super) fn among_new_words(&mut self, edit: &TextEdit<'t>) -> Option<EditVerdict<'t>> {
         let earlier = &self.substitutions[..self.substitutions.partition_point(|it| it.number < edit.number)];
         if earlier.is_empty() || self.views >= MAX_DEPENDENT_EDITS {
             return None;
@@ -30,12 +30,14 @@ impl<'t> Planner<'t> {
         let file = Haystack::new(&text, self.file.language);
         let candidates = candidates::find(&file, edit, Tolerance::Any).ok()?;
         let choice = choice::choose(&file, edit, &candidates, self.context()).ok()?;
-        let Verdict::Placed(placement) = at_fuzzy_choice(&file, edit, &candidates, &choice).ok()? else { return None };
-        Some(Verdict::Placed(Placement { rule: Rule::WrittenLines, ..placement }))
+        let EditVerdict::Placed(placement) = at_fuzzy_choice(&file, edit, &candidates, &choice).ok()? else {
+            return None;
+        };
+        Some(EditVerdict::Placed(Placement { rule: Rule::WrittenLines, ..placement }))
     }
 
     /// Replaces a part of a line that an earlier edit wrote: of any such line, or of the one that took the place of `row`.
-    pub(super) fn in_written_line(&mut self, edit: &TextEdit<'t>, row: Option<usize>) -> Option<Verdict<'t>> {
+    pub(super) fn in_written_line(&mut self, edit: &TextEdit<'t>, row: Option<usize>) -> Option<EditVerdict<'t>> {
         let is_free_part = edit.may_be_part && !edit.is_range() && !edit.is_anchored() && !self.draft.is_empty();
         if row.is_none() && !is_free_part {
             return None;
@@ -55,12 +57,12 @@ impl<'t> Planner<'t> {
         self.draft.apply(edit.number, vec![Splice::new(own..own + 1, vec![line.into()], false)], Some(&view));
         let repairs = Vec::from_iter((!edit.may_be_part).then_some(Repair::PartOfLine));
         let placement = Placement::new(target.clone(), target, Vec::new(), rule);
-        Some(Verdict::Placed(Placement { needs, repairs, ..placement }))
+        Some(EditVerdict::Placed(Placement { needs, repairs, ..placement }))
     }
 
     /// Takes out the target of a MOVE, with what earlier edits have made of it.
-    pub(super) fn cut(&mut self, edit: &TextEdit<'t>, mut placement: Placement<'t>) -> Verdict<'t> {
-        let Some(view) = self.view() else { return Verdict::Refused(Cause::TooManyDependentEdits.into()) };
+    pub(super) fn cut(&mut self, edit: &TextEdit<'t>, mut placement: Placement<'t>) -> EditVerdict<'t> {
+        let Some(view) = self.view() else { return EditVerdict::Refused(Cause::TooManyDependentEdits.into()) };
         let rows = match cut::in_view(self.file.language, &self.draft, &view, &placement.target) {
             Ok(rows) => rows,
             Err(other) => return Cause::Overlaps(other).at([placement.snippet]).into(),
@@ -70,14 +72,14 @@ impl<'t> Planner<'t> {
         self.moves.insert(edit.number, cut::carried(&self.file, &view, &rows, &self.substitutions));
         self.draft.apply(edit.number, cut::removal(rows), Some(&view));
         placement.splices.clear();
-        self.accept(edit, Verdict::Placed(placement))
+        self.accept(edit, EditVerdict::Placed(placement))
     }
 
     /// Closes the gaps that cuts have left. Moves that only put lines back where they stand are done.
-    pub(super) fn finish_moves(&mut self, edits: &[TextEdit<'t>], verdicts: &mut [Verdict<'t>]) {
+    pub(super) fn finish_moves(&mut self, edits: &[TextEdit<'t>], verdicts: &mut [EditVerdict<'t>]) {
         let placed = || {
             edits.iter().zip(&*verdicts).filter_map(|(edit, verdict)| match verdict {
-                Verdict::Placed(placement) if !edit.is_skipped => Some((edit, placement.target.clone())),
+                EditVerdict::Placed(placement) if !edit.is_skipped => Some((edit, placement.target.clone())),
                 _ => None,
             })
         };
@@ -87,12 +89,12 @@ impl<'t> Planner<'t> {
         if cuts.is_empty() || placed().count() != 2 * cuts.len() || !placed().all(|(edit, _)| is_within_file(edit)) {
             return;
         }
-        let (before, after) = (self.file.text, View::of(&self.draft).text);
+        let (before, after) = (self.file.text, DraftView::of(&self.draft).text);
         if before.iter().filter(|line| !is_blank(line)).eq(after.iter().filter(|line| !is_blank(line))) {
             self.draft = Draft::new(before);
             for verdict in verdicts {
-                if let Verdict::Placed(placement) = verdict {
-                    *verdict = Verdict::Stands(placement.target.clone(), Rule::ContentStands);
+                if let EditVerdict::Placed(placement) = verdict {
+                    *verdict = EditVerdict::Stands(placement.target.clone(), Rule::ContentStands);
                 }
             }
         }

@@ -4,7 +4,7 @@ mod remarks;
 mod whole_file;
 
 use super::site::Site;
-use super::source::Line;
+use super::source::SourceLine;
 use super::{Flaw, Objection};
 use crate::patch::{is_ellipsis, is_placeholder};
 use crate::syntax::{Language, LineStart};
@@ -33,10 +33,10 @@ fn placeholder(site: &Site<'_>) -> Option<Objection> {
 }
 
 /// Python's `...` means something only as a whole body, perhaps below a docstring.
-fn stands_beside_statement(site: &Site<'_>, dots: Line<'_>) -> bool {
+fn stands_beside_statement(site: &Site<'_>, dots: SourceLine<'_>) -> bool {
     let above = site.after.code(site.new.start..dots.row).next_back();
     let below = site.after.code(dots.row + 1..site.new.end).next();
     let is_statement =
-        |line: Line<'_>| line.depth() == dots.depth() && !matches!(line.trimmed, [.., b',' | b'"' | b'\'']);
+        |line: SourceLine<'_>| line.depth() == dots.depth() && !matches!(line.trimmed, [.., b',' | b'"' | b'\'']);
     above.into_iter().chain(below).any(is_statement)
 }

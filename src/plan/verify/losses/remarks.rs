@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::patch::{is_ellipsis, is_placeholder};
 use crate::plan::verify::site::{REACH, Site};
-use crate::plan::verify::source::Line;
+use crate::plan::verify::source::SourceLine;
 use crate::plan::verify::{Flaw, Objection};
 use crate::syntax::{Language, LineStart, may_be_comment, words};
 use crate::text::differences;
@@ -22,7 +22,8 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
     }
     // Closing brackets match anywhere, and would cut one change into many.
     let old: Vec<_> = site.before.lines(site.old.clone()).filter(|line| line.has_words()).collect();
-    let is_kept = |line: &Line<'_>| line.has_words() || is_ellipsis(line.trimmed) || line.trimmed.contains_str("...");
+    let is_kept =
+        |line: &SourceLine<'_>| line.has_words() || is_ellipsis(line.trimmed) || line.trimmed.contains_str("...");
     let new: Vec<_> = site.after.lines(site.new.clone()).filter(is_kept).collect();
     let [old_texts, new_texts] = [&old, &new].map(|lines| Vec::from_iter(lines.iter().map(|line| line.trimmed)));
     let had = HashSet::from_iter(&old_texts);
@@ -31,16 +32,16 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
     old_texts.iter().for_each(|&text| *surplus.entry(text).or_default() += 1);
     new_texts.iter().for_each(|&text| *surplus.entry(text).or_default() -= 1);
 
-    let is_lost = |line: &&Line<'_>| {
+    let is_lost = |line: &&SourceLine<'_>| {
         unquoted.contains(&line.row)
             && surplus[line.trimmed] > 0
             && !site.language.is_comment(line.trimmed)
             && site.before.start_of(**line) != LineStart::Comment
     };
-    let is_new_remark = |line: &Line<'_>| {
+    let is_new_remark = |line: &SourceLine<'_>| {
         is_remark(site, *line) && !had.contains(&line.trimmed) && site.after.start_of(*line) != LineStart::Comment
     };
-    let give_way = |remark: Line<'_>, lost: &Line<'_>| {
+    let give_way = |remark: SourceLine<'_>, lost: &SourceLine<'_>| {
         site.object(Flaw::GivesWay { comment: remark.shown(), lost: lost.shown() }, remark.rows())
     };
     if let Some((remark, lost)) = above_kept_line(site, &old, &new, is_new_remark, |line| is_lost(&line)) {
@@ -63,13 +64,14 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
 /// up may hide this from a comparison of the two sides.
 fn above_kept_line<'a>(
     site: &Site<'_>,
-    old: &[Line<'a>],
-    new: &[Line<'a>],
-    is_new_remark: impl Fn(&Line<'_>) -> bool,
-    is_lost: impl Fn(&Line<'_>) -> bool,
-) -> Option<(Line<'a>, Line<'a>)> {
-    let is_alone =
-        |three: &&[Line<'_>]| !is_remark(site, three[0]) && is_new_remark(&three[1]) && !is_remark(site, three[2]);
+    old: &[SourceLine<'a>],
+    new: &[SourceLine<'a>],
+    is_new_remark: impl Fn(&SourceLine<'_>) -> bool,
+    is_lost: impl Fn(&SourceLine<'_>) -> bool,
+) -> Option<(SourceLine<'a>, SourceLine<'a>)> {
+    let is_alone = |three: &&[SourceLine<'_>]| {
+        !is_remark(site, three[0]) && is_new_remark(&three[1]) && !is_remark(site, three[2])
+    };
     new.windows(3).filter(is_alone).take(NEAR).find_map(|three| {
         let (remark, next) = (three[1], three[2]);
         let at = old
@@ -77,7 +79,7 @@ fn above_kept_line<'a>(
             .position(|line| line.equals(next))
             .filter(|&at| !old[at + 1..].iter().any(|it| it.equals(next)))?;
         let led_to_it = &old[at.saturating_sub(5)..at];
-        let has_heir = |line: &Line<'_>| site.added().any(|other| other.is_version_of(*line));
+        let has_heir = |line: &SourceLine<'_>| site.added().any(|other| other.is_version_of(*line));
         let lost = led_to_it.iter().filter(|line| is_lost(line) && !has_heir(line)).count();
         let describes_code = stems(remark).any(|stem| stems(next).any(|other| other == stem));
         let is_left = lost >= 2 && words(remark.trimmed).count() <= TERSE && !describes_code;
@@ -86,7 +88,7 @@ fn above_kept_line<'a>(
 }
 
 /// Whether the line does nothing, and so could stand for others: a comment, dots, or a header with such a body.
-fn is_remark(site: &Site<'_>, line: Line<'_>) -> bool {
+fn is_remark(site: &Site<'_>, line: SourceLine<'_>) -> bool {
     let text = line.trimmed;
     let has_dots = text.contains_str("...") || text.contains_str("…");
     let is_aside = matches!(text, [b'(', .., b')'] | [b'[', .., b']'] | [b'*' | b'_', b'(' | b'[', ..])
@@ -119,14 +121,14 @@ fn is_remark(site: &Site<'_>, line: Line<'_>) -> bool {
 
 /// The part of a change in which a remark stands, past the lines on both sides that were only altered.
 struct Gap<'g, 'a> {
-    old: &'g [Line<'a>],
+    old: &'g [SourceLine<'a>],
     /// The new lines that are no version of an old one.
-    new: Vec<Line<'a>>,
+    new: Vec<SourceLine<'a>>,
 }
 
 impl<'g, 'a> Gap<'g, 'a> {
-    fn around(site: &Site<'_>, mut old: &'g [Line<'a>], new: &[Line<'a>], remark: usize) -> Self {
-        let is_alike = |left: &Line<'_>, right: &Line<'_>| {
+    fn around(site: &Site<'_>, mut old: &'g [SourceLine<'a>], new: &[SourceLine<'a>], remark: usize) -> Self {
+        let is_alike = |left: &SourceLine<'_>, right: &SourceLine<'_>| {
             left.is_version_of(*right) && is_remark(site, *left) == is_remark(site, *right)
         };
         let (mut above, mut below) = (Vec::new(), Vec::new());
@@ -147,13 +149,13 @@ impl<'g, 'a> Gap<'g, 'a> {
     }
 
     /// Whether the remark is all that accounts for the lost lines.
-    fn is_left_to(&self, site: &Site<'_>, remark: Line<'_>, lost: usize) -> bool {
+    fn is_left_to(&self, site: &Site<'_>, remark: SourceLine<'_>, lost: usize) -> bool {
         // It is an old comment reworded, or old code commented out.
-        let is_version = |old: &Line<'_>| old.is_version_of(remark);
+        let is_version = |old: &SourceLine<'_>| old.is_version_of(remark);
         if site.language.is_comment(remark.trimmed) && self.old.iter().take(REACH).any(is_version) {
             return false;
         }
-        let (remarks, code): (Vec<Line<'_>>, Vec<_>) = self.new.iter().partition(|line| is_remark(site, **line));
+        let (remarks, code): (Vec<SourceLine<'_>>, Vec<_>) = self.new.iter().partition(|line| is_remark(site, **line));
         if remark.trimmed.contains_str("...") && lost > code.len() {
             return true;
         }
@@ -178,7 +180,7 @@ impl<'g, 'a> Gap<'g, 'a> {
 }
 
 /// The first letters of each longer word, in lower case: `parseHeaders(text)` has `parse`, `heade` and `text`.
-fn stems(line: Line<'_>) -> impl Iterator<Item = Vec<u8>> {
+fn stems(line: SourceLine<'_>) -> impl Iterator<Item = Vec<u8>> {
     let parts = words(line.trimmed)
         .flat_map(|word| word.chunk_by(|left, right| left.is_ascii_alphabetic() && right.is_ascii_lowercase()));
     parts.filter(|part| part.len() > 3).map(|part| part[..part.len().min(5)].to_ascii_lowercase())

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 
 use crate::patch::Action;
 use crate::plan::verify::site::Site;
-use crate::plan::verify::source::{Line, Source};
+use crate::plan::verify::source::{SourceLine, SourceText};
 use crate::plan::verify::{EditKind, Flaw, Objection};
 use crate::syntax::{BlockKind, Definition, DefinitionKind, Language, first_word, is_among, is_word_byte, words};
 
@@ -25,7 +25,7 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
     dropped_definition(site)
 }
 
-fn names_package(source: &Source<'_>, line: Line<'_>) -> bool {
+fn names_package(source: &SourceText<'_>, line: SourceLine<'_>) -> bool {
     match source.language {
         Language::Go | Language::Java | Language::Kotlin => line.text.starts_with(b"package "),
         Language::Php => line.text.starts_with(b"<?php"),
@@ -34,7 +34,7 @@ fn names_package(source: &Source<'_>, line: Line<'_>) -> bool {
     }
 }
 
-fn is_import(line: Line<'_>) -> bool {
+fn is_import(line: SourceLine<'_>) -> bool {
     let text = line.trimmed.strip_prefix(b"#").unwrap_or(line.trimmed);
     is_among(first_word(text), "import from use using include require require_relative require_once source")
         || text.starts_with(b". ")
@@ -49,7 +49,7 @@ fn dropped_definition(site: &Site<'_>) -> Option<Objection> {
     }
     // A new import may bring in any name, where imports do not list them.
     let lists_names = site.language.is_script() || matches!(site.language, Language::Python | Language::Rust);
-    let brings_any = |line: &Line<'_>| (!lists_names || line.trimmed.contains(&b'*')) && !site.before.has(*line);
+    let brings_any = |line: &SourceLine<'_>| (!lists_names || line.trimmed.contains(&b'*')) && !site.before.has(*line);
     if dropped.is_empty() || imports.iter().any(brings_any) {
         return None;
     }
@@ -93,7 +93,7 @@ fn names_in_other_edits<'a>(site: &Site<'a>) -> impl Iterator<Item = &'a [u8]> {
 }
 
 /// The name of a function, a type, or a constant of the top level.
-fn callable_name<'a>(source: &Source<'a>, line: Line<'a>) -> Option<&'a [u8]> {
+fn callable_name<'a>(source: &SourceText<'a>, line: SourceLine<'a>) -> Option<&'a [u8]> {
     let Definition { kind, name } = source.definition(line)?;
     let is_declared = match kind {
         DefinitionKind::Constant => line.depth() == 0,
@@ -109,7 +109,7 @@ fn callable_name<'a>(source: &Source<'a>, line: Line<'a>) -> Option<&'a [u8]> {
 }
 
 /// The names of `import a`, `from a import b, c` and `import { b } from "a"`.
-fn imported_names<'a>(language: Language, line: Line<'a>) -> impl Iterator<Item = &'a [u8]> {
+fn imported_names<'a>(language: Language, line: SourceLine<'a>) -> impl Iterator<Item = &'a [u8]> {
     let is_bare = line.text.starts_with(b"import \"") || line.text.starts_with(b"import '");
     let lists_names = (language.is_script() || language == Language::Python) && is_import(line) && !is_bare;
     let names = words(line.text).skip_while(|&word| word != b"import").skip(1).take_while(|&word| word != b"from");

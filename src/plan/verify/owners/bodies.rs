@@ -2,7 +2,7 @@
 
 use super::header::{Header, is_label, starts_docstring};
 use crate::plan::verify::site::Site;
-use crate::plan::verify::source::Line;
+use crate::plan::verify::source::SourceLine;
 use crate::plan::verify::{Flaw, Objection};
 use crate::syntax::{Language, first_word, is_among};
 
@@ -49,7 +49,7 @@ pub fn closed_in_sample(site: &Site<'_>) -> Option<Objection> {
 /// Whether the lines under the new header are a whole body, and not just new first lines for the old one.
 ///
 /// `below` is the first line of the old body that stays.
-pub fn rewrites_body(site: &Site<'_>, old: Header<'_>, new: Header<'_>, below: Line<'_>) -> bool {
+pub fn rewrites_body(site: &Site<'_>, old: Header<'_>, new: Header<'_>, below: SourceLine<'_>) -> bool {
     let quotes_body = site.before.code(old.block.body..site.old.end).next().is_some();
     if !quotes_body && starts_docstring(below) {
         return site.after.code(new.block.body..site.new.end).next().is_some();
@@ -61,7 +61,7 @@ pub fn rewrites_body(site: &Site<'_>, old: Header<'_>, new: Header<'_>, below: L
     kept.retain(|line| line.row >= below.row);
     let (Some(last), Some(old_last)) = (last_statement(&written), last_statement(&kept)) else { return false };
 
-    let is_same = |left: Line<'_>, right: Line<'_>| left.equals(right) && left.has_words();
+    let is_same = |left: SourceLine<'_>, right: SourceLine<'_>| left.equals(right) && left.has_words();
     let starts_alike = is_same(written[0], below);
     let ends_alike = is_same(written[written.len() - 1], kept[kept.len() - 1]);
     let is_as_long = written.len() >= kept.len();
@@ -86,19 +86,19 @@ pub fn rewrites_body(site: &Site<'_>, old: Header<'_>, new: Header<'_>, below: L
 }
 
 /// The first line of a body's last statement.
-fn last_statement<'a>(body: &[Line<'a>]) -> Option<Line<'a>> {
+fn last_statement<'a>(body: &[SourceLine<'a>]) -> Option<SourceLine<'a>> {
     let margin = body.first()?.depth();
     body.iter().copied().rfind(|line| line.depth() == margin && !line.closes())
 }
 
 /// Whether nothing below the statement would run.
-pub fn leaves(line: Line<'_>) -> bool {
+pub fn leaves(line: SourceLine<'_>) -> bool {
     is_among(first_word(line.trimmed), "return raise")
 }
 
 /// Whether a statement only makes ready for `rest`: a guard, an import, or a value for a name that `rest` does not set.
-fn prepares(site: &Site<'_>, statement: Line<'_>, rest: &[Line<'_>]) -> bool {
-    let target = |line: Line<'_>| {
+fn prepares(site: &Site<'_>, statement: SourceLine<'_>, rest: &[SourceLine<'_>]) -> bool {
+    let target = |line: SourceLine<'_>| {
         let code = site.after.masked(line);
         let end = code.iter().position(|byte| b"=(".contains(byte)).filter(|&at| code[at] == b'=')?;
         Some(code[..end].trim_ascii().to_vec())

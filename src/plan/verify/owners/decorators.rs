@@ -2,7 +2,7 @@
 
 use crate::locate::RowRange;
 use crate::plan::verify::site::{REACH, Site};
-use crate::plan::verify::source::{Line, Source};
+use crate::plan::verify::source::{SourceLine, SourceText};
 use crate::plan::verify::{Flaw, Objection};
 use crate::syntax::{self, DefinitionKind, Language};
 
@@ -12,12 +12,12 @@ pub fn check<'a>(site: &Site<'a>) -> Option<Objection> {
     let heir = declaration(site.after, site.new.start..site.new.end + REACH)?;
     let name = |line| site.after.definition(line).map(|definition| definition.name);
     let is_owner =
-        |line: &Line<'a>| line.trimmed == owner.trimmed || name(owner).is_some() && name(*line) == name(owner);
+        |line: &SourceLine<'a>| line.trimmed == owner.trimmed || name(owner).is_some() && name(*line) == name(owner);
     if is_owner(&heir) {
         return None;
     }
     // Many declarations start alike, so an edit may keep one `#[test]` and write or remove the next.
-    let is_alike = |line: Line<'_>| line.equals(decorator);
+    let is_alike = |line: SourceLine<'_>| line.equals(decorator);
     let is_rotated = site.added().any(is_alike) || site.removed().any(is_alike);
     let is_deleted = site.old.contains(&owner.row) && !site.new.contains(&heir.row);
     let is_displaced = site.new.contains(&heir.row)
@@ -33,13 +33,13 @@ pub fn check<'a>(site: &Site<'a>) -> Option<Objection> {
 }
 
 /// The first line of the decorator or the doc comment that ends right above the edit.
-fn decorator_above<'a>(site: &Site<'a>) -> Option<Line<'a>> {
+fn decorator_above<'a>(site: &Site<'a>) -> Option<SourceLine<'a>> {
     let rows_above = site.new.start.saturating_sub(REACH)..site.new.start;
     let mut upward = site.after.lines(rows_above).rev();
     let last = upward.clone().next().filter(|_| site.language.has_braces() || site.language == Language::Python)?;
     let touches_edit = last.row + 1 == site.new.start;
     // Go's doc comments are plain ones that start with the name.
-    let documents_go = |line: Line<'_>| {
+    let documents_go = |line: SourceLine<'_>| {
         let owner = site.before.lines(site.old.start..site.old.start + 1).next();
         let name = owner.and_then(|owner| site.before.definition(owner)).map(|definition| definition.name);
         site.language == Language::Go && line.trimmed.starts_with(b"// ") && syntax::words(line.trimmed).next() == name
@@ -60,7 +60,7 @@ fn decorator_above<'a>(site: &Site<'a>) -> Option<Line<'a>> {
 }
 
 /// The first code in the rows that is no decorator.
-fn declaration<'a>(source: &Source<'a>, mut rows: RowRange) -> Option<Line<'a>> {
+fn declaration<'a>(source: &SourceText<'a>, mut rows: RowRange) -> Option<SourceLine<'a>> {
     loop {
         let line = source.code(rows.clone()).next()?;
         match source.decorator_end(line) {

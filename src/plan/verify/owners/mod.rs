@@ -8,7 +8,7 @@ mod header;
 mod next_line;
 
 use super::site::Site;
-use super::source::Line;
+use super::source::SourceLine;
 use super::{Flaw, Objection};
 use crate::locate::likeness;
 use crate::syntax::{Language, Role};
@@ -31,9 +31,9 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
 
 /// Compares the header of the line below the edit, before and after.
 fn changed_header(site: &Site<'_>) -> Option<Objection> {
-    let starts_section = |line: Line<'_>| site.language.has_sections() && Header::may_be(site.after, line);
+    let starts_section = |line: SourceLine<'_>| site.language.has_sections() && Header::may_be(site.after, line);
     let below = site.below.filter(|&below| !below.closes() && !starts_section(below))?;
-    let ends_in_header = |last: Option<Line<'_>>| {
+    let ends_in_header = |last: Option<SourceLine<'_>>| {
         last.is_some_and(|last| last.trimmed.ends_with(b":") && is_outer(site.language, last, below))
     };
     // Most often one header just gives way to another.
@@ -61,8 +61,12 @@ fn changed_header(site: &Site<'_>) -> Option<Objection> {
 }
 
 /// Whether a sibling of `header` among the lines is more like `counterpart` than it is.
-fn has_nearer<'a>(mut lines: impl Iterator<Item = Line<'a>>, header: Header<'_>, counterpart: Header<'_>) -> bool {
-    let nearness = |line: Line<'_>| likeness(line.trimmed, counterpart.line.trimmed);
+fn has_nearer<'a>(
+    mut lines: impl Iterator<Item = SourceLine<'a>>,
+    header: Header<'_>,
+    counterpart: Header<'_>,
+) -> bool {
+    let nearness = |line: SourceLine<'_>| likeness(line.trimmed, counterpart.line.trimmed);
     lines.any(|line| line.depth() == header.line.depth() && nearness(line) > nearness(header.line))
 }
 
@@ -82,7 +86,7 @@ fn loses_header(site: &Site<'_>, header: Header<'_>) -> Option<Flaw> {
 }
 
 /// A header with no body of its own is put above the lines on purpose.
-fn takes_lines(site: &Site<'_>, header: Header<'_>, below: Line<'_>) -> Option<Flaw> {
+fn takes_lines(site: &Site<'_>, header: Header<'_>, below: SourceLine<'_>) -> Option<Flaw> {
     let body = header.body(site.after, site.new.end);
     let is_complete = match site.language {
         Language::Yaml => !site.after.masked(header.line).ends_with(b":") && !header.line.trimmed.ends_with(b"|"),
@@ -106,7 +110,7 @@ fn takes_lines(site: &Site<'_>, header: Header<'_>, below: Line<'_>) -> Option<F
 }
 
 /// Whether a new section parts a heading from all its text. A subsection may, and link targets belong to no section.
-fn splits_text(site: &Site<'_>, header: Header<'_>, below: Line<'_>) -> bool {
+fn splits_text(site: &Site<'_>, header: Header<'_>, below: SourceLine<'_>) -> bool {
     let mut upward = site.after.lines(site.new.start.saturating_sub(4)..site.new.start).rev();
     let above = upward.find(|line| line.has_words()).and_then(|line| Header::at(site.after, line));
     let is_target = below.trimmed.starts_with(b".. _") || below.trimmed.starts_with(b"[");

@@ -1,7 +1,7 @@
 //! Lines that own just the next one: an `if` without braces, a line that ends in `\`, a title over its underline.
 
 use crate::plan::verify::site::{REACH, Site};
-use crate::plan::verify::source::{Line, Source};
+use crate::plan::verify::source::{SourceLine, SourceText};
 use crate::plan::verify::{Flaw, Objection};
 use crate::syntax::{Language, Role, net_brackets};
 
@@ -10,7 +10,7 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
 }
 
 /// Whether the next line belongs to this one.
-pub fn owns_next(source: &Source<'_>, line: Line<'_>) -> bool {
+pub fn owns_next(source: &SourceText<'_>, line: SourceLine<'_>) -> bool {
     if line.trimmed.ends_with(b"\\") {
         return matches!(source.language, Language::Bash | Language::Dockerfile);
     }
@@ -47,7 +47,7 @@ fn takes_next_statement(site: &Site<'_>) -> Option<Objection> {
 ///     s = MAX;    <- runs in any case
 /// ```
 fn only_looks_owned(site: &Site<'_>) -> Option<Objection> {
-    let is_candidate = |line: &Line<'_>| line.depth() > 0 && line.trimmed[0].is_ascii_alphabetic();
+    let is_candidate = |line: &SourceLine<'_>| line.depth() > 0 && line.trimmed[0].is_ascii_alphabetic();
     let mut added = site.added().filter(|_| site.language.has_braces() || site.language == Language::Dockerfile);
     let line = added.find(|line| {
         let mut upward = site.after.code(line.row.saturating_sub(2)..line.row).rev();
@@ -67,7 +67,7 @@ fn only_looks_owned(site: &Site<'_>) -> Option<Objection> {
 
 /// The underline of a reST title stays below other text, or below a second underline.
 fn parts_title(site: &Site<'_>) -> Option<Objection> {
-    let is_underline = |line: &Line<'_>| {
+    let is_underline = |line: &SourceLine<'_>| {
         line.text.len() > 2 && b"=-~^*#\"".contains(&line.text[0]) && line.text.iter().all(|byte| *byte == line.text[0])
     };
     let below = site.below.filter(|below| site.language == Language::Rst && is_underline(below))?;

@@ -5,21 +5,21 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::choosing::Declined;
+use super::pick::Declined;
 use super::progress::Spinner;
-use super::telling::Telling;
+use super::report::ReportArgs;
 use super::{Failure, Status, output, place, question};
+use crate::chat::{ChatMemory, Followup};
 use crate::config::{Config, Decisions, PROJECT_FILE};
-use crate::context::{Followup, Memory};
 use crate::git::{CommitError, ObjectId};
-use crate::ops::{self, GuardError, Guards, Prepared, Setback, Stage, Writer};
+use crate::ops::{self, GuardError, Guards, KeepReason, Prepared, Stage, WriteFn};
 use crate::plan::{self, ChangeSet, Plan, RelPath};
 use crate::report::{Ending, Findings, Paint, counted, visible};
-use crate::validate::{Checks, Progress, usual_check};
+use crate::validate::{CheckProgress, Checks, usual_check};
 use crate::workspace::{Locked, Workspace};
 
 #[derive(Debug, Clone, Default, clap::Args)]
-pub struct GuardArguments {
+pub struct GuardArgs {
     /// Try the patch first, and apply it only if this passes [default: the checks in the settings, or the usual one]
     #[arg(long, value_name = "COMMAND", num_args = 0..=1, value_parser = command)]
     test: Option<Vec<String>>,
@@ -38,7 +38,7 @@ pub struct GuardArguments {
 }
 
 #[derive(Debug, Clone, Default, clap::Args)]
-pub struct CommitMessage {
+pub struct CommitMessageArgs {
     /// The message for --commit
     #[arg(short, long, value_name = "TEXT", requires = "commit", allow_hyphen_values = true)]
     message: Option<String>,
@@ -46,7 +46,7 @@ pub struct CommitMessage {
 
 /// What the arguments and the settings ask for.
 #[derive(Clone, Default)]
-pub struct Guarding {
+pub struct GuardSettings {
     checks: Option<Checks>,
     shared: Vec<RelPath>,
     in_place: bool,
@@ -58,7 +58,7 @@ pub struct Guarding {
 
 /// What came of the guards.
 #[derive(Default)]
-pub struct Guarded {
+pub struct GuardResults {
     checks: Vec<Value>,
     /// Why they ran in the checkout, where that was not asked for.
     in_place: Option<String>,
@@ -70,13 +70,13 @@ fn command(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("the command is empty") } else { Ok(text.into()) }
 }
 
-impl GuardArguments {
+impl GuardArgs {
     /// In `--test change.ap`, the file is the patch and no command.
     pub fn take_patch(&mut self) -> Option<PathBuf> {
         self.test.as_mut()?.pop_if(|last| is_patch_file(last.as_ref())).map(PathBuf::from)
     }
 
-    pub fn with_settings(&self, root: &Path, dry_run: bool) -> Result<Guarding, Failure> {
+    pub fn with_settings(&self, root: &Path, dry_run: bool) -> Result<GuardSettings, Failure> {
         let config = if self.no_test { Config::default() } else { Config::load(root)? };
         let is_always = !dry_run && config.always_checks();
         let is_asked = self.test.is_some() || (self.in_place && self.formatter.is_none());
@@ -91,7 +91,7 @@ impl GuardArguments {
         checks.formatter = self.formatter.clone().or(checks.formatter);
         let checks = Some(checks).filter(|checks| !checks.commands.is_empty() || checks.formatter.is_some());
         let Self { in_place, commit, .. } = *self;
-        Ok(Guarding { checks, shared: config.provided().link, in_place, commit, message: None, is_asked })
+        Ok(GuardSettings { checks, shared: config.provided().link, in_place, commit, message: None, is_asked })
     }
 }
 
@@ -110,7 +110,7 @@ fn propose_check(root: &Path) -> Result<String, Failure> {
         .help(format!("give one{example}, or set `commands = [\"…\"]` under `[checks]` in {PROJECT_FILE}")))
 }
 
-impl Guarding {
+impl GuardSettings {
     pub fn is_wanted(&self) -> bool {
         self.tests() || self.commit
     }
@@ -119,7 +119,7 @@ impl Guarding {
         self.checks.is_some()
     }
 
-    pub fn with_message(self, given: &CommitMessage) -> Self {
+    pub fn with_message(self, given: &CommitMessageArgs) -> Self {
         Self { message: given.message.clone(), ..self }
     }
 
@@ -134,7 +134,7 @@ impl Guarding {
             return Ok(self.clone());
         }
         let trial = Self { commit: false, ..self.clone() };
-        match trial.apply(prepared, &Declined::default(), workspace, true, &Telling::new(false)) {
+        match trial.apply(prepared, &Declined::default(), workspace, true, &ReportArgs::new(false)) {
             Ok(_) => Ok(Self { checks: None, ..self.clone() }),
             Err(failure) if failure.code == "needs-writing" => {
                 output::note("here the checks need the patch in your files, so they run once you apply it");
@@ -150,12 +150,12 @@ impl Guarding {
         prepared: &Prepared<'_>,
         declined: &Declined,
         workspace: &Workspace,
-    ) -> Result<(Ending, Guarded), Failure> {
+    ) -> Result<(Ending, GuardResults), Failure> {
         if !self.is_wanted() {
-            return Ok((prepared.commit(workspace, &place::lock(workspace)?)?, Guarded::default()));
+            return Ok((prepared.commit(workspace, &place::lock(workspace)?)?, GuardResults::default()));
         }
         let _turn = place::queue_for_guards(workspace)?;
-        self.apply(prepared, declined, workspace, false, &Telling::new(false))
+        self.apply(prepared, declined, workspace, false, &ReportArgs::new(false))
     }
 
     /// The given message, else the patch's summary, else the task that the chat was given.
@@ -171,8 +171,8 @@ impl Guarding {
         declined: &Declined,
         workspace: &Workspace,
         dry_run: bool,
-        telling: &Telling,
-    ) -> Result<(Ending, Guarded), Failure> {
+        telling: &ReportArgs,
+    ) -> Result<(Ending, GuardResults), Failure> {
         let (changes, is_applied) = (&prepared.plan.changes, matches!(prepared.ending(), Ending::AppliedAlready(_)));
         let message = self.message(prepared, workspace);
         let guards = Guards {
@@ -187,7 +187,7 @@ impl Guarding {
             output::note("with no change, nothing is committed");
         }
         let write = |locked: &Locked, changes: &ChangeSet| prepared.commit_changes(changes, workspace, locked);
-        match Guarded::run(guards, changes, &write, workspace, telling.is_terse()) {
+        match GuardResults::run(guards, changes, &write, workspace, telling.is_terse()) {
             Ok((ending, guarded)) => Ok((if dry_run { prepared.ending() } else { ending }, guarded)),
             Err(error) => {
                 let left_out = || declined.listed() + &ops::refusal_details(&prepared.findings("", Ending::Refused));
@@ -197,7 +197,8 @@ impl Guarding {
                 }
                 if !is_applied && (is_told || !dry_run) && !matches!(error, GuardError::Stranded { .. }) {
                     // The error is what the user has to see, also where the patch cannot be kept.
-                    let _ = workspace.lock().and_then(|locked| prepared.keep(Setback::NotEnough, workspace, &locked));
+                    let _ =
+                        workspace.lock().and_then(|locked| prepared.keep(KeepReason::NotEnough, workspace, &locked));
                 }
                 let lacking = error.failed_check().and_then(|_| lacking(&prepared.plan)).unwrap_or_default();
                 let ran =
@@ -212,12 +213,12 @@ impl Guarding {
     }
 }
 
-impl Guarded {
+impl GuardResults {
     /// Runs the guards, and shows how they go unless the output is terse.
     pub fn run(
         guards: Guards,
         changes: &ChangeSet,
-        write: Writer,
+        write: WriteFn,
         workspace: &Workspace,
         is_terse: bool,
     ) -> Result<(Ending, Self), GuardError> {
@@ -226,8 +227,8 @@ impl Guarded {
             match stage {
                 Stage::Waiting => spinner = Spinner::waiting(),
                 Stage::Preparing => spinner = Spinner::new("Preparing the check"),
-                Stage::Checking(Progress::Started(_)) => spinner = Spinner::new("Running the check"),
-                Stage::Checking(Progress::Output(_)) => {}
+                Stage::Checking(CheckProgress::Started(_)) => spinner = Spinner::new("Running the check"),
+                Stage::Checking(CheckProgress::Output(_)) => {}
                 _ => spinner = Spinner::default(),
             }
             if let Some(text) = guarded.note(stage).filter(|_| !is_terse) {
@@ -246,11 +247,11 @@ impl Guarded {
                 format!("{} {}\n", Paint::Warning.on("note:"), visible(&text))
             }
             Stage::Formatted(count @ 1..) => format!("Kept the formatter's changes to {}\n", counted(count, "file")),
-            Stage::Checking(Progress::Started(command)) => {
+            Stage::Checking(CheckProgress::Started(command)) => {
                 format!("{} {}\n", Paint::Note.on("check:"), visible(command))
             }
-            Stage::Checking(Progress::Output(text)) => visible(text).into(),
-            Stage::Checking(Progress::Ended(outcome)) if outcome.passed() => {
+            Stage::Checking(CheckProgress::Output(text)) => visible(text).into(),
+            Stage::Checking(CheckProgress::Ended(outcome)) if outcome.passed() => {
                 let seconds = outcome.finished.elapsed.as_secs_f64();
                 self.checks
                     .push(json!({ "command": outcome.command, "seconds": seconds, "output": outcome.finished.output }));
@@ -260,8 +261,8 @@ impl Guarded {
         })
     }
 
-    /// As [`Telling::tell`], with the checks and the commit.
-    pub fn tell(&self, telling: &Telling, findings: &Findings<'_>) -> Result<Status, Failure> {
+    /// As [`ReportArgs::tell`], with the checks and the commit.
+    pub fn tell(&self, telling: &ReportArgs, findings: &Findings<'_>) -> Result<Status, Failure> {
         let checks = (!self.checks.is_empty()).then(|| ("checks", json!(self.checks)));
         let in_place = self.in_place.as_ref().map(|reason| ("in_place", json!(reason)));
         let commit = self.commit.as_ref().map(|id| ("commit", json!(id)));
@@ -275,7 +276,7 @@ impl Guarded {
 
 /// The task of the last pack, unless the patch changes only files that the pack did not hold.
 fn task_for(plan: &Plan, workspace: &Workspace) -> Option<String> {
-    let memory = Memory::load(workspace.state()).ok()??;
+    let memory = ChatMemory::load(workspace.state()).ok()??;
     let is_packed =
         |file: &plan::FileChange| file.from.as_ref().is_none_or(|path| memory.known(path.as_str()).is_some());
     memory.task().filter(|_| !memory.is_empty() && plan.files.iter().any(is_packed)).map(String::from)
@@ -290,7 +291,7 @@ fn usual_message(prepared: &Prepared<'_>) -> String {
 
 /// The refused edits of `--partial`, which may be why a check failed.
 fn lacking(plan: &Plan) -> Option<String> {
-    let refused = plan.numbers(plan::Status::Refused).count();
+    let refused = plan.numbers(plan::EditStatus::Refused).count();
     (refused > 0).then(|| format!(". It ran without {}", counted(refused, "refused edit")))
 }
 

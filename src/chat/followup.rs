@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::mask;
 pub use crate::report::followup::Skipped;
 use crate::report::followup::{self as words, failed_after_apply, failed_check, skipped};
+use crate::secrets::mask;
 use crate::workspace::{Error, Reverted, State, Touch};
 
 const NAME: &str = "followup.json";
@@ -37,7 +37,7 @@ pub enum Followup<'a> {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Waiting {
+pub struct PendingFollowup {
     pub version: u32,
     /// `refused`, `failed-check`, `skipped`, `wish`, `shown` or `undone`.
     pub kind: String,
@@ -77,13 +77,13 @@ impl Followup<'_> {
             Self::Wish(_) => "wish",
         };
         // The apply that these edits were left out of has just answered its own requests.
-        let answered = if matches!(self, Self::Skipped { .. }) { Waiting::load(state)? } else { None };
+        let answered = if matches!(self, Self::Skipped { .. }) { PendingFollowup::load(state)? } else { None };
         let shown = answered.map(|waiting| waiting.shown).unwrap_or_default();
-        Waiting { kind: kind.into(), message: self.message(), shown, ..Waiting::default() }.save(state)
+        PendingFollowup { kind: kind.into(), message: self.message(), shown, ..PendingFollowup::default() }.save(state)
     }
 }
 
-impl Waiting {
+impl PendingFollowup {
     pub fn load(state: State) -> Result<Option<Self>, Error> {
         state.read_json(NAME, FORMAT, |it: &Self| it.version)
     }

@@ -183,7 +183,7 @@ fn files(set: &str) -> impl Iterator<Item = (&str, String)> {
 fn a_secret_is_masked_in_every_place_and_nothing_else_is() {
     let generated = "q7Zk2Lm9Xw4Rt8Bn".repeat(2);
     let values = [&generated, "Tr0ub4dor!3", "k3j4h5g6f7d8", "Summer2024", "swordfish"];
-    for (heading, template) in files(include_str!("../../../fixtures/secrets/planted.txt")) {
+    for (heading, template) in files(include_str!("../../fixtures/secrets/planted.txt")) {
         let (path, values) = match heading.split_once(' ') {
             Some((path, "generated")) => (path, &values[..1]),
             Some((path, _word)) => (path, &values[..]),

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use etcetera::BaseStrategy;
 use siphasher::sip::SipHasher24;
 
-use super::PREFIX;
+use super::MASK_PREFIX;
 
 pub const DIGITS: usize = 10;
 
@@ -17,7 +17,7 @@ type Key = [u8; 16];
 pub fn mask_of(secret: &str) -> String {
     static KEY: LazyLock<Key> = LazyLock::new(|| if cfg!(test) { Key::default() } else { users_key() });
     let hash = SipHasher24::new_with_key(&KEY).hash(secret.as_bytes());
-    format!("{PREFIX}{:0DIGITS$x}", hash >> (64 - 4 * DIGITS))
+    format!("{MASK_PREFIX}{:0DIGITS$x}", hash >> (64 - 4 * DIGITS))
 }
 
 /// Where no key can be kept, one serves for this run. Its masks hide as well, and a later patch with one is refused.

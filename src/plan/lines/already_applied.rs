@@ -2,36 +2,36 @@
 
 use foldhash::HashSet;
 
-use super::candidates::{Candidates, Scope};
-use super::choice::{Choice, Context, named_by_position};
+use super::candidates::{Candidates, SearchScope};
+use super::choice::{Choice, ChoiceContext, named_by_position};
 use super::depth::{Depth, Pair};
 use super::edit::TextEdit;
 use super::haystack::Haystack;
-use super::verdict::{Remains, Verdict};
+use super::verdict::{EditVerdict, Remains};
 use crate::locate::{Line, Pattern, RowRange, blanks_above, blanks_below};
 use crate::patch::Position;
-use crate::plan::refusal::Failure;
+use crate::plan::refusal::Rejection;
 use crate::plan::{Cause, Rule};
 use crate::syntax::{self, depth};
-use crate::text::{Rows, indent, is_blank, solid, trim};
+use crate::text::{Rows, indent, is_blank, non_blank_range, trim};
 
 /// Content with more matches than this proves nothing.
 const MAX_PLACES: usize = 256;
 
 /// How content compares with lines that have its text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Layout {
+enum WhitespaceMatch {
     Same,
     OtherBlankLines,
     OtherDepth,
 }
 
-pub fn maybe_applied(places: impl IntoIterator<Item = RowRange>) -> Failure {
+pub fn maybe_applied(places: impl IntoIterator<Item = RowRange>) -> Rejection {
     Cause::MaybeApplied.at(places)
 }
 
 /// Each place in the scopes where the content stands as it would have been written.
-pub fn places(file: &Haystack<'_>, edit: &TextEdit<'_>, scopes: &[Scope]) -> Vec<RowRange> {
+pub fn places(file: &Haystack<'_>, edit: &TextEdit<'_>, scopes: &[SearchScope]) -> Vec<RowRange> {
     let Some(content) = edit.new_side().filter(|_| !edit.is_insert()) else { return Vec::new() };
     let matches = file.finder.exact(content);
     let in_scopes =
@@ -44,7 +44,7 @@ pub fn remains<'t>(
     file: &Haystack<'t>,
     edit: &TextEdit<'t>,
     places: &[RowRange],
-    context: Context<'_, 't>,
+    context: ChoiceContext<'_, 't>,
 ) -> Option<Remains> {
     if edit.only_deletes() {
         return Some(Remains::Hole);
@@ -59,7 +59,7 @@ pub fn remains<'t>(
 }
 
 /// The same for a snippet that may have been a part of a line: its content stands once, as such a part.
-pub fn remains_in_line(file: &Haystack<'_>, edit: &TextEdit<'_>, scopes: &[Scope]) -> Option<Remains> {
+pub fn remains_in_line(file: &Haystack<'_>, edit: &TextEdit<'_>, scopes: &[SearchScope]) -> Option<Remains> {
     let is_part = edit.may_be_part && !edit.is_range() && edit.snippet?.lines().len() == 1;
     let content = edit.new_side().filter(|_| is_part && is_tied(edit))?;
     let is_in_scope = |row: &usize| scopes.iter().any(|scope| (scope.anchor.start..scope.end).contains(row));
@@ -111,13 +111,13 @@ pub fn despite_matches<'t>(
     file: &Haystack<'t>,
     edit: &TextEdit<'t>,
     Candidates { matches, .. }: &Candidates,
-    context: Context<'_, 't>,
-) -> Option<Verdict<'t>> {
+    context: ChoiceContext<'_, 't>,
+) -> Option<EditVerdict<'t>> {
     if edit.is_insert() || named_by_position(file, edit, matches).is_some() {
         return None;
     }
     let stated = at_position(file, edit).filter(|rows| !matches.iter().any(|snippet| covers(snippet, rows)));
-    let Some(last) = matches.last() else { return stated.map(|rows| Verdict::Stands(rows, Rule::ContentStands)) };
+    let Some(last) = matches.last() else { return stated.map(|rows| EditVerdict::Stands(rows, Rule::ContentStands)) };
     if let Some(rows) = stated {
         return Some(gone(file, edit, rows, last, context));
     }
@@ -128,14 +128,14 @@ pub fn despite_matches<'t>(
         return None;
     }
     if let [first, _, ..] = &matches[..]
-        && let Some((rows, Layout::Same)) = around(file, edit, first).filter(|(rows, _)| covers(rows, last))
+        && let Some((rows, WhitespaceMatch::Same)) = around(file, edit, first).filter(|(rows, _)| covers(rows, last))
     {
-        return Some(Verdict::Stands(rows, Rule::ContentStands));
+        return Some(EditVerdict::Stands(rows, Rule::ContentStands));
     }
     // A first run took the twin below the previous edit, and left those above.
     let cursor = context.cursor;
     if cursor.was_done && cursor.passed(matches) == matches.len() {
-        let below = places(file, edit, &[Scope::below_row(cursor.end, file)]);
+        let below = places(file, edit, &[SearchScope::below_row(cursor.end, file)]);
         return below.into_iter().next().map(|rows| gone(file, edit, rows, last, context));
     }
     None
@@ -146,8 +146,8 @@ pub fn under_anchor<'t>(
     file: &Haystack<'t>,
     edit: &TextEdit<'t>,
     Choice { rows: snippet, scope, .. }: &Choice,
-    context: Context<'_, 't>,
-) -> Option<Verdict<'t>> {
+    context: ChoiceContext<'_, 't>,
+) -> Option<EditVerdict<'t>> {
     let content = edit.new_side().filter(|_| edit.is_anchored() && !edit.is_insert())?;
     let rows = content.starting_from(file.text, scope.anchor.end)?;
     let is_heir = rows.end <= snippet.start && stands(file, edit, &rows) && !stood_before(file, edit, &rows);
@@ -168,12 +168,12 @@ fn gone<'t>(
     edit: &TextEdit<'t>,
     rows: RowRange,
     twin: &RowRange,
-    context: Context<'_, 't>,
-) -> Verdict<'t> {
+    context: ChoiceContext<'_, 't>,
+) -> EditVerdict<'t> {
     let remains = remains(file, edit, std::slice::from_ref(&rows), context);
     let failure = maybe_applied([rows, twin.clone()]);
     match remains {
-        Some(remains) => Verdict::Gone(failure, remains),
+        Some(remains) => EditVerdict::Gone(failure, remains),
         None => failure.into(),
     }
 }
@@ -181,7 +181,7 @@ fn gone<'t>(
 /// Content that stands where a diff's line number or end-of-file mark puts it.
 pub fn at_position(file: &Haystack<'_>, edit: &TextEdit<'_>) -> Option<RowRange> {
     let content = edit.new_side()?;
-    let at = |row: usize| content.through(file.text, row.saturating_add(solid(edit.content).start), 0);
+    let at = |row: usize| content.through(file.text, row.saturating_add(non_blank_range(edit.content).start), 0);
     let rows = match edit.position? {
         Position::Rows { new, .. } if edit.snippet.is_none() => at(new)?,
         Position::Rows { old, new } => at(new).or_else(|| at(old))?,
@@ -202,13 +202,13 @@ pub fn around_target<'a>(
     edit: &TextEdit<'_>,
     snippet: &RowRange,
     target: &RowRange,
-) -> Option<Verdict<'a>> {
+) -> Option<EditVerdict<'a>> {
     let (rows, layout) = around(file, edit, snippet)?;
     let is_covered = covers(&rows, target) && rows != *target;
     match layout {
-        Layout::Same if is_covered => Some(Verdict::Stands(rows, Rule::ContentStands)),
-        Layout::OtherBlankLines if is_covered => Some(maybe_applied([rows]).into()),
-        Layout::Same if edit.tail().is_some() && runs_on(file, snippet, rows.end..target.end) => {
+        WhitespaceMatch::Same if is_covered => Some(EditVerdict::Stands(rows, Rule::ContentStands)),
+        WhitespaceMatch::OtherBlankLines if is_covered => Some(maybe_applied([rows]).into()),
+        WhitespaceMatch::Same if edit.tail().is_some() && runs_on(file, snippet, rows.end..target.end) => {
             Some(maybe_applied([rows, target.end - 1..target.end]).into())
         }
         _ => None,
@@ -224,7 +224,7 @@ fn runs_on(file: &Haystack<'_>, snippet: &RowRange, rest: RowRange) -> bool {
     }
 }
 
-fn around(file: &Haystack<'_>, edit: &TextEdit<'_>, rows: &RowRange) -> Option<(RowRange, Layout)> {
+fn around(file: &Haystack<'_>, edit: &TextEdit<'_>, rows: &RowRange) -> Option<(RowRange, WhitespaceMatch)> {
     let (text, snippet, content) = (file.text, edit.snippet?, edit.new_side().filter(|_| !edit.is_insert())?);
     let first = trim(snippet.first());
     let offsets = content.keys().enumerate().filter(|&(_, key)| key == first).take(MAX_PLACES);
@@ -257,20 +257,26 @@ fn stands(file: &Haystack<'_>, edit: &TextEdit<'_>, rows: &RowRange) -> bool {
     let (own, actual) = (indent(content.first()), indent(file.text.line(rows.start)));
     let shares_depth = edit.snippet.is_some_and(|snippet| indent(snippet.first()) == own);
     let may_move = shares_depth && (own.is_empty() || (!actual.is_empty() && own[0] != actual[0]));
-    layout(file, edit, content, rows.clone(), may_move) == Layout::Same
+    layout(file, edit, content, rows.clone(), may_move) == WhitespaceMatch::Same
 }
 
-fn layout(file: &Haystack<'_>, edit: &TextEdit<'_>, content: Pattern<'_>, rows: RowRange, may_move: bool) -> Layout {
+fn layout(
+    file: &Haystack<'_>,
+    edit: &TextEdit<'_>,
+    content: Pattern<'_>,
+    rows: RowRange,
+    may_move: bool,
+) -> WhitespaceMatch {
     let text = file.text;
     let pair = |(line, row)| (indent(line), indent(text.line(row)));
     let pairs: Vec<Pair<'_>> = content.beside(text, rows.clone()).map(pair).collect();
     let depth = Depth::between(&pairs, &content.written().collect::<Vec<_>>(), || None);
     let blanks = content.lines().iter().map(|line: &Line<'_>| is_blank(line.as_bytes()));
     if !depth.is_some_and(|depth| may_move || depth == Depth::Same) {
-        Layout::OtherDepth
+        WhitespaceMatch::OtherDepth
     } else if edit.verbatim || blanks.eq(rows.map(|row| is_blank(text.line(row)))) {
-        Layout::Same
+        WhitespaceMatch::Same
     } else {
-        Layout::OtherBlankLines
+        WhitespaceMatch::OtherBlankLines
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::Source;
+use super::TextKind;
 use super::looks::looks_like_password;
 use super::names::{is_name_byte, letters, words};
 use super::place::{blanks, is_in_string, line_before, run};
@@ -35,7 +35,7 @@ pub struct Assignment<'a> {
 
 impl<'a> Assignment<'a> {
     /// The value that follows the name.
-    pub fn at(text: &'a [u8], name: Range<usize>, source: Source) -> Option<Self> {
+    pub fn at(text: &'a [u8], name: Range<usize>, source: TextKind) -> Option<Self> {
         let (start, is_direct) = Self::new(text, name.clone()).start(source)?;
         Self::with_value(text, name, start, is_direct)
     }
@@ -119,7 +119,7 @@ impl<'a> Assignment<'a> {
     }
 
     /// Where the value starts, and whether it is assigned directly.
-    fn start(&self, source: Source) -> Option<(usize, bool)> {
+    fn start(&self, source: TextKind) -> Option<(usize, bool)> {
         let (text, before) = (self.text, &self.text[..self.name.start]);
         let blanks = |from: usize| blanks(text, from);
         let closed = run(text, self.name.end, |byte| b"\\\"'`])".contains(&byte)).end;
@@ -143,7 +143,7 @@ impl<'a> Assignment<'a> {
                 (blanks(at + 2), true)
             }
             // An option in a command that is written as a list.
-            [b',', ..] if source == Source::Settings && text[self.name.start] == b'-' => (blanks(at + 1), true),
+            [b',', ..] if source == TextKind::Settings && text[self.name.start] == b'-' => (blanks(at + 1), true),
             [b',', ..] if text[self.name.start..].starts_with(b"CURLOPT_") => (blanks(at + 1), true),
             [b',', ..] if !is_bare => (blanks(at + 1), self.is_first_of_a_pair()),
             [b'>', ..] if before.ends_with(b"<") => (at + 1, true),
@@ -187,7 +187,7 @@ impl<'a> Assignment<'a> {
 
     /// As in `requirepass …`, `storePassword "…"` and SQL's `WITH PASSWORD '…'`: a name and a value with only blanks
     /// between them.
-    fn is_directive(&self, source: Source) -> bool {
+    fn is_directive(&self, source: TextKind) -> bool {
         let value = run(self.text, blanks(self.text, self.name.end), |byte| byte > b' ');
         let ends_line = matches!(self.text[blanks(self.text, value.end)..], [] | [b'\r' | b'\n' | b'#', ..]);
         let is_english =
@@ -195,7 +195,7 @@ impl<'a> Assignment<'a> {
         let is_word =
             self.text[value.clone()].iter().all(|&byte| byte.is_ascii_alphabetic() || b".,:;?!-".contains(&byte));
         match self.lead() {
-            b"" | b":" => ends_line && (source == Source::Settings || !(is_english && is_word)),
+            b"" | b":" => ends_line && (source == TextKind::Settings || !(is_english && is_word)),
             lead => (lead.ends_with(b"with ") || lead.ends_with(b"encrypted ")) && self.text[value].starts_with(b"'"),
         }
     }
@@ -266,7 +266,7 @@ impl<'a> Assignment<'a> {
     }
 
     /// Whether the value is one, and not a name in a program or the start of a sentence.
-    pub fn is_literal(&self, source: Source) -> bool {
+    pub fn is_literal(&self, source: TextKind) -> bool {
         let (value, rest) = (&self.text[self.value.clone()], &self.text[self.value.end..]);
         let is_tight = self.is_tight();
         let ends_line =
@@ -285,18 +285,20 @@ impl<'a> Assignment<'a> {
             // In prose, a word follows an option too. In a command, another option follows the word.
             _ if self.text[self.name.start] == b'-' && rest.starts_with(b" -") && !value.starts_with(b"$") => true,
             _ if value.find_byteset("([").is_some()
-                && (matches!(source, Source::Code | Source::Excerpt) || !is_mixed) =>
+                && (matches!(source, TextKind::Code | TextKind::Excerpt) || !is_mixed) =>
             {
                 false
             }
-            Source::Settings | Source::Script | Source::Document | Source::Translations => {
+            TextKind::Settings | TextKind::Script | TextKind::Document | TextKind::Translations => {
                 ends_line || is_tight || is_mixed
             }
-            Source::Excerpt => is_variable || (is_mixed && (ends_line || is_tight)) || looks_like_password(value),
-            Source::Code if is_mixed && ends_line && matches!(self.lead(), [b'#', b' ', ..] | [b'/', b'/', ..]) => true,
+            TextKind::Excerpt => is_variable || (is_mixed && (ends_line || is_tight)) || looks_like_password(value),
+            TextKind::Code if is_mixed && ends_line && matches!(self.lead(), [b'#', b' ', ..] | [b'/', b'/', ..]) => {
+                true
+            }
             // Only inside a string or a comment, as in `"Server=db;Password=hunter2"`.
-            Source::Code if matches!(rest, [b';' | b'"' | b'\'', ..]) => is_variable || (is_tight && is_mixed),
-            Source::Code => is_tight && is_mixed && !is_name,
+            TextKind::Code if matches!(rest, [b';' | b'"' | b'\'', ..]) => is_variable || (is_tight && is_mixed),
+            TextKind::Code => is_tight && is_mixed && !is_name,
         }
     }
 }

@@ -14,7 +14,7 @@ use super::find::{apart, find, is_distinct, searcher};
 use super::looks::{is_strong_password, looks_generated, looks_like_key, looks_like_password, looks_made_up};
 use super::search::secret_files;
 use super::stand_ins::is_placeholder;
-use super::{Source, key, replaced};
+use super::{TextKind, key, replaced};
 use crate::workspace::Workspace;
 
 /// What a URL holds only in escaped form.
@@ -58,8 +58,8 @@ impl ProjectSecrets {
     /// `environment` has a `NAME=value` on each line.
     pub(super) fn from_texts(files: &[(String, String)], environment: &str) -> Self {
         let mut values: Vec<(String, Reach)> = Vec::new();
-        let in_files = files.iter().flat_map(|(name, text)| found_in(text, Source::of(name)));
-        for secret in in_files.chain(found_in(environment, Source::Settings)) {
+        let in_files = files.iter().flat_map(|(name, text)| found_in(text, TextKind::of(name)));
+        for secret in in_files.chain(found_in(environment, TextKind::Settings)) {
             values.extend(reach(secret).map(|reach| (secret.into(), reach)));
         }
         // In such a file, a value needs no telling name.
@@ -85,20 +85,20 @@ impl ProjectSecrets {
     }
 
     pub(super) fn places_in_output(&self, text: &str) -> Vec<Range<usize>> {
-        let mut secrets = find(text.as_bytes(), &[Source::Excerpt]);
+        let mut secrets = find(text.as_bytes(), &[TextKind::Excerpt]);
         secrets.extend(self.copies(text, Reach::Output));
         apart(secrets)
     }
 
     /// A text that quotes files, such as search results.
     pub fn mask_excerpt<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.mask_as(text, &[Source::Excerpt]).0
+        self.mask_as(text, &[TextKind::Excerpt]).0
     }
 
     /// One file's part of a git diff. `whole` is the same with all the file's lines as context, since the name that
     /// makes a line secret may stand far above it.
-    pub(in crate::context) fn mask_diff(&self, diff: &str, whole: &str) -> String {
-        let source = Source::of(diff.lines().next().unwrap_or_default().trim_end_matches('"'));
+    pub(crate) fn mask_diff(&self, diff: &str, whole: &str) -> String {
+        let source = TextKind::of(diff.lines().next().unwrap_or_default().trim_end_matches('"'));
         let mut masked_lines: HashMap<&str, String> = HashMap::default();
         for mark in ['-', '+'] {
             let hunk = whole.lines().skip_while(|line| !line.starts_with("@@"));
@@ -113,23 +113,23 @@ impl ProjectSecrets {
             let masked = masked_lines.get(real).map(|masked| [&line[..1], masked, &line[1 + real.len()..]].concat());
             masked.map_or(Cow::from(line), Cow::from)
         });
-        self.mask_as(&lines.collect::<String>(), &[source, Source::Excerpt]).0.into_owned()
+        self.mask_as(&lines.collect::<String>(), &[source, TextKind::Excerpt]).0.into_owned()
     }
 
     /// The whole text of the file at `path`, as a pack shows it. Lines keep their numbers.
     pub fn mask_file<'a>(&self, path: &str, text: &'a str) -> Cow<'a, str> {
-        self.mask_as(text, &[Source::of(path)]).0
+        self.mask_as(text, &[TextKind::of(path)]).0
     }
 
     /// The text with whatever is a secret in one of these sources masked, and the number of masks.
-    pub(in crate::context) fn mask_as<'a>(&self, text: &'a str, sources: &[Source]) -> (Cow<'a, str>, usize) {
+    pub(crate) fn mask_as<'a>(&self, text: &'a str, sources: &[TextKind]) -> (Cow<'a, str>, usize) {
         let secrets = self.places(text, sources);
         let count = secrets.len();
         (masked(text, secrets), count)
     }
 
     /// Where [`Self::mask_as`] puts its masks.
-    pub(super) fn places(&self, text: &str, sources: &[Source]) -> Vec<Range<usize>> {
+    pub(super) fn places(&self, text: &str, sources: &[TextKind]) -> Vec<Range<usize>> {
         let mut secrets = find(text.as_bytes(), sources);
         secrets.extend(self.copies(text, Reach::Strings));
         apart(secrets)
@@ -167,8 +167,8 @@ fn masked(text: &str, secrets: Vec<Range<usize>>) -> Cow<'_, str> {
     if secrets.is_empty() { text.into() } else { replaced(text, secrets, key::mask_of).into() }
 }
 
-fn found_in(text: &str, source: Source) -> impl Iterator<Item = &str> {
-    find(text.as_bytes(), &[source, Source::Excerpt]).into_iter().map(|secret| &text[secret])
+fn found_in(text: &str, source: TextKind) -> impl Iterator<Item = &str> {
+    find(text.as_bytes(), &[source, TextKind::Excerpt]).into_iter().map(|secret| &text[secret])
 }
 
 /// How far to look for copies of a secret. One that is short or common has too many.

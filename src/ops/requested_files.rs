@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::context::{self, ContextError, File, Memory, PARTS_NOTE, Reason, Request, Selection, Shown};
+use crate::chat::ChatMemory;
+use crate::context::{self, ContextError, File, PARTS_NOTE, PackRequest, Reason, Selection, Shown};
 use crate::patch::Ask;
 use crate::report::followup::SHOWN;
 use crate::report::{counted, one_line};
@@ -15,12 +16,12 @@ const MAX_ASKS: usize = 30;
 const NAMES_LISTED: usize = 20;
 
 /// What a model asked to see.
-pub struct Showing {
+pub struct RequestedFiles {
     pub message: String,
     pub files: Vec<File>,
 }
 
-impl Showing {
+impl RequestedFiles {
     /// `room` is in tokens. What cannot be shown is explained to the model, and is no error.
     pub fn new(workspace: &Workspace, asks: &[Ask<'_>], mut room: usize) -> Self {
         let (mut body, mut files) = (String::new(), Vec::<File>::new());
@@ -59,7 +60,7 @@ impl Showing {
 
     /// Notes that the current chat has seen these lines, so that it may replace them.
     pub fn remember(&self, workspace: &Workspace) -> Result<(), Error> {
-        let Some(mut memory) = Memory::load(workspace.state())?.filter(|_| !self.files.is_empty()) else {
+        let Some(mut memory) = ChatMemory::load(workspace.state())?.filter(|_| !self.files.is_empty()) else {
             return Ok(());
         };
         self.files.iter().for_each(|file| memory.add_asked(file, workspace.state()));
@@ -83,7 +84,7 @@ fn find(workspace: &Workspace, ask: Ask<'_>, room: usize) -> Result<Vec<File>, C
         }
     };
     let (topic, budget) = (Some(ask.value()), Some(budget));
-    let request = Request { selection, topic, budget, guide: false, rules: false, ..Request::default() };
+    let request = PackRequest { selection, topic, budget, guide: false, rules: false, ..PackRequest::default() };
     let mut files = context::pack(workspace, &request)?.files;
     files.retain(|file| matches!(ask, Ask::Read(_)) || matches!(file.reason(), None | Some(Reason::Budget)));
     Ok(files)

@@ -9,7 +9,7 @@ use super::arguments::{self, OPTIONS};
 use super::names::{HINTS, is_name_byte};
 use super::place::run;
 use super::shapes::{self, ISSUED};
-use super::{Source, calls, literals, looks, named, stand_ins};
+use super::{TextKind, calls, literals, looks, named, stand_ins};
 
 pub const KEY_HEADERS: [&str; 3] = ["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----", "Private-Lines: "];
 const HASH_SCHEMES: &[&str] = &["$2a$", "$2b$", "$2y$", "$5$", "$6$", "$y$", "$apr1$", "$argon2id$"];
@@ -36,22 +36,22 @@ fn signs(text: &[u8]) -> Vec<Match> {
 }
 
 /// Where the secrets stand, in order for each source. None spans lines.
-pub fn find(text: &[u8], sources: &[Source]) -> Vec<Range<usize>> {
+pub fn find(text: &[u8], sources: &[TextKind]) -> Vec<Range<usize>> {
     let signs = signs(text);
     sources.iter().flat_map(|&source| find_as(text, &signs, source)).collect()
 }
 
-fn find_as(text: &[u8], signs: &[Match], source: Source) -> Vec<Range<usize>> {
+fn find_as(text: &[u8], signs: &[Match], source: TextKind) -> Vec<Range<usize>> {
     let mut found = at_signs(text, signs, source);
     found = with_others(found, memchr::memchr_iter(b'@', text).filter_map(|at| shapes::dsn_password(text, at)));
     // Translations are large, full of strings, and have no calls.
-    if source != Source::Translations {
+    if source != TextKind::Translations {
         found = with_others(found, calls::secrets(text));
         found = with_others(found, literals::in_quotes(text));
     }
     match source {
-        Source::Settings | Source::Script => found = with_others(found, literals::bare(text)),
-        Source::Excerpt => found.extend(shapes::stray_key_lines(text)),
+        TextKind::Settings | TextKind::Script => found = with_others(found, literals::bare(text)),
+        TextKind::Excerpt => found.extend(shapes::stray_key_lines(text)),
         _ => {}
     }
     // A scan that stopped at its bound may have stopped inside a character.
@@ -73,7 +73,7 @@ fn with_others(found: Vec<Range<usize>>, others: impl Iterator<Item = Range<usiz
     [found, new].concat()
 }
 
-fn at_signs(text: &[u8], signs: &[Match], source: Source) -> Vec<Range<usize>> {
+fn at_signs(text: &[u8], signs: &[Match], source: TextKind) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
     let (mut token_end, mut name_end) = (0, 0);
     for sign in signs {

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::calls::string_arguments;
 use super::looks::{looks_generated, looks_like_password};
-use super::names::{Telling, heads_secrets, is_name_byte, is_public};
+use super::names::{NameStrength, heads_secrets, is_name_byte, is_public};
 use super::place::{REACH, blanks, depth, last_name, line_around, line_before, lines_above, lines_below, quoted, run};
 use super::stand_ins::is_placeholder;
 
@@ -15,7 +15,7 @@ const MAX_LINES: usize = 1000;
 const MAX_STATEMENT_BYTES: usize = 8192;
 
 /// The secrets under the name at `name`.
-pub fn secrets(text: &[u8], name: Range<usize>, telling: Telling) -> Vec<Range<usize>> {
+pub fn secrets(text: &[u8], name: Range<usize>, telling: NameStrength) -> Vec<Range<usize>> {
     let word = &text[name.clone()];
     if word == b"Secret" && last_name(line_before(text, name.start).trim_end_with(|it| ": \"'".contains(it))) == b"kind"
     {
@@ -24,9 +24,9 @@ pub fn secrets(text: &[u8], name: Range<usize>, telling: Telling) -> Vec<Range<u
         let mut values = values_below(text, name.end);
         values.retain(|(key, value)| !is_public(key) && looks_like_password(&text[value.clone()]));
         values.into_iter().map(|(_, value)| value).collect()
-    } else if let Some(values) = (telling == Telling::Sure).then(|| inserted(text, name.clone())).flatten() {
+    } else if let Some(values) = (telling == NameStrength::Sure).then(|| inserted(text, name.clone())).flatten() {
         values
-    } else if telling >= Telling::Likely {
+    } else if telling >= NameStrength::Likely {
         column(text, name, telling).unwrap_or_default()
     } else {
         Vec::new()
@@ -113,7 +113,7 @@ fn inserted(text: &[u8], name: Range<usize>) -> Option<Vec<Range<usize>>> {
 }
 
 /// The cells under a heading in CSV or in a Markdown table.
-fn column(text: &[u8], name: Range<usize>, telling: Telling) -> Option<Vec<Range<usize>>> {
+fn column(text: &[u8], name: Range<usize>, telling: NameStrength) -> Option<Vec<Range<usize>>> {
     let line = line_around(text, name.start);
     let heading = &text[line.clone()];
     let is_markdown = heading.starts_with(b"|");
@@ -139,7 +139,7 @@ fn column(text: &[u8], name: Range<usize>, telling: Telling) -> Option<Vec<Range
     }
     let rows = rows.map(cells).take_while(|row| row.len() == headings.len());
     let is_secret = |cell: &[u8]| match telling {
-        Telling::Sure if !is_markdown => cell.len() >= 4 && !is_placeholder(cell),
+        NameStrength::Sure if !is_markdown => cell.len() >= 4 && !is_placeholder(cell),
         _ => is_telling(cell),
     };
     Some(

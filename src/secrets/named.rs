@@ -6,10 +6,10 @@ use bstr::ByteSlice;
 
 use super::assignment::Assignment;
 use super::looks::{self, is_passphrase, is_weak_password, looks_generated, looks_like_password};
-use super::names::{Telling, heads_secrets, holds_a_login, is_name_byte, speaks_of_cryptography, telling};
+use super::names::{NameStrength, heads_secrets, holds_a_login, is_name_byte, speaks_of_cryptography, telling};
 use super::place::{is_in_string, last_name, line_around, line_before, run};
 use super::stand_ins::{is_label, is_placeholder, repeats};
-use super::{Source, arguments, blocks, entry, literals};
+use super::{TextKind, arguments, blocks, entry, literals};
 
 /// The longest value, which bounds every scan.
 const REACH: usize = 4096;
@@ -17,13 +17,13 @@ const REACH: usize = 4096;
 const WORDS_BETWEEN: usize = 5;
 
 /// The secrets that the name at `name` points to.
-pub fn secrets(text: &[u8], name: Range<usize>, source: Source) -> Vec<Range<usize>> {
+pub fn secrets(text: &[u8], name: Range<usize>, source: TextKind) -> Vec<Range<usize>> {
     let (near, word) = (&text[..text.len().min(name.end + REACH)], &text[name.clone()]);
-    let telling = if is_key_of_a_cipher(text, name.clone()) { Telling::Sure } else { telling(word) };
-    if telling == Telling::No && !word.eq_ignore_ascii_case(b"key") && !heads_secrets(word) {
+    let telling = if is_key_of_a_cipher(text, name.clone()) { NameStrength::Sure } else { telling(word) };
+    if telling == NameStrength::No && !word.eq_ignore_ascii_case(b"key") && !heads_secrets(word) {
         return Vec::new();
     }
-    let telling = if source == Source::Translations { telling.min(Telling::Likely) } else { telling };
+    let telling = if source == TextKind::Translations { telling.min(NameStrength::Likely) } else { telling };
     let of = |assignment: Option<Assignment>| value(near, word, telling, &assignment?, source);
     let in_entry = || {
         let start = entry::value_start(near, name.clone()).filter(|_| word != b"key")?;
@@ -51,10 +51,16 @@ fn is_key_of_a_cipher(text: &[u8], name: Range<usize>) -> bool {
 }
 
 /// The assigned value, if it looks secret enough for its name.
-fn value(text: &[u8], name: &[u8], telling: Telling, assignment: &Assignment, source: Source) -> Option<Range<usize>> {
+fn value(
+    text: &[u8],
+    name: &[u8],
+    telling: NameStrength,
+    assignment: &Assignment,
+    source: TextKind,
+) -> Option<Range<usize>> {
     let is_secret_phrase = |phrase: &[u8]| !is_placeholder(phrase) && !is_label(phrase, name);
-    if source == Source::Settings
-        && telling == Telling::Sure
+    if source == TextKind::Settings
+        && telling == NameStrength::Sure
         && let Some(phrase) = assignment.phrase().filter(|phrase| is_secret_phrase(&text[phrase.clone()]))
     {
         return Some(phrase);
@@ -74,14 +80,18 @@ fn value(text: &[u8], name: &[u8], telling: Telling, assignment: &Assignment, so
         // A key that is made bytes is for a cipher.
         _ if assignment.is_bytes && assignment.is_direct => !is_label(value, name),
         // A plain `key` mostly names an entry, by a word or a hash.
-        Telling::No if name == b"key" => value.len() >= 32 && looks::is_mixed(value) && looks::looks_random(value),
+        NameStrength::No if name == b"key" => value.len() >= 32 && looks::is_mixed(value) && looks::looks_random(value),
         _ if looks_generated(value) => true,
-        Telling::Sure | Telling::Likely if assignment.is_direct && value.len() >= 16 && looks::looks_random(value) => {
+        NameStrength::Sure | NameStrength::Likely
+            if assignment.is_direct && value.len() >= 16 && looks::looks_random(value) =>
+        {
             true
         }
-        Telling::Sure if assignment.is_direct => is_word(),
-        Telling::Sure | Telling::Likely => looks_like_password(value) || (assignment.is_direct && is_passphrase(value)),
-        Telling::Faint | Telling::No => false,
+        NameStrength::Sure if assignment.is_direct => is_word(),
+        NameStrength::Sure | NameStrength::Likely => {
+            looks_like_password(value) || (assignment.is_direct && is_passphrase(value))
+        }
+        NameStrength::Faint | NameStrength::No => false,
     };
     is_secret.then(|| assignment.value.clone())
 }
@@ -98,15 +108,15 @@ fn password_of_login(value: &[u8]) -> Option<&[u8]> {
 }
 
 /// A word without quotes that looks like a password, soon after the name in a command, a setting or a sentence.
-fn word_behind(text: &[u8], name: Range<usize>, telling: Telling, source: Source) -> Option<Range<usize>> {
-    let least = if source == Source::Settings { Telling::Likely } else { Telling::Sure };
+fn word_behind(text: &[u8], name: Range<usize>, telling: NameStrength, source: TextKind) -> Option<Range<usize>> {
+    let least = if source == TextKind::Settings { NameStrength::Likely } else { NameStrength::Sure };
     if telling < least {
         return None;
     }
     let lead = line_before(text, name.start);
     let is_comment = lead.contains_str("# ") || lead.contains_str("// ");
     let is_quoted = !is_comment && is_in_string(lead);
-    if source == Source::Code && !is_comment && !is_quoted {
+    if source == TextKind::Code && !is_comment && !is_quoted {
         return None;
     }
     // Behind these stands something else.
@@ -121,7 +131,7 @@ fn word_behind(text: &[u8], name: Range<usize>, telling: Telling, source: Source
     });
     let is_commit = |word: &[u8]| word.iter().all(u8::is_ascii_hexdigit) && (word.len() <= 12 || word.len() == 40);
     let is_password = |word: &[u8]| {
-        let looks_so = looks_like_password(word) || (telling == Telling::Sure && is_weak_password(word));
+        let looks_so = looks_like_password(word) || (telling == NameStrength::Sure && is_weak_password(word));
         looks_so && is_name_byte(word[0]) && !is_commit(word)
     };
     // The first is what is left of the name's own word.

@@ -41,11 +41,11 @@ use place::run;
 pub use project::ProjectSecrets;
 
 /// How every mask starts.
-pub const PREFIX: &str = "AP_MASKED_";
+pub const MASK_PREFIX: &str = "AP_MASKED_";
 
 /// What a text is, which decides what counts as a value in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Source {
+pub enum TextKind {
     /// A whole file of a program.
     Code,
     /// A whole env, ini or YAML file, where a value without quotes runs to the end of its line.
@@ -60,7 +60,7 @@ pub enum Source {
     Excerpt,
 }
 
-impl Source {
+impl TextKind {
     pub fn of(path: &str) -> Self {
         match path {
             _ if files::is_translation(path) => Self::Translations,
@@ -97,7 +97,7 @@ impl<'a> Secrets<'a> {
     /// With the copies of the project's values that these files hold.
     pub fn in_project(project: &ProjectSecrets, files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let secrets = files.into_iter().flat_map(|(path, text)| {
-            let places = project.places(text, &[Source::of(path)]).into_iter().chain(project.places_in_output(text));
+            let places = project.places(text, &[TextKind::of(path)]).into_iter().chain(project.places_in_output(text));
             places.map(|secret| &text[secret])
         });
         Self { by_mask: secrets.map(|secret| (key::mask_of(secret), secret)).collect(), finder: OnceCell::new() }
@@ -130,7 +130,7 @@ fn replaced(text: &str, places: impl IntoIterator<Item = Range<usize>>, replace:
 
 /// Where masks stand in a text, also those that a model garbled, cut short or made up.
 pub fn masks_in(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    let stem = PREFIX.trim_end_matches('_');
+    let stem = MASK_PREFIX.trim_end_matches('_');
     let lowered = stem.to_ascii_lowercase();
     let starts = memmem::find_iter(text, stem).chain(memmem::find_iter(text, &lowered));
     let mut masks: Vec<_> = starts.filter_map(|start| mask_at(text, start..start + stem.len())).collect();

@@ -6,7 +6,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{File, Pack, Reason, Request, RowSet, Selection, Shown, line_hashes};
+use crate::context::{
+    File, Pack, PackRequest, Reason, RowSet, Seen, SeenFile, Selection, Shown, Visibility, line_hashes,
+};
 use crate::plan::ShownPart;
 use crate::syntax::Language;
 use crate::text::{Lines, Rows};
@@ -25,7 +27,7 @@ const MAX_VERSIONS: usize = 8;
 const MAX_AGE_SECONDS: u64 = 7 * 24 * 60 * 60;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Memory {
+pub struct ChatMemory {
     version: u32,
     /// Each pack starts a chat, unless it only brings the last one up to date.
     chat: u64,
@@ -38,7 +40,7 @@ pub struct Memory {
     /// The first line of the chat's latest task.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     task: Option<String>,
-    files: BTreeMap<String, Known>,
+    files: BTreeMap<String, KnownFile>,
     /// The files that hold the texts, by digest and size, the oldest first.
     stores: Vec<(u64, usize)>,
     /// Texts that are not saved yet.
@@ -46,35 +48,27 @@ pub struct Memory {
     fresh: Vec<u8>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) enum Sight {
-    Name,
-    Outline,
-    Parts,
-    Whole,
-}
-
 /// What a model knows of one file.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Known {
+pub struct KnownFile {
     /// How much the latest chat that heard of the file was shown.
-    pub(super) sight: Sight,
+    sight: Visibility,
     chat: u64,
     /// In seconds since 1970.
     at: u64,
     /// Of the text that the file had then.
-    pub(super) digest: u64,
+    digest: u64,
     /// That text, if it was left out and is kept.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    left_out: Option<Version>,
+    left_out: Option<KnownVersion>,
     /// The text that was last shown, and what the model's own patches made of it, the oldest first.
-    pub versions: Vec<Version>,
+    pub versions: Vec<KnownVersion>,
     /// The rows of the first version that were not shown.
     #[serde(default, skip_serializing_if = "RowSet::is_empty")]
     gaps: RowSet,
 }
 
-impl Known {
+impl KnownFile {
     /// What the model was shown of a file that has these lines now. If the old text is lost, nothing counts as shown.
     pub fn shown_part(&self, now: &Lines, state: State) -> ShownPart {
         match self.versions.first().and_then(|version| version.shown(state)) {
@@ -87,32 +81,26 @@ impl Known {
         !self.gaps.is_empty()
     }
 
-    /// The text that the file had at the last pack, with masks.
-    pub(super) fn packed_text(&self, state: State) -> Option<Vec<u8>> {
-        self.left_out.iter().chain(&self.versions).find(|version| version.digest == self.digest)?.shown(state)
+    fn as_seen(&self) -> SeenFile<'_> {
+        SeenFile { visibility: self.sight, digest: self.digest, gaps: &self.gaps }
     }
 
-    /// Those of the `count` rows of the packed text that its chat has not seen.
-    pub(super) fn unseen_rows(&self, count: usize) -> RowSet {
-        if self.sight < Sight::Parts { (0..count).into() } else { self.gaps.clone() }
-    }
-
-    fn versions_mut(&mut self) -> impl Iterator<Item = &mut Version> {
+    fn versions_mut(&mut self) -> impl Iterator<Item = &mut KnownVersion> {
         self.versions.iter_mut().chain(&mut self.left_out)
     }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Version {
+pub struct KnownVersion {
     digest: u64,
     /// It is kept as it was shown, with masks.
-    text: Option<Place>,
+    text: Option<StoredText>,
 }
 
 /// A text's store (none until it is saved), start and end.
-type Place = (Option<u64>, usize, usize);
+type StoredText = (Option<u64>, usize, usize);
 
-impl Version {
+impl KnownVersion {
     pub fn is(&self, text: &[u8]) -> bool {
         self.digest == xxh3_64(text)
     }
@@ -141,7 +129,7 @@ fn gaps(file: &File) -> RowSet {
     file.rows.complement(count).without(&file.seen_before)
 }
 
-impl Memory {
+impl ChatMemory {
     /// There is none before the first pack.
     pub fn load(state: State) -> Result<Option<Self>, Error> {
         let mut memory = state.read_json(&format!("{FOLDER}/{INDEX}"), FORMAT, |it: &Self| it.version)?;
@@ -177,7 +165,7 @@ impl Memory {
         &self.outline
     }
 
-    pub fn known(&self, path: &str) -> Option<&Known> {
+    pub fn known(&self, path: &str) -> Option<&KnownFile> {
         self.files.get(path)
     }
 
@@ -188,23 +176,18 @@ impl Memory {
         alike.filter(|path| matches!(path.as_bytes().get(folder.len()), None | Some(b'/')))
     }
 
-    /// The paths that the current chat has heard of.
-    pub(super) fn paths(&self) -> impl Iterator<Item = &String> {
-        self.files.iter().filter(|(_, known)| known.chat == self.chat).map(|(path, _)| path)
-    }
-
     /// What the current chat has heard of the file.
-    pub(super) fn known_to_chat(&self, path: &str) -> Option<&Known> {
+    fn known_to_chat(&self, path: &str) -> Option<&KnownFile> {
         self.known(path).filter(|known| known.chat == self.chat)
     }
 
     /// Whether the latest chat was shown only parts of the file.
     pub fn was_shown_in_part(&self, path: &str) -> bool {
-        self.known_to_chat(path).is_some_and(|known| known.sight == Sight::Parts)
+        self.known_to_chat(path).is_some_and(|known| known.sight == Visibility::Parts)
     }
 
     /// Takes in a pack that went out. It starts a chat, unless it only brings the last one up to date.
-    pub fn add_pack(&mut self, pack: &Pack, request: &Request) {
+    pub fn add_pack(&mut self, pack: &Pack, request: &PackRequest) {
         if request.seen.is_none() {
             self.chat += 1;
             // An answer from an earlier chat may still come.
@@ -242,32 +225,34 @@ impl Memory {
             return;
         }
         let lines = Lines::new(file.source().as_bytes().to_vec().into());
-        let unseen = match self.known_to_chat(&file.path).filter(|known| known.sight >= Sight::Parts) {
-            Some(known) if known.digest == file.digest => known.unseen_rows(lines.count()),
+        let unseen = match self.known_to_chat(&file.path).filter(|known| known.sight >= Visibility::Parts) {
+            Some(known) if known.digest == file.digest => known.as_seen().unseen_rows(lines.count()),
             // The model's own patches have made this text.
             Some(known) if known.versions.iter().any(|version| version.digest == file.digest) => {
                 known.shown_part(&lines, state).gaps.into_iter().filter(|_| known.has_gaps()).collect()
             }
             _ => (0..lines.count()).into(),
         };
-        self.add_shown(&File { seen_before: unseen.complement(lines.count()), ..file.clone() }, true);
+        let mut file = file.clone();
+        file.seen_before = unseen.complement(lines.count());
+        self.add_shown(&file, true);
     }
 
     fn add_shown(&mut self, file: &File, keeps_text: bool) {
         let (digest, gaps) = (file.digest, gaps(file));
-        let sight = if gaps.is_empty() { Sight::Whole } else { Sight::Parts };
-        let versions = vec![Version { digest, text: keeps_text.then(|| self.keep(file.source())).flatten() }];
-        let known = Known { sight, chat: self.chat, at: now(), digest, left_out: None, versions, gaps };
+        let sight = if gaps.is_empty() { Visibility::Whole } else { Visibility::Parts };
+        let versions = vec![KnownVersion { digest, text: keeps_text.then(|| self.keep(file.source())).flatten() }];
+        let known = KnownFile { sight, chat: self.chat, at: now(), digest, left_out: None, versions, gaps };
         self.files.insert(file.path.clone(), known);
     }
 
     /// What an earlier pack showed of the file stays known.
     fn add_named(&mut self, file: &File) {
-        let sight = if file.shown == Shown::Outline { Sight::Outline } else { Sight::Name };
+        let sight = if file.shown == Shown::Outline { Visibility::Outline } else { Visibility::Name };
         let earlier = self.files.remove(&file.path).filter(|known| !known.versions.is_empty());
         let (at, versions, gaps) =
             earlier.map_or((now(), Vec::new(), RowSet::default()), |it| (it.at, it.versions, it.gaps));
-        let known = Known { sight, chat: self.chat, at, digest: file.digest, left_out: None, versions, gaps };
+        let known = KnownFile { sight, chat: self.chat, at, digest: file.digest, left_out: None, versions, gaps };
         self.files.insert(file.path.clone(), known);
     }
 
@@ -278,17 +263,17 @@ impl Memory {
         for file in files {
             let Some(left) = room.checked_sub(file.source().len()) else { continue };
             room = left;
-            let version = Version { digest: file.digest, text: self.keep(file.source()) };
+            let version = KnownVersion { digest: file.digest, text: self.keep(file.source()) };
             self.files.entry(file.path.clone()).and_modify(|known| known.left_out = Some(version));
         }
     }
 
     /// Takes in a text that the model wrote itself, or was told.
     pub fn add_version(&mut self, path: &str, text: &[u8]) {
-        let shown = self.keep(&super::mask_file(path, &String::from_utf8_lossy(text)));
-        let version = Version { digest: xxh3_64(text), text: shown };
-        let known = self.files.entry(path.into()).or_insert(Known {
-            sight: Sight::Whole,
+        let shown = self.keep(&crate::secrets::mask_file(path, &String::from_utf8_lossy(text)));
+        let version = KnownVersion { digest: xxh3_64(text), text: shown };
+        let known = self.files.entry(path.into()).or_insert(KnownFile {
+            sight: Visibility::Whole,
             chat: self.chat,
             at: 0,
             digest: 0,
@@ -312,7 +297,7 @@ impl Memory {
         }
     }
 
-    fn keep(&mut self, shown: &str) -> Option<Place> {
+    fn keep(&mut self, shown: &str) -> Option<StoredText> {
         let (start, end) = (self.fresh.len(), self.fresh.len() + shown.len());
         (end <= MAX_PACK_BYTES).then(|| {
             self.fresh.extend(shown.as_bytes());
@@ -325,7 +310,7 @@ impl Memory {
         state.write(&store_name(fresh), &self.fresh)?;
         self.stores.retain(|&(digest, _)| digest != fresh);
         self.stores.push((fresh, self.fresh.len()));
-        let texts = self.files.values_mut().flat_map(Known::versions_mut).filter_map(|it| it.text.as_mut());
+        let texts = self.files.values_mut().flat_map(KnownFile::versions_mut).filter_map(|it| it.text.as_mut());
         let used: foldhash::HashSet<u64> = texts.map(|(store, ..)| *store.get_or_insert(fresh)).collect();
         self.stores.retain(|(digest, _)| used.contains(digest));
         while self.stores.iter().map(|(_, size)| size).sum::<usize>() > MAX_BYTES {
@@ -336,5 +321,24 @@ impl Memory {
         let kept: Vec<String> = self.stores.iter().map(|&(digest, _)| store_name(digest)).collect();
         let names = state.list(FOLDER)?.into_iter().filter(|name| name != INDEX).map(|name| format!("{FOLDER}/{name}"));
         names.filter(|name| !kept.contains(name)).try_for_each(|name| state.remove(&name))
+    }
+}
+
+impl Seen for ChatMemory {
+    fn selection(&self) -> Option<&Selection> {
+        self.selection.as_ref()
+    }
+
+    fn paths(&self) -> Vec<&str> {
+        self.files.iter().filter(|(_, known)| known.chat == self.chat).map(|(path, _)| path.as_str()).collect()
+    }
+
+    fn file(&self, path: &str) -> Option<SeenFile<'_>> {
+        self.known_to_chat(path).map(KnownFile::as_seen)
+    }
+
+    fn packed_text(&self, path: &str, state: State) -> Option<Vec<u8>> {
+        let known = self.known_to_chat(path)?;
+        known.left_out.iter().chain(&known.versions).find(|version| version.digest == known.digest)?.shown(state)
     }
 }

@@ -11,7 +11,7 @@ use super::stand_ins::{is_label, is_placeholder};
 
 /// Which argument, from 0, is the secret.
 #[derive(Clone, Copy)]
-enum Place {
+enum ArgumentPosition {
     At(usize),
     /// The one after the user's name, before which a handle may stand.
     AfterUser,
@@ -20,11 +20,11 @@ enum Place {
     /// What follows the colon in the first, which is `user:password`.
     AfterColon,
 }
-use Place::{AfterColon, AfterUser, At, Last};
+use ArgumentPosition::{AfterColon, AfterUser, At, Last};
 
 /// How the functions' names end, in lower case. The first that fits counts.
 #[rustfmt::skip]
-const CALLS: &[(&str, Place)] = &[
+const CALLS: &[(&str, ArgumentPosition)] = &[
     ("plainauth", At(2)), ("login", AfterUser), ("logon", AfterUser), ("auth", At(1)), ("auth=", At(1)),
     ("authentication", At(1)), ("auth.basic", At(1)), ("credential", At(1)), ("credentials", At(1)),
     ("credentials::new", At(1)), ("userpassword", At(1)), ("bind_s", At(1)), ("ldap_bind", At(2)),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use arboard::Clipboard;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::keyboard::{Keyboard, Typed};
+use super::keyboard::{KeyReader, Typed};
 use crate::cli::{Failure, clipboard, output};
 use crate::context::count_tokens;
 use crate::ops::{self, Input};
@@ -18,25 +18,25 @@ use crate::workspace::Workspace;
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 const OUTBOX: &str = "message.md";
 
-pub enum Event {
+pub enum UserEvent {
     /// One of those offered, or `q`.
     Key(char),
     Answer(Input),
 }
 
-pub struct Courier {
+pub struct Transport {
     clipboard: Option<Clipboard>,
     /// The hash of what the clipboard held at the last look. No more is kept of a text that is no answer.
     held: u64,
     sent: String,
 }
 
-impl Courier {
+impl Transport {
     /// What the clipboard holds now was not copied for this chat.
     pub fn new() -> Self {
-        let mut courier = Self { clipboard: Clipboard::new().ok(), held: 0, sent: String::new() };
-        courier.newly_copied();
-        courier
+        let mut transport = Self { clipboard: Clipboard::new().ok(), held: 0, sent: String::new() };
+        transport.newly_copied();
+        transport
     }
 
     pub fn waiting_line(&self) -> &'static str {
@@ -74,16 +74,16 @@ impl Courier {
     }
 
     /// Shows the line with the keys, and waits for one of them or for an answer.
-    pub fn wait(&mut self, workspace: &Workspace, line: &str, keys: &[(char, &str)]) -> Result<Event, Failure> {
+    pub fn wait(&mut self, workspace: &Workspace, line: &str, keys: &[(char, &str)]) -> Result<UserEvent, Failure> {
         let no_terminal = |error| Failure::environment("terminal", format_args!("cannot read the terminal: {error}"));
-        let mut keyboard = Keyboard::listen().map_err(no_terminal)?;
+        let mut keyboard = KeyReader::listen().map_err(no_terminal)?;
         let offers =
             keys.iter().map(|(key, meaning)| format!("  {} {meaning}", Paint::Note.on(format_args!("[{key}]"))));
         output::remark(&format!("{}{}\n", Paint::Strong.on(line), String::from_iter(offers)));
         let event = loop {
             let answer = match keyboard.next(LOOK_EVERY).map_err(no_terminal)? {
-                Typed::End | Typed::Key('q') => break Event::Key('q'),
-                Typed::Key(key) if keys.iter().any(|(offered, _)| *offered == key) => break Event::Key(key),
+                Typed::End | Typed::Key('q') => break UserEvent::Key('q'),
+                Typed::Key(key) if keys.iter().any(|(offered, _)| *offered == key) => break UserEvent::Key(key),
                 Typed::Paste(text) => as_answer(workspace, "the answer", &text).or_else(|| {
                     output::note("what you pasted holds no patch");
                     None
@@ -91,7 +91,7 @@ impl Courier {
                 _ => self.newly_copied().and_then(|text| as_answer(workspace, "the answer", &text)),
             };
             if let Some(answer) = answer {
-                break Event::Answer(answer);
+                break UserEvent::Answer(answer);
             }
         };
         drop(keyboard);

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::question::Keyboard;
 use super::{Failure, output, place};
-use crate::context::{Followup, Skipped};
-use crate::ops::{self, Job, Numbers, Pick, Selection};
+use crate::chat::{Followup, Skipped};
+use crate::ops::{self, EditSelection, Job, Numbers, Pick};
 use crate::patch::Patch;
 use crate::plan::{self, Options, Plan};
 use crate::report::{Ending, counted, diff, followup};
@@ -19,7 +19,7 @@ Ctrl-C      stop, and write nothing
 ";
 
 #[derive(Debug, Clone, Default, clap::Args)]
-pub struct Filter {
+pub struct FilterArgs {
     /// Take only these edits, by the numbers that `ap diff` shows, such as 1,3-5
     #[arg(long, value_name = "NUMBERS", value_delimiter = ',')]
     pick: Vec<Numbers>,
@@ -32,9 +32,9 @@ pub struct Filter {
 }
 
 #[derive(Debug, Clone, Default, clap::Args)]
-pub struct Choosing {
+pub struct PickArgs {
     #[command(flatten)]
-    filter: Filter,
+    filter: FilterArgs,
     /// Show each edit and ask
     #[arg(short, long)]
     pub interactive: bool,
@@ -50,7 +50,7 @@ pub struct Declined {
     chosen: Option<Pick>,
 }
 
-impl Filter {
+impl FilterArgs {
     pub fn is_set(&self) -> bool {
         !(self.pick.is_empty() && self.skip.is_empty() && self.only.is_empty())
     }
@@ -61,13 +61,13 @@ impl Filter {
         // The numbers of a patch that cannot be read mean nothing, and it is refused anyway.
         if patch.faults.is_empty() {
             options.skip =
-                Selection { pick: &self.pick, skip: &self.skip, only: &self.only }.left_out(patch, &whole)?;
+                EditSelection { pick: &self.pick, skip: &self.skip, only: &self.only }.left_out(patch, &whole)?;
         }
         Ok(whole)
     }
 }
 
-impl Choosing {
+impl PickArgs {
     /// As `-i`.
     pub fn one_by_one() -> Self {
         Self { interactive: true, ..Self::default() }
@@ -97,7 +97,9 @@ impl Choosing {
         let chosen = Pick::new(text, (1..=whole.edits.len()).filter(|number| !options.skip.contains(number)));
         let taken = chosen.taken_before(workspace.state(), &place::lock(workspace)?)?;
         let is_open = |edit: &&plan::Outcome| {
-            options.skip.contains(&edit.number) && edit.status != plan::Status::Done && !taken.contains(&edit.number)
+            options.skip.contains(&edit.number)
+                && edit.status != plan::EditStatus::Done
+                && !taken.contains(&edit.number)
         };
         let skipped = whole.edits.iter().filter(is_open).map(|edit| {
             let given = reasons.remove(&edit.number).filter(|reason| !reason.is_empty());
@@ -114,7 +116,7 @@ fn interview(
     job: Job<'_>,
     whole: &Plan,
 ) -> Result<BTreeMap<usize, String>, Failure> {
-    let open = whole.edits.iter().filter(|edit| edit.status != plan::Status::Done).map(|edit| edit.number);
+    let open = whole.edits.iter().filter(|edit| edit.status != plan::EditStatus::Done).map(|edit| edit.number);
     let mut open = open.filter(|number| !job.options.skip.contains(number));
     let (mut accepted, mut declined) = (BTreeSet::new(), BTreeMap::new());
     while let Some(number) = open.next() {

@@ -1,13 +1,13 @@
 //! The flags that say what an answer is to the kept patch.
 
 use super::Failure;
-use super::source::Source;
-use crate::ops::{Reading, Submission};
+use super::source::InputArgs;
+use crate::ops::{ReadOptions, Submission};
 use crate::plan::Options;
 use crate::workspace::Workspace;
 
 #[derive(Debug, Clone, Default, clap::Args)]
-pub struct Amending {
+pub struct AmendArgs {
     /// Take the patch that was last refused, was cut off or failed its check
     #[arg(long, conflicts_with_all = ["patch", "paste", "amend", "alone"])]
     pub last: bool,
@@ -19,13 +19,18 @@ pub struct Amending {
     alone: bool,
 }
 
-impl Amending {
-    pub fn submission(&self, source: &Source, workspace: &Workspace, options: &Options) -> Result<Submission, Failure> {
+impl AmendArgs {
+    pub fn submission(
+        &self,
+        source: &InputArgs,
+        workspace: &Workspace,
+        options: &Options,
+    ) -> Result<Submission, Failure> {
         if self.last {
             return last(workspace);
         }
         let amends = (self.amend || self.alone).then_some(self.amend);
-        let reading = Reading { format: source.format(), needs_end: source.paste, amends };
+        let reading = ReadOptions { format: source.format(), needs_end: source.paste, amends };
         Ok(Submission::new(workspace, source.input()?, reading, options)?)
     }
 }

@@ -56,7 +56,7 @@ const PUBLIC_WORDS: &[&str] = &[
 
 /// The surer the name, the less its value has to look like a secret.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Telling {
+pub enum NameStrength {
     No,
     /// `sortKey`, `token_id`: only a generated value is secret.
     Faint,
@@ -70,14 +70,16 @@ pub fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
 }
 
-pub fn telling(name: &[u8]) -> Telling {
+pub fn telling(name: &[u8]) -> NameStrength {
     // Most names that hold a hint are these.
     if matches!(name, b"key" | b"keys" | b"author" | b"authors" | b"keyword" | b"keywords") {
-        return Telling::No;
+        return NameStrength::No;
     }
     let mut words = words(name);
     words.pop_if(|last| STAGES.contains(&last.as_str()));
-    let (Some(first), Some(last), letters) = (words.first(), words.last(), words.concat()) else { return Telling::No };
+    let (Some(first), Some(last), letters) = (words.first(), words.last(), words.concat()) else {
+        return NameStrength::No;
+    };
     let is_sure = SURE_WORDS.contains(&last.as_str()) || SURE_ENDINGS.iter().any(|ending| letters.ends_with(ending));
     let is_likely = LIKELY_PARTS.iter().any(|part| letters.contains(part))
         || words.iter().any(|word| LIKELY_WORDS.contains(&word.as_str()) || word.ends_with("token"))
@@ -85,16 +87,16 @@ pub fn telling(name: &[u8]) -> Telling {
     let is_key =
         letters.ends_with("key") && letters != "key" && !["pub", "cache"].iter().any(|it| letters.contains(it));
     if !(is_sure || is_likely) {
-        return if is_key || last == "tokens" { Telling::Faint } else { Telling::No };
+        return if is_key || last == "tokens" { NameStrength::Faint } else { NameStrength::No };
     }
     // In Kubernetes these name a Secret.
     let refers = ["existing", "pullsecret", "tlssecret"].iter().any(|part| letters.contains(part));
     if refers || ENDINGS_OF_OTHER_THINGS.contains(&last.as_str()) {
-        Telling::Faint
+        NameStrength::Faint
     } else if is_sure && !OPENERS_OF_OTHER_THINGS.contains(&first.as_str()) {
-        Telling::Sure
+        NameStrength::Sure
     } else {
-        Telling::Likely
+        NameStrength::Likely
     }
 }
 

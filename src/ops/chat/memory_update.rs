@@ -2,30 +2,30 @@
 
 use bytes::Bytes;
 
-use crate::context::Memory;
+use crate::chat::ChatMemory;
 use crate::plan::RelPath;
 use crate::workspace::{Error, Workspace};
 
 /// What a model takes to have become of a file, once its patch is applied.
-pub struct Lesson {
+pub struct MemoryUpdate {
     pub(super) from: Option<RelPath>,
     pub(super) to: Option<RelPath>,
     pub(super) text: Option<Bytes>,
 }
 
-impl Lesson {
+impl MemoryUpdate {
     pub(super) fn teaches(&self) -> bool {
         self.text.is_some() || (self.from.is_some() && self.from != self.to)
     }
 }
 
 /// Without this, a model's own earlier edit would count as lines that it never saw.
-pub fn learn(workspace: &Workspace, lessons: &[Lesson]) -> Result<(), Error> {
+pub fn learn(workspace: &Workspace, lessons: &[MemoryUpdate]) -> Result<(), Error> {
     if lessons.is_empty() {
         return Ok(());
     }
-    let Some(mut memory) = Memory::load(workspace.state())? else { return Ok(()) };
-    for Lesson { from, to, text } in lessons {
+    let Some(mut memory) = ChatMemory::load(workspace.state())? else { return Ok(()) };
+    for MemoryUpdate { from, to, text } in lessons {
         if let Some(from) = from.as_ref().filter(|_| from != to) {
             memory.moved(from.as_str(), to.as_ref().map(RelPath::as_str));
         }

@@ -1,15 +1,15 @@
 //! One answer: show it, check it, and do what the user's key says.
 
-use super::courier::Event;
-use super::{Session, ask_for_words};
-use crate::cli::choosing::{Choosing, Declined};
-use crate::cli::guarding::Guarding;
+use super::transport::UserEvent;
+use super::{ChatSession, ask_for_words};
+use crate::chat::Followup;
+use crate::cli::guards::GuardSettings;
+use crate::cli::pick::{Declined, PickArgs};
 use crate::cli::question::Keyboard;
-use crate::cli::review::Editing;
-use crate::cli::telling::Telling;
+use crate::cli::report::ReportArgs;
+use crate::cli::review::AnswerEditor;
 use crate::cli::{Failure, output, place};
-use crate::context::Followup;
-use crate::ops::{self, Input, Job, Prepared, Setback, Submission};
+use crate::ops::{self, Input, Job, KeepReason, Prepared, Submission};
 use crate::plan::Plan;
 use crate::report::{Ending, Paint, counted, diff, visible};
 use crate::workspace::Workspace;
@@ -17,29 +17,29 @@ use crate::workspace::Workspace;
 const FITS: [(char, &str); 6] =
     [('y', "apply"), ('c', "and commit"), ('p', "pick"), ('e', "edit"), ('m', "ask for more"), ('n', "no")];
 
-pub enum Next {
+pub enum NextStep {
     Wait,
     Take(Input),
     Quit,
 }
 
-pub struct Round<'a> {
-    session: &'a mut Session,
+pub struct AnswerReview<'a> {
+    session: &'a mut ChatSession,
     submission: &'a Submission,
     job: Job<'a>,
     prepared: Prepared<'a>,
     diff: String,
 }
 
-impl Round<'_> {
-    pub fn run(session: &mut Session, submission: &Submission) -> Result<Next, Failure> {
+impl AnswerReview<'_> {
+    pub fn run(session: &mut ChatSession, submission: &Submission) -> Result<NextStep, Failure> {
         let (patch, options) = (submission.patch(), session.options.clone());
         let job = Job { text: &submission.input.text, patch: &patch, options: &options, partial: false };
         let prepared = job.prepare(&session.workspace, &place::lock(&session.workspace)?)?;
         let diff = diff_of(&session.workspace, &prepared.plan)?;
-        let mut round = Round { session, submission, job, prepared, diff };
+        let mut round = AnswerReview { session, submission, job, prepared, diff };
         if round.prepared.ending() != Ending::WouldApply {
-            return round.conclude(&Guarding::default());
+            return round.conclude(&GuardSettings::default());
         }
         round.show()?;
         if round.session.yes {
@@ -57,25 +57,25 @@ impl Round<'_> {
         output::print(&format!("{title}{changes}\n{}", summary.trim_end_matches(&findings.last_line())))
     }
 
-    fn ask(&mut self, guarding: &Guarding) -> Result<Next, Failure> {
+    fn ask(&mut self, guarding: &GuardSettings) -> Result<NextStep, Failure> {
         let question = format!("Apply {}?", counted(self.job.patch.edits().count(), "edit"));
         loop {
-            let tried = match self.session.courier.wait(&self.session.workspace, &question, &FITS)? {
-                Event::Key('y') => return self.accept(guarding),
-                Event::Key('c') => return self.accept(&guarding.clone().committing()),
-                Event::Key('p') => self.pick(),
-                Event::Key('e') => self.edit(),
-                Event::Key('m') => match ask_for_words() {
+            let tried = match self.session.transport.wait(&self.session.workspace, &question, &FITS)? {
+                UserEvent::Key('y') => return self.accept(guarding),
+                UserEvent::Key('c') => return self.accept(&guarding.clone().committing()),
+                UserEvent::Key('p') => self.pick(),
+                UserEvent::Key('e') => self.edit(),
+                UserEvent::Key('m') => match ask_for_words() {
                     Some(wish) => {
                         Followup::Wish(&wish).record(self.session.workspace.state())?;
-                        return self.keep(Setback::NotEnough, Next::Wait);
+                        return self.keep(KeepReason::NotEnough, NextStep::Wait);
                     }
                     None => continue,
                 },
-                Event::Key('n') => return self.keep(Setback::Declined, Next::Wait),
-                Event::Key(_) => return self.keep(Setback::Declined, Next::Quit),
+                UserEvent::Key('n') => return self.keep(KeepReason::Declined, NextStep::Wait),
+                UserEvent::Key(_) => return self.keep(KeepReason::Declined, NextStep::Quit),
                 // The user has asked for more in the chat itself.
-                Event::Answer(answer) => return self.keep(Setback::NotEnough, Next::Take(answer)),
+                UserEvent::Answer(answer) => return self.keep(KeepReason::NotEnough, NextStep::Take(answer)),
             };
             match tried {
                 Err(failure) if matches!(failure.code, "declined" | "no-answer" | "no-editor") => _ = failure.print(),
@@ -84,14 +84,14 @@ impl Round<'_> {
         }
     }
 
-    fn keep(&self, setback: Setback, next: Next) -> Result<Next, Failure> {
+    fn keep(&self, setback: KeepReason, next: NextStep) -> Result<NextStep, Failure> {
         let workspace = &self.session.workspace;
         self.prepared.keep(setback, workspace, &place::lock(workspace)?)?;
         Ok(next)
     }
 
     /// Plans anew, since a check gives the files new times. Only what was shown and checked is written.
-    fn accept(&mut self, guarding: &Guarding) -> Result<Next, Failure> {
+    fn accept(&mut self, guarding: &GuardSettings) -> Result<NextStep, Failure> {
         let workspace = &self.session.workspace;
         let now = self.job.prepare(workspace, &place::lock(workspace)?)?;
         let old_bytes =
@@ -100,37 +100,42 @@ impl Round<'_> {
             return self.write(&now, &Declined::default(), guarding);
         }
         output::note("the files have changed since the diff was shown, so nothing was written yet");
-        Round::run(self.session, self.submission)
+        AnswerReview::run(self.session, self.submission)
     }
 
-    fn conclude(&self, guarding: &Guarding) -> Result<Next, Failure> {
+    fn conclude(&self, guarding: &GuardSettings) -> Result<NextStep, Failure> {
         self.write(&self.prepared, &Declined::default(), guarding)
     }
 
-    fn write(&self, prepared: &Prepared<'_>, declined: &Declined, guarding: &Guarding) -> Result<Next, Failure> {
+    fn write(
+        &self,
+        prepared: &Prepared<'_>,
+        declined: &Declined,
+        guarding: &GuardSettings,
+    ) -> Result<NextStep, Failure> {
         let (ending, guarded) = guarding.conclude(prepared, declined, &self.session.workspace)?;
         if !prepared.patch().only_asks() {
-            guarded.tell(&Telling::new(false), &prepared.findings(&self.submission.input.name, ending))?;
+            guarded.tell(&ReportArgs::new(false), &prepared.findings(&self.submission.input.name, ending))?;
         }
         for ask in &self.job.patch.asks {
             output::remark(&format!("The model asks: {} {}\n", ask.keyword(), visible(ask.value())));
         }
-        declined.record(&self.session.workspace, ending, true).map(|()| Next::Wait)
+        declined.record(&self.session.workspace, ending, true).map(|()| NextStep::Wait)
     }
 
     /// A part of the patch is checked anew.
-    fn pick(&self) -> Result<Next, Failure> {
+    fn pick(&self) -> Result<NextStep, Failure> {
         let (workspace, mut options) = (&self.session.workspace, self.job.options.clone());
         let Job { text, patch, .. } = self.job;
-        let declined = Choosing::one_by_one().choose(workspace, &Keyboard::standard, text, patch, &mut options)?;
+        let declined = PickArgs::one_by_one().choose(workspace, &Keyboard::standard, text, patch, &mut options)?;
         let prepared = Job { options: &options, ..self.job }.prepare(workspace, &place::lock(workspace)?)?;
         self.write(&prepared, &declined, &self.session.guarding)
     }
 
-    fn edit(&self) -> Result<Next, Failure> {
-        let Session { workspace, options, guarding, .. } = &*self.session;
-        let editing = Editing { workspace, options, guarding, submission: self.submission, yes: false };
-        editing.run(Keyboard::standard()).map(|_| Next::Wait)
+    fn edit(&self) -> Result<NextStep, Failure> {
+        let ChatSession { workspace, options, guarding, .. } = &*self.session;
+        let editing = AnswerEditor { workspace, options, guarding, submission: self.submission, yes: false };
+        editing.run(Keyboard::standard()).map(|_| NextStep::Wait)
     }
 }
 

@@ -6,7 +6,7 @@ use super::{Failure, Status, output};
 use crate::report::{Ending, Findings};
 
 #[derive(Debug, Clone, Default, clap::Args)]
-pub struct Telling {
+pub struct ReportArgs {
     /// Print the result as JSON
     #[arg(long, alias = "json-report")]
     pub json: bool,
@@ -21,7 +21,7 @@ pub struct Telling {
     pub quiet: bool,
 }
 
-impl Telling {
+impl ReportArgs {
     /// For a command that does not take all of these flags.
     pub fn new(json: bool) -> Self {
         Self { json, verbose: false, explain: false, quiet: false }

@@ -74,7 +74,7 @@ pub fn is_placeholder(value: &[u8]) -> bool {
         [b'$', name @ ..] if is_variable(name) => true,
         [first, rest @ ..] => {
             (b"*xX.-#0".contains(first) && rest.iter().all(|byte| byte == first))
-                || holds(&[super::PREFIX])
+                || holds(&[super::MASK_PREFIX])
                 // A generated key can hold these by chance.
                 || (holds(&["${", "{{", "#{", "{%", "<%", "..."]) && !is_noise(value))
                 || (holds(&["$(", "%(", "%s"]) && !looks_random(value) && !is_noise(value))

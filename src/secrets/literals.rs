@@ -7,7 +7,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::looks::{is_strong_password, is_weak_password, looks_like_key, looks_like_password, looks_made_up};
-use super::names::{Telling, heads_secrets, is_name_byte, is_neutral, is_public, telling, uses_a_secret, words};
+use super::names::{NameStrength, heads_secrets, is_name_byte, is_neutral, is_public, telling, uses_a_secret, words};
 use super::place::{REACH, blanks, depth, last_name, line_around, line_before, lines_above, run};
 use super::stand_ins::is_placeholder;
 
@@ -72,10 +72,10 @@ fn is_secret(text: &[u8], string: Range<usize>, value: &[u8]) -> bool {
     let is_weak = !looks_like_password(value);
     let is_telling = !is_weak && (looks_made_up(value) || looks_like_key(value));
     let tells = |name: &[u8]| match telling(name) {
-        Telling::Sure => true,
+        NameStrength::Sure => true,
         // Settings and comments speak of tokens and connections on lines that hold many other words.
         _ if !is_quoted && !is_telling => false,
-        Telling::Likely => !is_weak,
+        NameStrength::Likely => !is_weak,
         // A key may be that of an entry, unless the string is a telling one or is made bytes.
         _ if is_key(name) && (is_telling || (!is_weak && is_made_bytes(text, &string))) => !names().any(is_public),
         _ => uses_a_secret(name) && (!is_weak || follows_string(lead)),
@@ -88,7 +88,7 @@ fn is_secret(text: &[u8], string: Range<usize>, value: &[u8]) -> bool {
         // In `login(password=typed, host="db2024")` the string is the host's.
         (Some(owner), _) if !is_neutral(owner) && !lead.ends_with(b"key=") => {
             let is_under_heading = || is_telling && !is_public(owner) && heading(text, string.start).is_some_and(heads);
-            (!is_weak && telling(owner) >= Telling::Likely) || is_under_heading()
+            (!is_weak && telling(owner) >= NameStrength::Likely) || is_under_heading()
         }
         _ if names().any(tells) => true,
         _ if is_weak => false,
@@ -140,7 +140,7 @@ fn follows_string(lead: &[u8]) -> bool {
 
 /// Whether the line opens a block of secrets.
 fn heads(line: &[u8]) -> bool {
-    line.split(|&byte| !is_name_byte(byte)).any(|name| heads_secrets(name) || telling(name) == Telling::Sure)
+    line.split(|&byte| !is_name_byte(byte)).any(|name| heads_secrets(name) || telling(name) == NameStrength::Sure)
         && !line.contains(&b'(')
 }
 
