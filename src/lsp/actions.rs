@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use lsp_types::{CodeAction, CodeActionKind, CodeActionOrCommand, Command, TextEdit, Url, WorkspaceEdit};
+use gen_lsp_types::{CodeAction, CodeActionKind, CodeActionResponse, Command, TextEdit, Uri, WorkspaceEdit};
 use serde::{Deserialize, Serialize};
 
 use super::complete::id_above;
-use super::document::{DocumentSketch, OpenDocument, touches};
+use super::document::{OpenDocument, Trial, touches};
 use crate::ops::{Job, settle_commit, untested_note};
 use crate::patch::{self, Action, Edit, Format, Locator, Patch, Span};
-use crate::plan::{Cause, EditStatus, Options, Outcome, Refusal};
+use crate::plan::{Cause, EditStatus, Options, Outcome, Plan, Refusal, RelPath};
 use crate::syntax::{self, BlockKind, Language};
 use crate::text::{Lines, Rows, indent, is_blank, trim};
-use crate::workspace::Error;
+use crate::workspace::{Error, Workspace};
 
 pub const APPLY: &str = "ap.apply";
 
@@ -24,11 +24,19 @@ const ANCHOR_TRIES: usize = 3;
 
 /// The argument of [`APPLY`].
 #[derive(Serialize, Deserialize)]
-pub struct ApplyChoice {
-    pub uri: Url,
+pub struct ApplyArguments {
+    pub uri: Uri,
     /// Numbers mean other edits in another version.
     pub version: i32,
     pub edits: Vec<usize>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum NotApplied {
+    #[error("{0} has unsaved changes. Save it, and apply again. Nothing was written.")]
+    Unsaved(RelPath),
+    #[error(transparent)]
+    Workspace(#[from] Error),
 }
 
 /// The edit under the cursor.
@@ -40,7 +48,7 @@ struct Subject<'a> {
     edit: &'a Edit<'a>,
 }
 
-pub fn at(document: &OpenDocument, at: usize) -> Vec<CodeActionOrCommand> {
+pub fn at(document: &OpenDocument, at: usize) -> Vec<CodeActionResponse> {
     let (patch, line) = (document.patch(), document.line_at(at));
     let mut actions = Vec::new();
     let mut choices = Vec::new();
@@ -58,16 +66,16 @@ pub fn at(document: &OpenDocument, at: usize) -> Vec<CodeActionOrCommand> {
     }
     choices.push(("Apply the whole patch".into(), patch.edits().map(|(number, ..)| number).collect()));
     let commands = choices.into_iter().filter(|_| patch.faults.is_empty()).map(|(title, edits)| {
-        let choice = ApplyChoice { uri: document.uri.clone(), version: document.version, edits };
-        Command::new(title, APPLY.into(), Some(vec![serde_json::json!(choice)])).into()
+        let choice = ApplyArguments { uri: document.uri.clone(), version: document.version, edits };
+        Command { title, command: APPLY.into(), arguments: Some(vec![serde_json::json!(choice)]), tooltip: None }.into()
     });
-    actions.into_iter().map(CodeActionOrCommand::from).chain(commands).collect()
+    actions.into_iter().map(CodeActionResponse::from).chain(commands).collect()
 }
 
 /// Writes through the journal, as `ap apply` does. Gives what to tell the user.
 pub fn apply(document: &OpenDocument, edits: &[usize]) -> Result<String, String> {
-    let run = || -> Result<_, Error> {
-        let (workspace, patch) = (document.workspace()?, document.patch());
+    let run = || -> Result<_, NotApplied> {
+        let (workspace, patch) = (document.saved_workspace()?, document.patch());
         // Where this fails, the next run that commits tries again.
         let settled = settle_commit(&workspace, None).ok().flatten();
         let note = settled.map_or_else(String::new, |settled| format!("Note: {settled}. "));
@@ -75,7 +83,8 @@ pub fn apply(document: &OpenDocument, edits: &[usize]) -> Result<String, String>
         edits.iter().for_each(|number| _ = skip.remove(number));
         let options = Options { skip, ..document.options(&workspace) };
         let job = Job { text: &document.text, patch: &patch, options: &options, partial: false };
-        let (prepared, ending) = job.run(&workspace, &workspace.lock()?, |_| Ok::<_, Error>(true))?;
+        let (prepared, ending) =
+            job.run(&workspace, &workspace.lock()?, |plan| require_saved(document, &workspace, plan))?;
         let told = prepared.findings("", ending).last_line();
         let untested = untested_note(workspace.root(), ending).map_or_else(String::new, |note| format!(" {note}"));
         let told = format!("{note}{}{untested}", anstream::adapter::strip_str(told.trim_end()));
@@ -88,6 +97,16 @@ pub fn apply(document: &OpenDocument, edits: &[usize]) -> Result<String, String>
     run().unwrap_or_else(|error| Err(error.to_string()))
 }
 
+/// A write under an unsaved buffer would leave the user to choose between the patch and their own edits.
+fn require_saved(document: &OpenDocument, workspace: &Workspace, plan: &Plan) -> Result<bool, NotApplied> {
+    let chosen = plan.edits.iter().filter(|edit| edit.status != EditStatus::Skipped);
+    let paths: Vec<_> = chosen.filter_map(|edit| edit.path.as_ref()).chain(plan.changes.paths()).collect();
+    match document.unsaved_among(workspace, &paths) {
+        Some(path) => Err(NotApplied::Unsaved(path)),
+        None => Ok(true),
+    }
+}
+
 fn comment_marks(patch: &Patch<'_>, edit: &Span) -> Vec<(Span, String)> {
     let [first, end] = [edit.start, edit.end].map(|at| patch.directives.partition_point(|it| it.start < at));
     patch.directives[first..end].iter().map(|directive| (directive.start..directive.start, "# ".into())).collect()
@@ -95,14 +114,14 @@ fn comment_marks(patch: &Patch<'_>, edit: &Span) -> Vec<(Span, String)> {
 
 fn changing(document: &OpenDocument, changes: Vec<(Span, String)>) -> WorkspaceEdit {
     let edits = changes.into_iter().map(|(span, text)| TextEdit::new(document.range(&span), text));
-    WorkspaceEdit::new([(document.uri.clone(), edits.collect())].into())
+    WorkspaceEdit { changes: Some([(document.uri.clone(), edits.collect())].into()), ..WorkspaceEdit::default() }
 }
 
 impl Subject<'_> {
     fn corrections(&self) -> Option<Vec<CodeAction>> {
-        let sketch = self.document.sketch(self.patch, None)?;
-        let refusal = sketch.plan.refusals.iter().find(|refusal| refusal.edit == Some(self.number))?;
-        let lines = sketch.lines_of(self.number)?;
+        let trial = self.document.trial(self.patch, None)?;
+        let refusal = trial.plan.refusals.iter().find(|refusal| refusal.edit == Some(self.number))?;
+        let lines = trial.lines_of(self.number)?;
         let places = refusal.excerpts.iter().map(|excerpt| &excerpt.focus).filter(|rows| rows.end <= lines.count());
         let corrections = places.filter_map(|rows| match refusal.cause {
             Cause::NotFound(_) => self.take_nearest(refusal, &lines, rows),
@@ -165,14 +184,14 @@ impl Subject<'_> {
         }
         let earlier = patch.edits().take(self.number).filter(|(_, file, _)| file.path == self.path).count();
         patch.files.retain(|file| file.path == self.path);
-        let DocumentSketch { plan, .. } = self.document.sketch(&patch, None)?;
+        let Trial { plan, .. } = self.document.trial(&patch, None)?;
         let causes = plan.refusals.into_iter().filter(|refusal| refusal.edit == Some(earlier)).map(|it| it.cause);
         Some((plan.edits.into_iter().nth(earlier - 1)?, causes.collect()))
     }
 
     fn action(&self, title: String, changes: Vec<(Span, String)>) -> CodeAction {
         let edit = changing(self.document, changes);
-        CodeAction { title, kind: Some(CodeActionKind::QUICKFIX), edit: Some(edit), ..CodeAction::default() }
+        CodeAction { title, kind: Some(CodeActionKind::QuickFix), edit: Some(edit), ..CodeAction::default() }
     }
 }
 

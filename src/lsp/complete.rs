@@ -1,6 +1,6 @@
 //! Directives with the patch's ID, and paths.
 
-use lsp_types::{CompletionItem, CompletionItemKind as Kind, TextEdit};
+use gen_lsp_types::{CompletionItem, CompletionItemKind as Kind, TextEdit};
 
 use super::document::OpenDocument;
 use crate::patch::{Patch, Span};
@@ -72,7 +72,7 @@ fn directives(document: &OpenDocument, typed: &Span, id: &str, known: &[(&str, &
             detail: Some(detail.into()),
             filter_text: Some(filter.into()),
             sort_text: Some(format!("{order:02}")),
-            ..item(document, typed, keyword.into(), whole.clone(), Kind::KEYWORD)
+            ..item(document, typed, keyword.into(), whole.clone(), Kind::Keyword)
         })
     });
     items.collect()
@@ -90,7 +90,7 @@ fn paths(document: &OpenDocument, typed: &Span) -> Option<Vec<CompletionItem>> {
     }
     let entries = folder.read_dir().ok()?.flatten().filter_map(|entry| {
         let label = entry.file_name().into_string().ok().filter(|label| RelPath::new(label).is_ok())?;
-        let (label, kind) = if entry.path().is_dir() { (label + "/", Kind::FOLDER) } else { (label, Kind::FILE) };
+        let (label, kind) = if entry.path().is_dir() { (label + "/", Kind::Folder) } else { (label, Kind::File) };
         Some(item(document, &name, label.clone(), label, kind))
     });
     Some(entries.collect())

@@ -1,8 +1,6 @@
 //! A patch's faults, slips, refusals and repairs as diagnostics.
 
-use lsp_types::{
-    Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity as Severity, DiagnosticTag, NumberOrString,
-};
+use gen_lsp_types::{Code, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity as Severity, DiagnosticTag};
 
 use super::document::{OpenDocument, location};
 use crate::ops::{self, Job};
@@ -18,14 +16,14 @@ pub fn diagnostics(document: &OpenDocument, verifies: bool) -> Vec<Diagnostic> {
         std::mem::take(&mut patch.faults).iter().filter(|it| it.kind != FaultKind::NoEdit || !document.text.is_empty())
     {
         let message = format!("{}\n{}", fault.kind, fault.kind.help());
-        all.push(diagnostic(document, &fault.span, Severity::ERROR, fault.kind.code(), message));
+        all.push(diagnostic(document, &fault.span, Severity::Error, fault.kind.code(), message));
     }
     for slip in &patch.slips {
-        all.push(diagnostic(document, &slip.span, Severity::HINT, slip.kind.code(), slip.kind.to_string()));
+        all.push(diagnostic(document, &slip.span, Severity::Hint, slip.kind.code(), slip.kind.to_string()));
     }
     match against_files(document, &patch, verifies) {
         Ok(found) => all.extend(found),
-        Err(error) => all.push(diagnostic(document, &(0..0), Severity::ERROR, error.code(), error.to_string())),
+        Err(error) => all.push(diagnostic(document, &(0..0), Severity::Error, error.code(), error.to_string())),
     }
     all
 }
@@ -43,19 +41,19 @@ fn against_files(document: &OpenDocument, patch: &Patch<'_>, verifies: bool) -> 
     if let Some(number) = recorded {
         let message = format!("this patch is applied already, as number {number} of `ap log`");
         let first = patch.directives.first().cloned().unwrap_or_default();
-        return Ok(vec![diagnostic(document, &first, Severity::HINT, "applied-already", message)]);
+        return Ok(vec![diagnostic(document, &first, Severity::Hint, "applied-already", message)]);
     }
     let refusals = plan.refusals.iter().filter(|it| !matches!(it.cause, Cause::Unreadable(_)));
     let mut all: Vec<_> = refusals.map(|refusal| refused(document, &workspace, &plan, refusal)).collect();
     for edit in &plan.edits {
         for repair in &edit.repairs {
             let action = document.line_at(edit.span.start);
-            all.push(diagnostic(document, &action, Severity::WARNING, repair.code(), format!("repaired: {repair}")));
+            all.push(diagnostic(document, &action, Severity::Warning, repair.code(), format!("repaired: {repair}")));
         }
         if edit.status == EditStatus::Done {
             let message = "this edit is applied already".into();
-            let done = diagnostic(document, &edit.span, Severity::HINT, "applied-already", message);
-            all.push(Diagnostic { tags: Some(vec![DiagnosticTag::UNNECESSARY]), ..done });
+            let done = diagnostic(document, &edit.span, Severity::Hint, "applied-already", message);
+            all.push(Diagnostic { tags: Some(vec![DiagnosticTag::Unnecessary]), ..done });
         }
     }
     Ok(all)
@@ -71,11 +69,17 @@ fn refused(document: &OpenDocument, workspace: &Workspace, plan: &Plan, refusal:
         })
     });
     let message = format!("{}\n{}", refusal.cause, refusal.cause.help());
-    let plain = diagnostic(document, &refusal.span, Severity::ERROR, refusal.cause.code(), message);
+    let plain = diagnostic(document, &refusal.span, Severity::Error, refusal.cause.code(), message);
     Diagnostic { related_information: Some(related.collect()), ..plain }
 }
 
 fn diagnostic(document: &OpenDocument, span: &Span, severity: Severity, code: &str, message: String) -> Diagnostic {
-    let code = Some(NumberOrString::String(code.into()));
-    Diagnostic::new(document.range(span), Some(severity), code, Some("ap".into()), message, None, None)
+    Diagnostic {
+        range: document.range(span),
+        severity: Some(severity),
+        code: Some(Code::String(code.into())),
+        source: Some("ap".into()),
+        message: message.into(),
+        ..Diagnostic::default()
+    }
 }

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use lsp_types::{InitializeParams, Position, Range, Url};
+use gen_lsp_types::{InitializeParams, Position, Range, Uri, WorkspaceFolders};
 
+use super::buffers::{UnsavedBuffers, real_path};
 use crate::ops;
 use crate::patch::{self, Patch, Span};
 use crate::plan::{Options, Plan, RelPath};
@@ -18,18 +19,18 @@ pub struct Roots {
 
 impl Roots {
     pub fn new(dir: Option<PathBuf>, editor: &InitializeParams) -> Self {
+        let folders = match &editor.workspace_folders_initialize_params.workspace_folders {
+            Some(WorkspaceFolders::WorkspaceFolderList(folders)) => &folders[..],
+            _ => &[],
+        };
         #[expect(deprecated, reason = "some editors send only this")]
-        let uris = editor.workspace_folders.iter().flatten().map(|folder| &folder.uri).chain(&editor.root_uri);
+        let uris = folders.iter().map(|folder| &folder.uri).chain(&editor.root_uri);
         Self { dir, folders: uris.filter_map(real_path).collect() }
     }
 }
 
-fn real_path(uri: &Url) -> Option<PathBuf> {
-    dunce::canonicalize(uri.to_file_path().ok()?).ok()
-}
-
 pub struct OpenDocument {
-    pub uri: Url,
+    pub uri: Uri,
     pub version: i32,
     pub text: String,
     lines: Lines,
@@ -38,25 +39,40 @@ pub struct OpenDocument {
     current: PathBuf,
     /// The patch's own folder, if the editor has it open.
     beside: Option<PathBuf>,
+    buffers: UnsavedBuffers,
 }
 
 impl OpenDocument {
-    pub fn new(uri: Url, version: i32, text: String, roots: &Roots) -> Self {
+    pub fn new(uri: Uri, version: i32, text: String, roots: &Roots, buffers: UnsavedBuffers) -> Self {
         let beside = uri.join(".").ok().as_ref().and_then(real_path);
         let around = roots.folders.iter().find(|folder| beside.as_ref().is_some_and(|it| it.starts_with(folder)));
         // A patch in some folder for downloads is still about the open project.
         let current = around.or(roots.folders.first()).cloned().unwrap_or_else(|| ".".into());
         let beside = beside.filter(|_| around.is_some() || roots.folders.is_empty());
         let lines = Lines::new(text.clone().into());
-        Self { uri, version, text, lines, dir: roots.dir.clone(), current, beside }
+        Self { uri, version, text, lines, dir: roots.dir.clone(), current, beside, buffers }
     }
 
+    /// The project as the editor shows it.
     pub fn workspace(&self) -> Result<Workspace, Error> {
+        let saved = self.saved_workspace()?;
+        let unsaved = self.buffers.below(saved.root());
+        Ok(saved.with_unsaved(unsaved))
+    }
+
+    /// The project as it is on disk.
+    pub fn saved_workspace(&self) -> Result<Workspace, Error> {
         let is_marked = |own: &Workspace| [".git", ".ap"].iter().any(|mark| own.root().join(mark).exists());
         let own = self.beside.as_ref().filter(|_| self.dir.is_none()).and_then(|it| Workspace::find(None, it).ok());
         let dir = self.dir.as_deref();
         own.filter(is_marked)
             .map_or_else(|| Workspace::find(dir, if dir.is_some() { Path::new(".") } else { &self.current }), Ok)
+    }
+
+    /// An unsaved file that is one of `paths`, or in one of them.
+    pub fn unsaved_among(&self, workspace: &Workspace, paths: &[&RelPath]) -> Option<RelPath> {
+        let is_among = |file: &RelPath| paths.iter().any(|path| Path::new(file.as_str()).starts_with(path.as_str()));
+        self.buffers.below(workspace.root()).into_keys().filter(is_among).min()
     }
 
     pub fn options(&self, workspace: &Workspace) -> Options {
@@ -69,7 +85,7 @@ impl OpenDocument {
     }
 
     /// Places what can be read of a patch, as quickly as can be: no result is parsed.
-    pub fn sketch(&self, patch: &Patch<'_>, only: Option<usize>) -> Option<DocumentSketch> {
+    pub fn trial(&self, patch: &Patch<'_>, only: Option<usize>) -> Option<Trial> {
         let workspace = self.workspace().ok()?;
         // Under several paths, one piece of the text is an edit to each.
         let span = only.and_then(|only| patch.edits().nth(only - 1)).map(|(.., edit)| &edit.span);
@@ -77,7 +93,7 @@ impl OpenDocument {
         let skip = others.map(|(number, ..)| number).collect();
         let options = Options { force: true, skip, ..self.options(&workspace) };
         let plan = ops::plan(&workspace, &Patch { faults: Vec::new(), ..patch.clone() }, &options).ok()?;
-        Some(DocumentSketch { workspace, plan })
+        Some(Trial { workspace, plan })
     }
 
     /// The line that holds the offset, without its ending.
@@ -111,19 +127,24 @@ impl OpenDocument {
     }
 }
 
-pub struct DocumentSketch {
+/// A plan that is only looked at.
+pub struct Trial {
     pub workspace: Workspace,
     pub plan: Plan,
 }
 
-impl DocumentSketch {
+impl Trial {
     pub fn path_of(&self, number: usize) -> Option<&RelPath> {
         self.plan.edits.get(number - 1)?.path.as_ref()
     }
 
     /// The text of the file that an edit is about.
     pub fn lines_of(&self, number: usize) -> Option<Lines> {
-        let bytes = std::fs::read(self.workspace.root().join(self.path_of(number)?.as_str())).ok()?;
+        let path = self.path_of(number)?;
+        if let Some(text) = self.workspace.unsaved(path) {
+            return Some(Lines::new(text.clone()));
+        }
+        let bytes = std::fs::read(self.workspace.root().join(path.as_str())).ok()?;
         let text = decode_input(&bytes).map(|text| text.into_owned().into_bytes());
         Some(Lines::new(text.unwrap_or(bytes).into()))
     }
@@ -135,8 +156,12 @@ pub fn touches(span: &Span, offset: usize) -> bool {
 }
 
 /// Some rows of a file in the project.
-pub fn location(workspace: &Workspace, path: &RelPath, rows: &std::ops::Range<usize>) -> Option<lsp_types::Location> {
-    let uri = Url::from_file_path(workspace.root().join(path.as_str())).ok()?;
+pub fn location(
+    workspace: &Workspace,
+    path: &RelPath,
+    rows: &std::ops::Range<usize>,
+) -> Option<gen_lsp_types::Location> {
+    let uri = Uri::from_file_path(workspace.root().join(path.as_str())).ok()?;
     let range = Range::new(Position::new(rows.start as u32, 0), Position::new(rows.end as u32, 0));
-    Some(lsp_types::Location { uri, range })
+    Some(gen_lsp_types::Location { uri, range })
 }

@@ -1,7 +1,7 @@
 //! The patch as text: its outline, its folds and its tidy form.
 
 use foldhash::HashSet;
-use lsp_types::{DocumentSymbol, FoldingRange, SymbolKind, TextEdit};
+use gen_lsp_types::{DocumentSymbol, FoldingRange, SymbolKind, TextEdit};
 
 use super::document::OpenDocument;
 use crate::patch::{self, Action, Edit, FileBlock, Format, Locator, Patch, Span};
@@ -30,9 +30,9 @@ pub fn outline(document: &OpenDocument) -> Vec<DocumentSymbol> {
     let files = patch.files.iter().filter(|file| !file.path.trim().is_empty()).map(|file| {
         let edits = file.edits.iter().map(|edit| {
             let first_line = edit.span.start..document.line_at(edit.span.start).end.min(edit.span.end);
-            symbol(title(edit), SymbolKind::FUNCTION, &edit.span, &first_line, None)
+            symbol(title(edit), SymbolKind::Function, &edit.span, &first_line, None)
         });
-        symbol(file.path.to_string(), SymbolKind::FILE, &extent(&patch, file), &file.path_span, Some(edits.collect()))
+        symbol(file.path.to_string(), SymbolKind::File, &extent(&patch, file), &file.path_span, Some(edits.collect()))
     });
     files.collect()
 }

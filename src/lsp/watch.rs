@@ -7,17 +7,17 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, SystemTime};
 
 use foldhash::HashMap;
-use lsp_types::{Diagnostic, PublishDiagnosticsParams, Url};
+use gen_lsp_types::{Diagnostic, PublishDiagnosticsParams, Uri};
 
 use super::diagnose::diagnostics;
 use super::document::OpenDocument;
 use crate::plan::RelPath;
 
 /// How often a patch's files are looked at. Few editors tell a server about files in other languages.
-const PULSE: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// A document's new state. `None` closes it.
-type DocumentChange = (Url, Option<Arc<OpenDocument>>);
+type DocumentChange = (Uri, Option<Arc<OpenDocument>>);
 
 pub struct Watcher(Sender<DocumentChange>);
 
@@ -28,20 +28,20 @@ impl Watcher {
         Self(sender)
     }
 
-    pub fn follow(&self, uri: Url, document: Option<Arc<OpenDocument>>) {
+    pub fn follow(&self, uri: Uri, document: Option<Arc<OpenDocument>>) {
         _ = self.0.send((uri, document));
     }
 }
 
-/// A file's time and size, if it exists.
-type Look = Option<(SystemTime, u64)>;
+/// `None` for a file that does not exist.
+type TimeAndSize = Option<(SystemTime, u64)>;
 
-fn look(path: &Path) -> Look {
+fn time_and_size(path: &Path) -> TimeAndSize {
     path.metadata().ok().and_then(|it| Some((it.modified().ok()?, it.len())))
 }
 
 /// Parsing the results can take long, so the next keystroke does not wait for it.
-enum Parser {
+enum Parse {
     Due,
     Running(JoinHandle<Vec<Diagnostic>>),
     Done,
@@ -50,18 +50,19 @@ enum Parser {
 struct Watched {
     document: Arc<OpenDocument>,
     /// Its files as they were last seen. `None` if the document has changed since.
-    files: Option<Vec<(PathBuf, Look)>>,
-    parser: Parser,
+    files: Option<Vec<(PathBuf, TimeAndSize)>>,
+    parser: Parse,
     /// What only the parser found. It stays up until the parser has run again, and so does not flicker.
     from_parser: Vec<Diagnostic>,
     quick: Vec<Diagnostic>,
 }
 
 fn watch(changes: &Receiver<DocumentChange>, publish: &dyn Fn(PublishDiagnosticsParams)) {
-    let mut watched = HashMap::<Url, Watched>::default();
+    let mut watched = HashMap::<Uri, Watched>::default();
     loop {
         // The parser runs only in a pause of the typing.
-        let pause = if watched.values().all(|it| matches!(it.parser, Parser::Done)) { PULSE } else { PULSE / 8 };
+        let pause =
+            if watched.values().all(|it| matches!(it.parser, Parse::Done)) { POLL_INTERVAL } else { POLL_INTERVAL / 8 };
         let first = match changes.recv_timeout(pause) {
             Err(RecvTimeoutError::Disconnected) => return,
             first => first.ok(),
@@ -71,12 +72,10 @@ fn watch(changes: &Receiver<DocumentChange>, publish: &dyn Fn(PublishDiagnostics
             let from_parser = watched.remove(&uri).map(|old| old.from_parser).unwrap_or_default();
             match document {
                 Some(document) => {
-                    watched.insert(
-                        uri,
-                        Watched { document, files: None, parser: Parser::Due, from_parser, quick: vec![] },
-                    );
+                    watched
+                        .insert(uri, Watched { document, files: None, parser: Parse::Due, from_parser, quick: vec![] });
                 }
-                None => publish(PublishDiagnosticsParams::new(uri, Vec::new(), None)),
+                None => publish(PublishDiagnosticsParams::new(uri, None, Vec::new())),
             }
         }
         watched.values_mut().filter_map(|it| it.refresh(is_pause)).for_each(publish);
@@ -86,9 +85,9 @@ fn watch(changes: &Receiver<DocumentChange>, publish: &dyn Fn(PublishDiagnostics
 impl Watched {
     /// The diagnostics, if they have to be sent again.
     fn refresh(&mut self, may_parse: bool) -> Option<PublishDiagnosticsParams> {
-        if self.files.as_ref().is_none_or(|files| files.iter().any(|(path, seen)| look(path) != *seen)) {
+        if self.files.as_ref().is_none_or(|files| files.iter().any(|(path, seen)| time_and_size(path) != *seen)) {
             self.files = Some(self.look_at_files());
-            (self.quick, self.parser) = (diagnostics(&self.document, false), Parser::Due);
+            (self.quick, self.parser) = (diagnostics(&self.document, false), Parse::Due);
         } else {
             let found = self.parsed(may_parse)?.into_iter().filter(absent_from(&self.quick)).collect();
             if std::mem::replace(&mut self.from_parser, found) == self.from_parser {
@@ -97,30 +96,33 @@ impl Watched {
         }
         let is_new = absent_from(&self.quick);
         let all = self.quick.iter().chain(self.from_parser.iter().filter(|it| is_new(it))).cloned();
-        Some(PublishDiagnosticsParams::new(self.document.uri.clone(), all.collect(), Some(self.document.version)))
+        Some(PublishDiagnosticsParams::new(self.document.uri.clone(), Some(self.document.version), all.collect()))
     }
 
     fn parsed(&mut self, may_start: bool) -> Option<Vec<Diagnostic>> {
-        self.parser = match std::mem::replace(&mut self.parser, Parser::Done) {
-            Parser::Running(thread) if thread.is_finished() => return thread.join().ok(),
-            Parser::Due if may_start => {
+        self.parser = match std::mem::replace(&mut self.parser, Parse::Done) {
+            Parse::Running(thread) if thread.is_finished() => return thread.join().ok(),
+            Parse::Due if may_start => {
                 let document = self.document.clone();
-                Parser::Running(thread::spawn(move || diagnostics(&document, true)))
+                Parse::Running(thread::spawn(move || diagnostics(&document, true)))
             }
             unchanged => unchanged,
         };
         None
     }
 
-    fn look_at_files(&self) -> Vec<(PathBuf, Look)> {
+    fn look_at_files(&self) -> Vec<(PathBuf, TimeAndSize)> {
         let patch = self.document.patch();
-        let Some(sketch) = self.document.sketch(&patch, None) else { return Vec::new() };
-        let found = sketch.plan.edits.iter().filter_map(|edit| Some(edit.path.as_ref()?.as_str()));
+        let Some(trial) = self.document.trial(&patch, None) else { return Vec::new() };
+        let found = trial.plan.edits.iter().filter_map(|edit| Some(edit.path.as_ref()?.as_str()));
         let mut paths: Vec<&str> = found.chain(patch.files.iter().map(|file| &*file.path)).collect();
         paths.sort_unstable();
         paths.dedup();
         let paths = paths.into_iter().filter_map(|path| RelPath::new(path).ok());
-        paths.map(|path| sketch.workspace.root().join(path.as_str())).map(|path| (path.clone(), look(&path))).collect()
+        paths
+            .map(|path| trial.workspace.root().join(path.as_str()))
+            .map(|path| (path.clone(), time_and_size(&path)))
+            .collect()
     }
 }
 

@@ -7,9 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use tiny_http::{Response, ResponseBox};
 
-use super::header;
 use crate::plan::RelPath;
 use crate::secrets::{ProjectSecrets, is_secret_file};
 use crate::text::decode_input;
@@ -23,15 +21,22 @@ const TEXT_EXTENSIONS: &[&str] =
 
 pub struct ServedSite {
     root: PathBuf,
-    state: Mutex<SiteState>,
+    state: Mutex<Visits>,
 }
 
-struct SiteState {
+struct Visits {
     version: u128,
     /// Every file that was asked for, found or not, with its time and size then.
     watched: HashMap<PathBuf, Option<(SystemTime, u64)>>,
     /// The folder of the last page opened, where `/style.css` is looked for if the root has none.
     home: PathBuf,
+}
+
+/// What an address leads to.
+pub enum WebResource {
+    Text { media_type: String, text: String },
+    Binary { media_type: String, file: File, length: u64 },
+    Redirect(String),
 }
 
 /// A file that may be served.
@@ -47,7 +52,7 @@ impl ServedSite {
         let root = dunce::canonicalize(root).unwrap_or_else(|_| root.into());
         // From the clock, so that a page of an earlier run reloads as well.
         let version = UNIX_EPOCH.elapsed().map_or(0, |since| since.as_nanos());
-        Self { state: Mutex::new(SiteState { version, watched: HashMap::new(), home: root.clone() }), root }
+        Self { state: Mutex::new(Visits { version, watched: HashMap::new(), home: root.clone() }), root }
     }
 
     /// The page's part of its address.
@@ -63,14 +68,14 @@ impl ServedSite {
         let mut state = self.state();
         let mut has_changed = false;
         for (path, seen) in &mut state.watched {
-            let now = look(path);
+            let now = time_and_size(path);
             has_changed |= std::mem::replace(seen, now) != now;
         }
         state.version += u128::from(has_changed);
         state.version
     }
 
-    pub fn serve(&self, address: &str) -> Result<ResponseBox, &'static str> {
+    pub fn serve(&self, address: &str) -> Result<WebResource, &'static str> {
         let decoded = percent_decode_str(address).decode_utf8_lossy();
         let index = if decoded.ends_with('/') { "index.html" } else { "" };
         let path = RelPath::new(&format!(".{decoded}{index}")).map_err(|_| "it is no path in the project")?;
@@ -78,7 +83,7 @@ impl ServedSite {
         let place = places.iter().find(|place| place.exists()).unwrap_or(&places[0]);
         if place.is_dir() && self.asset(&place.join("index.html")).is_ok() {
             let folder = format!("/{}/", utf8_percent_encode(path.as_str(), ESCAPED));
-            return Ok(Response::empty(302).with_header(header("Location", &folder)).boxed());
+            return Ok(WebResource::Redirect(folder));
         }
         let asset = self.asset(place);
         // Before the file is read, so that no change after that goes unseen.
@@ -87,12 +92,15 @@ impl ServedSite {
         self.read(&asset?, version).map_err(|_| "it cannot be read")
     }
 
-    fn read(&self, asset: &Asset, version: Option<u128>) -> std::io::Result<ResponseBox> {
+    fn read(&self, asset: &Asset, version: Option<u128>) -> std::io::Result<WebResource> {
         let file = self.root.join(asset.path.as_str());
         if !asset.is_text {
-            return Ok(Response::from_file(File::open(file)?)
-                .with_header(header("Content-Type", &asset.media_type))
-                .boxed());
+            let file = File::open(file)?;
+            return Ok(WebResource::Binary {
+                media_type: asset.media_type.clone(),
+                length: file.metadata()?.len(),
+                file,
+            });
         }
         let bytes = fs::read(file)?;
         // As a browser reads text that is not Unicode.
@@ -101,8 +109,7 @@ impl ServedSite {
         text.extend(
             version.map(|version| format!("\n<script src=\"/.ap/reload.js\" data-version=\"{version}\"></script>\n")),
         );
-        let media_type = format!("{}; charset=utf-8", asset.media_type);
-        Ok(Response::from_data(text).with_header(header("Content-Type", &media_type)).boxed())
+        Ok(WebResource::Text { media_type: asset.media_type.clone(), text })
     }
 
     /// Judges the file that a path leads to, whatever links lie on the way.
@@ -127,16 +134,16 @@ impl ServedSite {
         let mut state = self.state();
         for path in paths {
             if state.watched.len() < MAX_WATCHED {
-                state.watched.entry(path.clone()).or_insert_with(|| look(path));
+                state.watched.entry(path.clone()).or_insert_with(|| time_and_size(path));
             }
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, SiteState> {
+    fn state(&self) -> MutexGuard<'_, Visits> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-fn look(path: &Path) -> Option<(SystemTime, u64)> {
+fn time_and_size(path: &Path) -> Option<(SystemTime, u64)> {
     fs::metadata(path).and_then(|file| Ok((file.modified()?, file.len()))).ok()
 }

@@ -25,8 +25,9 @@ impl Workspace {
                 sketch.include(path.as_str(), &at).doing("read", path.as_str())?;
             }
             match step {
-                Step::Replace { path, content, mode, .. } => {
-                    sketch.replace(path, None, (DiffKind::of_mode(*mode), content.to_bytes()));
+                Step::Replace { path, content, mode, was } => {
+                    let old = self.unsaved(path).map(|text| (DiffKind::of_mode(was.mode), text.clone()));
+                    sketch.replace(path, old, (DiffKind::of_mode(*mode), content.to_bytes()));
                 }
                 Step::Create { path, content, mode } => {
                     sketch.create(path, mode.map_or(DiffKind::File, DiffKind::of_mode), content.to_bytes());

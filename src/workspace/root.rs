@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use foldhash::HashSet;
+use bytes::Bytes;
+use foldhash::{HashMap, HashSet};
 
 use super::buffer::Loans;
 use super::commit::PENDING;
@@ -16,6 +17,7 @@ pub struct Workspace {
     root: PathBuf,
     checkout: Option<PathBuf>,
     pub(super) loans: Loans,
+    unsaved: HashMap<RelPath, Bytes>,
     listener: fn(&str),
 }
 
@@ -31,12 +33,28 @@ impl Workspace {
             Some(_) => &start,
             None => start.ancestors().find(|folder| is_marked(folder)).unwrap_or(&start),
         };
-        Ok(Self { root: root.into(), checkout: None, loans: Loans::default(), listener: |_| () })
+        Ok(Self {
+            root: root.into(),
+            checkout: None,
+            loans: Loans::default(),
+            unsaved: HashMap::default(),
+            listener: |_| (),
+        })
     }
 
     /// `listener` hears of what is done beside a command's own work, such as dropping old applies.
     pub fn with_listener(self, listener: fn(&str)) -> Self {
         Self { listener, ..self }
+    }
+
+    /// Plans against an editor's text of these files. Such a plan is only to look at, never to commit.
+    pub fn with_unsaved(self, unsaved: HashMap<RelPath, Bytes>) -> Self {
+        Self { unsaved, ..self }
+    }
+
+    /// The editor's text of a file, if it differs from the disk.
+    pub fn unsaved(&self, path: &RelPath) -> Option<&Bytes> {
+        self.unsaved.get(path)
     }
 
     pub(crate) fn tell(&self, message: &str) {

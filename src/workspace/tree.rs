@@ -27,7 +27,10 @@ impl Tree for Workspace {
     }
 
     fn read(&self, path: &RelPath, stamp: &Stamp) -> io::Result<Bytes> {
-        self.loans.read(path, &self.at(path), stamp)
+        match self.unsaved(path) {
+            Some(text) => Ok(text.clone()),
+            None => self.loans.read(path, &self.at(path), stamp),
+        }
     }
 
     fn name(&self) -> &str {

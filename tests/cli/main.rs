@@ -36,3 +36,4 @@ mod staged;
 mod stress;
 mod support;
 mod verdicts;
+mod web_server;

@@ -66,6 +66,17 @@ fn a_page_is_told_of_changes_to_what_it_loaded() {
 }
 
 #[test]
+fn a_large_picture_arrives_whole_and_a_taken_port_is_named() {
+    let picture = "0123456789".repeat(100_000);
+    let project = Project::new(&[("index.html", ""), ("a.png", &picture)]);
+    let served = Served::start(&project, "index.html");
+    assert!(served.get("/a.png") == (200, picture));
+    assert_eq!(served.ask("HEAD /a.png", "localhost"), (200, String::new()));
+    let port = served.address().split(':').nth(1).unwrap();
+    project.ap(&["preview", "index.html", "--port", port]).expect(3).says(&format!("cannot listen on port {port}"));
+}
+
+#[test]
 fn nothing_secret_or_outside_the_root_is_served() {
     let private = [".env", ".git/a.txt", ".ap/state/a.json", "secrets.json", "tls/server.key", "settings.py", "a.db"];
     let project = Project::new(&private.map(|path| (path, "private")));

@@ -1,8 +1,8 @@
 //! The debug tools, the preview and MCP servers, as the model gets them.
 
 use std::fs;
-use std::thread;
 
+use hyper::Response;
 use serde_json::json;
 
 use super::*;
@@ -158,28 +158,21 @@ fn a_projects_mcp_server_needs_trust_and_each_call_permission() {
 
 #[test]
 fn an_mcp_server_is_reached_over_http() {
-    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
-    let settings = format!("[mcp.web]\nurl = 'http://{}/mcp'\nheaders.X-Team = 'blue'", server.server_addr());
-    thread::spawn(move || {
-        for mut request in server.incoming_requests() {
-            let asked: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
-            let team = request.headers().iter().find(|header| header.field.equiv("X-Team")).unwrap().value.to_string();
-            let result = match asked["method"].as_str() {
-                Some("initialize") => {
-                    json!({"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": {"name": "n", "version": "1"}})
-                }
-                Some("tools/list") => json!({"tools": [{"name": "team", "inputSchema": {"type": "object"}}]}),
-                Some("tools/call") => json!({"content": [{"type": "text", "text": team}]}),
-                method => {
-                    request.respond(tiny_http::Response::empty(if method.is_some() { 202 } else { 405 })).unwrap();
-                    continue;
-                }
-            };
-            let body = json!({"jsonrpc": "2.0", "id": asked["id"], "result": result}).to_string();
-            let kind: tiny_http::Header = "Content-Type: application/json".parse().unwrap();
-            request.respond(tiny_http::Response::from_data(body).with_header(kind)).unwrap();
-        }
+    let port = crate::web_server::start(|request| {
+        let asked: Value = serde_json::from_slice(request.body()).unwrap_or_default();
+        let team = request.headers()["X-Team"].to_str().unwrap();
+        let result = match asked["method"].as_str() {
+            Some("initialize") => {
+                json!({"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": {"name": "n", "version": "1"}})
+            }
+            Some("tools/list") => json!({"tools": [{"name": "team", "inputSchema": {"type": "object"}}]}),
+            Some("tools/call") => json!({"content": [{"type": "text", "text": team}]}),
+            method => return Response::builder().status(if method.is_some() { 202 } else { 405 }).body(String::new()),
+        };
+        let body = json!({"jsonrpc": "2.0", "id": asked["id"], "result": result}).to_string();
+        Response::builder().header("Content-Type", "application/json").body(body)
     });
+    let settings = format!("[mcp.web]\nurl = 'http://127.0.0.1:{port}/mcp'\nheaders.X-Team = 'blue'");
     let project = project();
     write_user_settings(&project, &settings);
     assert_eq!(called(&project, &["--allow-all"], &[("mcp__web__team", json!({}))]).2, ["blue"]);

@@ -205,15 +205,30 @@ fn no_request_fails_on_a_half_typed_patch() {
     editor.diagnostics(&["snippet-not-found"]);
 }
 
+fn with_ap_on_path(project: &Project, program: &str) -> std::process::Command {
+    let folder = std::path::Path::new(env!("CARGO_BIN_EXE_ap")).parent().unwrap().to_owned();
+    let path = std::env::var_os("PATH").unwrap();
+    let mut command = project.program(program);
+    command.env("PATH", std::env::join_paths([folder].into_iter().chain(std::env::split_paths(&path))).unwrap());
+    command
+}
+
+#[test]
+#[ignore = "needs editors/check"]
+fn vs_code_mends_and_applies_a_patch() {
+    let edit = replace("    job.kill(\"é🦀\")", "    job.end(\"é🦀\")");
+    let project = Project::new(&[("jobs.py", JOBS), ("a.ap", &patch(&format!("@ FILE\njobs.py\n{edit}")))]);
+    let mut node = with_ap_on_path(&project, "node");
+    Run::of(node.args(["editors/test/vscode.mjs", "editors/vscode/ap.vsix"].map(source)), None).expect(0);
+    assert_eq!(project.read("jobs.py"), JOBS.replace("kill()", "end(\"é🦀\")\n    done = not job"));
+}
+
 #[test]
 #[ignore = "needs editors/check"]
 fn neovim_mends_and_applies_a_patch() {
     let project = project().committed();
     project.write("a.ap", of_jobs(&replace("    job.kill(\"é🦀\")", "    job.end(\"é🦀\")")));
-    let mut neovim = project.program("nvim");
-    let folder = std::path::Path::new(env!("CARGO_BIN_EXE_ap")).parent().unwrap().to_owned();
-    let path = std::env::var_os("PATH").unwrap();
-    neovim.env("PATH", std::env::join_paths([folder].into_iter().chain(std::env::split_paths(&path))).unwrap());
+    let mut neovim = with_ap_on_path(&project, "nvim");
     Run::of(neovim.env("GRAMMAR", source("grammar")).arg("-l").arg(source("editors/test/neovim.lua")), None).expect(0);
     assert_eq!(project.read("src/my jobs.py"), JOBS.replace("kill()", "end(\"é🦀\")"));
 }

@@ -1,12 +1,13 @@
 //! Just enough of an editor to talk to the real `ap lsp` about one patch.
 
 use std::io::BufReader;
+use std::path::Path;
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
+use gen_lsp_types::Uri;
 use lsp_server::{Message, Notification, Request};
-use lsp_types::Url;
 use serde_json::{Value, json};
 
 use crate::support::Project;
@@ -16,7 +17,7 @@ pub struct Editor {
     messages: Receiver<Message>,
     /// Notifications that came before a response.
     unread: Vec<Notification>,
-    uri: Url,
+    uri: Uri,
     version: i32,
     pub text: String,
 }
@@ -28,13 +29,21 @@ impl Editor {
         std::thread::spawn(
             move || while Message::read(&mut output).unwrap().is_some_and(|it| sender.send(it).is_ok()) {},
         );
-        let uri = Url::from_file_path(project.path(path)).unwrap();
+        let uri = Uri::from_file_path(project.path(path)).unwrap();
         let mut editor = Self { server, messages, unread: Vec::new(), uri, version: 1, text: text.into() };
-        editor.ask("initialize", json!({"capabilities": {}, "rootUri": Url::from_file_path(project.root()).unwrap()}));
+        editor.ask("initialize", json!({"capabilities": {}, "rootUri": Uri::from_file_path(project.root()).unwrap()}));
         editor.tell("initialized", json!({}));
         let item = json!({"uri": editor.uri, "languageId": "ap", "version": 1, "text": text});
         editor.tell("textDocument/didOpen", json!({"textDocument": item}));
         editor
+    }
+
+    /// Sends `didOpen`, `didChange`, `didSave` or `didClose` for a file that is not the patch.
+    pub fn buffer(&mut self, event: &str, file: &Path, text: &str) {
+        let uri = Uri::from_file_path(file).unwrap();
+        let document = json!({"uri": uri, "languageId": "python", "version": 1, "text": text});
+        let parameters = json!({"textDocument": document, "contentChanges": [{"text": text}]});
+        self.tell(&format!("textDocument/{event}"), parameters);
     }
 
     fn tell(&mut self, method: &str, parameters: Value) {

@@ -4,6 +4,7 @@ mod grammars;
 mod lsp;
 pub mod lsp_client;
 pub mod mcp;
+mod unsaved;
 
 use std::path::{Path, PathBuf};
 

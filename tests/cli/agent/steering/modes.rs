@@ -109,22 +109,18 @@ fn a_malformed_file_is_named_with_its_line() {
 
 #[test]
 fn ask_mode_reads_a_page_only_with_permission_for_each_host() {
-    let site = tiny_http::Server::http("127.0.0.1:0").unwrap();
-    let (port, visits) = (site.server_addr().to_ip().unwrap().port(), Arc::new(Mutex::new(Vec::new())));
+    let visits = Arc::new(Mutex::new(Vec::new()));
     let log = visits.clone();
-    std::thread::spawn(move || {
-        for request in site.incoming_requests() {
-            log.lock().unwrap().push(request.url().to_owned());
-            let (status, header) = match request.url() {
-                "/old" => (302, "location: /page".into()),
-                "/away" => (302, format!("location: http://localhost:{port}/other")),
-                _ => (200, "content-type: text/html".to_owned()),
-            };
-            let page = tiny_http::Response::from_string("<script>hidden()</script><p>Fish &amp; chips</p>");
-            request
-                .respond(page.with_status_code(status).with_header(header.parse::<tiny_http::Header>().unwrap()))
-                .unwrap();
-        }
+    let port = crate::web_server::start(move |request| {
+        log.lock().unwrap().push(request.uri().to_string());
+        let other_host = request.headers()["host"].to_str().unwrap().replace("127.0.0.1", "localhost");
+        let (status, name, value) = match request.uri().path() {
+            "/old" => (302, "location", "/page".into()),
+            "/away" => (302, "location", format!("http://{other_host}/other")),
+            _ => (200, "content-type", "text/html".to_owned()),
+        };
+        let page = "<script>hidden()</script><p>Fish &amp; chips</p>";
+        hyper::Response::builder().status(status).header(name, value).body(page.into())
     });
     let project = project();
     let read = |path: &str| {
