@@ -38,6 +38,13 @@ for method, wanted in pairs({ hover = "+    job.end", definition = "jobs.py", do
   assert(answer:find(wanted, 1, true), answer)
 end
 
+local patch = vim.api.nvim_get_current_buf()
+vim.cmd.edit(vim.fn.fnameescape("src/my jobs.py"))
+vim.api.nvim_buf_set_lines(0, -1, -1, true, { "    job.kill()" })
+vim.cmd.buffer(patch)
+await_diagnostic("ambiguous")
+vim.cmd.bdelete({ "jobs.py", bang = true })
+
 act("Apply this edit", function()
   return await_diagnostic("applied-already") ~= nil
 end)

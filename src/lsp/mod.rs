@@ -175,6 +175,8 @@ impl LanguageServer<'_> {
                     Ok(message) => (MessageType::Info, message),
                     Err(message) => (MessageType::Error, message),
                 };
+                // VS Code would show `[text](command:…)` from a patch as a link that runs the command.
+                let message = message.replace("](", "] (");
                 self.send(Notification::new(
                     LspNotificationMethod::WindowShowMessage.into(),
                     ShowMessageParams { kind, message },

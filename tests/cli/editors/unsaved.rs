@@ -64,3 +64,12 @@ fn a_buffer_that_was_only_opened_does_not_hide_its_file() {
         editor.diagnostics(&["applied-already"]);
     }
 }
+
+#[test]
+fn a_path_in_a_message_is_no_link() {
+    let project = Project::new(&[("[a](b).py", "a = 1\n")]);
+    let mut editor = Editor::open(&project, "a.ap", &patch(&replace("[a](b).py", "a = 1", "a = 2")));
+    editor.buffer("didOpen", &project.path("[a](b).py"), "a = 1\nb = 1\n");
+    let all = editor.action("", "Apply the whole");
+    assert!(editor.run(&all).contains("[a] (b).py has unsaved"));
+}
