@@ -1,56 +1,63 @@
 //! Applies code changes that a language model wrote: atomically, and never silently wrong.
 //!
-//! A patch takes three steps, and only the last one writes:
-//!
-//! 1. [`patch::read`] finds the edits in a text, in any of the formats.
-//! 2. [`plan::plan`] places them in a [`plan::Tree`], and gives a change set or every refusal.
-//! 3. [`workspace::Locked::commit`] makes all of the changes or none, and keeps them for undo.
-//!
-//! The library never prints. [`report::Findings`] has a result as text, as JSON or as a message for the model.
+//! An answer is a model's whole reply. Its edits may be AP, unified diffs, SEARCH/REPLACE blocks, `*** Begin Patch` or
+//! whole files. Either all of them are applied, or [`Error::Refused`] says why not, as data and as a message that the
+//! model can act on. The library never prints.
 //!
 //! # In memory
 //!
+//! [`apply`] takes an answer and files, and gives the changes to make.
+//!
 //! ```
-//! use ap::plan::{MemoryTree, Options, plan};
+//! use ap::{ApplyOptions, Error, FileUpdate};
 //!
 //! let answer = "\
 //! greet.py
-//! //! print('hello')
-//! //! ";
-//! let patch = ap::patch::read(answer, None);
+//! <<<<<<< SEARCH
+//! print('hello')
+//! =======
+//! print('goodbye')
+//! >>>>>>> REPLACE
+//! ";
+//! let applied = ap::apply(answer, [("greet.py", "print('hello')\n")], &ApplyOptions::default())?;
+//! let [FileUpdate::Write { path, content, .. }] = &applied.updates[..] else { panic!() };
+//! assert_eq!((path.as_str(), &content[..]), ("greet.py", &b"print('goodbye')\n"[..]));
 //!
-//! let mut tree = MemoryTree::from_iter([("greet.py", "print('hello')\n")]);
-//! let planned = plan(&patch, &tree, &Options::default())?;
-//! assert!(planned.refusals.is_empty());
-//! tree.apply(&planned.changes);
-//! assert_eq!(tree.files["greet.py"], "print('goodbye')\n");
-//!
-//! let other = MemoryTree::from_iter([("greet.py", "pass\n")]);
-//! let refused = plan(&patch, &other, &Options::default())?;
-//! assert_eq!(refused.refusals[0].cause.code(), "snippet-not-found");
-//! # Ok::<(), ap::plan::ReadError>(())
+//! let refused = ap::apply(answer, [("greet.py", "pass\n")], &ApplyOptions::default());
+//! let Err(Error::Refused { errors, for_model, .. }) = refused else { panic!() };
+//! assert_eq!(errors[0].code, "snippet-not-found");
+//! assert!(for_model.starts_with("Nothing was applied"));
+//! # Ok::<(), Error>(())
 //! ```
 //!
 //! # On disk
 //!
-//! [`ops::Job`] is what `ap apply` runs. It also asks the history whether the patch is applied already.
+//! With the feature `workspace`, `apply_on_disk` does what `ap apply` does, and `undo` takes it back.
 //!
 //! ```
-//! use ap::{ops::Job, plan::Options, report::Ending, workspace::Workspace};
+//! # #[cfg(feature = "workspace")] {
+//! # let folder = tempfile::tempdir()?;
+//! # let root = folder.path();
+//! let answer = "*** Begin Patch\n*** Add File: notes.txt\n+hello\n*** End Patch\n";
+//! let receipt = ap::apply_on_disk(answer, root, &ap::ApplyOptions::default())?;
+//! assert_eq!(std::fs::read_to_string(root.join("notes.txt"))?, "hello\n");
 //!
-//! let folder = tempfile::tempdir()?;
-//! let text = "*** Begin Patch\n*** Add File: notes.txt\n+hello\n*** End Patch\n";
-//! let patch = ap::patch::read(text, None);
-//!
-//! let workspace = Workspace::find(Some(folder.path()), folder.path())?;
-//! let locked = workspace.lock()?;
-//! let job = Job { text, patch: &patch, options: &Options::default(), partial: false };
-//! let ending = job.prepare(&workspace, &locked)?.commit(&workspace, &locked)?;
-//!
-//! assert_eq!(ending, Ending::Applied(1));
-//! assert_eq!(std::fs::read_to_string(folder.path().join("notes.txt"))?, "hello\n");
+//! ap::undo(root, receipt.number.expect("something changed"))?;
+//! assert!(!root.join("notes.txt").exists());
+//! # }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! # Features
+//!
+//! Without any, the crate is pure Rust, does no I/O, and compiles for `wasm32-unknown-unknown`.
+//!
+//! | feature | adds |
+//! | --- | --- |
+//! | `parsers` | tree-sitter grammars, which refuse an edit that breaks a file's syntax. See [`Applied::unparsed`] |
+//! | `threads` | editing the files of a large patch at the same time |
+//! | `workspace` | `apply_on_disk`, `undo`, and the two above |
+//! | `cli` (default) | the `ap` program, and all of the above |
 
 // A smaller build leaves out the callers of some shared code. The full build finds what is really unused.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
@@ -66,6 +73,7 @@ pub mod cli;
 pub mod config;
 #[cfg(feature = "workspace")]
 pub mod context;
+mod embed;
 #[cfg(feature = "workspace")]
 pub mod git;
 pub mod locate;
@@ -94,3 +102,9 @@ pub mod text;
 pub mod validate;
 #[cfg(feature = "workspace")]
 pub mod workspace;
+
+pub use embed::{Applied, ApplyOptions, Error, FileUpdate, Remark, apply};
+#[cfg(feature = "workspace")]
+pub use embed::{Receipt, apply_on_disk, undo};
+pub use patch::Format;
+pub use report::{Diagnostic, Quote};

@@ -5,10 +5,9 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use crate::context::is_prompt;
+use crate::patch::MAX_PATCH_BYTES;
 use crate::report::followup::is_followup;
 use crate::text::{DecodeError, decode_input};
-
-pub const MAX_PATCH_BYTES: u64 = 256 << 20;
 
 #[derive(Debug, Clone)]
 pub struct Input {

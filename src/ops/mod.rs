@@ -22,7 +22,7 @@ pub use chat::{refusal_details, refusal_message};
 pub use committing::{Settled, settle_commit};
 pub use exposure::Exposure;
 pub use guarded::{GuardError, Guards, Stage, WriteFn, untested_note};
-pub use input::{Input, InputError, MAX_PATCH_BYTES};
+pub use input::{Input, InputError};
 pub use picks::Pick;
 pub use preview::preview;
 pub use requested_files::RequestedFiles;

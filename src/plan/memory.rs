@@ -12,6 +12,8 @@ use super::{ChangeSet, Entry, RelPath, Stamp, Step, Tree};
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct MemoryTree {
     pub files: BTreeMap<String, Bytes>,
+    /// The mode of all files.
+    pub are_executable: bool,
 }
 
 impl MemoryTree {
@@ -31,7 +33,7 @@ impl MemoryTree {
         }
     }
 
-    fn below(&self, folder: &RelPath) -> impl Iterator<Item = &String> {
+    pub fn below(&self, folder: &RelPath) -> impl Iterator<Item = &String> {
         self.files.range(format!("{folder}/")..format!("{folder}0")).map(|(path, _)| path)
     }
 
@@ -44,14 +46,18 @@ impl MemoryTree {
 
 impl<P: Into<String>, B: Into<Bytes>> FromIterator<(P, B)> for MemoryTree {
     fn from_iter<I: IntoIterator<Item = (P, B)>>(files: I) -> Self {
-        Self { files: files.into_iter().map(|(path, bytes)| (path.into(), bytes.into())).collect() }
+        Self {
+            files: files.into_iter().map(|(path, bytes)| (path.into(), bytes.into())).collect(),
+            are_executable: false,
+        }
     }
 }
 
 impl Tree for MemoryTree {
     fn entry(&self, path: &RelPath) -> io::Result<Entry> {
+        let mode = if self.are_executable { 0o755 } else { 0o644 };
         Ok(match self.files.get(path.as_str()) {
-            Some(bytes) => Entry::File(Stamp { size: bytes.len() as u64, mode: 0o644, ..Stamp::default() }),
+            Some(bytes) => Entry::File(Stamp { size: bytes.len() as u64, mode, ..Stamp::default() }),
             None if self.below(path).next().is_some() => Entry::Folder,
             None => Entry::Missing,
         })

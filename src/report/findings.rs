@@ -56,7 +56,7 @@ impl<'a> Findings<'a> {
     }
 
     /// A file that an input with no clear end removes last. A snippet may have been cut from that DELETE.
-    pub(super) fn doubtful_removal(&self) -> Option<&'a FileChange> {
+    pub fn doubtful_removal(&self) -> Option<&'a FileChange> {
         let is_last = |file: &&FileChange| file.to.is_none() && file.edits.last() == Some(&self.plan.edits.len());
         self.plan.files.iter().filter(|_| !self.patch.closed).find(is_last)
     }

@@ -6,6 +6,36 @@ use super::findings::verb;
 use super::{Ending, Findings};
 use crate::plan::{Count, EditStatus, Excerpt, FileChange, Outcome, Refusal};
 
+/// One reason why an answer is refused. It serialises as an entry of `errors` in `ap apply --json`.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// Stable, for programs, such as `snippet-not-found`.
+    pub code: &'static str,
+    /// What is wrong.
+    pub message: String,
+    /// What to change, for a person. It may name a flag of `ap apply`.
+    pub help: String,
+    /// The edit at fault, from 1. None if it is the answer as a whole.
+    pub edit: Option<usize>,
+    /// The edit's file.
+    pub path: Option<String>,
+    /// The line of the answer, from 1.
+    pub patch_line: usize,
+    /// The lines of the file that bear on it, such as the nearest ones, or each match.
+    pub places: Vec<Quote>,
+}
+
+/// Lines of a file.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Quote {
+    /// The number of the first, from 1.
+    pub line: usize,
+    /// Their text, without line endings.
+    pub lines: Vec<String>,
+}
+
 impl Findings<'_> {
     pub fn json(&self) -> Value {
         let status = match self.ending {
@@ -28,7 +58,7 @@ impl Findings<'_> {
             "files": self.plan.files.iter().map(file).collect::<Value>(),
             "edits": self.plan.edits.iter().map(|it| self.edit(it)).collect::<Value>(),
             "slips": slips.collect::<Value>(),
-            "errors": self.plan.refusals.iter().map(|it| self.refusal(it)).collect::<Value>(),
+            "errors": self.errors(),
         })
     }
 
@@ -55,16 +85,17 @@ impl Findings<'_> {
         })
     }
 
-    fn refusal(&self, refusal: &Refusal) -> Value {
-        json!({
-            "code": refusal.cause.code(),
-            "message": refusal.cause.to_string(),
-            "help": refusal.cause.help(),
-            "edit": refusal.edit,
-            "path": refusal.path,
-            "patch_line": self.line_of(&refusal.span),
-            "places": refusal.excerpts.iter().map(place).collect::<Value>(),
-        })
+    pub fn errors(&self) -> Vec<Diagnostic> {
+        let diagnostic = |refusal: &Refusal| Diagnostic {
+            code: refusal.cause.code(),
+            message: refusal.cause.to_string(),
+            help: refusal.cause.help().to_string(),
+            edit: refusal.edit,
+            path: refusal.path.clone(),
+            patch_line: self.line_of(&refusal.span),
+            places: refusal.excerpts.iter().map(quote).collect(),
+        };
+        self.plan.refusals.iter().map(diagnostic).collect()
     }
 }
 
@@ -80,7 +111,7 @@ fn file(file: &FileChange) -> Value {
     })
 }
 
-fn place(excerpt: &Excerpt) -> Value {
+fn quote(excerpt: &Excerpt) -> Quote {
     let lines = excerpt.rows().filter(|(row, _)| excerpt.focus.contains(row));
-    json!({ "line": excerpt.focus.start + 1, "lines": lines.map(|(_, line)| line).collect::<Value>() })
+    Quote { line: excerpt.focus.start + 1, lines: lines.map(|(_, line)| line.into()).collect() }
 }

@@ -18,6 +18,7 @@ mod terminal;
 pub mod unsound;
 
 pub use findings::{Ending, Findings};
+pub use json::{Diagnostic, Quote};
 pub use numbers::{counted, grouped};
 pub use refused::ShowLine;
 #[cfg(feature = "workspace")]

@@ -8,6 +8,7 @@ use super::{Ending, Findings, counted};
 use crate::patch::{FaultKind, Span};
 use crate::plan::{Cause, EditStatus, Excerpt, Refusal};
 
+const SEND_AGAIN: &str = "Send the whole patch again, corrected.";
 const PATCH_LINES: usize = 3;
 const CUT_LINES: usize = 6;
 /// Shared between the places of one refusal.
@@ -31,6 +32,11 @@ impl Findings<'_> {
         format!("{UNCHANGED}\n{}\n{}\n", self.refusals(show, hide), self.what_to_send())
     }
 
+    /// The same where the refused answer is not kept, so that the model cannot amend it.
+    pub fn message_without_amending(&self) -> String {
+        format!("{UNCHANGED}\n{}\n{SEND_AGAIN}\n", self.refusals(&|_, _, line| Some(line.into()), &str::to_owned))
+    }
+
     fn what_to_send(&self) -> String {
         let has_fault = |kind: FaultKind| self.patch.faults.iter().any(|fault| fault.kind == kind);
         let unsound = Unsound::of(self.patch, self.plan);
@@ -39,7 +45,7 @@ impl Findings<'_> {
         if has_fault(FaultKind::UnclearAmendment) {
             return "Send it again with AMEND, or send one whole patch with all the edits.".into();
         } else if sound.is_empty() || !unsound::can_be_amended(self.patch, self.plan) {
-            return "Send the whole patch again, corrected.".into();
+            return SEND_AGAIN.into();
         }
         let kept = format!("I have kept your other {}, so do not repeat that work.", counted(sound.len(), "edit"));
         let amend = amend_with(self.patch.id);
@@ -132,12 +138,14 @@ fn place(refusal: &Refusal, excerpt: &Excerpt, show: ShowLine) -> Option<String>
         .then(|| format!("{subject}, from line {first}{within}:\n{}", quoted(lines.iter().map(String::as_str))))
 }
 
-/// The help without what it says about flags, which only the user can act on.
+/// The help without what it says about flags and `ap followup`, which only the user can act on.
 fn advice(cause: &Cause) -> String {
     let help = cause.help();
     let sentences: String = help
         .split_inclusive(". ")
-        .filter(|sentence| !sentence.contains(" --") && !sentence.starts_with("--"))
+        .filter(|sentence| {
+            !sentence.contains(" --") && !sentence.starts_with("--") && !sentence.contains("`ap followup`")
+        })
         .collect();
     if sentences.is_empty() { sentences } else { format!("{}\n", sentences.trim_end()) }
 }
