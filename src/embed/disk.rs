@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::{ApplyOptions, Error, Remark};
-use crate::config::Config;
 use crate::chat::PendingFollowup;
+use crate::config::Config;
 use crate::ops::{self, Input, InputError, Job, ReadOptions, Settled, Submission};
 use crate::plan::Plan;
 use crate::report::Ending;

@@ -55,7 +55,7 @@ pub enum FileUpdate {
 /// Works out what a model's answer does to the files: all of its edits, or none. It reads and writes nothing.
 ///
 /// Each file is a path from the project's root, such as `src/main.rs`, and its bytes. A file that is not given counts
-/// as missing, so an answer may create it.
+/// as missing, so an answer may create it. Links and permissions are unknown here: for real files use `apply_on_disk`.
 ///
 /// # Errors
 ///
@@ -66,7 +66,8 @@ pub fn apply(
     files: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
     options: &ApplyOptions,
 ) -> Result<Applied, Error> {
-    let mut tree = MemoryTree::default();
+    let root = options.root.as_deref().unwrap_or_default().replace('\\', "/");
+    let mut tree = MemoryTree { root, ..MemoryTree::default() };
     for (path, content) in files {
         add_file(&mut tree, path.as_ref(), content.as_ref())?;
     }

@@ -29,6 +29,9 @@ pub struct ApplyOptions {
     pub force: bool,
     /// The encoding of files that are not UTF-8, as a WHATWG label such as `windows-1251`.
     pub encoding: Option<String>,
+    /// In memory, the name or absolute path of the project's folder, such as `/home/me/shop`. The answer's paths may
+    /// then start with it. Without it, `shop/new.py` makes a folder `shop`, and an absolute path is refused.
+    pub root: Option<String>,
     /// On disk, applies an answer although the settings have `checks.always`. The library runs no checks.
     pub skip_checks: bool,
 }

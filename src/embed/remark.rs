@@ -1,6 +1,6 @@
 use std::fmt::Display;
 
-use crate::plan::Status;
+use crate::plan::EditStatus;
 use crate::report::Findings;
 
 /// Something that the user may want to know about an answer that was applied, such as a repaired slip.
@@ -25,7 +25,7 @@ impl Remark {
         let mut remarks = Vec::from_iter(slips);
         for edit in &findings.plan.edits {
             remarks.extend(edit.repairs.iter().map(|repair| Self::new(repair.code(), repair, Some(edit.number))));
-            if edit.status == Status::Done {
+            if edit.status == EditStatus::Done {
                 remarks.push(Self::new("applied-already", "the edit was applied already", Some(edit.number)));
             }
         }

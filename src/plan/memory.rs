@@ -6,12 +6,14 @@ use std::io;
 use bytes::Bytes;
 use encoding_rs::Encoding;
 
-use super::{ChangeSet, Entry, RelPath, Stamp, Step, Tree};
+use super::{ChangeSet, Entry, PathError, RelPath, Stamp, Step, Tree};
 
 /// Files by their paths. A folder exists while a file is in it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct MemoryTree {
     pub files: BTreeMap<String, Bytes>,
+    /// The root folder's name or absolute path, with `/` between its names. It may be empty.
+    pub root: String,
     /// The mode of all files.
     pub are_executable: bool,
 }
@@ -46,10 +48,7 @@ impl MemoryTree {
 
 impl<P: Into<String>, B: Into<Bytes>> FromIterator<(P, B)> for MemoryTree {
     fn from_iter<I: IntoIterator<Item = (P, B)>>(files: I) -> Self {
-        Self {
-            files: files.into_iter().map(|(path, bytes)| (path.into(), bytes.into())).collect(),
-            are_executable: false,
-        }
+        Self { files: files.into_iter().map(|(path, bytes)| (path.into(), bytes.into())).collect(), ..Self::default() }
     }
 }
 
@@ -68,7 +67,13 @@ impl Tree for MemoryTree {
     }
 
     fn name(&self) -> &str {
-        ""
+        self.root.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+    }
+
+    fn inside(&self, absolute: &str) -> Option<String> {
+        let is_absolute = RelPath::new(&self.root) == Err(PathError::Absolute);
+        let rest = absolute.strip_prefix(self.root.trim_end_matches('/'))?.strip_prefix('/')?;
+        is_absolute.then(|| rest.into())
     }
 
     fn charset(&self, _: &RelPath) -> Option<&'static Encoding> {

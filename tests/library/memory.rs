@@ -79,6 +79,18 @@ fn an_absolute_path_in_the_answer_is_no_relative_one() {
 }
 
 #[test]
+fn the_answer_may_spell_out_a_root_that_is_given() {
+    let options = ApplyOptions { root: Some("/home/me/shop".into()), ..ApplyOptions::default() };
+    let create = |path| ap::apply(&patch(&format!("@ FILE|{path}|@ CREATE|@ content|x")), [("src/a", "")], &options);
+    for path in ["/home/me/shop/src/x", "shop/src/x", "src/x"] {
+        assert_eq!(create(path).unwrap().updates, [write("src/x", "x\n", None)], "{path}");
+    }
+    for path in ["/src/x", "/home/me/shop2/x", "/home/me/shop/../x"] {
+        assert_eq!(failure(create(path)).0, "bad-path", "{path}");
+    }
+}
+
+#[test]
 fn files_are_given_once_and_by_plain_paths() {
     for (path, cause) in [("/x", "absolute"), ("../x", "climbs"), ("./x", "plain form is `x`"), ("a.txt", "twice")] {
         let (code, message) = failure(apply(&patch(ONE_TO_TWO), &[("a.txt", "one\n"), (path, "")]));
