@@ -288,9 +288,8 @@ impl<'e> Editor<'e> {
         if self.setting.options.force || is_removed || !self.parse {
             return None;
         }
-        let new = self.text.to_bytes();
-        let (cause, row) = verify::syntax_error(self.setting.language, old, &new)?;
-        let new = Lines::new(new);
+        let (cause, row) = verify::syntax_error(self.setting.language, old, &self.text)?;
+        let new = Lines::new(self.text.to_bytes());
         let row = row.min(new.count().saturating_sub(1));
         Some((cause, Excerpt::new(&new, row..row + 1, 3)))
     }

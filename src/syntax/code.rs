@@ -2,7 +2,7 @@
 
 use super::Language;
 use super::lexer::Lexer;
-use crate::text::{Rows, indent, trim};
+use crate::text::{Rows, indent, leading_spaces, trim};
 
 /// Walks down the rows, and shows each without its comments and with its strings masked.
 pub struct Code<'a> {
@@ -72,11 +72,19 @@ impl<'a> Code<'a> {
 }
 
 /// The column that a line starts at.
+#[inline]
 pub fn depth(line: &[u8]) -> usize {
-    indent(line).iter().fold(0, |column, &byte| if byte == b'\t' { column / 8 * 8 + 8 } else { column + 1 })
+    let spaces = leading_spaces(line);
+    let rest = indent(&line[spaces..]).iter();
+    rest.fold(spaces, |column, &byte| if byte == b'\t' { column / 8 * 8 + 8 } else { column + 1 })
 }
 
 /// Opened less closed brackets in masked code.
 pub fn net_brackets(code: &[u8]) -> isize {
-    code.iter().map(|byte| isize::from(b"([{".contains(byte)) - isize::from(b")]}".contains(byte))).sum()
+    let step = |byte: &u8| match byte {
+        b'(' | b'[' | b'{' => 1,
+        b')' | b']' | b'}' => -1,
+        _ => 0,
+    };
+    code.iter().map(step).sum()
 }

@@ -7,7 +7,7 @@ use super::Language;
 use super::literals::Literal;
 use super::rules::{Delimited, Rules};
 use super::words::first_word;
-use crate::text::trim;
+use crate::text::{leading_spaces, trim};
 
 pub enum Token {
     Bracket(u8),
@@ -76,15 +76,19 @@ impl Lexer {
         end == longer.len()
     }
 
-    /// Writes the line to `code`, with spaces for its comments and quotes for its strings.
-    pub fn mask(&mut self, line: &[u8], code: &mut Vec<u8>) {
+    /// Writes the line to `code`, with spaces for its comments and quotes for its strings. Gives the brackets that it
+    /// opens, less those that it closes.
+    pub fn mask(&mut self, line: &[u8], code: &mut Vec<u8>) -> isize {
+        let mut net_brackets = 0;
         code.clear();
         code.extend_from_slice(line);
         self.scan(line, |token| match token {
-            Token::Bracket(_) => {}
+            Token::Bracket(b'(' | b'[' | b'{') => net_brackets += 1,
+            Token::Bracket(_) => net_brackets -= 1,
             Token::Text(range) => code[range].fill(b'"'),
             Token::Comment(range) => code[range].fill(b' '),
         });
+        net_brackets
     }
 
     pub fn scan(&mut self, line: &[u8], mut emit: impl FnMut(Token)) {
@@ -99,7 +103,8 @@ impl Lexer {
             }
             return;
         }
-        self.scan_from(line, 0, &mut emit);
+        let start = if self.is_in_code() { leading_spaces(line) } else { 0 };
+        self.scan_from(line, start, &mut emit);
     }
 
     fn scan_from(&mut self, line: &[u8], mut at: usize, emit: &mut impl FnMut(Token)) {

@@ -1,9 +1,11 @@
 //! Whether a line starts in code, or inside a comment or a string.
 
+use std::cell::RefCell;
+
 use super::Language;
-use super::code::net_brackets;
 use super::lexer::Lexer;
 use super::words::first_word;
+use crate::text::Rows;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LineStart {
@@ -20,24 +22,58 @@ pub fn line_starts<'a>(
     language: Language,
     lines: impl IntoIterator<Item = &'a [u8]>,
 ) -> impl Iterator<Item = LineStart> {
-    let (mut lexer, mut code) = (Lexer::new(language), Vec::new());
-    let (mut open_brackets, mut is_continued, mut is_docstring) = (0, false, false);
-    lines.into_iter().map(move |line| {
-        let start = match (lexer.is_in_code(), lexer.is_in_text()) {
+    let mut scanner = Scanner::new(language);
+    lines.into_iter().map(move |line| scanner.start_of_next(line))
+}
+
+/// [`line_starts`] of one text, which is read once, and only as far down as it is asked about.
+pub struct LineStarts(RefCell<(Vec<LineStart>, Scanner)>);
+
+impl LineStarts {
+    pub fn new(language: Language) -> Self {
+        Self(RefCell::new((Vec::new(), Scanner::new(language))))
+    }
+
+    pub fn at(&self, rows: &dyn Rows, row: usize) -> LineStart {
+        let (known, scanner) = &mut *self.0.borrow_mut();
+        known.extend((known.len()..=row).map(|row| scanner.start_of_next(rows.line(row))));
+        known[row]
+    }
+}
+
+struct Scanner {
+    language: Language,
+    lexer: Lexer,
+    code: Vec<u8>,
+    open_brackets: isize,
+    is_continued: bool,
+    is_docstring: bool,
+}
+
+impl Scanner {
+    fn new(language: Language) -> Self {
+        let lexer = Lexer::new(language);
+        Self { language, lexer, code: Vec::new(), open_brackets: 0, is_continued: false, is_docstring: false }
+    }
+
+    fn start_of_next(&mut self, line: &[u8]) -> LineStart {
+        let start = match (self.lexer.is_in_code(), self.lexer.is_in_text()) {
             (true, _) => LineStart::Code,
-            (_, true) if is_docstring => LineStart::Docstring,
+            (_, true) if self.is_docstring => LineStart::Docstring,
             (_, true) => LineStart::String,
             _ => LineStart::Comment,
         };
-        lexer.mask(line, &mut code);
-        if language == Language::Python {
-            let starts_statement = start == LineStart::Code && open_brackets <= 0 && !is_continued;
-            is_docstring = (starts_statement || start == LineStart::Docstring) && is_only_a_string(&code);
-            open_brackets = (open_brackets + net_brackets(&code)).max(0);
-            is_continued = code.ends_with(b"\\");
+        if self.language != Language::Python {
+            self.lexer.scan(line, |_| {});
+            return start;
         }
+        let starts_statement = start == LineStart::Code && self.open_brackets <= 0 && !self.is_continued;
+        self.open_brackets = (self.open_brackets + self.lexer.mask(line, &mut self.code)).max(0);
+        self.is_continued = self.code.ends_with(b"\\");
+        let may_be_docstring = self.lexer.is_in_text() && (starts_statement || start == LineStart::Docstring);
+        self.is_docstring = may_be_docstring && is_only_a_string(&self.code);
         start
-    })
+    }
 }
 
 /// Whether masked code is one string, perhaps with a prefix such as `r`.

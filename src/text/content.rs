@@ -16,6 +16,14 @@ impl Content {
         &self.chunks
     }
 
+    /// Each chunk, with its offset in `old` if it is a slice of that very buffer.
+    pub fn chunks_in<'a>(&'a self, old: &'a [u8]) -> impl Iterator<Item = (&'a Bytes, Option<usize>)> {
+        self.chunks.iter().map(|chunk| {
+            let start = chunk.as_ptr().addr().wrapping_sub(old.as_ptr().addr());
+            (chunk, (start < old.len() && chunk.len() <= old.len() - start).then_some(start))
+        })
+    }
+
     pub fn len(&self) -> usize {
         self.chunks.iter().map(Bytes::len).sum()
     }

@@ -196,7 +196,22 @@ pub fn overlap(left: &Range<usize>, right: &Range<usize>) -> bool {
 /// The spaces and tabs that a line starts with.
 #[inline]
 pub fn indent(line: &[u8]) -> &[u8] {
-    &line[..line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()]
+    let spaces = leading_spaces(line);
+    &line[..spaces + line[spaces..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()]
+}
+
+/// Every check asks this of most lines, so it looks at eight bytes at a time.
+#[inline]
+pub fn leading_spaces(line: &[u8]) -> usize {
+    let mut count = 0;
+    while let Some(&eight) = line[count..].first_chunk::<8>() {
+        let others = u64::from_le_bytes(eight) ^ u64::from_le_bytes([b' '; 8]);
+        if others != 0 {
+            return count + others.trailing_zeros() as usize / 8;
+        }
+        count += 8;
+    }
+    count + line[count..].iter().take_while(|&&byte| byte == b' ').count()
 }
 
 #[inline]

@@ -13,9 +13,8 @@ impl Delta {
     /// The delta and its fresh bytes: those of the chunks that do not point into `old`.
     pub fn between(old: &[u8], new: &Content) -> (Self, Vec<u8>) {
         let (mut pieces, mut fresh) = (Vec::<(usize, usize, usize)>::new(), Vec::new());
-        for chunk in new.chunks() {
-            let start = chunk.as_ptr().addr().wrapping_sub(old.as_ptr().addr());
-            if start < old.len() && chunk.len() <= old.len() - start {
+        for (chunk, place) in new.chunks_in(old) {
+            if let Some(start) = place {
                 pieces.push((start, chunk.len(), 0));
                 continue;
             }

@@ -27,8 +27,7 @@ pub fn restore<'a>(
     let above = if edit.verb() == Verb::InsertAfter { target.end } else { target.start };
     let lines = file.text.iter().take(above).chain(written.iter().copied());
     let starts: Vec<LineStart> = line_starts(file.language, lines).skip(above).collect();
-    let in_file = line_starts(file.language, file.text.iter()).enumerate().take(target.end).skip(target.start);
-    let in_strings = in_file.filter(|(_, start)| *start == LineStart::String).map(|(row, _)| file.text.line(row));
+    let in_strings = target.clone().filter(|&row| file.starts_in_string(row)).map(|row| file.text.line(row));
     let known: HashSet<&[u8]> = in_strings.filter(|line| !is_blank(line)).collect();
 
     let mut next = 0;

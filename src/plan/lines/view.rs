@@ -1,5 +1,7 @@
 //! A draft as a text of its own, for edits that build on earlier ones.
 
+use bstr::ByteSlice;
+
 use super::draft::Draft;
 use crate::locate::RowRange;
 use crate::text::{Lines, Rows};
@@ -22,8 +24,7 @@ impl DraftView {
         let base = draft.base;
         let (mut bytes, mut spots) = (Vec::with_capacity(base.bytes().len()), Vec::with_capacity(base.count() + 1));
         let mut push = |line: &[u8], spot: Spot| {
-            // A stray CR in content must not make a row that has no spot.
-            bytes.extend(line.iter().filter(|&&byte| byte != b'\r'));
+            bytes.extend_from_slice(line);
             bytes.push(b'\n');
             spots.push(spot);
         };
@@ -31,7 +32,8 @@ impl DraftView {
         for (&row, slot) in &draft.slots {
             (next..row).for_each(|row| push(base.line(row), Spot { row, index: None }));
             for (index, written) in slot.above.iter().enumerate().filter(|(_, it)| it.removed_by.is_none()) {
-                push(&written.line, Spot { row, index: Some(index) });
+                // A stray CR in content must not make a row that has no spot.
+                push(&written.line.replace("\r", ""), Spot { row, index: Some(index) });
             }
             next = row + usize::from(slot.removed_by.is_some());
         }

@@ -5,10 +5,10 @@ use foldhash::HashMap;
 
 use super::site::{REACH, Site};
 use super::source::{SourceLine, SourceText};
-use super::{EditKind, Flaw, Objection};
+use super::{EditKind, Flaw, Objection, Revision};
 use crate::patch::Verb;
-use crate::syntax::{self, DefinitionKind, Language, Role};
-use crate::text::trim;
+use crate::syntax::{self, Definition, DefinitionKind, Language, Role};
+use crate::text::{Rows, trim};
 
 /// Content that repeats what stays beside it.
 pub fn check(site: &Site<'_>) -> Option<Objection> {
@@ -143,9 +143,27 @@ pub fn new_definitions(site: &Site<'_>, found: &mut Vec<NewDefinition>) {
     }
 }
 
+/// Whether no other line defines one of the names, under any parent. A search for a few names is far quicker than
+/// finding the parent of every line.
+fn has_only_new_names(revision: &Revision<'_>, after: &SourceText<'_>, new: &[NewDefinition]) -> bool {
+    const FEW: usize = 64;
+    let Revision { language, before, edits, .. } = *revision;
+    let is_in_before = |definition: &Definition<'_>| {
+        let mut rows = before.bytes().find_iter(definition.name).map(|at| before.row_at(at));
+        rows.any(|row| Definition::on(language, before.line(row)).as_ref() == Some(definition))
+    };
+    if new.len() > FEW {
+        return false;
+    }
+    let added = edits.iter().flat_map(|edit| edit.hunks).flat_map(|hunk| after.lines(hunk.new.clone()));
+    let added: Vec<_> = added.filter_map(|line| after.definition(line)).collect();
+    let mut definitions = new.iter().filter_map(|new| Definition::on(language, after.rows.line(new.row)));
+    definitions.all(|own| added.iter().filter(|other| **other == own).count() == 1 && !is_in_before(&own))
+}
+
 /// Keys and definitions that now stand twice under one parent. It reads the file once for all edits.
-pub fn defined_twice(after: &SourceText<'_>, mut new: Vec<NewDefinition>) -> Vec<Objection> {
-    if new.is_empty() {
+pub fn defined_twice(revision: &Revision<'_>, after: &SourceText<'_>, mut new: Vec<NewDefinition>) -> Vec<Objection> {
+    if new.is_empty() || has_only_new_names(revision, after, &new) {
         return Vec::new();
     }
     new.sort_by_key(|definition| definition.row);

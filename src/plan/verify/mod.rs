@@ -92,7 +92,7 @@ pub fn objections(revision: &Revision<'_>) -> Vec<Objection> {
             None => doubling::new_definitions(&site, &mut definitions),
         }
     }
-    objections.extend(doubling::defined_twice(&after, definitions));
+    objections.extend(doubling::defined_twice(revision, &after, definitions));
     objections.sort_by_key(|objection| objection.edit);
     objections.dedup_by_key(|objection| objection.edit);
     objections

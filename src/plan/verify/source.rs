@@ -7,15 +7,15 @@ use bstr::ByteSlice;
 use foldhash::HashSet;
 
 use crate::locate::likeness;
-use crate::syntax::{self, Block, Definition, Language, LineStart, Role, Token, depth, first_word, is_word_byte};
+use crate::syntax::{self, Block, Definition, Language, LineStart, LineStarts, Role, Token, depth, is_word_byte};
 use crate::text::{Rows, trim};
 
 pub struct SourceText<'a> {
     pub language: Language,
     pub rows: &'a dyn Rows,
-    /// It takes a pass over the whole text, so it is asked only about lines that are suspect.
-    starts: OnceCell<Vec<LineStart>>,
-    /// Likewise.
+    /// It takes a pass over all the text above a line, so it is asked only about lines that are suspect.
+    starts: LineStarts,
+    /// It takes a pass over the whole text.
     trimmed_lines: OnceCell<HashSet<Vec<u8>>>,
 }
 
@@ -29,7 +29,7 @@ pub struct SourceLine<'a> {
 
 impl<'a> SourceText<'a> {
     pub fn new(language: Language, rows: &'a dyn Rows) -> Self {
-        Self { language, rows, starts: OnceCell::new(), trimmed_lines: OnceCell::new() }
+        Self { language, rows, starts: LineStarts::new(language), trimmed_lines: OnceCell::new() }
     }
 
     /// The lines that are not blank.
@@ -52,8 +52,7 @@ impl<'a> SourceText<'a> {
     }
 
     pub fn start_of(&self, line: SourceLine<'_>) -> LineStart {
-        let lines = (0..self.rows.count()).map(|row| self.rows.line(row));
-        self.starts.get_or_init(|| syntax::line_starts(self.language, lines).collect())[line.row]
+        self.starts.at(self.rows, line.row)
     }
 
     pub fn is_code(&self, line: SourceLine<'_>) -> bool {
@@ -80,11 +79,11 @@ impl<'a> SourceText<'a> {
 
     /// Whether two lines differ at most in a comment, in the kind of their quotes, or in a last `;` or `,`.
     pub fn says_the_same(&self, line: SourceLine<'_>, other: SourceLine<'_>) -> bool {
-        let may_be = line.depth() == other.depth() && first_word(line.trimmed) == first_word(other.trimmed);
-        line.equals(other)
-            || may_be
-                && !self.language.is_prose()
-                && self.statement(line).is_some_and(|own| Some(own) == self.statement(other))
+        if line.trimmed[0] != other.trimmed[0] && is_word_byte(line.trimmed[0]) || line.depth() != other.depth() {
+            return false;
+        }
+        let may_be = || !self.language.is_prose() && line.lead() == other.lead();
+        line.equals(other) || may_be() && self.statement(line).is_some_and(|own| Some(own) == self.statement(other))
     }
 
     fn statement(&self, line: SourceLine<'_>) -> Option<Vec<u8>> {
@@ -115,6 +114,12 @@ impl SourceLine<'_> {
     pub fn equals(self, other: SourceLine<'_>) -> bool {
         let [own, others] = [self.trimmed, other.trimmed].map(|text| text.strip_suffix(b",").unwrap_or(text));
         own == others && self.depth() == other.depth()
+    }
+
+    /// Its start, up to where a comment or a string could begin: `self.log(` of `self.log("a")`.
+    fn lead(&self) -> &[u8] {
+        let is_plain = |byte: &&u8| is_word_byte(**byte) || b" .(:".contains(byte);
+        trim(&self.trimmed[..self.trimmed.iter().take_while(is_plain).count()])
     }
 
     /// Whether the two are so alike that one is the other, altered.

@@ -21,6 +21,11 @@ pub fn new_error(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxErr
     Some(after.swap_remove(after.iter().position(is_fresh).unwrap_or(0)))
 }
 
+pub fn has_more_errors(language: Language, old: &[u8], new: &[u8]) -> bool {
+    let count = errors(language, new).len();
+    count > 0 && count > errors(language, old).len()
+}
+
 /// Whether the edit changed conditionals that each hold one end of a pair. Which of them go together, only their
 /// conditions tell: `#ifdef A` may open a brace, and the `#else` of `#ifndef A` close it.
 fn splits_brackets_anew(language: Language, old: &[u8], new: &[u8]) -> bool {

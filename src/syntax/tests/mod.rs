@@ -1,3 +1,5 @@
+#[cfg(feature = "parsers")]
+mod abridge;
 mod blocks;
 mod guard;
 

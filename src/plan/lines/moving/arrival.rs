@@ -44,7 +44,7 @@ pub fn splice<'a>(
     let shape = Shape::of(file.language, moved);
     let (row, margin) = match edit.verb() {
         _ if edit.snippet.is_none() => (end, Vec::new()),
-        Verb::InsertBefore => (attached_above(file.language, text, target.start), margin_above(text, target.start)),
+        Verb::InsertBefore => (attached_above(file, target.start), margin_above(text, target.start)),
         _ => place_below(file, &target, &shape),
     };
     let fitted = fit(file, &lines, row, &margin);

@@ -19,7 +19,7 @@ pub fn splice<'a>(file: &Haystack<'_>, choice: &Choice, end: usize) -> EditVerdi
     let Some(first) = text_from(file.text, choice.rows.start).filter(|&row| row < end) else {
         return EditVerdict::Refused(Cause::NotFound(LocatorPart::Snippet).into());
     };
-    let target = attached_above(file.language, file.text, first)..end - blanks_above(file.text, end, usize::MAX);
+    let target = attached_above(file, first)..end - blanks_above(file.text, end, usize::MAX);
     EditVerdict::Placed(Placement::new(choice.rows.clone(), target.clone(), removal(target), choice.rule))
 }
 
@@ -49,7 +49,7 @@ pub fn in_view(language: Language, draft: &Draft<'_>, view: &DraftView, target: 
         is_written && (is_blank(text.line(row)) || depth(text.line(row)) > margin)
     });
     let end = end + appended.count();
-    Ok(attached_above(language, text, first)..end - blanks_above(text, end, usize::MAX))
+    Ok(attached_above(&Haystack::new(text, language), first)..end - blanks_above(text, end, usize::MAX))
 }
 
 /// The lines at these rows of the view, as the file's REPLACE_ALL edits leave them.

@@ -5,9 +5,10 @@ pub mod cut;
 
 use std::collections::BTreeMap;
 
+use super::haystack::Haystack;
 use super::substitution::Substitution;
 use crate::patch::LineEdit;
-use crate::syntax::{self, Language, LineStart, depth};
+use crate::syntax::{self, LineStart, depth};
 use crate::text::{Lines, Rows, is_blank, trim};
 
 /// What each MOVE carries, by its number.
@@ -45,16 +46,17 @@ pub struct Arrival<'a> {
 }
 
 /// The first row of the decorators and comments that stand right above the row, or else the row.
-fn attached_above(language: Language, text: &Lines, row: usize) -> usize {
+fn attached_above(file: &Haystack<'_>, row: usize) -> usize {
+    let (language, text) = (file.language, file.text);
     if language.is_prose() || row == text.count() {
         return row;
     }
-    let starts: Vec<LineStart> = syntax::line_starts(language, text.iter()).take(row).collect();
     let comment_above = |end: usize| {
-        let first = (0..end).rev().find(|&row| starts[row] != LineStart::Comment)?;
+        end.checked_sub(1).filter(|&above| !is_blank(text.line(above)))?;
+        let first = (0..end).rev().find(|&row| file.start_of(row) != LineStart::Comment)?;
         let line = trim(text.line(first));
         let is_comment = match end - first {
-            1 => starts[first] == LineStart::Code && language.is_comment(line),
+            1 => file.start_of(first) == LineStart::Code && language.is_comment(line),
             _ => line.starts_with(b"/*") || line.starts_with(b"<!--") || language.is_comment(line),
         };
         let speaks_of_file = [&b"#!"[..], b"//!", b"/*!", b"# -*-"].iter().any(|mark| line.starts_with(mark));
