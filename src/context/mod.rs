@@ -30,7 +30,9 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 pub use activity::{Places, changed_places};
-pub use choose::{Globs, PartOfFile, PassedOver, Selection, escape_glob, glob_from_root, is_apignored, matches_word};
+pub use choose::{
+    ApIgnoreCache, Globs, PartOfFile, PassedOver, Selection, escape_glob, glob_from_root, is_apignored, matches_word,
+};
 pub use excerpt::{SourceExcerpt, excerpt, nearness};
 pub use file::{File, Reason, Shown};
 

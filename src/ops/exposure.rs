@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ignore::WalkBuilder;
 
-use crate::context::is_apignored;
+use crate::context::ApIgnoreCache;
 use crate::plan::{ChangeSet, RelPath, Step};
 use crate::secrets::is_secret_file;
 use crate::workspace::Touch;
@@ -60,7 +60,13 @@ impl Exposure {
 
 /// Whether no model is shown the file.
 pub(super) fn is_withheld(root: &Path, path: &str) -> bool {
-    is_secret_file(path) || is_apignored(root, path)
+    withheld_test(root)(path)
+}
+
+/// [`is_withheld`] for many paths.
+pub(super) fn withheld_test(root: &Path) -> impl FnMut(&str) -> bool {
+    let mut lists = ApIgnoreCache::new(root);
+    move |path| is_secret_file(path) || lists.hides(path)
 }
 
 /// An `.apignore`, or the file that one in a folder above it links to.

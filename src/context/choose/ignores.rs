@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use gix_glob::pattern::Case;
 
 use super::globs::last_match;
@@ -26,13 +27,30 @@ pub struct ApIgnores(Ignores);
 
 /// Whether an `.apignore` keeps this file from models. The path of a folder ends in `/`.
 pub fn is_apignored(root: &Path, path: &str) -> bool {
-    let mut lists = ApIgnores::default();
-    let mut start = 0;
-    path.split_inclusive('/').any(|name| {
-        lists = lists.entering(root, &path[..start]);
-        start += name.len();
-        lists.hides(path[..start].trim_end_matches('/'), name.ends_with('/'))
-    })
+    ApIgnoreCache::new(root).hides(path)
+}
+
+/// [`is_apignored`] for many paths, which reads the list of each folder once.
+pub struct ApIgnoreCache<'a> {
+    root: &'a Path,
+    by_folder: HashMap<String, ApIgnores>,
+}
+
+impl<'a> ApIgnoreCache<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        Self { root, by_folder: HashMap::default() }
+    }
+
+    pub fn hides(&mut self, path: &str) -> bool {
+        let mut lists = ApIgnores::default();
+        let mut start = 0;
+        path.split_inclusive('/').any(|name| {
+            let folder = &path[..start];
+            lists = self.by_folder.entry(folder.into()).or_insert_with(|| lists.entering(self.root, folder)).clone();
+            start += name.len();
+            lists.hides(path[..start].trim_end_matches('/'), name.ends_with('/'))
+        })
+    }
 }
 
 impl ApIgnores {

@@ -10,7 +10,7 @@ use std::path::Path;
 use foldhash::HashSet;
 
 pub use globs::{Globs, escape_glob, matches_word};
-pub use ignores::is_apignored;
+pub use ignores::{ApIgnoreCache, is_apignored};
 pub use selection::{PartOfFile, Selection, glob_from_root};
 
 use super::checkout::Checkout;

@@ -8,7 +8,7 @@ use super::folders::is_litter;
 use super::{ProjectFiles, veto};
 use crate::chat::ChatMemory;
 use crate::context::{self, Selection, is_prompt};
-use crate::ops::exposure::{LIST, endings_below, is_withheld};
+use crate::ops::exposure::{LIST, endings_below, is_withheld, withheld_test};
 use crate::patch::{Action, Patch};
 use crate::plan::{Cause, EditStatus, FileChange, Outcome, Plan, RelPath, Repair, Rule, Veto};
 
@@ -36,12 +36,20 @@ pub fn keep_withheld(files: ProjectFiles, patch: &Patch, plan: &mut Plan) {
         return;
     }
     let (root, edits) = (files.workspace.root(), Edits::of(patch));
-    let objection = |file| withheld_loss(root, &edits, &plan.edits, file).or_else(|| weakened_list(file));
+    let mut is_withheld = withheld_test(root);
+    let objection =
+        |file| withheld_loss(root, &edits, &plan.edits, file, &mut is_withheld).or_else(|| weakened_list(file));
     let objections = plan.files.iter().filter_map(objection).collect();
     refuse(plan, objections);
 }
 
-fn withheld_loss(root: &Path, edits: &Edits, outcomes: &[Outcome], file: &FileChange) -> Option<EditRefusal> {
+fn withheld_loss(
+    root: &Path,
+    edits: &Edits,
+    outcomes: &[Outcome],
+    file: &FileChange,
+    is_withheld: &mut impl FnMut(&str) -> bool,
+) -> Option<EditRefusal> {
     let from = file.from.as_ref()?;
     // `PASSWORD=` may match the start of a line, whose value the model does not know of.
     let is_loose = |number: usize| {
@@ -59,7 +67,7 @@ fn withheld_loss(root: &Path, edits: &Edits, outcomes: &[Outcome], file: &FileCh
     let inside = endings.iter().map(|ending| format!("{from}{ending}"));
     // `.env` may be a link to a file with an ordinary name.
     let written = RelPath::new(edits.0[number - 1].0).ok().map(|path| path.to_string());
-    let lost = inside.chain(written).find(|path| is_withheld(root, path))?;
+    let lost = inside.chain(written).find(|path| is_withheld(path))?;
     let message =
         format!("{lost} is withheld from models, and this edit would overwrite, delete or move what it holds");
     let help = "Leave it in place. You may add lines at its end, or tell the user what to change. \

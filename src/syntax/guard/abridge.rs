@@ -14,6 +14,7 @@
 //!         return c
 //! ```
 
+use std::iter::once;
 use std::ops::Range;
 
 use crate::syntax::brackets::closer_of;
@@ -39,7 +40,7 @@ pub fn abridged(language: Language, old: &[u8], new: &Content) -> Option<(Vec<u8
         old_end = start + chunk.len();
 
         let mut next = 0;
-        for cut in walk.cuts_in(&Lines::new(chunk.clone())).into_iter().chain([chunk.len()..chunk.len()]) {
+        for cut in walk.cuts_in(&Lines::new(chunk.clone())).into_iter().chain(once(chunk.len()..chunk.len())) {
             short_old.extend_from_slice(&chunk[next..cut.start]);
             short_new.extend_from_slice(&chunk[next..cut.start]);
             next = cut.end;

@@ -133,7 +133,13 @@ fn by_grammar(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxError>
     unpaired().or_else(|| new_fault(language, &grammar::faults(language, old)?, faults, old, new))
 }
 
-fn new_fault(language: Language, before: &[ParseFault], faults: Vec<ParseFault>, old: &[u8], new: &[u8]) -> Option<SyntaxError> {
+fn new_fault(
+    language: Language,
+    before: &[ParseFault],
+    faults: Vec<ParseFault>,
+    old: &[u8],
+    new: &[u8],
+) -> Option<SyntaxError> {
     let first = fresh_faults(before, faults, old, new).into_iter().next()?;
     let new: Vec<_> = lines(new).map(trim).collect();
     // What follows a construct that the grammar lacks may be that construct's doing.
