@@ -18,7 +18,7 @@ const MAX_MESSAGE_BYTES: u64 = 64 << 20;
 const OUTPUT_BYTES: usize = 6000;
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum State {
+pub enum RunState {
     Running,
     /// With the body of the event.
     Stopped(Value),
@@ -27,9 +27,9 @@ pub enum State {
 
 /// A request that is on its way.
 #[derive(Debug, Clone, Copy)]
-pub struct Sent(u64, &'static str);
+pub struct PendingRequest(u64, &'static str);
 
-pub struct Client {
+pub struct DapClient {
     // The debugger sees its input close before it is killed.
     input: ChildStdin,
     server: Server,
@@ -41,11 +41,11 @@ pub struct Client {
     pub mask: Box<dyn Fn(&str) -> String + Send>,
     pub cancel: Cancel,
     pub is_initialized: bool,
-    pub state: State,
+    pub state: RunState,
     pub exit_code: Option<i64>,
 }
 
-impl Client {
+impl DapClient {
     pub fn start(command: Command, sandbox: Option<&Sandbox>, cancel: &Cancel) -> Result<Self, DebugError> {
         let (server, input, output) = Server::start(command, sandbox)?;
         let (sender, messages) = mpsc::sync_channel(1000);
@@ -61,7 +61,7 @@ impl Client {
             mask: Box::new(str::to_owned),
             cancel: cancel.clone(),
             is_initialized: false,
-            state: State::Running,
+            state: RunState::Running,
             exit_code: None,
         })
     }
@@ -72,20 +72,20 @@ impl Client {
         self.answer(sent)
     }
 
-    pub fn send(&mut self, command: &'static str, arguments: Value) -> Sent {
+    pub fn send(&mut self, command: &'static str, arguments: Value) -> PendingRequest {
         self.write(json!({ "type": "request", "command": command, "arguments": arguments }));
-        Sent(self.sent, command)
+        PendingRequest(self.sent, command)
     }
 
-    pub fn is_answered(&self, sent: Sent) -> bool {
+    pub fn is_answered(&self, sent: PendingRequest) -> bool {
         self.answers.contains_key(&sent.0)
     }
 
-    pub fn has_failed(&self, sent: Sent) -> bool {
+    pub fn has_failed(&self, sent: PendingRequest) -> bool {
         self.answers.get(&sent.0).is_some_and(|answer| answer["success"] != true)
     }
 
-    pub fn answer(&mut self, sent: Sent) -> Result<Value, DebugError> {
+    pub fn answer(&mut self, sent: PendingRequest) -> Result<Value, DebugError> {
         self.wait(PATIENCE, |client| client.is_answered(sent))?;
         let mut answer = self.answers.remove(&sent.0).ok_or(DebugError::Silent(sent.1))?;
         if answer["success"] == true {
@@ -107,8 +107,8 @@ impl Client {
             match self.messages.recv_timeout(TICK) {
                 Ok(message) => self.take_in(message),
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) if self.exit_code.is_some() && self.state != State::Ended => {
-                    self.state = State::Ended;
+                Err(RecvTimeoutError::Disconnected) if self.exit_code.is_some() && self.state != RunState::Ended => {
+                    self.state = RunState::Ended;
                 }
                 Err(RecvTimeoutError::Disconnected) => return Err(DebugError::Gone(self.server.last_words())),
             }
@@ -130,9 +130,9 @@ impl Client {
                 "type": "response", "request_seq": message["seq"], "command": message["command"], "success": false,
             })),
             (_, Some("initialized")) => self.is_initialized = true,
-            (_, Some("stopped")) => self.state = State::Stopped(body.clone()),
+            (_, Some("stopped")) => self.state = RunState::Stopped(body.clone()),
             (_, Some("exited")) => self.exit_code = body["exitCode"].as_i64(),
-            (_, Some("terminated")) => self.state = State::Ended,
+            (_, Some("terminated")) => self.state = RunState::Ended,
             (_, Some("output")) if body["category"] == "stdout" || body["category"] == "stderr" => {
                 self.output.push(&(self.mask)(body["output"].as_str().unwrap_or_default()));
             }
@@ -150,7 +150,7 @@ impl Client {
 }
 
 /// Debuggers put the program in a process group of its own, so only they can end it.
-impl Drop for Client {
+impl Drop for DapClient {
     fn drop(&mut self) {
         self.cancel = Cancel::default();
         let sent = self.send("disconnect", json!({ "terminateDebuggee": true }));

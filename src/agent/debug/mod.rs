@@ -9,12 +9,16 @@ mod tests;
 pub use adapter::Adapter;
 pub use session::{Breakpoint, Motion, Session};
 
+use std::path::{Path, PathBuf};
+
 use crate::process::ProcessError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum DebugError {
     #[error("no debugger for {0} is installed: install lldb, or name one under [debuggers] in the settings")]
     NoAdapter(String),
+    #[error("the arguments of python must start with a file, or with `-m` and a module")]
+    PythonArguments,
     /// With what it said on the way.
     #[error("the debugger has ended. {0}")]
     Gone(String),
@@ -30,4 +34,9 @@ pub enum DebugError {
     Cancelled,
     #[error(transparent)]
     Process(#[from] ProcessError),
+}
+
+/// Debuggers compare paths as text, so this has no `.` and only the system's own separators.
+fn absolute(root: &Path, path: &str) -> String {
+    root.join(path).components().collect::<PathBuf>().to_string_lossy().into()
 }

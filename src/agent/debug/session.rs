@@ -8,8 +8,8 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::client::{Client, PATIENCE, State};
-use super::{Adapter, DebugError};
+use super::client::{DapClient, PATIENCE, RunState};
+use super::{Adapter, DebugError, absolute};
 use crate::process::{self, Cancel, Sandbox};
 
 /// A program that has not stopped by then is paused, which shows where it hangs.
@@ -35,7 +35,7 @@ pub enum Motion {
 }
 
 pub struct Session {
-    client: Client,
+    client: DapClient,
     root: PathBuf,
     /// Those that have breakpoints. The protocol sets them file by file.
     files: Vec<String>,
@@ -46,7 +46,7 @@ impl Session {
     pub fn new(adapter: &Adapter, root: &Path, sandbox: Option<&Sandbox>, cancel: &Cancel) -> Result<Self, DebugError> {
         let mut command = process::command(&adapter.debugger.command);
         command.args(&adapter.debugger.args).current_dir(root).env("PYTHONDONTWRITEBYTECODE", "1");
-        Ok(Self { client: Client::start(command, sandbox, cancel)?, root: root.into(), files: Vec::new() })
+        Ok(Self { client: DapClient::start(command, sandbox, cancel)?, root: root.into(), files: Vec::new() })
     }
 
     /// `mask` sees the program's output before any of it is cut away.
@@ -63,13 +63,12 @@ impl Session {
         arguments: &[String],
         breakpoints: &[Breakpoint],
     ) -> Result<String, DebugError> {
+        let launch = adapter.launch_request(&self.root, program, arguments)?;
         let hello = json!({
             "clientID": "ap", "adapterID": "ap", "pathFormat": "path",
             "linesStartAt1": true, "columnsStartAt1": true, "supportsVariableType": true,
         });
         let abilities = self.client.request("initialize", hello)?;
-        let mut launch = json!({ "program": self.absolute(program), "args": arguments, "cwd": self.absolute("") });
-        adapter.debugger.launch.iter().for_each(|(key, value)| launch[key] = value.clone());
 
         // Some answer at once, and others only once they are configured.
         let launch = self.client.send("launch", launch);
@@ -94,7 +93,7 @@ impl Session {
     pub fn set_breakpoints(&mut self, breakpoints: &[Breakpoint]) -> Result<String, DebugError> {
         let mut by_file: BTreeMap<_, Vec<_>> = self.files.drain(..).map(|file| (file, Vec::new())).collect();
         for breakpoint in breakpoints {
-            by_file.entry(self.absolute(&breakpoint.file)).or_default().push(breakpoint);
+            by_file.entry(absolute(&self.root, &breakpoint.file)).or_default().push(breakpoint);
         }
         self.files = by_file.keys().cloned().collect();
         let mut report = String::new();
@@ -121,7 +120,7 @@ impl Session {
 
     pub fn step(&mut self, motion: Motion) -> Result<String, DebugError> {
         // It still runs if the last wait was interrupted.
-        if self.client.state != State::Running {
+        if self.client.state != RunState::Running {
             let command = match motion {
                 Motion::Continue => "continue",
                 Motion::Over => "next",
@@ -129,7 +128,7 @@ impl Session {
                 Motion::Out => "stepOut",
             };
             let thread = self.thread()?;
-            let before = std::mem::replace(&mut self.client.state, State::Running);
+            let before = std::mem::replace(&mut self.client.state, RunState::Running);
             match self.client.request(command, json!({ "threadId": thread })) {
                 Err(refused @ DebugError::Refused { .. }) => {
                     self.client.state = before;
@@ -175,17 +174,17 @@ impl Session {
     }
 
     fn until_stopped(&mut self) -> Result<String, DebugError> {
-        let has_stopped = |client: &Client| client.state != State::Running;
+        let has_stopped = |client: &DapClient| client.state != RunState::Running;
         if !self.client.wait(RUN_TIME, has_stopped)? {
             let threads = self.client.request("threads", json!({}))?;
             self.client.request("pause", json!({ "threadId": threads["threads"][0]["id"] }))?;
             self.client.wait(PATIENCE, has_stopped)?;
         }
         let mut report = match (self.client.state.clone(), self.client.exit_code) {
-            (State::Running, _) => return Err(DebugError::Silent("pause")),
-            (State::Ended, Some(code)) => format!("The program exited with status {code}.\n"),
-            (State::Ended, None) => "The program has ended.\n".into(),
-            (State::Stopped(stop), _) => {
+            (RunState::Running, _) => return Err(DebugError::Silent("pause")),
+            (RunState::Ended, Some(code)) => format!("The program exited with status {code}.\n"),
+            (RunState::Ended, None) => "The program has ended.\n".into(),
+            (RunState::Stopped(stop), _) => {
                 let why = ["reason", "text", "description"].map(|key| text(&stop[key]));
                 let why: Vec<_> = why.into_iter().filter(|part| !part.is_empty()).collect();
                 let place = self.frames()?.first().map(|frame| self.place(frame));
@@ -201,7 +200,7 @@ impl Session {
 
     fn thread(&self) -> Result<Value, DebugError> {
         match &self.client.state {
-            State::Stopped(stop) => Ok(stop["threadId"].clone()),
+            RunState::Stopped(stop) => Ok(stop["threadId"].clone()),
             _ => Err(DebugError::NotStopped),
         }
     }
@@ -223,10 +222,6 @@ impl Session {
             path.strip_prefix(&self.root).unwrap_or(path).display(),
             frame["line"]
         )
-    }
-
-    fn absolute(&self, path: &str) -> String {
-        self.root.join(path).components().collect::<PathBuf>().to_string_lossy().into()
     }
 }
 

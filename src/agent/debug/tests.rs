@@ -93,3 +93,43 @@ fn lldb_is_driven() {
     );
     debug(folder.path(), "app", "app.c");
 }
+
+#[test]
+#[ignore = "needs debugpy and pytest"]
+fn a_failing_test_is_debugged_under_pytest() {
+    let (folder, private) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let root = &dunce::canonicalize(folder.path()).unwrap();
+    fs::write(root.join("app.py"), "def twice(number):\n    result = number + 2\n    return result\n").unwrap();
+    let tests =
+        "import app\ndef test_two():\n    assert app.twice(2) == 4\ndef test_five():\n    assert app.twice(5) == 10\n";
+    fs::write(root.join("test_app.py"), tests).unwrap();
+    let adapter = Adapter::choose(&[], "python", root).unwrap();
+    let sandbox = Sandbox::confined(&[root], &[root], private.path()).unwrap();
+    let mut session = Session::new(&adapter, root, Some(&sandbox), &Cancel::default()).unwrap();
+
+    let arguments = ["-m", "pytest", "-k", "five"].map(String::from);
+    let breakpoint = Breakpoint { file: "app.py".into(), line: 3, condition: None };
+    shows(session.launch(&adapter, "python", &arguments, &[breakpoint]), "in twice at app.py:3");
+    shows(session.variables(0, None), "result = 7 (int)");
+    shows(session.stack(), "#1 test_five at test_app.py:5");
+    let end = shows(session.step(Motion::Continue), "exited with status 1");
+    assert!(end.contains("1 failed, 1 deselected"), "{end}");
+}
+
+#[test]
+fn a_python_command_is_launched_and_permitted_as_it_was_given() {
+    let root = Path::new("/project");
+    let launch = |line: &str| {
+        let words: Vec<String> = line.split(' ').map(String::from).collect();
+        let adapter = Adapter::choose(&[], &words[0], root).unwrap();
+        assert_eq!(adapter.plain_command(&words[0], &words[1..]), line);
+        adapter.launch_request(root, &words[0], &words[1..])
+    };
+    let module = launch("python -m pytest -x").unwrap();
+    assert!(module["module"] == "pytest" && module["args"][0] == "-x" && module["program"].is_null(), "{module}");
+    let file = launch("env/bin/python3 app.py -m").unwrap();
+    assert!(file["python"] == "/project/env/bin/python3" && file["program"] == "/project/app.py", "{file}");
+    for line in ["python", "python -m", "python -c pass"] {
+        assert!(matches!(launch(line), Err(DebugError::PythonArguments)), "{line}");
+    }
+}

@@ -63,7 +63,7 @@ pub fn tools(debuggers: Vec<Debugger>) -> impl Iterator<Item = Arc<dyn Tool>> {
     let specs = [
         spec(
             "debug_launch",
-            "Run a Python file, or a program built with debug information, in a debugger up to its first stop. Ends the last one.",
+            "Run a Python file, `python` with the args `-m pytest …`, or a program built with debug information, in a debugger up to its first stop. Ends the last one.",
             json!({"program": text, "args": {"type": "array", "items": text}, "breakpoints": breakpoints}),
             &["program"],
         ),
