@@ -79,6 +79,22 @@ impl Conversation {
         Ok(())
     }
 
+    /// Forgets all. The file is kept beside the new one, under a number.
+    pub fn start_anew(&mut self) -> Result<(), AgentError> {
+        let Some((path, _)) = std::mem::take(self).log else { return Ok(()) };
+        let mut names = (1..).map(|number| path.with_extension(format!("{number}.jsonl")));
+        let moved = std::fs::rename(&path, names.find(|name| !name.exists()).expect("there are endless names"));
+        *self = Self::open(&path)?;
+        moved.map_err(AgentError::at(path))
+    }
+
+    /// The text of the message that shows the project's files.
+    pub fn opening(&self) -> &str {
+        let start = self.kinds.len() - self.messages().len();
+        let opening = self.history().skip(start).find(|(kind, _)| matches!(kind, Kind::Asked(_) | Kind::Compaction));
+        opening.map_or("", |(_, message)| message.text())
+    }
+
     /// What the model sees: all since the last compaction.
     pub fn messages(&self) -> &[Message] {
         &self.messages[self.kinds.iter().rposition(|kind| *kind == Kind::Compaction).unwrap_or(0)..]

@@ -93,20 +93,24 @@ fn as_json<S: Serializer>(files: &&[FileDiff], serializer: S) -> Result<S::Ok, S
 }
 
 /// The user's answer to a request for permission.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Consent {
     /// There is no terminal to ask on.
     Nobody,
-    No,
+    /// With the user's reason, which may be empty.
+    No(String),
     Once,
     Always(Scope),
+    /// Always, for every command that starts with the words that were offered.
+    Prefix(Scope),
 }
 
 /// A front end. Tools that only read may call it from several threads at once.
 pub trait Receiver: Send + Sync {
     fn event(&self, event: Event);
 
-    fn ask(&self, action: Action) -> Consent;
+    /// `prefixes` are the first words of its commands, if a grant of those can be offered.
+    fn ask(&self, action: Action, prefixes: &[String]) -> Consent;
 
     /// Whether the change that was just proposed may be applied.
     fn approve(&self) -> bool;

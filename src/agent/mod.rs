@@ -35,6 +35,7 @@ pub use event::{Consent, Ending, Event, Receiver};
 pub use library::{DEFAULT_MODE, Library, Profile, Skill};
 pub use merge::{Conflict, Merge};
 pub use mode::Mode;
+pub use prompt::mentions::mentioned_files;
 pub use prompt::{Attachment, Origin, RuleCost, Source, Steering};
 pub use run::Agent;
 pub use run::aside::Aside;

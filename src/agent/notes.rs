@@ -76,6 +76,12 @@ impl Notes {
         (self.snapshots, self.packed, self.told, self.reviewed) = Default::default();
     }
 
+    /// Keeps only what the user chose, for a new conversation.
+    pub fn clear(&mut self) {
+        let Self { mode, is_auto, pins, removed, costs, .. } = mem::take(self);
+        *self = Self { mode, is_auto, pins, removed, costs, ..Self::default() };
+    }
+
     /// A file that the user names is in play, even if it does not exist yet.
     pub fn note_paths_in(&mut self, text: &str) {
         let words = text.split(|it: char| it.is_whitespace() || "`'\"(),;:?!".contains(it));

@@ -43,6 +43,9 @@ struct Grant {
     number: usize,
     scope: Scope,
     grant: String,
+    /// Whether it covers every command that starts so.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    prefix: bool,
 }
 
 impl PermissionsArgs {
@@ -83,12 +86,12 @@ impl PermissionsArgs {
         if self.json {
             return output::print_json(&json!({ "rules": rules, "grants": grants }));
         }
-        for Grant { number, scope, grant } in &grants {
+        for Grant { number, scope, grant, prefix } in &grants {
             let scope = if *scope == Scope::Global { "global" } else { "workspace" };
-            text += &format!("{number:>3}  {scope:<9}  {}\n", visible(grant));
+            text += &format!("{number:>3}  {scope:<9}  {}{}\n", visible(grant), if *prefix { " …" } else { "" });
         }
         output::print(if text.is_empty() {
-            "No rules and no grants: the agent asks before every command.\n"
+            "No rules and no grants: the agent asks before every command that does more than read.\n"
         } else {
             &text
         })
@@ -96,9 +99,15 @@ impl PermissionsArgs {
 }
 
 fn grants(decisions: &mut Decisions, root: &Path) -> Vec<Grant> {
-    let here = decisions.project(root).grants.clone().into_iter().map(|grant| (Scope::Workspace, grant));
-    let everywhere = decisions.grants.iter().map(|grant| (Scope::Global, grant.clone()));
-    here.chain(everywhere).zip(1..).map(|((scope, grant), number)| Grant { number, scope, grant }).collect()
+    let mut listed = Vec::new();
+    let here = decisions.project(root).grants.clone();
+    for (scope, grants) in [(Scope::Workspace, here), (Scope::Global, decisions.grants.clone())] {
+        let exact = grants.exact.into_iter().map(|grant| (grant, false));
+        for (grant, prefix) in exact.chain(grants.prefixes.into_iter().map(|grant| (grant, true))) {
+            listed.push(Grant { number: listed.len() + 1, scope, grant, prefix });
+        }
+    }
+    listed
 }
 
 /// Revokes all of `names` or nothing. With no names, it revokes every grant.
@@ -110,9 +119,9 @@ fn revoke(decisions: &mut Decisions, root: &Path, names: &[String]) -> Result<Ve
             .help("`ap permissions` lists them; rules are changed in the settings"));
     }
     grants.retain(|grant| names.is_empty() || names.iter().any(|name| is_named(grant, name)));
-    for Grant { scope, grant, .. } in &grants {
+    for Grant { scope, grant, prefix, .. } in &grants {
         let stored = if *scope == Scope::Global { &mut decisions.grants } else { &mut decisions.project(root).grants };
-        stored.remove(grant);
+        if *prefix { &mut stored.prefixes } else { &mut stored.exact }.remove(grant);
     }
     Ok(grants)
 }

@@ -2,8 +2,8 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use rustyline::config::Builder;
 use rustyline::{Behavior, Config, DefaultEditor};
 
 use super::source::InputArgs;
@@ -14,25 +14,22 @@ pub fn has_terminal() -> bool {
     io::stdin().is_terminal()
 }
 
-/// Held by whoever reads the terminal while other threads might.
-pub fn keyboard() -> MutexGuard<'static, ()> {
-    static KEYBOARD: Mutex<()> = Mutex::new(());
-    KEYBOARD.lock().unwrap_or_else(PoisonError::into_inner)
+/// For a line editor that writes to the terminal, wherever standard output goes.
+pub fn editor_config() -> Builder {
+    Config::builder().behavior(if io::stdout().is_terminal() { Behavior::Stdio } else { Behavior::PreferTerm })
 }
 
-/// A line editor that writes to the terminal, wherever standard output goes.
 pub fn editor() -> rustyline::Result<DefaultEditor> {
-    let behavior = if io::stdout().is_terminal() { Behavior::Stdio } else { Behavior::PreferTerm };
-    DefaultEditor::with_config(Config::builder().behavior(behavior).build())
+    DefaultEditor::with_config(editor_config().build())
 }
 
-/// The answer in lower case. Ctrl-C and Ctrl-D give none.
+/// Ctrl-C and Ctrl-D give none.
 pub fn ask(prompt: &str) -> Option<String> {
-    Some(editor().ok()?.readline(prompt).ok()?.trim().to_lowercase())
+    Some(editor().ok()?.readline(prompt).ok()?.trim().into())
 }
 
 pub fn confirm(question: &str) -> bool {
-    matches!(ask(&format!("{question} [y/N] ")).as_deref(), Some("y" | "yes"))
+    matches!(ask(&format!("{question} [y/N] ")).map(|answer| answer.to_lowercase()).as_deref(), Some("y" | "yes"))
 }
 
 /// Where a command that has read a patch gets its answers, which a script may pipe in.

@@ -23,7 +23,8 @@ pub struct DecisionsError {
 pub struct Decisions {
     version: u32,
     /// Granted in every project.
-    pub grants: BTreeSet<String>,
+    #[serde(flatten)]
+    pub grants: Grants,
     projects: BTreeMap<String, ProjectDecisions>,
 }
 
@@ -35,7 +36,27 @@ pub struct ProjectDecisions {
     /// The check that `--test` proposed, and the user accepted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,
-    pub grants: BTreeSet<String>,
+    #[serde(flatten)]
+    pub grants: Grants,
+}
+
+/// What the agent may do without asking again.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Grants {
+    /// Whole commands, tools and hosts.
+    #[serde(rename = "grants")]
+    pub exact: BTreeSet<String>,
+    /// The first words of commands.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub prefixes: BTreeSet<String>,
+}
+
+impl Grants {
+    pub fn add(&mut self, other: Self) {
+        self.exact.extend(other.exact);
+        self.prefixes.extend(other.prefixes);
+    }
 }
 
 impl Decisions {

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 pub use commands::{CheckSettings, CommandPattern, Debugger, McpServer, PermissionSettings};
-pub use decisions::{Decisions, DecisionsError, ProjectDecisions};
+pub use decisions::{Decisions, DecisionsError, Grants, ProjectDecisions};
 pub use layers::{Config, ConfigError, Layer, PROJECT_FILE, user_folder};
 pub use model::{ModelSettings, Rates};
 pub use profile::{ContextProfile, parse_tokens};

@@ -9,6 +9,7 @@ mod excerpt;
 mod file;
 mod front_matter;
 mod guide;
+mod instructions;
 mod layout;
 mod narrow;
 mod notebook;
@@ -38,6 +39,7 @@ pub use file::{File, Reason, Shown};
 
 pub use front_matter::{FrontMatter, Malformed};
 pub use guide::{GUIDE, guide_for};
+pub use instructions::at_paths;
 pub use layout::{PARTS_NOTE, is_prompt, masks_note};
 
 pub use pack::{Pack, list, pack};

@@ -4,10 +4,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Environment;
+use crate::agent::permissions::{MAX_PROBE_BYTES, Visible};
 use crate::agent::{AgentError, Session};
 use crate::config::Config;
 use crate::git::GitOverlay as Overlay;
-use crate::process::{Mount, Sandbox};
+use crate::process::{Mount, Sandbox, Shell};
 use crate::validate::{Doubt, Witness};
 
 /// How commands get to see the session's files.
@@ -76,6 +77,21 @@ impl Environment {
             Arrangement::Overlay | Arrangement::InPlace => &self.session.checkout,
             Arrangement::Apart(_) => self.session.worktree.root(),
         }
+    }
+
+    /// Whether a script needs no permission, since it only reads what the model may see anyway.
+    pub fn is_only_read_by(&self, script: &str) -> bool {
+        let run = |script: &str| {
+            let workplace = self.workplace().ok()?;
+            let shell = Shell::new(script, &workplace.folder);
+            let shell = Shell { sandbox: Some(workplace.sandbox()), output_limit: 2 * MAX_PROBE_BYTES, ..shell };
+            let finished = shell.run(&self.cancel, &mut |_| {}).ok()?;
+            (finished.end.is_success() && finished.output.len() < MAX_PROBE_BYTES).then_some(finished.output)
+        };
+        let (worktree, checkout) = (&self.session.worktree, &self.session.checkout);
+        let (folder, secrets) = (self.command_folder(), &self.secrets());
+        let visible = Visible { worktree: worktree.root(), top: worktree.top(), checkout, folder, secrets, run: &run };
+        cfg!(unix) && visible.is_only_read_by(script)
     }
 
     pub fn is_in_place(&self) -> bool {

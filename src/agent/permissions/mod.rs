@@ -1,6 +1,10 @@
 //! What the agent may do without asking: the allow and deny lists, and the user's grants.
 
+mod asking;
+mod exposure;
 mod grammar;
+mod prefix;
+mod readers;
 mod rules;
 mod script;
 #[cfg(test)]
@@ -13,7 +17,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::Serialize;
 
-use crate::config::{CommandPattern as Rule, Config, Decisions, DecisionsError};
+use crate::config::{CommandPattern, Config, Decisions, DecisionsError, Grants};
+pub use exposure::{MAX_BYTES as MAX_PROBE_BYTES, Visible};
 use rules::Fit;
 use script::{Script, Simple};
 
@@ -50,10 +55,10 @@ pub enum Scope {
 #[derive(Debug)]
 pub struct Permissions {
     root: PathBuf,
-    allow: Vec<Rule>,
-    deny: Vec<Rule>,
+    allow: Vec<CommandPattern>,
+    deny: Vec<CommandPattern>,
     allow_all: bool,
-    session: Mutex<BTreeSet<String>>,
+    session: Mutex<Grants>,
 }
 
 impl Permissions {
@@ -72,52 +77,71 @@ impl Permissions {
         })
     }
 
-    /// Stored grants are read each time, so that revoking one takes hold in running sessions.
     pub fn verdict(&self, action: Action) -> Verdict {
-        let mut grants = self.session().clone();
-        match Decisions::load() {
-            Ok(mut stored) => {
-                grants.append(&mut stored.project(&self.root).grants);
-                grants.append(&mut stored.grants);
-            }
-            Err(error) => return Verdict::Deny(error.to_string()),
-        }
-        self.judge(action, &grants)
+        self.grants().map_or_else(|error| Verdict::Deny(error.to_string()), |grants| self.judge(action, &grants))
+    }
+
+    /// Stored grants are read each time, so that revoking one takes hold in running sessions.
+    fn grants(&self) -> Result<Grants, DecisionsError> {
+        let (mut grants, mut stored) = (self.session().clone(), Decisions::load()?);
+        grants.add(stored.project(&self.root).grants.clone());
+        grants.add(stored.grants);
+        Ok(grants)
     }
 
     /// Allows from now on just what was asked: the same commands with the same arguments.
     pub fn grant(&self, action: Action, scope: Scope) -> Result<(), DecisionsError> {
-        let grants = self.grants_for(action);
+        self.store(Grants { exact: self.grants_for(action), ..Grants::default() }, scope)
+    }
+
+    /// Allows from now on every command that starts with one of these.
+    fn grant_prefixes(&self, prefixes: Vec<String>, scope: Scope) -> Result<(), DecisionsError> {
+        self.store(Grants { prefixes: prefixes.into_iter().collect(), ..Grants::default() }, scope)
+    }
+
+    fn store(&self, grants: Grants, scope: Scope) -> Result<(), DecisionsError> {
         match scope {
-            Scope::Session => self.session().extend(grants),
-            Scope::Workspace => Decisions::update(|stored| stored.project(&self.root).grants.extend(grants))?,
-            Scope::Global => Decisions::update(|stored| stored.grants.extend(grants))?,
+            Scope::Session => self.session().add(grants),
+            Scope::Workspace => Decisions::update(|stored| stored.project(&self.root).grants.add(grants))?,
+            Scope::Global => Decisions::update(|stored| stored.grants.add(grants))?,
         }
         Ok(())
     }
 
-    fn session(&self) -> MutexGuard<'_, BTreeSet<String>> {
+    /// The first words of the commands that need permission, if granting those would allow the action.
+    fn prefixes_for(&self, action: Action) -> Vec<String> {
+        let (Action::Command(text), Ok(mut grants)) = (action, self.grants()) else { return Vec::new() };
+        let script = Script::parse(text);
+        let open = script.commands.iter().filter(|command| !self.is_permitted(command, &script, &grants));
+        let prefixes = BTreeSet::from_iter(open.filter_map(prefix::of).map(|prefix| prefix.to_string()));
+        grants.prefixes.extend(prefixes.clone());
+        if self.judge(action, &grants) == Verdict::Allow { prefixes.into_iter().collect() } else { Vec::new() }
+    }
+
+    fn session(&self) -> MutexGuard<'_, Grants> {
         self.session.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn judge(&self, action: Action, grants: &BTreeSet<String>) -> Verdict {
+    fn judge(&self, action: Action, grants: &Grants) -> Verdict {
         if let Action::Command(text) = action {
             return self.judge_script(text, grants);
         }
         let name = action.to_string();
         match self.deny.iter().find(|rule| rules::names(rule, &name)) {
             Some(rule) => Verdict::Deny(format!("the rule `{}` denies {name}", rule.text)),
-            None => self.ask_unless(grants.contains(&name) || self.allow.iter().any(|rule| rules::names(rule, &name))),
+            None => {
+                self.ask_unless(grants.exact.contains(&name) || self.allow.iter().any(|rule| rules::names(rule, &name)))
+            }
         }
     }
 
-    fn judge_script(&self, text: &str, grants: &BTreeSet<String>) -> Verdict {
+    fn judge_script(&self, text: &str, grants: &Grants) -> Verdict {
         let script = Script::parse(text);
         let for_commands =
             self.deny.iter().filter(|rule| !["mcp:", "web:"].iter().any(|kind| rule.text.starts_with(kind)));
         let fits = for_commands
             .flat_map(|rule| script.commands.iter().map(move |command| (rules::denies(rule, command), rule, command)));
-        let is_granted = grants.contains(text);
+        let is_granted = grants.exact.contains(text);
         match fits.max_by_key(|(fit, ..)| *fit) {
             Some((Fit::Yes, rule, command)) => Verdict::Deny(format!("the rule `{}` denies `{command}`", rule.text)),
             Some((Fit::Perhaps, rule, _)) if self.allow_all && !is_granted => Verdict::Deny(format!(
@@ -126,9 +150,7 @@ impl Permissions {
             )),
             Some((Fit::Perhaps, ..)) => self.ask_unless(is_granted),
             _ => {
-                let is_permitted = |command: &Simple| {
-                    self.is_allowed(command) || command.spelling().is_some_and(|spelling| grants.contains(&spelling))
-                };
+                let is_permitted = |command: &Simple| self.is_permitted(command, &script, grants);
                 self.ask_unless(is_granted || !script.does_more && script.commands.iter().all(is_permitted))
             }
         }
@@ -138,21 +160,24 @@ impl Permissions {
         if is_permitted || self.allow_all { Verdict::Allow } else { Verdict::Ask }
     }
 
-    fn is_allowed(&self, command: &Simple) -> bool {
-        self.allow.iter().any(|rule| rules::allows(rule, command))
+    fn is_permitted(&self, command: &Simple, script: &Script, grants: &Grants) -> bool {
+        let granted = Vec::from_iter(grants.prefixes.iter().filter_map(|prefix| CommandPattern::try_from(prefix.clone()).ok()));
+        self.allow.iter().chain(&granted).any(|rule| rules::allows(rule, command))
+            || command.spelling().is_some_and(|spelling| grants.exact.contains(&spelling))
+            || (script.commands.first() != Some(command) && !script.feeds_input && readers::only_trims(command))
     }
 
     /// The script's commands one by one where that says it all, and else the script as a whole.
-    fn grants_for(&self, action: Action) -> Vec<String> {
+    fn grants_for(&self, action: Action) -> BTreeSet<String> {
         if let Action::Command(text) = action {
-            let script = Script::parse(text);
-            let parts = script.commands.iter().filter(|command| !self.is_allowed(command)).filter_map(Simple::spelling);
-            let parts: BTreeSet<_> = parts.collect();
-            if !parts.is_empty() && self.judge(action, &parts) == Verdict::Allow {
-                return parts.into_iter().collect();
+            let (script, mut grants) = (Script::parse(text), Grants::default());
+            let open = script.commands.iter().filter(|command| !self.is_permitted(command, &script, &grants));
+            grants.exact = open.filter_map(Simple::spelling).collect();
+            if !grants.exact.is_empty() && self.judge(action, &grants) == Verdict::Allow {
+                return grants.exact;
             }
         }
-        vec![action.to_string()]
+        [action.to_string()].into()
     }
 }
 

@@ -1,7 +1,7 @@
 //! When a rule covers a command. An allow rule must fit to the letter, and a deny rule however it is put.
 
 use super::script::{Simple, Word, base_name};
-use crate::config::CommandPattern as Rule;
+use crate::config::CommandPattern;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {
@@ -12,7 +12,7 @@ pub enum Fit {
 }
 
 /// The command starts with the rule's words.
-pub fn allows(rule: &Rule, command: &Simple) -> bool {
+pub fn allows(rule: &CommandPattern, command: &Simple) -> bool {
     let patterns = patterns(rule);
     let fits = |(pattern, word): (&String, &Word)| word.as_ref().is_some_and(|word| matches(pattern, word));
     // `env` or `xargs` alone would stand for every command.
@@ -21,7 +21,7 @@ pub fn allows(rule: &Rule, command: &Simple) -> bool {
 }
 
 /// The command runs the rule's program, by any path, with the rule's other words in any order.
-pub fn denies(rule: &Rule, command: &Simple) -> Fit {
+pub fn denies(rule: &CommandPattern, command: &Simple) -> Fit {
     let Some((program, patterns)) = patterns(rule).split_first() else { return Fit::No };
     let fit = |run: &[Word]| match run.split_first() {
         Some((Some(name), arguments)) if matches(program, name) || matches(base_name(program), base_name(name)) => {
@@ -40,12 +40,12 @@ pub fn denies(rule: &Rule, command: &Simple) -> Fit {
 }
 
 /// Whether the rule names a tool or a host, as `mcp:SERVER/TOOL` or `web:HOST`.
-pub fn names(rule: &Rule, name: &str) -> bool {
+pub fn names(rule: &CommandPattern, name: &str) -> bool {
     matches!(rule.words.as_slice(), [pattern] if matches(pattern, name))
 }
 
 /// A last `*` adds nothing, since more words may always follow.
-fn patterns(rule: &Rule) -> &[String] {
+fn patterns(rule: &CommandPattern) -> &[String] {
     match rule.words.as_slice() {
         [before @ .., last] if last == "*" && !before.is_empty() => before,
         words => words,

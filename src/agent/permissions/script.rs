@@ -57,6 +57,10 @@ pub struct Script {
     pub commands: Vec<Simple>,
     /// It does more than run those: it sets variables, defines functions or redirects to files.
     pub does_more: bool,
+    /// It has any redirection, also a harmless one such as `2>&1`.
+    pub redirects: bool,
+    /// It redirects a command's input.
+    pub feeds_input: bool,
 }
 
 impl Script {
@@ -89,6 +93,10 @@ impl Script {
 
     fn visit(&mut self, node: Node, text: &str, depth: usize) {
         let source = &text[node.byte_range()];
+        if node.kind().ends_with("_redirect") {
+            self.redirects = true;
+            self.feeds_input |= source.contains('<');
+        }
         match node.kind() {
             "command" => self.add(Simple(words(node, text)), depth),
             "declaration_command" | "unset_command" => {

@@ -1,7 +1,7 @@
 use super::*;
 
 fn permissions(allow: &[&str], deny: &[&str], allow_all: bool) -> Permissions {
-    let rules = |texts: &[&str]| texts.iter().map(|text| Rule::try_from(text.to_string()).unwrap()).collect();
+    let rules = |texts: &[&str]| texts.iter().map(|text| CommandPattern::try_from(text.to_string()).unwrap()).collect();
     Permissions { root: PathBuf::new(), allow: rules(allow), deny: rules(deny), allow_all, session: Mutex::default() }
 }
 
@@ -94,9 +94,43 @@ fn a_grant_covers_what_was_asked_and_no_more() {
 }
 
 #[test]
+fn a_grant_of_first_words_is_offered_only_where_those_say_what_runs() {
+    let permissions = permissions(&[], &[], false);
+    let offered = |script| permissions.prefixes_for(Action::Command(script)).join(", ");
+    for (script, prefixes) in [
+        ("cargo test --lib a 2>&1 | tail -20", "cargo test"),
+        ("cargo run --release && pytest -k $NAME", "cargo run, pytest"),
+        ("npm run build -- --watch", "npm run build"),
+        ("uv run python3.12 -m pytest a.py", "uv run python3.12 -m pytest"),
+        ("python 'my tool.py' a", "python 'my tool.py'"),
+    ] {
+        assert_eq!(offered(script), prefixes);
+    }
+    for script in [
+        "git -C a push",
+        "python -c a",
+        "rm a",
+        "sudo ls",
+        "uv run rm a",
+        "make all >a",
+        "make '*'",
+        "pytest; cat .env",
+    ] {
+        assert_eq!(offered(script), "", "{script}");
+    }
+    permissions.grant_prefixes(vec!["cargo test".into()], Scope::Session).unwrap();
+    assert_eq!(judge(&permissions, "cargo test other | head -n 3 | wc -l"), Verdict::Allow);
+    for script in
+        ["cargo build", "cargo test; rm a", "cargo test | tail .env", "cargo test | tail <.env", "cargo test >a"]
+    {
+        assert_eq!(judge(&permissions, script), Verdict::Ask, "{script}");
+    }
+}
+
+#[test]
 fn tools_and_hosts_are_under_the_same_lists() {
     let permissions = permissions(&["mcp:docs/*", "web:*.example"], &["mcp:*/delete*"], false);
-    let judge = |action| permissions.judge(action, &BTreeSet::new());
+    let judge = |action| permissions.judge(action, &Grants::default());
     assert_eq!(judge(Action::Tool { server: "docs", tool: "search" }), Verdict::Allow);
     assert_eq!(judge(Action::Tool { server: "mail", tool: "search" }), Verdict::Ask);
     assert!(matches!(judge(Action::Tool { server: "docs", tool: "delete_all" }), Verdict::Deny(_)));

@@ -4,6 +4,7 @@
 
 pub mod digest;
 pub mod images;
+pub mod mentions;
 pub mod packing;
 pub mod review;
 mod rules;
@@ -71,12 +72,24 @@ impl Agent {
         let (images, seen) = self.take_attachments(words)?;
         let mut snapshots = self.take_snapshots(words)?;
         let has_project = is_first && self.mode.name != profile::VISION;
-        let (review, changed) = self.briefing(words)?;
+        let (review, mut changed) = self.briefing(words)?;
+        let session = &self.environment.session;
+        let mentioned = mentions::mentioned_files(words, &[session.worktree.root(), &session.checkout]);
+        mentioned.iter().for_each(|path| changed.entry(path.clone()).or_default().add(0..usize::MAX));
         let (opening, named) = match has_project {
             true => (Some(self.opening(words, changed, &snapshots.covered)?), String::new()),
             false if is_first => (None, String::new()),
             false => (None, self.newly_named(words, changed, &snapshots.covered)?),
         };
+        let is_shown = |path: &&String| {
+            let notes = self.steering.notes();
+            notes.packed.contains(*path) || notes.partial.contains_key(*path) || snapshots.covered.contains(path)
+        };
+        for path in mentioned.iter().filter(|path| !is_shown(path) && images.is_empty()) {
+            self.emit(super::Event::Notice {
+                text: &format!("{path} is not shown: it is ignored, withheld or not text"),
+            });
+        }
         let sources = self.show_snapshots(&mut snapshots);
         if is_first {
             self.settle_system_rules();

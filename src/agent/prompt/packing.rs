@@ -66,7 +66,7 @@ impl Agent {
 
     /// The files, lines and declarations that a later message names and the model has not been shown.
     pub fn newly_named(&self, words: &str, focus: Places, covered: &[String]) -> Result<String, AgentError> {
-        if self.steering.notes().saw_all {
+        if self.steering.notes().saw_all && focus.is_empty() {
             return Ok(String::new());
         }
         let request = Request { rules: false, ..Self::request(words, focus, Extent::Named, covered) };

@@ -30,7 +30,7 @@ impl Agent {
     }
 
     pub fn system_prompt(&self) -> String {
-        let pack = self.conversation.messages().first().map_or("", Message::text);
+        let pack = self.conversation.opening();
         format!("{}\n\n{}", self.mode.system_prompt(pack).trim_end(), self.steering.notes().system_rules)
             .trim_end()
             .into()

@@ -8,16 +8,17 @@ mod request;
 pub mod routing;
 mod skills;
 pub mod subagent;
+mod user;
 
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::agent::edit::Edited;
 use crate::agent::library::Library;
-use crate::agent::permissions::{Action, Verdict};
+use crate::agent::permissions::Action;
 use crate::agent::prompt::{Attachment, Steering};
 use crate::agent::tools::ToolError;
-use crate::agent::{AgentError, Consent, Conversation, Ending, Environment, Event, Kind, Mode, Receiver};
+use crate::agent::{AgentError, Conversation, Ending, Environment, Event, Kind, Mode, Receiver};
 use crate::git::ObjectId;
 use crate::model::{Choice, Client, Fault, Message, Model, Reply, Stop, without_keys};
 use progress::Watch;
@@ -138,19 +139,9 @@ impl Agent {
 
     /// Whether the lists, a grant or the user allow the action.
     pub fn permit(&self, action: Action) -> Result<(), ToolError> {
-        let denied = |why: &str| Err(ToolError::Failed(format!("Denied: {why}. Do not try to get around that.")));
-        match self.environment.permissions.verdict(action) {
-            Verdict::Allow => Ok(()),
-            Verdict::Deny(reason) => denied(&reason),
-            Verdict::Ask => match self.receiver.ask(action) {
-                Consent::Nobody => denied("this needs the user's permission, and there is no terminal to ask on"),
-                Consent::No => denied("the user said no"),
-                Consent::Once => Ok(()),
-                Consent::Always(scope) => {
-                    Ok(self.environment.permissions.grant(action, scope).map_err(AgentError::from)?)
-                }
-            },
-        }
+        let only_reads = |script: &str| self.environment.is_only_read_by(script);
+        let denial = self.environment.permissions.denial(action, only_reads, &*self.receiver);
+        denial.map_err(AgentError::from)?.map_or(Ok(()), |words| Err(ToolError::Failed(words)))
     }
 
     /// The APIs want a result for every call before anything else is said.

@@ -5,13 +5,6 @@ use crate::agent::{AgentError, Ending, Kind, SteeringError};
 use crate::model::Message;
 
 impl Agent {
-    /// The name and the task, if the words are `/NAME TASK` for a skill.
-    pub fn skill_in<'a>(&self, words: &'a str) -> Option<(&'a str, &'a str)> {
-        let words = words.trim().strip_prefix('/')?;
-        let (name, task) = words.split_once(char::is_whitespace).unwrap_or((words, ""));
-        (!matches!(self.library.skill(name), Err(SteeringError::NoSkill(_)))).then_some((name, task.trim()))
-    }
-
     /// `/NAME TASK`: a turn on the skill's instructions, here or in the mode that it names.
     pub fn run_skill(&mut self, name: &str, task: &str) -> Result<Ending, AgentError> {
         let library = self.library.clone();

@@ -165,8 +165,8 @@ impl Receiver for Relay {
         self.parent.event(Event::Subagent { mode: &self.mode, number: self.number, event: &event });
     }
 
-    fn ask(&self, action: Action) -> Consent {
-        self.parent.ask(action)
+    fn ask(&self, action: Action, prefixes: &[String]) -> Consent {
+        self.parent.ask(action, prefixes)
     }
 
     fn approve(&self) -> bool {

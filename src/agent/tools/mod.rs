@@ -6,7 +6,7 @@ mod files;
 mod mcp;
 mod patch;
 mod preview;
-mod run;
+pub(super) mod run;
 mod search;
 pub mod skill;
 pub mod sources;

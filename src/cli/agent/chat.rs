@@ -1,15 +1,16 @@
 //! The chat: a message or a command on each line, typed or piped.
 
-use std::sync::mpsc::channel;
+use std::collections::BTreeSet;
 
 use rustyline::error::ReadlineError;
 use serde_json::json;
 
+use super::editor::{Completions, PROMPT, Prompt};
 use super::running::{self, Running};
 use super::side::Input;
-use crate::agent::{AUTO, Agent, AgentError, Ending, file_diffs, first_model};
-use crate::cli::{Failure, Status, merge, place, question};
-use crate::report::diff;
+use crate::agent::{AUTO, Agent, AgentError, Ending, Skill, file_diffs, first_model};
+use crate::cli::{Failure, Status, merge, output, place, question};
+use crate::report::{diff, visible};
 
 struct Command {
     /// Its name, and then its arguments.
@@ -21,9 +22,11 @@ struct Command {
 const COMMANDS: &[Command] = &[
     Command { usage: "/diff", help: "show what is not merged yet", run: Running::diff },
     Command { usage: "/undo", help: "take back the last change in the worktree", run: Running::undo },
+    Command { usage: "/test", help: "run the checks", run: Running::test },
     Command { usage: "/merge [--yes] [--review]", help: "bring the changes into your files", run: Running::merge },
     Command { usage: "/model [PROVIDER/NAME [URL]]", help: "show or change the model", run: Running::model },
     Command { usage: "/compact", help: "shorten the history now", run: Running::compact },
+    Command { usage: "/clear", help: "start a new conversation, and keep the files", run: Running::clear },
     Command { usage: "/mode [NAME]", help: "list the modes, or change to one", run: Running::mode },
     Command { usage: "/attach FILE", help: "send an image with the next message", run: Running::attach },
     Command { usage: "/btw QUESTION", help: "ask on the side, also while a task runs", run: Running::btw },
@@ -34,7 +37,28 @@ const COMMANDS: &[Command] = &[
     Command { usage: "/artifacts", help: "list what this session created or changed", run: Running::artifacts },
     Command { usage: "/help", help: "show this", run: Running::help },
 ];
-const QUIT: [&str; 2] = ["/quit", "/exit"];
+const QUIT: [&str; 2] = ["quit", "exit"];
+const KEYS: [(&str, &str); 6] = [
+    ("/quit, Ctrl-D", "leave, and keep the session"),
+    ("@PATH", "show the model a file or an image"),
+    ("!COMMAND", "run a command, and show the model its output"),
+    ("Tab", "complete a command or a path"),
+    ("Alt-Enter, or \\ and Enter", "start a new line"),
+    ("Esc, Ctrl-C", "stop the turn"),
+];
+
+impl Command {
+    fn name(&self) -> &str {
+        self.usage[1..].split(' ').next().unwrap_or_default()
+    }
+}
+
+/// The name and the arguments of `/NAME ARGUMENTS`. `/etc/hosts is read twice` and `/* a comment */` are messages.
+pub fn slash_command(line: &str) -> Option<(&str, &str)> {
+    let line = line.trim().strip_prefix('/')?;
+    let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    (!name.contains(['/', '.', '*'])).then_some((name, arguments.trim()))
+}
 
 impl Running {
     /// Piped input ends with the status of its last line that failed, so that a script can tell.
@@ -57,45 +81,111 @@ impl Running {
     }
 
     fn typed_chat(&mut self) -> rustyline::Result<Status> {
-        let mut editor = question::editor()?;
-        let history = self.agent.environment.session.folder().with_file_name("history");
-        // The chat works as well without its history.
-        let _ = editor.load_history(&history);
-        self.view.notice("/help lists the commands. Ctrl-C stops a turn, and Ctrl-D leaves.");
-        let (sender, typed_ahead) = channel();
-        self.typed = Some(sender);
+        let mut prompt = Prompt::new(self.agent.environment.session.folder().with_file_name("history"))?;
+        self.view.notice("/help lists the commands and keys. Esc stops a turn, and Ctrl-D leaves.");
+        self.view.terminal.take_messages();
         loop {
-            let ahead =
-                typed_ahead.try_iter().find_map(|it| if let Input::Line(line) = it { Some(line) } else { None });
-            let line = match ahead.map_or_else(|| editor.readline("> "), Ok) {
-                Err(ReadlineError::Interrupted) => continue,
-                Err(ReadlineError::Eof) => return Ok(Status::Done),
-                line => line?,
+            output::remark("\n");
+            let queued = self.view.terminal.typing().queue.pop_front();
+            let line = match queued {
+                Some(line) => {
+                    output::remark(&format!("{PROMPT}{}\n", visible(&line)));
+                    line
+                }
+                None => {
+                    let unsent = std::mem::take(&mut self.view.terminal.typing().unsent);
+                    match prompt.read(&unsent, self.completions()) {
+                        Err(ReadlineError::Interrupted) => continue,
+                        Err(ReadlineError::Eof) => return Ok(Status::Done),
+                        line => line?,
+                    }
+                }
             };
-            editor.add_history_entry(crate::model::without_keys(&line))?;
-            let _ = editor.append_history(&history);
+            prompt.remember(&line);
             if self.take_line(line.trim()).is_none() {
                 return Ok(Status::Done);
             }
         }
     }
 
+    fn skills(&self) -> impl Iterator<Item = &Skill> {
+        self.agent.library.skills.iter().filter(|skill| skill.is_seen_by(&self.agent.mode.name))
+    }
+
+    /// With their slashes, and sorted.
+    pub(super) fn command_names(&self) -> Vec<String> {
+        let own = COMMANDS.iter().map(Command::name).chain(QUIT).map(|name| format!("/{name}"));
+        BTreeSet::from_iter(own.chain(self.skills().map(|skill| format!("/{}", skill.name)))).into_iter().collect()
+    }
+
+    fn completions(&self) -> Completions {
+        let modes = self.agent.library.modes.iter().map(|mode| mode.name.clone()).collect();
+        let root = self.agent.environment.session.worktree.root().into();
+        Completions { commands: self.command_names(), modes, root }
+    }
+
     /// Gives nothing if the line ends the chat. An error does not end it.
     fn take_line(&mut self, line: &str) -> Option<Status> {
-        let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        // `/etc/hosts is read twice` is a message.
-        let is_command = name.strip_prefix('/').is_some_and(|word| !word.contains(['/', '.']));
-        let result = match COMMANDS.iter().find(|command| command.usage.split(' ').next() == Some(name)) {
+        // `![…](…)` is Markdown.
+        let script = line.strip_prefix('!').filter(|script| !script.starts_with('['));
+        let result = match (slash_command(line), script) {
             _ if line.is_empty() => Ok(Status::Done),
-            _ if QUIT.contains(&name) => return None,
-            Some(command) if !arguments.is_empty() && command.usage == name => {
-                Err(Failure::usage("bad-command", format_args!("{name} takes no arguments")))
-            }
-            Some(command) => (command.run)(self, arguments.trim()),
-            None if is_command => self.skill(&name[1..], arguments.trim()),
-            None => self.say(|agent| agent.turn(line)),
+            (Some((name, _)), _) if QUIT.contains(&name) => return None,
+            (Some((name, arguments)), _) => self.command(name, arguments),
+            (_, Some(script)) => self.shell(script.trim()),
+            _ => self.attach_mentioned(line).map_err(Failure::from).and_then(|()| self.say(|agent| agent.turn(line))),
         };
         Some(result.unwrap_or_else(|failure| self.view.report(&failure)))
+    }
+
+    fn command(&mut self, name: &str, arguments: &str) -> Result<Status, Failure> {
+        // Many projects have a `/test` of their own.
+        let gives_way = name == "test" && self.agent.library.skill(name).is_ok();
+        match COMMANDS.iter().find(|command| command.name() == name && !gives_way) {
+            Some(command) if !arguments.is_empty() && !command.usage.contains(' ') => {
+                Err(Failure::usage("bad-command", format_args!("/{name} takes no arguments")))
+            }
+            Some(command) => (command.run)(self, arguments),
+            None => self.find_skill(name).and_then(|()| self.say(|agent| agent.run_skill(name, arguments))),
+        }
+    }
+
+    /// Piped text may come from anywhere, so a command in it needs permission as the model's do.
+    fn shell(&mut self, script: &str) -> Result<Status, Failure> {
+        if script.is_empty() {
+            return Err(Failure::usage("bad-command", "! takes a shell command"));
+        }
+        let view = self.view.clone();
+        let needs_permission = !question::has_terminal();
+        self.on_current_files(|agent| view.with_whole_output(|| agent.run_for_user(script, needs_permission)))
+    }
+
+    fn test(&mut self, _: &str) -> Result<Status, Failure> {
+        if self.agent.environment.checks.commands.is_empty() {
+            return Err(Failure::usage("bad-command", "this session has no check to run")
+                .help("start it with --test COMMAND, or set `checks.commands`; `!COMMAND` runs any command"));
+        }
+        let status = self.on_current_files(Agent::check_for_user)?;
+        if status != Status::Done && !self.agent.environment.cancel.is_cancelled() {
+            self.view.notice("The model sees a failure with your next message.");
+        }
+        Ok(status)
+    }
+
+    /// `work` tells whether it succeeded.
+    fn on_current_files(
+        &mut self,
+        work: impl FnOnce(&mut Agent) -> Result<bool, AgentError>,
+    ) -> Result<Status, Failure> {
+        self.agent.environment.session.save_edits()?;
+        let has_succeeded = self.attend(|agent| agent.take_in_edits().and_then(|()| work(agent)))?;
+        Ok(if has_succeeded { Status::Done } else { Status::Refused })
+    }
+
+    fn clear(&mut self, _: &str) -> Result<Status, Failure> {
+        self.agent.clear()?;
+        self.view.notice("The conversation starts anew. The session's files stay as they are.");
+        Ok(Status::Done)
     }
 
     pub(super) fn say(
@@ -104,8 +194,8 @@ impl Running {
     ) -> Result<Status, Failure> {
         // Else the clean-up after a check would take the user's own edits for the check's.
         self.agent.environment.session.save_edits()?;
-        let (side, aside, typed) = (self.side.clone(), self.agent.aside(), self.typed.clone());
-        let ending = side.during(aside, typed.as_ref(), || self.new_turn(work))?;
+        let (side, aside) = (self.side.clone(), self.agent.aside());
+        let ending = side.during(aside, || self.new_turn(work))?;
         if ending != Ending::Interrupted {
             return Ok(running::status(&ending));
         }
@@ -155,7 +245,7 @@ impl Running {
         }
         let (model, used) = (self.agent.model(), self.agent.tokens());
         let event = json!({"type": "model", "model": model.choice.name, "context": model.context, "used": used});
-        let name = crate::report::visible(&model.choice.name);
+        let name = visible(&model.choice.name);
         self.view.result(&event, &format!("{name}, with about {used} of {} tokens in use\n", model.context));
         Ok(Status::Done)
     }
@@ -170,13 +260,10 @@ impl Running {
     }
 
     fn help(&mut self, _: &str) -> Result<Status, Failure> {
-        let rows = COMMANDS
-            .iter()
-            .map(|command| (command.usage, command.help))
-            .chain([(QUIT[0], "leave, and keep the session")]);
+        let rows = COMMANDS.iter().map(|command| (command.usage, command.help)).chain(KEYS);
         let mut text: String = rows.map(|(usage, help)| format!("{usage:30}{help}\n")).collect();
-        for skill in self.agent.library.skills.iter().filter(|skill| skill.is_seen_by(&self.agent.mode.name)) {
-            let help = crate::report::visible(skill.description.lines().next().unwrap_or_default());
+        for skill in self.skills() {
+            let help = visible(skill.description.lines().next().unwrap_or_default());
             text += &format!("/{:28} {help}\n", skill.name);
         }
         self.view.result(&json!({"type": "help", "text": text}), &text);

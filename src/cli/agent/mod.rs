@@ -1,8 +1,16 @@
 mod chat;
+mod consent;
+mod editor;
 mod failures;
+mod markdown;
+mod prose;
+mod recap;
 mod running;
+mod screen;
 mod side;
 mod steering;
+mod terminal;
+mod typing;
 mod view;
 
 use std::path::PathBuf;
@@ -119,7 +127,11 @@ impl Agent {
             }
             (resumed, _) => resumed,
         };
+        let is_resumed = resumed.is_some();
         let mut running = self.start(checkout, resumed, view.clone())?;
+        if is_resumed && !view.is_json {
+            running.recap()?;
+        }
         let result = running.carry_out(self.task.as_deref(), plan);
         let closed = running.close();
         result.and_then(|status| closed.map(|()| status))
@@ -173,7 +185,7 @@ impl Agent {
         agent.attachments = attachments;
         agent.set_auto(is_auto)?;
         view.opened(&agent);
-        Ok(Running { agent, side: Side::new(view.clone()).into(), view, checkout, typed: None })
+        Ok(Running { agent, side: Side::new(view.clone()).into(), view, checkout })
     }
 
     /// The session's model, and whether that is `auto`, unless it stays as it was.

@@ -1,12 +1,13 @@
 //! An agent from its first turn to the end of the run.
 
 use std::sync::Arc;
-use std::sync::mpsc::Sender;
 
+use super::chat::slash_command;
+use super::recap::recap;
 use super::side::{Input, Side};
 use super::view::View;
 use crate::agent::{Agent, AgentError, Ending, Plan, Session};
-use crate::cli::{Failure, Status, place, question};
+use crate::cli::{Failure, Status, output, place, question};
 use crate::workspace::Workspace;
 
 const RESOLVE: &str =
@@ -18,8 +19,6 @@ pub struct Running {
     pub view: Arc<View>,
     pub checkout: Workspace,
     pub side: Arc<Side>,
-    /// In a chat on a terminal, takes the lines that are typed during a turn.
-    pub typed: Option<Sender<Input>>,
 }
 
 impl Running {
@@ -32,11 +31,12 @@ impl Running {
             return self.chat(Status::Done);
         }
         self.agent.must_pass = !record.tests.is_empty();
-        let ending = match task {
-            Some(task) => self.new_turn(|agent| match agent.skill_in(task) {
-                Some((skill, words)) => agent.run_skill(skill, words),
-                None => agent.turn(task),
-            }),
+        let ending = match task.map(|task| (task, slash_command(task))) {
+            Some((_, Some((name, words)))) => {
+                self.find_skill(name)?;
+                self.new_turn(|agent| agent.run_skill(name, words))
+            }
+            Some((task, None)) => self.attach_mentioned(task).and_then(|()| self.new_turn(|agent| agent.turn(task))),
             None => self.turn(Agent::resume),
         }?;
         self.agent.must_pass = false;
@@ -49,10 +49,7 @@ impl Running {
 
     /// A review that does not finish stops the merge that it comes before.
     pub fn review(&mut self) -> Result<(), Failure> {
-        let environment = self.agent.environment.clone();
-        environment.cancel.reset();
-        let _interrupts = environment.cancel.on_interrupt().map_err(AgentError::from)?;
-        match self.agent.review()? {
+        match self.attend(|agent| agent.review())? {
             Ending::Done => Ok(()),
             ending => Err(Failure::refused(
                 "not-reviewed",
@@ -83,10 +80,9 @@ impl Running {
     /// One turn. Ctrl-C ends the turn and not the program.
     fn turn(&mut self, work: impl FnOnce(&mut Agent) -> Result<Ending, AgentError>) -> Result<Ending, AgentError> {
         let environment = self.agent.environment.clone();
-        environment.cancel.reset();
         let _interrupts = environment.cancel.on_interrupt()?;
         environment.session.update(|record| record.is_unfinished = true)?;
-        let ending = work(&mut self.agent);
+        let ending = self.attend(work);
         // Ctrl-C also reaches any git that is running.
         let ending = ending
             .or_else(|error| if environment.cancel.is_cancelled() { Ok(Ending::Interrupted) } else { Err(error) })?;
@@ -97,10 +93,32 @@ impl Running {
         Ok(ending)
     }
 
+    /// Work that Esc or Ctrl-C stops, and during which the user can type.
+    pub fn attend<T>(&mut self, work: impl FnOnce(&mut Agent) -> Result<T, AgentError>) -> Result<T, AgentError> {
+        let cancel = self.agent.environment.cancel.clone();
+        cancel.reset();
+        let _interrupts = cancel.on_interrupt()?;
+        let Self { agent, view, side, .. } = self;
+        view.starting(agent.mode.edits());
+        let at_once = |line| if let Input::Line(line) = side.take(line) { Some(line) } else { None };
+        let result = view.terminal.during(&cancel, &at_once, || work(agent));
+        view.flush();
+        result
+    }
+
+    pub fn recap(&self) -> Result<(), Failure> {
+        let unmerged = self.agent.environment.session.count_unmerged(&self.checkout, &place::lock(&self.checkout)?)?;
+        let width = self.view.terminal.screen().map_or(100, |screen| screen.width());
+        output::remark(&recap(&self.agent.conversation, unmerged, width));
+        Ok(())
+    }
+
     /// Says where the work is. A session in which nothing was said or changed is not kept.
     pub fn close(self) -> Result<(), Failure> {
         let Self { agent, view, checkout, .. } = self;
-        let (session, is_silent) = (&agent.environment.session, agent.conversation.messages().is_empty());
+        let session = &agent.environment.session;
+        // The title outlasts `/clear`.
+        let is_silent = agent.conversation.messages().is_empty() && session.record().title.is_empty();
         let (number, start) = (session.number, session.record().start.clone());
         if is_silent && session.save_edits()? == start {
             drop(agent);

@@ -1,7 +1,7 @@
-//! `/btw`, and the input that arrives while a turn runs.
+//! `/btw`, and piped input.
 
 use std::io::{self, BufRead, BufReader};
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
@@ -37,22 +37,13 @@ impl Side {
         Ok(Status::Done)
     }
 
-    /// Runs a turn, during which side questions are answered at once. Other typed lines go to `typed`.
-    pub fn during<T>(&self, aside: Arc<Aside>, typed: Option<&Sender<Input>>, turn: impl FnOnce() -> T) -> T {
+    /// Runs a turn, during which side questions are answered at once.
+    pub fn during<T>(&self, aside: Arc<Aside>, turn: impl FnOnce() -> T) -> T {
         let set = |aside| *self.running.lock().unwrap_or_else(PoisonError::into_inner) = aside;
         set(Some(aside));
-        thread::scope(|scope| {
-            if let Some(typed) = typed {
-                scope.spawn(|| {
-                    while self.running().is_some() {
-                        keyboard::line().into_iter().for_each(|line| drop(typed.send(self.take(line))));
-                    }
-                });
-            }
-            let result = turn();
-            set(None);
-            result
-        })
+        let result = turn();
+        set(None);
+        result
     }
 
     /// The lines of piped input. Those that come in one piece are a script, and keep their turn.
@@ -80,38 +71,13 @@ impl Side {
         self.running.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    fn take(&self, line: String) -> Input {
+    /// Answers the line if it is a side question and a turn is running.
+    pub fn take(&self, line: String) -> Input {
         match (line.trim().split_once(char::is_whitespace), self.running()) {
             (Some(("/btw", question)), Some(aside)) => {
                 Input::Answered(self.ask(&aside, question.trim()).unwrap_or_else(|failure| self.view.report(&failure)))
             }
             _ => Input::Line(line),
         }
-    }
-}
-
-#[cfg(unix)]
-mod keyboard {
-    use rustix::event::{PollFd, PollFlags, Timespec, poll};
-
-    use crate::cli::question;
-
-    /// A whole typed line, if one comes within a moment and no question is waiting for it.
-    pub fn line() -> Option<String> {
-        let stdin = std::io::stdin();
-        let is_ready = || poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&Timespec::default())) == Ok(1);
-        std::thread::sleep(std::time::Duration::from_millis(30));
-        let (_keyboard, mut bytes) = (question::keyboard(), [0; 4096]);
-        let count = is_ready().then(|| rustix::io::read(&stdin, &mut bytes).ok()).flatten()?;
-        Some(String::from_utf8_lossy(&bytes[..count]).into_owned())
-    }
-}
-
-#[cfg(not(unix))]
-mod keyboard {
-    /// What is typed waits for the next prompt.
-    pub fn line() -> Option<String> {
-        std::thread::sleep(std::time::Duration::from_millis(30));
-        None
     }
 }

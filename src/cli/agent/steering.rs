@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::Running;
-use crate::agent::{AgentError, Attachment, Origin, RuleCost, Source, SteeringError};
+use crate::agent::{AgentError, Attachment, Origin, RuleCost, Source, SteeringError, mentioned_files};
 use crate::cli::{Failure, Status};
 use crate::report::diff::FileDiff;
 use crate::report::{counted, visible};
@@ -30,6 +30,17 @@ impl Running {
         Ok(Status::Done)
     }
 
+    /// Attaches the images that the words mention with `@`.
+    pub(super) fn attach_mentioned(&mut self, words: &str) -> Result<(), AgentError> {
+        let root = self.checkout.root();
+        for path in mentioned_files(words, &[root]) {
+            if mime_guess::from_path(&path).iter().any(|it| it.type_() == "image" && it.subtype() != "svg") {
+                self.agent.attachments.push(Attachment::read(&root.join(path))?);
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn rules(&mut self, _: &str) -> Result<Status, Failure> {
         let rules = self.agent.rule_costs();
         let row = |rule: &RuleCost| {
@@ -41,10 +52,8 @@ impl Running {
     }
 
     pub(super) fn btw(&mut self, question: &str) -> Result<Status, Failure> {
-        let cancel = self.agent.environment.cancel.clone();
-        cancel.reset();
-        let _interrupts = cancel.on_interrupt().map_err(AgentError::from)?;
-        self.side.ask(&self.agent.aside(), question)
+        let side = self.side.clone();
+        self.attend(|agent| Ok(side.ask(&agent.aside(), question)))?
     }
 
     pub(super) fn pin(&mut self, arguments: &str) -> Result<Status, Failure> {
@@ -91,16 +100,25 @@ impl Running {
         self.list(json!({"type": "artifacts", "artifacts": listed}), rows, "This session has changed no file.")
     }
 
-    /// A line that starts with `/` and is no command.
-    pub(super) fn skill(&mut self, name: &str, task: &str) -> Result<Status, Failure> {
-        match self.agent.library.skill(name) {
-            Err(SteeringError::NoSkill(_)) => {
-                Err(Failure::usage("unknown-command", format_args!("there is no command /{name}"))
-                    .help("/help lists them"))
-            }
-            Err(error) => Err(error.into()),
-            Ok(_) => self.say(|agent| agent.run_skill(name, task)),
+    /// Fails if `/NAME` is no skill that can be used.
+    pub(super) fn find_skill(&self, name: &str) -> Result<(), Failure> {
+        let Err(error) = self.agent.library.skill(name) else { return Ok(()) };
+        if !matches!(error, SteeringError::NoSkill(_)) {
+            return Err(error.into());
         }
+        let typed = format!("/{name}");
+        let names = self.command_names();
+        let help = match names.iter().min_by_key(|known| strsim::osa_distance(known, &typed)) {
+            Some(known) if *known == typed => {
+                return Err(Failure::usage("unknown-command", format_args!("{typed} works only in the chat"))
+                    .help("start it with `ap agent`, or `ap agent --resume`"));
+            }
+            Some(known) if strsim::osa_distance(known, &typed) <= 2 => {
+                format!("did you mean {known}? /help lists them")
+            }
+            _ => "/help lists them".into(),
+        };
+        Err(Failure::usage("unknown-command", format_args!("there is no command {typed}")).help(help))
     }
 
     fn list(&self, event: Value, rows: impl Iterator<Item = String>, if_none: &str) -> Result<Status, Failure> {

@@ -2,27 +2,36 @@
 
 use std::io::{self, IsTerminal};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::{Value, json};
 
-use crate::agent::permissions::{Action, Scope};
+use super::terminal::Terminal;
+use super::{consent, markdown};
+use crate::agent::permissions::Action;
 use crate::agent::{Agent, Arrangement, Consent, Ending, Environment, Event, Receiver};
 use crate::cli::abridge::abridged;
 use crate::cli::{Failure, Status, output, question};
 use crate::process::{Cancel, Sandbox};
-use crate::report::{Paint, counted, visible};
+use crate::report::{Paint, counted, one_line, visible};
 
 const CALL_CHARACTERS: usize = 160;
-const CHOICES: &str = "Allow? [y]es, [N]o, or always: in this [s]ession, this [w]orkspace, [g]lobally: ";
+/// The arguments that need no name, the likeliest first.
+const SUBJECTS: [&str; 6] = ["command", "pattern", "glob", "path", "url", "patch"];
+const WORKING: &str = "Working";
 
 pub struct View {
     pub is_json: bool,
+    pub terminal: Terminal,
     /// The kind of streamed text whose line is not ended yet.
     open_line: Mutex<Option<Stream>>,
+    /// On a screen, the ID and the line of each call that waits to be printed with its result.
+    calls: Mutex<Vec<(String, String)>>,
     cancel: Mutex<Cancel>,
     /// Whether the change that is applied next has been shown already.
     is_proposed: AtomicBool,
+    /// Else a screen keeps only the end of a command's output.
+    shows_whole_output: AtomicBool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,7 +42,29 @@ enum Stream {
 
 impl View {
     pub fn new(is_json: bool) -> Self {
-        Self { is_json, open_line: Mutex::default(), cancel: Mutex::default(), is_proposed: false.into() }
+        Self {
+            is_json,
+            terminal: Terminal::new(is_json),
+            open_line: Mutex::default(),
+            calls: Mutex::default(),
+            cancel: Mutex::default(),
+            is_proposed: false.into(),
+            shows_whole_output: false.into(),
+        }
+    }
+
+    pub fn starting(&self, applies_patches: bool) {
+        self.set_activity(WORKING);
+        if let Some(mut screen) = self.terminal.screen() {
+            screen.reply.keeps_patches = !applies_patches;
+        }
+    }
+
+    pub fn with_whole_output<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.shows_whole_output.store(true, Ordering::Relaxed);
+        let result = work();
+        self.shows_whole_output.store(false, Ordering::Relaxed);
+        result
     }
 
     pub fn opened(&self, agent: &Agent) {
@@ -90,7 +121,7 @@ impl View {
 
     /// For scripts. The failure also goes to standard error, as every command's does.
     pub fn failure(&self, failure: &Failure) {
-        self.stream(None, "");
+        self.flush();
         if self.is_json {
             print_line(&json!({"type": "error", "code": failure.code, "message": failure.message}));
         }
@@ -99,13 +130,15 @@ impl View {
     /// Tells of a failure that does not end the chat.
     pub fn report(&self, failure: &Failure) -> Status {
         self.failure(failure);
-        failure.print()
+        self.above_footer(|| failure.print())
     }
 
     /// Behind a bar, so that it stands apart from a reply that it interrupts.
     pub fn side_answer(&self, question: &str, answer: &str) {
-        let lines = format!("btw: {question}\n{}", answer.trim());
-        let text: String = lines.lines().map(|line| format!("{} {}\n", Paint::Note.on("│"), visible(line))).collect();
+        let width = self.terminal.screen().map(|screen| screen.width().saturating_sub(2));
+        let shown = width.map_or_else(|| visible(answer.trim()).into(), |width| markdown::render(answer, width));
+        let lines = format!("btw: {}\n{shown}", visible(question));
+        let text: String = lines.lines().map(|line| format!("{} {line}\n", Paint::Note.on("│"))).collect();
         self.stream(None, "");
         self.result(&json!({"type": "btw", "question": question, "text": answer}), &text);
     }
@@ -114,9 +147,8 @@ impl View {
     fn subagent(&self, mode: &str, event: Event) {
         match event {
             Event::Text { .. } | Event::Reasoning { .. } | Event::Packed { .. } if mode != "learn" => {}
-            Event::ToolCall { name, arguments, .. } => {
-                self.status(Paint::Note, &format!("{mode}: {}", call_line(name, arguments)));
-            }
+            Event::Reply { .. } if mode != "learn" => {}
+            Event::ToolCall { id, name, arguments } => self.call(id, format!("{mode}: {}", call_line(name, arguments))),
             event => self.event(event),
         }
     }
@@ -132,7 +164,7 @@ impl View {
 
     /// The result of a chat's command: the event for a script, the coloured text for a person.
     pub fn result(&self, event: &Value, text: &str) {
-        if self.is_json { print_line(event) } else { print(text) }
+        if self.is_json { print_line(event) } else { self.above_footer(|| print(text)) }
     }
 
     fn tell(&self, event: &Value, paint: Paint, text: &str) {
@@ -140,8 +172,89 @@ impl View {
     }
 
     fn status(&self, paint: Paint, text: &str) {
+        self.show(|| output::remark(&format!("{}\n", paint.on(visible(text.trim_end())))));
+    }
+
+    /// Prints all that is held back, and then something else.
+    fn show<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.flush();
+        self.above_footer(print)
+    }
+
+    fn above_footer<T>(&self, print: impl FnOnce() -> T) -> T {
+        match self.terminal.screen() {
+            Some(mut screen) => screen.make_way(print),
+            None => print(),
+        }
+    }
+
+    pub fn flush(&self) {
         self.stream(None, "");
-        output::remark(&format!("{}\n", paint.on(visible(text.trim_end()))));
+        self.print_calls();
+        if let Some(mut screen) = self.terminal.screen() {
+            screen.end_reply();
+            screen.end_output(false);
+        }
+    }
+
+    fn set_activity(&self, activity: &str) {
+        if let Some(mut screen) = self.terminal.screen() {
+            screen.activity = activity.into();
+        }
+    }
+
+    fn calls(&self) -> MutexGuard<'_, Vec<(String, String)>> {
+        self.calls.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn print_calls(&self) {
+        let calls = std::mem::take(&mut *self.calls());
+        for (_, line) in calls {
+            self.above_footer(|| output::remark(&format!("{}\n", Paint::Note.on(one_line(&line)))));
+        }
+    }
+
+    fn call(&self, id: &str, line: String) {
+        if self.terminal.screen().is_none() {
+            return self.status(Paint::Note, &line);
+        }
+        self.set_activity(&line);
+        self.calls().push((id.into(), line));
+    }
+
+    /// On the call's own line, if nothing has come between them.
+    fn call_ended(&self, id: &str, summary: &str, has_failed: bool) {
+        let start = match self.calls().extract_if(.., |(waiting, _)| waiting == id).next() {
+            Some((_, line)) => format!("{} {}", Paint::Note.on(one_line(&line)), Paint::Faint.on("·")),
+            None => Paint::Faint.on("  └"),
+        };
+        let summary =
+            if has_failed { Paint::Warning.on(one_line(summary)) } else { Paint::Faint.on(shortened(summary)) };
+        self.stream(None, "");
+        self.end_output(has_failed);
+        self.above_footer(|| output::remark(&format!("{start} {summary}\n")));
+    }
+
+    fn output(&self, text: &str) {
+        self.print_calls();
+        match self.terminal.screen() {
+            Some(mut screen) if self.shows_whole_output.load(Ordering::Relaxed) => {
+                screen.make_way(|| print(&visible(text)))
+            }
+            Some(mut screen) => screen.push_output(text),
+            None => self.stream(Some(Stream::Aside), text),
+        }
+    }
+
+    fn end_output(&self, has_failed: bool) {
+        self.set_activity(WORKING);
+        if let Some(mut screen) = self.terminal.screen() {
+            screen.end_output(has_failed);
+        }
+    }
+
+    fn cancel(&self) -> Cancel {
+        self.cancel.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Prints a piece of text, after ending the line of another stream.
@@ -168,30 +281,42 @@ impl Receiver for View {
                     &format!("Showing {whole} of {} whole{parts}, {tokens} tokens", counted(files, "file")),
                 );
             }
-            Event::Text { text } => self.stream(Some(Stream::Reply), text),
-            Event::Reasoning { text } if io::stderr().is_terminal() => self.stream(Some(Stream::Aside), text),
-            Event::Output { text } => self.stream(Some(Stream::Aside), text),
+            Event::Text { text } => match self.terminal.screen() {
+                Some(mut screen) => screen.reply.push(text),
+                None => self.stream(Some(Stream::Reply), text),
+            },
+            Event::Reasoning { text } => match self.terminal.screen() {
+                Some(mut screen) => screen.push_reasoning(text),
+                None if io::stderr().is_terminal() => self.stream(Some(Stream::Aside), text),
+                None => {}
+            },
+            Event::Output { text } => self.output(text),
             Event::Retry { cause, seconds } => {
-                self.status(Paint::Warning, &format!("{cause}; trying again in {seconds:.1} s"))
+                self.terminal.screen().into_iter().for_each(|mut screen| screen.reply.clear());
+                self.status(Paint::Warning, &format!("{cause}; trying again in {seconds:.1} s"));
+                self.set_activity(WORKING);
             }
-            Event::Reply { .. } => self.stream(None, ""),
-            Event::ToolCall { name, arguments, .. } => self.status(Paint::Note, &call_line(name, arguments)),
-            Event::ToolResult { failed: true, text, .. } => {
-                self.status(Paint::Warning, text.lines().last().unwrap_or_default())
+            Event::Reply { .. } => {
+                self.flush();
+                self.set_activity(WORKING);
             }
-            Event::Reasoning { .. } | Event::ToolResult { .. } => {}
+            Event::ToolCall { id, name, arguments } => self.call(id, call_line(name, arguments)),
+            Event::ToolResult { id, failed, summary, .. } => self.call_ended(id, summary, failed),
             Event::Subagent { mode, event, .. } => self.subagent(mode, *event),
             Event::Applied { .. } if self.is_proposed.swap(false, Ordering::Relaxed) => {
                 self.status(Paint::Good, "Applied.")
             }
-            Event::Applied { files } | Event::Proposed { files } => {
-                self.stream(None, "");
-                print(&abridged(files));
-            }
+            Event::Applied { files } | Event::Proposed { files } => self.show(|| print(&abridged(files))),
             Event::Refused { message } => self.status(Paint::Warning, message),
-            Event::CheckStarted { command } => self.status(Paint::Note, &format!("check: {command}")),
-            Event::CheckEnded { passed: true, .. } => self.status(Paint::Good, "The check passed."),
-            Event::CheckEnded { ending, .. } => self.status(Paint::Bad, &format!("The check {ending}.")),
+            Event::CheckStarted { command } => {
+                self.status(Paint::Note, &format!("check: {command}"));
+                self.set_activity("Checking");
+            }
+            Event::CheckEnded { passed, ending, .. } => {
+                self.end_output(!passed);
+                let (paint, ending) = if passed { (Paint::Good, "passed") } else { (Paint::Bad, ending) };
+                self.status(paint, &format!("The check {ending}."));
+            }
             Event::Compacted { before, after } => {
                 self.status(Paint::Faint, &format!("Compacted the history from about {before} to {after} tokens"));
             }
@@ -200,32 +325,31 @@ impl Receiver for View {
     }
 
     fn approve(&self) -> bool {
-        let _keyboard = question::keyboard();
-        let is_approved = !question::has_terminal() || question::confirm("Apply this to the session's worktree?");
+        let confirm = || question::confirm("Apply this to the session's worktree?");
+        let is_approved = !question::has_terminal() || self.terminal.lend(&self.cancel(), confirm);
         self.is_proposed.store(is_approved, Ordering::Relaxed);
         is_approved
     }
 
-    fn ask(&self, action: Action) -> Consent {
-        let _keyboard = question::keyboard();
+    fn ask(&self, action: Action, prefixes: &[String]) -> Consent {
         if !question::has_terminal() || !io::stderr().is_terminal() {
             self.notice(&format!(
                 "denied, with no terminal to ask on: {action}\n(allow it in the settings, or give --allow-all)"
             ));
             return Consent::Nobody;
         }
-        self.status(Paint::Strong, &format!("The model asks for:\n  {}", action.to_string().replace('\n', "\n  ")));
-        match question::ask(CHOICES).as_deref() {
-            Some("y" | "yes") => Consent::Once,
-            Some("s" | "session") => Consent::Always(Scope::Session),
-            Some("w" | "workspace") => Consent::Always(Scope::Workspace),
-            Some("g" | "global" | "globally") => Consent::Always(Scope::Global),
-            Some(_) => Consent::No,
-            None => {
-                self.cancel.lock().unwrap_or_else(PoisonError::into_inner).cancel();
-                Consent::No
+        let cancel = self.cancel();
+        self.terminal.lend(&cancel, || {
+            self.show(|| output::remark(&consent::request(action, prefixes)));
+            while !cancel.is_cancelled() {
+                match question::ask(consent::CHOICES).map(|answer| consent::meaning(&answer, !prefixes.is_empty())) {
+                    Some(Some(consent)) => return consent,
+                    Some(None) => {}
+                    None => cancel.cancel(),
+                }
             }
-        }
+            Consent::No(String::new())
+        })
     }
 }
 
@@ -238,13 +362,23 @@ fn print_line(event: &Value) {
     let _ = output::print_json_line(event);
 }
 
-/// Such as `read path=src/a.py line=3`.
+/// Such as `read src/a.py line=3`.
 fn call_line(name: &str, arguments: &str) -> String {
     let arguments: serde_json::Map<String, Value> = serde_json::from_str(arguments).unwrap_or_default();
-    let word = |(name, value): (&String, &Value)| match value.as_str() {
-        Some(text) if text.contains('\n') => format!(" {name}=({})", counted(text.lines().count(), "line")),
-        Some(text) => format!(" {name}={text}"),
-        None => format!(" {name}={value}"),
+    let subject = SUBJECTS.iter().find(|key| arguments.contains_key(**key)).copied();
+    let word = |key: &str| {
+        let value = match &arguments[key] {
+            Value::String(text) if text.contains('\n') => format!("({})", counted(text.lines().count(), "line")),
+            Value::String(text) => text.clone(),
+            value => value.to_string(),
+        };
+        if Some(key) == subject { format!(" {value}") } else { format!(" {key}={value}") }
     };
-    format!("{name}{}", arguments.iter().map(word).collect::<String>()).chars().take(CALL_CHARACTERS).collect()
+    let others = arguments.keys().map(String::as_str).filter(|key| Some(*key) != subject);
+    shortened(&format!("{name}{}", String::from_iter(subject.into_iter().chain(others).map(word))))
+}
+
+fn shortened(text: &str) -> String {
+    let mut characters = text.chars();
+    one_line(&String::from_iter(characters.by_ref().take(CALL_CHARACTERS))) + characters.next().map_or("", |_| "…")
 }

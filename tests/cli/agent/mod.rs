@@ -11,6 +11,8 @@ mod kills;
 mod local_model;
 mod merging;
 mod providers;
+mod reading_commands;
+mod screen;
 mod sessions;
 mod steering;
 mod terminal;

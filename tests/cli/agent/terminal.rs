@@ -97,7 +97,7 @@ fn a_side_question_can_be_typed_during_a_turn_and_other_lines_wait() {
     let (project, server) = (project(), Server::new([Answer::hang(), Answer::text("Aside."), Answer::text("Next.")]));
     let chat = Terminal::start(command(&project, &server, MODEL, &[])).on("> ", "Long task\r");
     server.wait_for_requests(1);
-    let chat = chat.on("", "Afterwards\r/btw how far?\r").on("Aside.", "");
+    let chat = chat.on("", "Afterwards\r").on("queued", "/btw how far?\r").on("Aside.", "");
     rustix::process::kill_process(rustix::process::Pid::from_child(&chat.child), rustix::process::Signal::INT).unwrap();
     assert_eq!(chat.on("Next.", "").on("tokens in", "").on("> ", "\x04").status(), Some(0));
     let last = server.requests().pop().unwrap();
@@ -120,7 +120,8 @@ fn nothing_from_a_model_a_command_a_file_or_a_server_steers_the_terminal() {
         (project.command(&["merge", "--dry-run"]), 1),
         (project.command(&["merge", "--yes", "--skip", "*title*"]), 0),
     ];
-    let colour = regex::Regex::new("\x1b\\[[0-9;]*m").unwrap();
+    // Colours, and the erasing of the spinner.
+    let colour = regex::Regex::new("\x1b\\[([0-9;]*m|[0-9]+A|0J)").unwrap();
     for (command, status) in commands {
         let screen = Run::on_terminal(command).expect(status).says("␛]0;title").stdout;
         assert!(!colour.replace_all(&screen, "").contains(['\x1b', '\x07', '\u{9b}', '\u{202e}']), "{screen:?}");
