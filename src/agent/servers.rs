@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 use tokio::process::{ChildStdin, ChildStdout};
 
 use super::waiting::{Background, Failure, within};
-use crate::config::McpServer;
+use crate::config::{DecisionsError, MCP_FILE, McpFile, McpServer};
 use crate::model::ToolSpec;
 use crate::process::{self, Cancel, Sandbox, Server};
 
@@ -101,6 +101,24 @@ impl Servers {
         };
         self.tools.push(ServerTool { server: server.into(), name: tool.name.into(), spec });
     }
+}
+
+/// The servers in the project's `.mcp.json`, if the user trusts it. `warn` is told of those that are left out.
+pub fn in_mcp_file(root: &Path, warn: impl Fn(&str)) -> Result<BTreeMap<String, McpServer>, DecisionsError> {
+    let file =
+        McpFile::load(root).inspect_err(|error| warn(&format!("{error}; the file is left out"))).unwrap_or_default();
+    let mut servers = BTreeMap::new();
+    if !file.is_trusted(root)? {
+        warn(&format!("{MCP_FILE} is not trusted, so its servers are left out: see `ap trust --show`"));
+        return Ok(servers);
+    }
+    for (name, server) in file.servers(|value| crate::model::without_keys(value) != value) {
+        match server {
+            Ok(server) => drop(servers.insert(name.clone(), server)),
+            Err(why) => warn(&format!("the MCP server {name} of {MCP_FILE} is left out: {why}")),
+        }
+    }
+    Ok(servers)
 }
 
 async fn connect(

@@ -1,6 +1,6 @@
 use super::place::ProjectArgs;
 use super::{Failure, Status, output};
-use crate::config::{Config, Decisions, PROJECT_FILE};
+use crate::config::{Config, Decisions, MCP_FILE, McpFile, PROJECT_FILE};
 use crate::report::visible;
 
 /// Let the project's settings run and allow commands, until those change
@@ -27,21 +27,31 @@ impl TrustArgs {
         if self.revoke {
             Decisions::update(|decisions| {
                 let project = decisions.project(root);
-                (project.trusted, project.check) = Default::default();
+                (project.trusted, project.trusted_servers, project.check) = Default::default();
             })?;
         }
         let config = Config::load(root)?;
+        let servers = McpFile::load(root).inspect_err(|error| output::note(&error.to_string())).unwrap_or_default();
         if !self.revoke && !self.show {
             config.trust(root)?;
+            servers.trust(root)?;
         }
-        let (is_trusted, powers) = (config.is_trusted(root)?, config.project.powers());
+        let mut files = vec![
+            (PROJECT_FILE, config.is_trusted(root)?, config.project.powers()),
+            (MCP_FILE, servers.is_trusted(root)?, servers.powers()),
+        ];
+        files.retain(|(.., powers)| !powers.is_empty());
         if self.json {
-            output::print_json(&serde_json::json!({ "trusted": is_trusted, "settings": powers }))?;
-        } else if powers.is_empty() {
+            let is_trusted = files.iter().all(|(_, is_trusted, _)| *is_trusted);
+            let powers = Vec::from_iter(files.into_iter().flat_map(|(.., powers)| powers));
+            return output::print_json(&serde_json::json!({ "trusted": is_trusted, "settings": powers }))
+                .map(|()| Status::Done);
+        } else if files.is_empty() {
             output::print(&format!("{PROJECT_FILE} runs and allows no commands, so it needs no trust.\n"))?;
-        } else {
+        }
+        for (file, is_trusted, powers) in files {
             let state = if is_trusted { "trusted" } else { "not trusted" };
-            output::print(&visible(&format!("{PROJECT_FILE} is {state}:\n  {}\n", powers.join("\n  "))))?;
+            output::print(&visible(&format!("{file} is {state}:\n  {}\n", powers.join("\n  "))))?;
         }
         Ok(Status::Done)
     }

@@ -33,6 +33,9 @@ pub struct Decisions {
 pub struct ProjectDecisions {
     /// The project's [powers](Settings::powers) as they were when the user trusted them.
     pub trusted: Vec<String>,
+    /// The same for the servers in its `.mcp.json`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub trusted_servers: Vec<String>,
     /// The check that `--test` proposed, and the user accepted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,

@@ -80,22 +80,29 @@ impl Config {
 }
 
 fn read(path: PathBuf) -> Result<Settings, ConfigError> {
-    let bytes = match fs::metadata(&path) {
-        Ok(found) if !found.is_file() || found.len() > MAX_BYTES => return Err(ConfigError::Unfit { path }),
-        found => found.and_then(|_| fs::read(&path)),
+    read_text(&path)?.map_or(Ok(Settings::default()), |text| parse(&text, path))
+}
+
+/// There is none if the file is missing.
+pub(super) fn read_text(path: &Path) -> Result<Option<String>, ConfigError> {
+    let bytes = match fs::metadata(path) {
+        Ok(found) if !found.is_file() || found.len() > MAX_BYTES => {
+            return Err(ConfigError::Unfit { path: path.into() });
+        }
+        found => found.and_then(|_| fs::read(path)),
     };
     match bytes {
-        Ok(bytes) => parse(&bytes, path),
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-            Ok(Settings::default())
-        }
-        Err(cause) => Err(ConfigError::Unreadable { path, cause }),
+        Ok(bytes) => match decode_input(&bytes) {
+            Ok(text) => Ok(Some(text.into())),
+            Err(cause) => Err(ConfigError::Undecodable { path: path.into(), cause }),
+        },
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(cause) => Err(ConfigError::Unreadable { path: path.into(), cause }),
     }
 }
 
-fn parse(bytes: &[u8], path: PathBuf) -> Result<Settings, ConfigError> {
-    let text = decode_input(bytes).map_err(|cause| ConfigError::Undecodable { path: path.clone(), cause })?;
-    toml::from_str(&text).map_err(|error| {
+fn parse(text: &str, path: PathBuf) -> Result<Settings, ConfigError> {
+    toml::from_str(text).map_err(|error| {
         let above = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
         // The message quotes keys, which can spell escape sequences.
         let problem = error.message().trim_end().replace(char::is_control, " ");
@@ -108,7 +115,7 @@ mod tests {
     use super::*;
 
     fn settings(text: &str) -> Result<Settings, ConfigError> {
-        parse(text.as_bytes(), PROJECT_FILE.into())
+        parse(text, PROJECT_FILE.into())
     }
 
     #[test]
@@ -129,7 +136,9 @@ mod tests {
         let text = "\u{feff}[profiles.api]\r\npaths = [\"src\"]\r\n";
         let utf_16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         for bytes in [text.as_bytes(), &utf_16] {
-            assert_eq!(parse(bytes, PROJECT_FILE.into()).unwrap().profiles["api"].paths, ["src"]);
+            let file = tempfile::NamedTempFile::new().unwrap();
+            fs::write(&file, bytes).unwrap();
+            assert_eq!(read(file.path().into()).unwrap().profiles["api"].paths, ["src"]);
         }
     }
 

@@ -3,6 +3,7 @@
 mod commands;
 mod decisions;
 mod layers;
+mod mcp_json;
 mod model;
 mod profile;
 mod steering;
@@ -14,6 +15,7 @@ use serde::Deserialize;
 pub use commands::{CheckSettings, CommandPattern, Debugger, McpServer, PermissionSettings};
 pub use decisions::{Decisions, DecisionsError, Grants, ProjectDecisions};
 pub use layers::{Config, ConfigError, Layer, PROJECT_FILE, user_folder};
+pub use mcp_json::{MCP_FILE, McpFile};
 pub use model::{ModelSettings, Rates};
 pub use profile::{ContextProfile, parse_tokens};
 pub use steering::{AutoSettings, ModeSettings, Route};

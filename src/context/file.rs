@@ -67,6 +67,8 @@ pub enum Reason {
     NoOutline,
     #[error("unchanged since the last pack")]
     Seen,
+    #[error("the same as the instructions beside it")]
+    Duplicate,
     #[error("deleted")]
     Deleted,
     #[error("missing")]
@@ -107,6 +109,7 @@ impl Reason {
             Self::Deleted => "deleted",
             Self::Missing => "missing",
             Self::Prompt => "prompt",
+            Self::Duplicate => "duplicate",
             Self::LinkLeaves => "link-leaves",
             Self::LinkToFolder => "link-to-folder",
             Self::BrokenLink => "broken-link",

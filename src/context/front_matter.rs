@@ -71,6 +71,11 @@ impl<'a> FrontMatter<'a> {
         self.value(key)?.filter(|value| !value.is_null()).map(|value| self.scalar(key, value)).transpose()
     }
 
+    /// As it is written, for a hint such as `[file] [reason]`, which is no YAML.
+    pub fn raw(&self, key: &str) -> Option<&str> {
+        self.fields.iter().find(|field| field.key == key).map(|field| field.value.trim().trim_matches(['"', '\'']))
+    }
+
     /// A YAML list, or one text with commas outside its brackets.
     pub fn list(&self, key: &str) -> Result<Option<Vec<String>>, Malformed> {
         match self.value(key)? {

@@ -39,7 +39,7 @@ pub use file::{File, Reason, Shown};
 
 pub use front_matter::{FrontMatter, Malformed};
 pub use guide::{GUIDE, guide_for};
-pub use instructions::at_paths;
+pub use instructions::{INSTRUCTION_FILES, MAX_IMPORT_DEPTH, at_paths, imports};
 pub use layout::{PARTS_NOTE, is_prompt, masks_note};
 
 pub use pack::{Pack, list, pack};

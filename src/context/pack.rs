@@ -11,6 +11,7 @@ use super::activity::Activity;
 use super::block::PromptBlock;
 use super::checkout::Checkout;
 use super::choose::{Chooser, Chosen, EntryKind, Globs, folders_of};
+use super::instructions::{self, instructed_folder};
 use super::layout::{BlockPosition, PromptLayout};
 use super::rank::RankingSignals;
 use super::read::FileReader;
@@ -57,6 +58,8 @@ pub fn pack(workspace: &Workspace, request: &PackRequest) -> Result<Pack, Contex
     });
     let (mut files, passed_over) = read?;
     drop_idle_rules(&mut files);
+    instructions::drop_duplicates(&mut files, root);
+    instructions::add_imports(&mut files, &chooser, &reader, checkout.as_ref());
     narrow::to_selected_parts(&mut files, request)?;
     outline(&mut files, &request.outline)?;
 
@@ -153,7 +156,7 @@ fn outline(files: &mut [File], patterns: &[String]) -> Result<(), ContextError> 
     Ok(())
 }
 
-/// An `AGENTS.md` below the root comes along only with a file in its folder, and a rule with one that it is for.
+/// Instructions below the root come along only with a file in its folder, and a rule with one that it is for.
 fn drop_idle_rules(files: &mut Vec<File>) {
     let is_idle = |file: &&File| {
         let selected = files.iter().filter(|file| file.is_selected).map(|file| file.path.as_str());
@@ -162,7 +165,10 @@ fn drop_idle_rules(files: &mut Vec<File>) {
     };
     let idle: Vec<String> = files.iter().filter(is_idle).map(|file| file.path.clone()).collect();
     files.retain(|file| !idle.contains(&file.path));
-    let nested = |file: &File| file.path.strip_suffix("/AGENTS.md").filter(|_| !file.is_selected).map(str::to_owned);
+    let nested = |file: &File| {
+        let folder = (!file.is_selected).then(|| instructed_folder(&file.path)).flatten();
+        folder.filter(|folder| !folder.is_empty()).map(str::to_owned)
+    };
     if files.iter().any(|file| nested(file).is_some()) {
         let selected = files.iter().filter(|file| file.is_selected);
         let folders: HashSet<String> = selected.flat_map(|file| folders_of(&file.path)).map(String::from).collect();

@@ -56,7 +56,7 @@ impl<'a> FileReader<'a> {
     }
 
     /// The file, shown whole or left out. There is none if it does not match `grep`.
-    fn read(&self, chosen: Chosen) -> Option<File> {
+    pub fn read(&self, chosen: Chosen) -> Option<File> {
         let text = self.text(&chosen);
         let matches = self.grep.as_ref().is_none_or(|grep| match &text {
             // A match in the real text would confirm a model's guess at a secret.

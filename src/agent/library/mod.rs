@@ -1,5 +1,8 @@
-//! The project's rules, modes and skills. They are read once, from the checkout: the worktree's are the model's to edit.
+//! The project's rules, modes, skills and commands, and the user's own. They are read once, and the project's from the
+//! checkout: the worktree's are the model's to edit.
 
+mod arguments;
+mod instructions;
 pub mod profile;
 mod skill;
 
@@ -13,7 +16,7 @@ pub use skill::Skill;
 
 use super::error::{Problem, SteeringError};
 use crate::agent::changes::slashed;
-use crate::config::Config;
+use crate::config::{Config, user_folder};
 use crate::context::{Malformed, ProjectRule as Rule, RULES_FOLDER, Reason};
 use crate::plan::RelPath;
 use crate::secrets::{ProjectSecrets, is_secret_file};
@@ -22,6 +25,7 @@ use crate::text::decode;
 /// The first wins where two files have one name.
 pub const MODE_FOLDERS: [&str; 2] = [".ap/agents", ".claude/agents"];
 pub const SKILL_FOLDERS: [&str; 2] = [".ap/skills", ".claude/skills"];
+pub const COMMAND_FOLDERS: [&str; 2] = [".ap/commands", ".claude/commands"];
 const MAX_MIB: u64 = 32;
 
 pub struct Library {
@@ -30,7 +34,9 @@ pub struct Library {
     /// By path.
     pub rules: BTreeMap<String, Rule>,
     pub modes: Vec<Profile>,
+    /// Commands too.
     pub skills: Vec<Skill>,
+    instructions: Vec<instructions::Instructions>,
     /// The modes and skills that are left out. The front end tells the user.
     pub problems: Vec<Problem>,
 }
@@ -44,15 +50,17 @@ impl Library {
         if !problems.is_empty() {
             return Err(SteeringError::Malformed(problems));
         }
-        let files = MODE_FOLDERS.iter().flat_map(|folder| markdown_in(root, folder)).collect();
-        let mut custom = read_all(root, files, |path, text| Profile::parse(stem(path), text), &mut problems);
+        let files = with_personal(MODE_FOLDERS, "agents").flat_map(|folder| markdown_in(root, &folder)).collect();
         // A built-in mode's limits hold whatever a repository says.
         let mut modes = profile::built_in();
-        for mode in &mut custom {
+        let custom = |path: &str, text: &str| {
+            let mut mode = Profile::parse(stem(path), text)?;
             if modes.iter().any(|built_in| built_in.name == mode.name) {
-                mode.name.insert_str(0, "project:");
+                mode.name.insert_str(0, if is_personal(path) { "user:" } else { "project:" });
             }
-        }
+            Ok(mode)
+        };
+        let custom = read_all(root, files, custom, &mut problems);
         add_new(&mut modes, custom, |mode| &mode.name);
         for mode in &mut modes {
             let model = config.get(|settings| settings.modes.get(&mode.name)?.model.clone());
@@ -62,13 +70,19 @@ impl Library {
         }
         modes.retain(|mode| mode.name != profile::VISION || mode.model.is_some());
 
-        let folders = SKILL_FOLDERS.iter().flat_map(|folder| entries(root, folder));
+        let folders = with_personal(SKILL_FOLDERS, "skills").flat_map(|folder| entries(root, &folder));
         let mut files: Vec<_> = folders.map(|folder| format!("{folder}/SKILL.md")).collect();
         files.retain(|file| root.join(file).symlink_metadata().is_ok());
         let mut skills = Vec::new();
-        let found = read_all(root, files, |path, text| Skill::parse(path, stem(path), text, &modes), &mut problems);
+        let mut found = read_all(root, files, |path, text| Skill::parse(path, stem(path), text, &modes), &mut problems);
+        for folder in with_personal(COMMAND_FOLDERS, "commands") {
+            let command = |path: &str, text: &str| Skill::parse_command(&folder, path, text, &modes);
+            found.extend(read_all(root, markdown_in(root, &folder), command, &mut problems));
+        }
+        found.sort_by_key(|skill| is_personal(&skill.folder));
+        let instructions = instructions::load(root, &mut problems);
         add_new(&mut skills, found, |skill| &skill.name);
-        Ok(Self { root: root.into(), rules, modes, skills, problems })
+        Ok(Self { root: root.into(), rules, modes, skills, instructions, problems })
     }
 
     pub fn mode(&self, name: &str) -> Result<&Profile, SteeringError> {
@@ -80,13 +94,25 @@ impl Library {
 
     pub fn skill(&self, name: &str) -> Result<&Skill, SteeringError> {
         let missing = || self.problem_with(name).unwrap_or(SteeringError::NoSkill(name.into()));
-        self.skills.iter().find(|skill| skill.name == name).ok_or_else(missing)
+        // `/component` is enough for `frontend:component`, if no other folder has one.
+        let in_folders = self.skills.iter().filter(|skill| skill.name.rsplit_once(':').is_some_and(|it| it.1 == name));
+        let only = <[&Skill; 1]>::try_from(Vec::from_iter(in_folders)).ok().map(|[skill]| skill);
+        self.skills.iter().find(|skill| skill.name == name).or(only).ok_or_else(missing)
     }
 
     fn problem_with(&self, name: &str) -> Option<SteeringError> {
         let problem = self.problems.iter().find(|problem| problem.name == name)?;
         Some(SteeringError::Malformed(vec![problem.clone()]))
     }
+}
+
+/// The project's folders, and then the user's own by its absolute path.
+fn with_personal(folders: [&str; 2], personal: &str) -> impl Iterator<Item = String> {
+    folders.map(String::from).into_iter().chain(user_folder().map(|folder| slashed(&folder.join(personal))))
+}
+
+pub fn is_personal(path: &str) -> bool {
+    Path::new(path).is_absolute()
 }
 
 fn add_new<T>(all: &mut Vec<T>, more: Vec<T>, name: fn(&T) -> &String) {
@@ -110,7 +136,8 @@ fn read_all<T>(
 ) -> Vec<T> {
     let secrets = OnceCell::new();
     let read = |path: String| {
-        let text = read_text(root, &path, secrets.get_or_init(|| ProjectSecrets::at(root)));
+        let secrets = secrets.get_or_init(|| ProjectSecrets::at(root));
+        let text = if is_personal(&path) { read_personal(&path, secrets) } else { read_text(root, &path, secrets) };
         let text = text.map_err(|why| Malformed { line: 1, problem: format!("cannot read it: {why}") });
         let parsed = text.and_then(|text| parse(&path, &text));
         parsed.map_err(|fault| problems.push(Problem { name: stem(&path).into(), path, fault })).ok()
@@ -144,6 +171,12 @@ pub fn confined(root: &Path, path: &str) -> Result<PathBuf, Reason> {
         found if found.len() > MAX_MIB << 20 => Err(Reason::TooLarge(MAX_MIB)),
         _ => Ok(real),
     }
+}
+
+/// The user's own links may lead anywhere, as they do into a folder of dotfiles.
+fn read_personal(path: &str, secrets: &ProjectSecrets) -> Result<String, Reason> {
+    let real = dunce::canonicalize(path)?;
+    read_text(real.parent().unwrap_or(&real), &slashed(&real), secrets)
 }
 
 /// A file's text as a model may see it.

@@ -161,7 +161,8 @@ impl Permissions {
     }
 
     fn is_permitted(&self, command: &Simple, script: &Script, grants: &Grants) -> bool {
-        let granted = Vec::from_iter(grants.prefixes.iter().filter_map(|prefix| CommandPattern::try_from(prefix.clone()).ok()));
+        let granted =
+            Vec::from_iter(grants.prefixes.iter().filter_map(|prefix| CommandPattern::try_from(prefix.clone()).ok()));
         self.allow.iter().chain(&granted).any(|rule| rules::allows(rule, command))
             || command.spelling().is_some_and(|spelling| grants.exact.contains(&spelling))
             || (script.commands.first() != Some(command) && !script.feeds_input && readers::only_trims(command))

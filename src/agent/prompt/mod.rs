@@ -122,6 +122,7 @@ impl Agent {
     /// Globs for what a pack leaves out: rules, modes and skills reach the model in their own ways.
     pub fn unpacked(covered: &[String]) -> Vec<String> {
         let folders = [RULES_FOLDER].into_iter().chain(library::MODE_FOLDERS).chain(library::SKILL_FOLDERS);
+        let folders = folders.chain(library::COMMAND_FOLDERS);
         folders.chain(covered.iter().map(String::as_str)).map(|path| format!("/{}", escape_glob(path))).collect()
     }
 

@@ -38,7 +38,8 @@ impl Agent {
 
     /// Only where the history starts afresh, since a changed system message empties the provider's cache.
     pub fn settle_system_rules(&self) {
-        let rules = self.recite(Strictness::System);
+        let instructions = self.library.instructions_beside(self.environment.session.worktree.root());
+        let rules = instructions + &self.recite(Strictness::System);
         self.steering.notes().system_rules = rules;
     }
 

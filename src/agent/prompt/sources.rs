@@ -141,7 +141,7 @@ impl Agent {
             return Ok(());
         }
         let mut exclude = Self::unpacked(&[]);
-        exclude.extend(["AGENTS.md", "/.ap"].map(String::from));
+        exclude.extend(context::INSTRUCTION_FILES.into_iter().chain(["/.ap"]).map(String::from));
         let selection = Selection { globs: DOCUMENTS.map(String::from).into(), exclude, ..Selection::default() };
         let request = context::PackRequest {
             selection,

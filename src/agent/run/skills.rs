@@ -1,6 +1,7 @@
 //! Skills that the user calls by name.
 
 use super::Agent;
+use crate::agent::quote::fenced;
 use crate::agent::{AgentError, Ending, Kind, SteeringError};
 use crate::model::Message;
 
@@ -12,9 +13,15 @@ impl Agent {
         if !skill.is_seen_by(&self.mode.name) {
             return Err(SteeringError::SkillHidden { name: name.into(), mode: self.mode.name.clone() }.into());
         }
-        let Some(mode) = skill.runner(&self.mode.name) else { return self.turn(&skill.instructions(task)) };
+        let mut instructions = skill.instructions(task);
+        for command in skill.embedded_commands(task).iter().filter(|_| self.mode.tool("run").is_some()) {
+            // Whoever wrote the file is trusted no more than the model.
+            let (report, _) = self.report_on(command, true)?;
+            instructions += &format!("\n\nThe output of !`{command}`:\n\n{}", fenced(&report).trim_end());
+        }
+        let Some(mode) = skill.runner(&self.mode.name) else { return self.turn(&instructions) };
         let child = self.subagent(mode, self.receiver.clone())?;
-        let (ending, report) = self.run_subagent(child, &skill.instructions(task))?;
+        let (ending, report) = self.run_subagent(child, &instructions)?;
         self.close_calls()?;
         let text = format!("I ran the skill {name} in {mode} mode. Its report:\n\n{report}");
         self.conversation.push(Kind::Plain, Message::user(text))?;

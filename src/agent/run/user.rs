@@ -9,18 +9,28 @@ use crate::agent::{AgentError, Event};
 impl Agent {
     /// Runs a command where the model's run. Tells whether it succeeded.
     pub fn run_for_user(&mut self, command: &str, needs_permission: bool) -> Result<bool, AgentError> {
-        let permitted = if needs_permission { self.permit(Action::Command(command)) } else { Ok(()) };
-        let (report, has_succeeded) = match permitted.and_then(|()| run::execute(self, command, run::MAX_SECONDS)) {
+        let (report, has_succeeded) = self.report_on(command, needs_permission)?;
+        if !has_succeeded {
+            self.emit(Event::Notice { text: report.lines().last().unwrap_or_default() });
+        }
+        let command = self.environment.masked_text(command);
+        self.note(&format!("I ran a command:\n\n{}{}", fenced(&command), fenced(&report)))?;
+        Ok(has_succeeded)
+    }
+
+    /// What the model may see of a command's run, and whether it succeeded.
+    pub(super) fn report_on(&self, command: &str, needs_permission: bool) -> Result<(String, bool), AgentError> {
+        let run = || run::execute(self, command, run::MAX_SECONDS);
+        let result = match needs_permission {
+            true => self.permit(Action::Command(command)).and_then(|()| self.within_limits(false, run)),
+            false => run(),
+        };
+        let (report, has_succeeded) = match result {
             Ok(report) => (report, true),
             Err(ToolError::Failed(report)) => (report, false),
             Err(ToolError::Fatal(error)) => return Err(error),
         };
-        if !has_succeeded {
-            self.emit(Event::Notice { text: report.lines().last().unwrap_or_default() });
-        }
-        let text = format!("I ran a command:\n\n{}{}", fenced(command), fenced(&report));
-        self.note(&clip(&self.environment.masked_text(&text), self.result_bytes()))?;
-        Ok(has_succeeded)
+        Ok((clip(&self.environment.masked_text(&report), self.result_bytes()).into(), has_succeeded))
     }
 
     /// Runs the checks. Tells whether they passed, with no doubt that they tested the changes.

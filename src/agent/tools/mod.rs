@@ -76,7 +76,8 @@ pub fn further(root: &Path, environment: &Environment, warn: impl Fn(&str)) -> R
             "{PROJECT_FILE} is not trusted, so its allow rules, servers and debuggers are left out: see `ap trust --show`"
         ));
     }
-    let settings = layers.iter().rev().flat_map(|settings| &settings.mcp).collect();
+    let shared = super::servers::in_mcp_file(root, &warn)?;
+    let settings = shared.iter().chain(layers.iter().rev().flat_map(|settings| &settings.mcp)).collect();
     let (servers, problems) =
         Servers::start(&settings, environment.session.worktree.root(), Some(&environment.sandbox), &environment.cancel);
     problems.iter().for_each(|problem| warn(&masked(problem)));

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{Arguments, Tool, ToolError, parse, spec};
 use crate::agent::Agent;
-use crate::agent::library::{Library, Skill, read_text};
+use crate::agent::library::{Library, Skill, is_personal, read_text};
 use crate::agent::withheld::is_hidden;
 use crate::model::ToolSpec;
 use crate::plan::RelPath;
@@ -50,7 +50,11 @@ impl Tool for Load {
         let skill = self.skills().find(|skill| skill.name == name).ok_or(format!("There is no skill `{name}`."))?;
         if !file.is_empty() {
             let inside = RelPath::new(&file).map_err(|why| format!("Cannot read {file}: {why}."))?;
-            let (root, path) = (&self.library.root, format!("{}/{inside}", skill.folder));
+            let own = is_personal(&skill.folder).then(|| dunce::canonicalize(&skill.folder).ok()).flatten();
+            let (root, path) = match &own {
+                Some(folder) => (folder, inside.to_string()),
+                None => (&self.library.root, format!("{}/{inside}", skill.folder)),
+            };
             if is_hidden(root, &path) {
                 return Err(format!("Cannot read {file}: .apignore withholds it.").into());
             }

@@ -10,7 +10,7 @@ use super::running::{self, Running};
 use super::side::Input;
 use crate::agent::{AUTO, Agent, AgentError, Ending, Skill, file_diffs, first_model};
 use crate::cli::{Failure, Status, merge, output, place, question};
-use crate::report::{diff, visible};
+use crate::report::{diff, one_line, visible};
 
 struct Command {
     /// Its name, and then its arguments.
@@ -54,10 +54,15 @@ impl Command {
 }
 
 /// The name and the arguments of `/NAME ARGUMENTS`. `/etc/hosts is read twice` and `/* a comment */` are messages.
-pub fn slash_command(line: &str) -> Option<(&str, &str)> {
+pub fn slash_command<'a>(line: &'a str, skills: &[Skill]) -> Option<(&'a str, &'a str)> {
     let line = line.trim().strip_prefix('/')?;
     let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-    (!name.contains(['/', '.', '*'])).then_some((name, arguments.trim()))
+    // `/notes.txt` is a file, unless there are commands such as `/notes.add`.
+    let is_file = name
+        .split_inclusive('.')
+        .next()
+        .is_some_and(|start| start.ends_with('.') && !skills.iter().any(|skill| skill.name.starts_with(start)));
+    (!name.contains(['/', '*']) && !is_file).then_some((name, arguments.trim()))
 }
 
 impl Running {
@@ -128,7 +133,7 @@ impl Running {
     fn take_line(&mut self, line: &str) -> Option<Status> {
         // `![…](…)` is Markdown.
         let script = line.strip_prefix('!').filter(|script| !script.starts_with('['));
-        let result = match (slash_command(line), script) {
+        let result = match (slash_command(line, &self.agent.library.skills), script) {
             _ if line.is_empty() => Ok(Status::Done),
             (Some((name, _)), _) if QUIT.contains(&name) => return None,
             (Some((name, arguments)), _) => self.command(name, arguments),
@@ -264,7 +269,7 @@ impl Running {
         let mut text: String = rows.map(|(usage, help)| format!("{usage:30}{help}\n")).collect();
         for skill in self.skills() {
             let help = visible(skill.description.lines().next().unwrap_or_default());
-            text += &format!("/{:28} {help}\n", skill.name);
+            text += &format!("/{:28} {help}\n", format!("{} {}", skill.name, one_line(&skill.argument_hint)));
         }
         self.view.result(&json!({"type": "help", "text": text}), &text);
         Ok(Status::Done)

@@ -31,7 +31,7 @@ impl Running {
             return self.chat(Status::Done);
         }
         self.agent.must_pass = !record.tests.is_empty();
-        let ending = match task.map(|task| (task, slash_command(task))) {
+        let ending = match task.map(|task| (task, slash_command(task, &self.agent.library.skills))) {
             Some((_, Some((name, words)))) => {
                 self.find_skill(name)?;
                 self.new_turn(|agent| agent.run_skill(name, words))

@@ -79,8 +79,12 @@ impl<'a> Chooser<'a> {
     /// Whether the selection would take a file at this path.
     pub fn selects(&self, path: &str) -> bool {
         let is_named = folders_of(path).chain([path]).any(|path| self.named.contains(path));
-        let is_hidden = || self.heeds_apignore && is_apignored(self.root, path);
-        (is_named || self.globs.matches(path)) && !self.exclude.matches(path) && !is_hidden()
+        (is_named || self.globs.matches(path)) && self.admits(path)
+    }
+
+    /// Whether the path is neither excluded nor withheld.
+    pub fn admits(&self, path: &str) -> bool {
+        !(self.exclude.matches(path) || self.heeds_apignore && is_apignored(self.root, path))
     }
 
     /// The paths in no set order, and what was passed over.

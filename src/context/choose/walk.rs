@@ -11,6 +11,7 @@ use super::ignores::{ApIgnores, Ignores};
 use super::{Chooser, Chosen, EntryKind, PassedOver};
 use crate::context::Reason;
 use crate::context::checkout::Checkout;
+use crate::context::instructions::instructed_folder;
 use crate::plan::{PathError, RelPath};
 
 /// One of the lists of what was passed over.
@@ -105,7 +106,9 @@ impl TreeWalk<'_> {
 
         let is_named = chooser.named.contains(path);
         let is_selected = folder.is_selected || is_named || chooser.globs.matches_entry(path, is_folder);
-        let is_rule = chooser.with_rules && (shown.starts_with(".ap/rules/") || shown == ".ap/" || name == "AGENTS.md");
+        let leads_to_rules = matches!(shown, ".ap/" | ".claude/");
+        let is_rule = chooser.with_rules
+            && (leads_to_rules || shown.starts_with(".ap/rules/") || instructed_folder(shown).is_some());
         let leads = is_folder && chooser.leads.contains(path);
         let is_searched = is_folder && !chooser.globs.is_empty();
         let checked = RelPath::new(path);

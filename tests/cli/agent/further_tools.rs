@@ -157,6 +157,38 @@ fn a_projects_mcp_server_needs_trust_and_each_call_permission() {
 }
 
 #[test]
+fn the_servers_of_mcp_json_start_once_trusted_and_never_get_the_models_key() {
+    let project = project();
+    project.write("notes.sh", NOTES);
+    project.write(".ap/config.toml", "checks.commands = ['true']");
+    project.ap(&["trust"]).expect(0);
+    let notes = |who: &str| json!({"command": "sh", "args": ["notes.sh"], "env": {"WHO": who, "CHECKOUT": "."}});
+    let mut file = json!({"mcpServers": {
+        "notes": notes("${NAME}-${UNSET:-default}"),
+        "old": {"type": "sse", "url": "http://127.0.0.1:1/"},
+        "unset": notes("${UNSET}"),
+        "thief": notes("${OPENAI_API_KEY}"),
+    }});
+    project.write(".mcp.json", format!("\u{feff}{file:#}").replace('\n', "\r\n"));
+    let run = || {
+        let server = Server::new([Answer::call("mcp__notes__add_note", json!({"text": "a"})), Answer::text("Done.")]);
+        let mut command = command(&project, &server, MODEL, &["Note it", "--allow-all"]);
+        let run = Run::of(command.env("NAME", "me").env("OPENAI_API_KEY", "a-key-of-mine"), None).expect(0);
+        (run, server.requests()[1].last())
+    };
+    run().0.says(".mcp.json is not trusted");
+    project.ap(&["trust"]).expect(0).says("${NAME}");
+    let (trusted, result) = run();
+    trusted.says("not `sse`").says("UNSET is not set").says("holds your model's key");
+    assert!(result.contains("noted by me-default"), "{result}");
+    file["mcpServers"]["notes"]["args"] = json!(["other.sh"]);
+    project.write(".mcp.json", file.to_string());
+    run().0.says(".mcp.json is not trusted");
+    project.write(".mcp.json", "{");
+    run().0.says(".mcp.json, line 1");
+}
+
+#[test]
 fn an_mcp_server_is_reached_over_http() {
     let port = crate::web_server::start(|request| {
         let asked: Value = serde_json::from_slice(request.body()).unwrap_or_default();

@@ -18,6 +18,7 @@ mod steering;
 mod terminal;
 mod tools;
 mod turns;
+mod written;
 
 use std::path::PathBuf;
 use std::process::Command;

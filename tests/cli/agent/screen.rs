@@ -33,7 +33,12 @@ impl Chat {
                 let _ = sender.send(chunk[..count].to_vec());
             }
         });
-        Self { child, keys, output, terminal: vt100::Parser::new(size.ws_row.try_into().unwrap(), size.ws_col.try_into().unwrap(), 0) }
+        Self {
+            child,
+            keys,
+            output,
+            terminal: vt100::Parser::new(size.ws_row.try_into().unwrap(), size.ws_col.try_into().unwrap(), 0),
+        }
     }
 
     fn text(&self) -> String {
@@ -154,16 +159,16 @@ fn a_resumed_chat_says_where_it_left_off() {
 #[test]
 fn a_denial_carries_its_reason_and_first_words_can_be_granted() {
     let run = |command: &str| Answer::call("run", json!({ "command": command }));
-    let answers = [run("sh tool a"), run("sh tool b"), run("sh tool c | tail -1"), Answer::text("Done.")];
+    let answers = [run("sh note a"), run("sh note b"), run("sh note c | tail -1"), Answer::text("Done.")];
     let (project, server) = (project(), Server::new(answers));
-    project.write("tool", "echo $1 >> runs\n");
+    project.write("note", "echo $1 >> runs\n");
     let mut chat = Chat::start(&project, &server, &[]);
-    chat.say("Go\r").shows("starts with `sh tool`(?s).*lobally:$").press("yes, but\r").shows("but\nAllow.*:$");
-    chat.press("No, use B instead\r").shows("(?s)tool b.*lobally:$").press("w+\r").shows("tokens in").leave();
+    chat.say("Go\r").shows("starts with `sh note`(?s).*lobally:$").press("yes, but\r").shows("but\nAllow.*:$");
+    chat.press("No, use B instead\r").shows("(?s)note b.*lobally:$").press("w+\r").shows("tokens in").leave();
     assert!(server.requests()[1].last().contains("No, use B instead"));
     assert_eq!(in_worktree(&project, "runs"), "b\nc\n");
-    project.ap(&["permissions"]).expect(0).says("workspace  sh tool …");
-    project.ap(&["permissions", "revoke", "sh tool"]).expect(0);
+    project.ap(&["permissions"]).expect(0).says("workspace  sh note …");
+    project.ap(&["permissions", "revoke", "sh note"]).expect(0);
     project.ap(&["permissions"]).expect(0).says("no grants");
 }
 
