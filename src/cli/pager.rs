@@ -2,6 +2,7 @@
 
 use std::env;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::{Failure, output};
@@ -16,7 +17,7 @@ pub fn page(text: &str) -> Result<(), Failure> {
     let Some(pager) = pager.filter(|pager| !pager.trim().is_empty() && io::stdout().is_terminal()) else {
         return output::print(text);
     };
-    let mut command = users_command(&pager);
+    let mut command = users_command(&pager, None);
     // Quit if it fits on one screen, pass colours on, and leave the text on the screen.
     command.env("LESS", env::var_os("LESS").map_or("FRX".into(), |own| format!("{} -R", own.display())));
     let Ok(mut child) = command.stdin(Stdio::piped()).spawn() else { return output::print(text) };
@@ -29,13 +30,20 @@ pub fn page(text: &str) -> Result<(), Failure> {
     if child.wait().is_ok_and(|status| status.code() == Some(NOT_FOUND)) { output::print(text) } else { Ok(()) }
 }
 
-/// A command line from the user's environment. Arguments added to it are not read by the shell.
-pub fn users_command(line: &str) -> Command {
-    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
-    if cfg!(windows) {
-        command.args(["/C", line]);
-    } else {
-        command.args(["-c", &format!("{line} \"$@\""), "sh"]);
-    }
+/// A command line from the user's environment, for a file whose name the shell does not read.
+#[cfg(unix)]
+pub fn users_command(line: &str, file: Option<&Path>) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", &format!("{line} \"$@\""), "sh"]).args(file);
+    command
+}
+
+/// The name goes through a variable, since `cmd` would expand a `%` in it.
+#[cfg(windows)]
+pub fn users_command(line: &str, file: Option<&Path>) -> Command {
+    let mut command = Command::new("cmd");
+    let argument = if file.is_some() { r#""%AP_FILE%""# } else { "" };
+    process::give_line_to_cmd(&mut command, &format!("{line} {argument}"));
+    command.envs(file.map(|file| ("AP_FILE", file)));
     command
 }

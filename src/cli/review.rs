@@ -151,13 +151,13 @@ pub fn edit(path: &Path) -> Result<(), Failure> {
         ["VISUAL", "EDITOR"].iter().filter_map(|name| env::var(name).ok()).find(|line| !line.trim().is_empty());
     let usual = || io::stdout().is_terminal().then(|| if cfg!(windows) { "notepad" } else { "vi" }.to_owned());
     let editor = chosen.or_else(usual).ok_or_else(|| no_editor("there is no editor to open".into()))?;
-    let mut command = pager::users_command(&editor);
+    let mut command = pager::users_command(&editor, Some(path));
     if let Some(terminal) = question::terminal() {
         command.stdin(terminal);
     }
     // Ctrl-C is the editor's to handle.
     let _interrupts = Cancel::default().on_interrupt();
-    match command.arg(path).status() {
+    match command.status() {
         Ok(status) if status.success() => Ok(()),
         Ok(status) if status.code() == Some(pager::NOT_FOUND) => Err(no_editor(format!("cannot run `{editor}`"))),
         Ok(status) => Err(declined(&format!("the editor ended with {status}"))),

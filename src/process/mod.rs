@@ -8,6 +8,8 @@ mod namespace;
 mod sandbox;
 mod server;
 mod shell;
+#[cfg(windows)]
+mod windows;
 
 use std::ffi::OsStr;
 use std::path::Path;
@@ -21,6 +23,8 @@ pub use namespace::{Mount, whiteout};
 pub use sandbox::Sandbox;
 pub use server::Server;
 pub use shell::{End, Finished, Shell};
+#[cfg(windows)]
+pub use windows::give_line_to_cmd;
 
 /// What a git hook or alias inherits, and what would point a child at another repository or index.
 const REPOSITORY_VARIABLES: &[&str] = &[
@@ -76,21 +80,48 @@ pub fn is_installed(program: &str) -> bool {
     env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(&file).is_file())
 }
 
+/// Removes a file or a link, as `unlink` does.
+pub fn remove_file(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        #[cfg(windows)]
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            use std::os::windows::fs::FileTypeExt;
+            if fs::symlink_metadata(path)?.file_type().is_symlink_dir() {
+                return fs::remove_dir(path);
+            }
+            allow_removal(path).and_then(|()| fs::remove_file(path))
+        }
+        removed => removed,
+    }
+}
+
 /// Removes a folder that commands wrote, also if they closed some of it, as Go does with its modules.
 pub fn remove_folder(path: &Path) -> io::Result<()> {
     match fs::remove_dir_all(path) {
-        #[cfg(unix)]
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-            open_folders(path).and_then(|()| fs::remove_dir_all(path))
+            allow_removal(path).and_then(|()| fs::remove_dir_all(path))
         }
         removed => removed,
     }
 }
 
 #[cfg(unix)]
-fn open_folders(path: &Path) -> io::Result<()> {
+fn allow_removal(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
     let entries = fs::read_dir(path)?.flatten();
     let mut folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-    folders.try_for_each(|folder| open_folders(&folder.path()))
+    folders.try_for_each(|folder| allow_removal(&folder.path()))
+}
+
+/// Only some of Windows' file systems can delete a file that is read-only.
+#[cfg(windows)]
+fn allow_removal(path: &Path) -> io::Result<()> {
+    let found = fs::symlink_metadata(path)?;
+    let mut permissions = found.permissions();
+    if permissions.readonly() {
+        #[allow(clippy::permissions_set_readonly_false, reason = "it opens nothing to others on Windows")]
+        permissions.set_readonly(false);
+        fs::set_permissions(path, permissions)?;
+    }
+    if found.is_dir() { fs::read_dir(path)?.try_for_each(|entry| allow_removal(&entry?.path())) } else { Ok(()) }
 }

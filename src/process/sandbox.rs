@@ -111,13 +111,18 @@ impl Sandbox {
         self.namespaces.last().map(Arc::as_ref)
     }
 
-    pub(super) fn spawn(&self, command: &mut Command) -> Result<Child, ProcessError> {
+    pub(super) fn set_variables(&self, command: &mut Command) {
         for (name, value) in &self.variables {
             // The settings of an MCP server may have set it.
             if command.get_envs().all(|(set, _)| set != *name) {
                 command.env(name, value);
             }
         }
+    }
+
+    #[cfg_attr(windows, allow(dead_code, reason = "it has neither mounts nor confinement"))]
+    pub(super) fn spawn(&self, command: &mut Command) -> Result<Child, ProcessError> {
+        self.set_variables(command);
         if let Some(namespace) = self.namespace() {
             namespace.join(command).map_err(ProcessError::starting(command))?;
         }

@@ -1,5 +1,5 @@
 use std::io::Read;
-use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
+use super::group::Child;
 use super::{Group, ProcessError, Sandbox};
 
 const LAST_WORDS_BYTES: usize = 2000;
@@ -24,6 +25,10 @@ impl Server {
         mut command: Command,
         sandbox: Option<&Sandbox>,
     ) -> Result<(Self, ChildStdin, ChildStdout), ProcessError> {
+        #[cfg(windows)]
+        {
+            command = super::windows::with_found_program(command);
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (group, mut child) = Group::spawn(command, sandbox)?;
         let ((input, output), mut errors) =

@@ -19,7 +19,7 @@ const CHUNK_BYTES: usize = 64 << 10;
 /// A longer line is passed on in pieces.
 const MAX_LINE_BYTES: usize = 4 << 20;
 
-/// A command line for the shell: bash where there is one. It gets no input.
+/// A command line for the shell: bash where there is one, and `cmd` on Windows. It gets no input.
 #[derive(Debug, Clone, Copy)]
 pub struct Shell<'a> {
     pub script: &'a str,
@@ -28,6 +28,8 @@ pub struct Shell<'a> {
     /// About how many bytes of output are kept.
     pub output_limit: usize,
     pub sandbox: Option<&'a Sandbox>,
+    /// Whether a program's bare name means one on the `PATH`. Else `cmd` first looks in the folder, for `git.bat` too.
+    pub searches_path_only: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,7 +57,8 @@ impl<'a> Shell<'a> {
     pub const OUTPUT_LIMIT: usize = 12_000;
 
     pub fn new(script: &'a str, folder: &'a Path) -> Self {
-        Self { script, folder, time_limit: Self::TIME_LIMIT, output_limit: Self::OUTPUT_LIMIT, sandbox: None }
+        let (time_limit, output_limit) = (Self::TIME_LIMIT, Self::OUTPUT_LIMIT);
+        Self { script, folder, time_limit, output_limit, sandbox: None, searches_path_only: false }
     }
 
     /// Runs it to its end, and ends whatever it left running. `on_output` gets whole lines as they come.
@@ -73,6 +76,8 @@ impl<'a> Shell<'a> {
         let started = Instant::now();
         let mut command = self.command();
         let failed = ProcessError::starting(&command);
+        #[cfg(windows)]
+        super::windows::check_for_cmd(self.script, self.folder).map_err(&failed)?;
         let (reader, writer) = io::pipe().map_err(&failed)?;
         command.stdin(Stdio::null()).stdout(writer.try_clone().map_err(&failed)?).stderr(writer);
         let (group, mut child) = Group::spawn(command, self.sandbox)?;
@@ -109,15 +114,25 @@ impl<'a> Shell<'a> {
     }
 
     fn command(&self) -> Command {
-        let (shell, flags): (_, &[_]) = match () {
-            () if cfg!(windows) => ("cmd", &["/C"]),
-            () if super::is_installed("bash") => ("bash", &["-c", "--"]),
-            () => ("sh", &["-c", "--"]),
-        };
-        let mut command = super::command(shell);
-        command.args(flags).arg(self.script).current_dir(self.folder).env("PWD", self.folder);
+        let mut command = self.interpreter();
+        command.current_dir(self.folder).env("PWD", self.folder);
         // Python trusts cached code whose source has the same size and second, as two quick patches can.
         command.env("PYTHONDONTWRITEBYTECODE", "1");
+        command
+    }
+
+    #[cfg(unix)]
+    fn interpreter(&self) -> Command {
+        let mut command = super::command(if super::is_installed("bash") { "bash" } else { "sh" });
+        command.args(["-c", "--", self.script]);
+        command
+    }
+
+    #[cfg(windows)]
+    fn interpreter(&self) -> Command {
+        let mut command = super::command("cmd");
+        super::give_line_to_cmd(&mut command, self.script);
+        command.envs(self.searches_path_only.then_some(("NoDefaultCurrentDirectoryInExePath", "1")));
         command
     }
 }

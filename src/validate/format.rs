@@ -15,7 +15,12 @@ pub fn with_files<'a>(formatter: &str, files: impl IntoIterator<Item = &'a str>)
     let quoted = |file: &str| {
         // A name such as `--write` must stay a name.
         let file = format!("./{file}");
-        if cfg!(windows) { format!("\"{file}\"") } else { shlex::try_quote(&file).unwrap_or_default().into() }
+        if cfg!(windows) {
+            // Quotes do not keep `cmd` from expanding `%NAME%`, but an empty piece of `%cd%` after each sign does.
+            format!("\"{}\"", file.replace('%', "%%cd:~,%"))
+        } else {
+            shlex::try_quote(&file).unwrap_or_default().into()
+        }
     };
     formatter.replace(FILES, &Vec::from_iter(files.into_iter().map(quoted)).join(" "))
 }

@@ -31,7 +31,11 @@ pub fn usual_check(root: &Path) -> Option<String> {
             .into_iter()
             .any(has)
         {
-            let runners = [(".venv/bin/pytest", ".venv/bin/pytest"), ("uv.lock", "uv run pytest")];
+            let runners = [
+                (".venv/bin/pytest", ".venv/bin/pytest"),
+                (".venv/Scripts/pytest.exe", r".venv\Scripts\pytest"),
+                ("uv.lock", "uv run pytest"),
+            ];
             runners.into_iter().find(|(file, _)| has(file)).map_or("pytest", |(_, command)| command)
         } else {
             return None;

@@ -26,9 +26,9 @@ struct Script {
 
 impl Tool for Run {
     fn spec(&self) -> ToolSpec {
-        let description = format!(
-            "Run a shell command in the project's root, with no input, for at most `seconds` ({DEFAULT_SECONDS})."
-        );
+        let command = if cfg!(windows) { "one line of Windows' cmd.exe" } else { "a shell command" };
+        let description =
+            format!("Run {command} in the project's root, with no input, for at most `seconds` ({DEFAULT_SECONDS}).");
         spec("run", &description, json!({"command": {"type": "string"}, "seconds": {"type": "integer"}}), &["command"])
     }
 
@@ -50,6 +50,7 @@ pub fn execute(agent: &Agent, command: &str, seconds: u64) -> Result<String, Too
     let shell = Shell {
         time_limit: Duration::from_secs(seconds.clamp(1, MAX_SECONDS)),
         sandbox: Some(workplace.sandbox()),
+        searches_path_only: true,
         ..Shell::new(command, &workplace.folder)
     };
     let mask = environment.output_mask();
