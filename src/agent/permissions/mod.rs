@@ -1,6 +1,8 @@
 //! What the agent may do without asking: the allow and deny lists, and the user's grants.
 
 mod asking;
+#[cfg_attr(not(windows), allow(dead_code, reason = "it is tested everywhere"))]
+mod cmd;
 mod exposure;
 mod grammar;
 mod prefix;
@@ -19,7 +21,11 @@ use serde::Serialize;
 
 use crate::config::{CommandPattern, Config, Decisions, DecisionsError, Grants};
 pub use exposure::{MAX_BYTES as MAX_PROBE_BYTES, Visible};
+#[cfg(windows)]
+use cmd::{allows, denies};
 use rules::Fit;
+#[cfg(not(windows))]
+use rules::{allows, denies};
 use script::{Script, Simple};
 
 /// Something that needs permission.
@@ -140,7 +146,7 @@ impl Permissions {
         let for_commands =
             self.deny.iter().filter(|rule| !["mcp:", "web:"].iter().any(|kind| rule.text.starts_with(kind)));
         let fits = for_commands
-            .flat_map(|rule| script.commands.iter().map(move |command| (rules::denies(rule, command), rule, command)));
+            .flat_map(|rule| script.commands.iter().map(move |command| (denies(rule, command), rule, command)));
         let is_granted = grants.exact.contains(text);
         match fits.max_by_key(|(fit, ..)| *fit) {
             Some((Fit::Yes, rule, command)) => Verdict::Deny(format!("the rule `{}` denies `{command}`", rule.text)),
@@ -163,7 +169,7 @@ impl Permissions {
     fn is_permitted(&self, command: &Simple, script: &Script, grants: &Grants) -> bool {
         let granted =
             Vec::from_iter(grants.prefixes.iter().filter_map(|prefix| CommandPattern::try_from(prefix.clone()).ok()));
-        self.allow.iter().chain(&granted).any(|rule| rules::allows(rule, command))
+        self.allow.iter().chain(&granted).any(|rule| allows(rule, command))
             || command.spelling().is_some_and(|spelling| grants.exact.contains(&spelling))
             || (script.commands.first() != Some(command) && !script.feeds_input && readers::only_trims(command))
     }

@@ -8,6 +8,8 @@ const OPEN_ENDED: &[&str] = &[
     ".", "awk", "base64", "cat", "chmod", "chown", "cp", "curl", "cut", "dd", "del", "eval", "find", "grep", "head",
     "kill", "killall", "ln", "mv", "nc", "pkill", "rd", "rg", "rm", "rmdir", "rsync", "scp", "sed", "source", "ssh",
     "tail", "tar", "tee", "trap", "type", "wget",
+    // Windows
+    "copy", "findstr", "move", "reg", "ren", "robocopy", "set", "taskkill", "xcopy",
 ];
 
 /// The next word is their subcommand or their script.
@@ -31,6 +33,8 @@ pub fn of(command: &Simple) -> Option<Simple> {
     loop {
         // `python3.12` is `python`.
         let program = base_name(operand(count)?);
+        #[cfg(windows)]
+        let program = &*super::cmd::program_name(program);
         let family = program.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
         if OPEN_ENDED.contains(&program) || Simple(command.0[count..].to_vec()).is_runner() {
             return None;

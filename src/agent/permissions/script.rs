@@ -65,13 +65,16 @@ pub struct Script {
 
 impl Script {
     pub fn parse(text: &str) -> Self {
+        if cfg!(windows) {
+            return super::cmd::parse(text);
+        }
         let mut script = Self::default();
         script.read(text, 0);
         script
     }
 
     /// Notes a part that could run anything.
-    fn unknown(&mut self) {
+    pub(super) fn unknown(&mut self) {
         self.does_more = true;
         self.commands.push(Simple(vec![None]));
     }
@@ -189,7 +192,10 @@ impl Simple {
 
 impl fmt::Display for Simple {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let spelled = |word: &Word| word.as_deref().and_then(|word| Some(shlex::try_quote(word).ok()?.into_owned()));
+        let spelled = |word: &Word| match word.as_deref()? {
+            word if cfg!(windows) => Some(super::cmd::quoted(word)),
+            word => Some(shlex::try_quote(word).ok()?.into_owned()),
+        };
         let words: Vec<_> = self.0.iter().map(|word| spelled(word).unwrap_or("…".into())).collect();
         formatter.write_str(&words.join(" "))
     }

@@ -9,6 +9,7 @@ fn judge(permissions: &Permissions, script: &str) -> Verdict {
     permissions.judge(Action::Command(script), &permissions.session())
 }
 
+#[cfg(unix)]
 #[test]
 fn a_script_is_allowed_only_if_all_in_it_is() {
     let permissions =
@@ -51,6 +52,7 @@ fn a_script_is_allowed_only_if_all_in_it_is() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn deny_wins_however_the_command_is_put() {
     let deny = ["git push", "rm -rf"];
@@ -78,6 +80,7 @@ fn deny_wins_however_the_command_is_put() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_grant_covers_what_was_asked_and_no_more() {
     let permissions = permissions(&[], &["git push"], false);
@@ -93,6 +96,18 @@ fn a_grant_covers_what_was_asked_and_no_more() {
     assert!(matches!(judge(&permissions, "git push"), Verdict::Deny(_)));
 }
 
+#[cfg(windows)]
+#[test]
+fn a_grant_covers_what_cmd_was_asked_and_no_more() {
+    let permissions = permissions(&[], &[], false);
+    permissions.grant(Action::Command(r#"make "a & b" && del c"#), Scope::Session).unwrap();
+    assert_eq!(judge(&permissions, r#"del "c" & make "a & b""#), Verdict::Allow);
+    for line in ["make 'a & b'", "make a & b", "del c d"] {
+        assert_eq!(judge(&permissions, line), Verdict::Ask, "{line}");
+    }
+}
+
+#[cfg(unix)]
 #[test]
 fn a_grant_of_first_words_is_offered_only_where_those_say_what_runs() {
     let permissions = permissions(&[], &[], false);
