@@ -11,6 +11,7 @@ use gix_glob::wildmatch::Mode;
 use crate::context::ContextError;
 
 const MOST_ALTERNATIVES: usize = 1024;
+const CASE: Case = if cfg!(windows) { Case::Fold } else { Case::Sensitive };
 
 /// Patterns for paths from the root. The last that matches decides, and one that starts with `!` says no.
 pub struct Globs(Vec<Pattern>);
@@ -20,6 +21,7 @@ impl Globs {
     pub fn new(patterns: &[String]) -> Result<Self, ContextError> {
         let mut globs = Vec::new();
         for pattern in patterns {
+            let pattern = &with_slashes(pattern);
             globs.extend(parse(pattern)?);
             if may_be_name(pattern) {
                 globs.extend(parse(&with_names_escaped(pattern, |name| !name.contains(['*', '?', '\\'])))?);
@@ -40,7 +42,8 @@ impl Globs {
                 names.extend(path.as_ref().split('/').filter(|name| may_be_name(name)).map(String::from));
             }
         }
-        let parsed = patterns.iter().map(|pattern| parse(&with_names_escaped(pattern, |name| names.contains(name))));
+        let escaped = |pattern| with_names_escaped(&with_slashes(pattern), |name| names.contains(name));
+        let parsed = patterns.iter().map(|pattern| parse(&escaped(pattern)));
         Ok(Self(parsed.collect::<Result<Vec<_>, _>>()?.concat()))
     }
 
@@ -62,7 +65,7 @@ impl Globs {
 
     /// Whether it matches itself, whatever holds for the folders above it.
     pub(super) fn matches_entry(&self, path: &str, is_folder: bool) -> bool {
-        last_match(&self.0, path, is_folder, Case::Sensitive).is_some_and(|pattern| !pattern.is_negative())
+        last_match(&self.0, path, is_folder, CASE).is_some_and(|pattern| !pattern.is_negative())
     }
 }
 
@@ -85,6 +88,30 @@ pub fn matches_word(pattern: &str, word: &str) -> bool {
 pub fn escape_glob(text: &str) -> String {
     let escaped = text.chars().flat_map(|it| r"\*?[]{}".contains(it).then_some('\\').into_iter().chain([it]));
     escaped.collect()
+}
+
+/// A typed path or pattern, with `/` between its names.
+pub(super) fn with_slashes(typed: &str) -> String {
+    if cfg!(windows) { from_windows_spelling(typed) } else { typed.into() }
+}
+
+/// A backslash parts names, as in `src\*.rs` and `app\[id]`, unless it escapes a bracket, as in `app/\[id\]`.
+fn from_windows_spelling(typed: &str) -> String {
+    let mut pieces = typed.split('\\');
+    let mut pattern = String::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let is_escape = match piece.chars().next() {
+            Some('[') => !piece.contains(']'),
+            Some('{') => !piece.contains('}'),
+            first => matches!(first, Some(']' | '}')),
+        };
+        pattern.extend([if is_escape { "\\" } else { "/" }, piece]);
+    }
+    // Windows PowerShell hands `'.\a b\'` over as `.\a b"`.
+    match pattern.strip_suffix('"') {
+        Some(folder) => format!("{folder}/"),
+        None => pattern,
+    }
 }
 
 /// The names in each folder that git does not ignore.
@@ -156,4 +183,23 @@ fn first_braces(pattern: &str) -> Result<Vec<usize>, &'static str> {
         }
     }
     if depth == 0 { Ok(marks) } else { Err("a `{` is not closed") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn on_windows_a_backslash_parts_names_unless_it_escapes_a_bracket() {
+        for (typed, meant) in [
+            (r".\src\sub\", "./src/sub/"),
+            (r"!src/a\**\*.{rs,py}", "!src/a/**/*.{rs,py}"),
+            (r"app\[id]\{a,b}", "app/[id]/{a,b}"),
+            (r#".\my files""#, "./my files/"),
+        ] {
+            assert_eq!(from_windows_spelling(typed), meant);
+        }
+        let escaped = escape_glob("app/[id]/{a}/[b");
+        assert_eq!(from_windows_spelling(&escaped), escaped);
+    }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::globs::escape_glob;
+use super::globs::{escape_glob, with_slashes};
 use super::{Chooser, EntryKind};
 use crate::context::ContextError;
 use crate::context::checkout::Checkout;
@@ -51,6 +51,7 @@ impl Selection {
     /// Adds a path, a part of a file, a glob or a file's bare name, as it was typed in `folder`. Both folders are
     /// canonical.
     pub fn add(&mut self, root: &Path, folder: &Path, typed: &str) -> Result<(), ContextError> {
+        let typed = &*with_slashes(typed);
         let exists = |path: &str| fs::symlink_metadata(folder.join(path)).is_ok();
         let is_plain = |path: &str| exists(path) || !path.contains(GLOB_MARKS);
         if exists(typed) {
@@ -134,6 +135,7 @@ fn checked_path(root: &Path, folder: &Path, typed: &str) -> Result<String, Conte
 
 /// A glob that was typed in `folder`, as one that starts at the root. One for a name at any depth stays as it is.
 pub fn glob_from_root(root: &Path, folder: &Path, typed: &str) -> Result<String, ContextError> {
+    let typed = &*with_slashes(typed);
     let (negation, glob) = typed.split_at(usize::from(typed.starts_with('!')));
     if !glob.trim_end_matches('/').contains('/') {
         return Ok(typed.into());
