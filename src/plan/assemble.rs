@@ -47,6 +47,10 @@ pub fn plan(patch: &Patch<'_>, tree: &dyn Tree, options: &Options) -> FileRead<P
 
     let mut plan =
         Plan { edits: layout.outcomes, refusals: layout.refusals, folder: layout.speller.folder, ..Plan::default() };
+    if !tree.has_executable_bit() {
+        let wanted = paths.iter().zip(&mut edited).map(|(path, file)| path.clone().zip(file.executable.take()));
+        plan.skipped_modes = wanted.flatten().collect();
+    }
     let mut arrivals = Vec::new();
     for file in &mut edited {
         arrivals.extend(file.outcomes.extract_if(.., |outcome| outcome.is_arrival));

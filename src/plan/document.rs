@@ -62,6 +62,7 @@ impl<'a> Document<'a> {
             counts: (0, 0),
             is_changed: self.origin.is_none(),
             parse,
+            has_executable_bit: tree.has_executable_bit(),
             executable: None,
             arriving,
             leaving: Moves::new(),
@@ -101,6 +102,7 @@ struct Editor<'e> {
     counts: (usize, usize),
     is_changed: bool,
     parse: bool,
+    has_executable_bit: bool,
     executable: Option<bool>,
     arriving: &'e Moves,
     leaving: Moves,
@@ -200,6 +202,10 @@ impl<'e> Editor<'e> {
             }
             Action::Remove { expected: Some(expected) } if !self.holds(&expected.lines, trim) => {
                 self.ledger.refuse(task, Cause::OtherContent);
+            }
+            &Action::SetExecutable(executable) if !self.has_executable_bit => {
+                self.executable = Some(executable);
+                self.ledger.record(task, EditStatus::Skipped);
             }
             &Action::SetExecutable(executable) => {
                 let on_disk = self.document.origin.as_ref().map(|(_, stamp)| stamp.mode & 0o100 != 0);

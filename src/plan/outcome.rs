@@ -23,6 +23,8 @@ pub struct Plan {
     pub stale: Vec<RelPath>,
     /// Whether a changed file was not parsed, since the patch has more than [`MAX_PARSED_EDITS`](super::MAX_PARSED_EDITS).
     pub skipped_parsing: bool,
+    /// The files that were to become executable (`true`) or not, in a tree that has no such bit.
+    pub skipped_modes: Vec<(RelPath, bool)>,
 }
 
 impl Plan {

@@ -30,6 +30,11 @@ pub trait Tree: Sync {
     /// A few files with this name anywhere in the tree, to suggest in a refusal.
     fn namesakes(&self, file_name: &str) -> Vec<RelPath>;
 
+    /// Whether a file can be marked as executable, which on Windows it cannot.
+    fn has_executable_bit(&self) -> bool {
+        true
+    }
+
     /// Whether `A` and `a` name one file, as they usually do on Windows and macOS.
     fn ignores_case(&self) -> bool {
         false

@@ -37,6 +37,12 @@ impl Findings<'_> {
                 "past {MAX_PARSED_EDITS} edits the results are not parsed; `ap check` parses any number"
             ));
         }
+        for (path, is_executable) in &self.plan.skipped_modes {
+            let sign = if *is_executable { '+' } else { '-' };
+            note(format_args!(
+                "the mode of {path} stays, since files here have no executable bit; `git add --chmod={sign}x` sets git's"
+            ));
+        }
         for slip in &self.patch.slips {
             note(format_args!("line {} of the patch: {}", self.line_of(&slip.span), slip.kind));
         }
@@ -79,6 +85,7 @@ impl Findings<'_> {
             Ending::AppliedAlready(Some(number)) => {
                 format!("{} as number {number} of `ap log`. Nothing changed.", Paint::Good.on("Applied already,"))
             }
+            Ending::AppliedAlready(None) if !self.plan.skipped_modes.is_empty() => "Nothing changed.".into(),
             Ending::AppliedAlready(None) if count(EditStatus::Done) == 0 => {
                 "No edit was chosen. Nothing changed.".into()
             }

@@ -43,6 +43,7 @@ impl Note<'_> {
 impl Locked<'_> {
     /// Makes all of the changes or none, and gives their number in the history.
     pub fn commit(&self, changes: &ChangeSet, note: Note<'_>) -> Result<u64, Error> {
+        self.lock_state()?;
         let history = History::read(self.workspace)?;
         let turn = history.next(TurnKind::Apply, history.last_number() + 1, note.patch);
         let mut jobs = Vec::with_capacity(changes.steps.len());
@@ -195,9 +196,13 @@ impl CommitRun<'_> {
         let spare = record::spare_slot(self.folder, index);
         let flush = Flush::default();
         let kept = disk::hard_link(&at, &spare).or_else(|_| disk::copy(&at, &spare, &flush));
-        kept.and_then(|()| flush.wait()).doing("keep", path.as_str())?;
-        unchanged(path, &at, was)?;
-        transfer::over(slot, &at).and_then(|()| disk::rename(&spare, slot)).doing("replace", path.as_str())
+        let replaced = kept.and_then(|()| flush.wait()).doing("keep", path.as_str()).and_then(|()| {
+            unchanged(path, &at, was)?;
+            transfer::over(slot, &at).doing("replace", path.as_str())
+        });
+        // Without a spare, the rollback need not open a file that another program may still hold.
+        replaced.inspect_err(|_| drop(disk::remove(&spare)))?;
+        disk::rename(&spare, slot).doing("replace", path.as_str())
     }
 
     /// Deleting must work on a full disk too. Where no copy can be made, the removed thing itself serves an undo.

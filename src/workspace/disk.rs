@@ -7,6 +7,7 @@ use std::path::Path;
 #[cfg(debug_assertions)]
 use super::fault::{between, next_operation};
 use super::flush::Flush;
+use super::in_use::retry;
 use super::{fill, survey};
 
 #[cfg(not(debug_assertions))]
@@ -98,6 +99,12 @@ pub fn set_access(file: &File, mode: u32, owner: Option<(u32, u32)>) -> io::Resu
             file.set_permissions(fs::Permissions::from_mode(mode))?;
         }
     }
+    #[cfg(windows)]
+    if mode & 0o222 == 0 {
+        let mut permissions = file.metadata()?.permissions();
+        permissions.set_readonly(true);
+        file.set_permissions(permissions)?;
+    }
     Ok(())
 }
 
@@ -123,7 +130,7 @@ pub fn carry_attributes(_from: &Path, _to: &File) {}
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
     next_operation()?;
     between(from, to, false)?;
-    fs::rename(from, to)
+    retry(|| fs::rename(from, to))
 }
 
 /// Fails if `to` is taken.
@@ -172,7 +179,11 @@ fn is_unsupported(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidInput)
 }
 
+/// Not on Windows, where a program that has `from` open would hold on to `to` and to the folders above it.
 pub fn hard_link(from: &Path, to: &Path) -> io::Result<()> {
+    if cfg!(windows) {
+        return Err(ErrorKind::Unsupported.into());
+    }
     next_operation()?;
     between(from, to, false)?;
     fs::hard_link(from, to)
@@ -208,7 +219,7 @@ pub fn copy(from: &Path, to: &Path, flush: &Flush) -> io::Result<()> {
 
 pub fn remove_empty_folder(path: &Path) -> io::Result<()> {
     next_operation()?;
-    fs::remove_dir(path)
+    retry(|| fs::remove_dir(path))
 }
 
 /// Removes whatever stands at a path of ap's own, or as much of it as it can. It never enters a mount.
@@ -216,7 +227,7 @@ pub fn remove(path: &Path) -> io::Result<()> {
     let Some(found) = survey::look(path)? else { return Ok(()) };
     next_operation()?;
     if !found.is_dir() {
-        return fs::remove_file(path);
+        return retry(|| crate::process::remove_file(path));
     }
     // Where something is mounted, the answer is "busy" instead.
     match fs::remove_dir(path) {

@@ -95,6 +95,9 @@ impl Error {
     pub fn help(&self) -> String {
         match self {
             Self::NoRoot { .. } => "Name a folder that exists.",
+            Self::Io { source, .. } if super::in_use::may_be_in_use(source) => {
+                "Close the program that has it open, or check the permissions. Then run the command again."
+            }
             Self::Io { .. } => "Check the permissions and the free space, then run the command again.",
             Self::Changed(_) => "Run the command again.",
             Self::HoldsState => "Name the files in it instead.",

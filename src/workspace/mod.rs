@@ -12,6 +12,7 @@ mod fault;
 mod fill;
 mod flush;
 mod history;
+mod in_use;
 mod lock;
 mod preview;
 mod prune;

@@ -137,7 +137,7 @@ fn put_back(at: &Path, copy: Option<PathBuf>, old: FileVersion, new: FileVersion
         Ok((old.digest != new.digest || mode == Some(version.mode)) && survey::digest(path)? == Some(version.digest))
     };
     match copy {
-        Some(copy) if !holds(at, old)? && !holds(&copy, new)? => {
+        Some(copy) if !holds(&copy, new)? && !holds(at, old)? => {
             if !holds(at, new)? {
                 return Ok(false);
             }

@@ -1,5 +1,6 @@
 //! `.ap/state`: private, ignored by git, versioned, and never reached through a link.
 
+use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -7,7 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::error::Doing;
-use super::{Error, disk, flush, survey};
+use super::{Error, disk, flush, in_use, survey};
 use crate::plan::RelPath;
 
 pub(super) const FORMAT: u32 = 1;
@@ -165,7 +166,8 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     draft.write_all(bytes)?;
     let (file, draft) = draft.into_parts();
     flush::one(file)?;
-    Ok(draft.persist(path)?)
+    let draft = draft.keep()?;
+    in_use::retry(|| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
 }
 
 fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {

@@ -49,7 +49,7 @@ pub fn options() -> OpenOptions {
 }
 
 pub fn open(path: &Path) -> io::Result<File> {
-    options().read(true).open(path)
+    super::in_use::retry(|| options().read(true).open(path))
 }
 
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {

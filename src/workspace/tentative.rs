@@ -20,6 +20,7 @@ pub struct Tentative {
 impl Locked<'_> {
     /// Makes the next apply a tentative one. It must follow under this same lock.
     pub fn begin_tentative(&self) -> Result<Tentative, Error> {
+        self.lock_state()?;
         let (state, after) = (self.workspace.state(), self.last_number()?);
         let path = state.path().join(MARKER);
         state.write(MARKER, after.to_string().as_bytes())?;

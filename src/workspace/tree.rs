@@ -39,7 +39,7 @@ impl Tree for Workspace {
 
     fn inside(&self, absolute: &str) -> Option<String> {
         // A look at `//server/share` would reach out to that server.
-        let is_local = Path::new(absolute).is_absolute() && !absolute.starts_with("//");
+        let is_local = Path::new(absolute).is_absolute() && !absolute.replace('\\', "/").starts_with("//");
         is_local.then(|| self.without_root(Path::new(absolute)))?
     }
 
@@ -65,6 +65,10 @@ impl Tree for Workspace {
         found.sort();
         found.truncate(NAMESAKES);
         found
+    }
+
+    fn has_executable_bit(&self) -> bool {
+        cfg!(unix)
     }
 
     fn ignores_case(&self) -> bool {
