@@ -43,7 +43,7 @@ impl Checkout {
         let setting = |kind: &str, name: &str| repo.git("config").args([kind, "--get", name]).ask();
         let (tracked, (excludes_file, ignores_case)) = rayon::join(
             || paths(repo.git("ls-files").inert().arg("-z")),
-            || (setting("--type=path", "core.excludesFile"), setting("--type=bool", "core.ignoreCase")),
+            || (setting("--path", "core.excludesFile"), setting("--bool", "core.ignoreCase")),
         );
         Ok(Some(Self {
             tracked: tracked?,
@@ -123,7 +123,7 @@ impl Checkout {
 
     /// Their subjects and files, the latest first. Only trees are compared, so no file is read or fetched.
     pub fn latest_commits(&self, count: usize) -> Result<Vec<Commit>, GitError> {
-        let options = ["--no-merges", "--no-renames", "--no-show-signature", "--no-color", "--relative", "--name-only"];
+        let options = ["--no-merges", "--no-renames", "--no-color", "--relative", "--name-only"];
         let log = self.repo.git("log").inert().args(options).args(["-z", "--encoding=UTF-8", "--format=%x01%s"]);
         let log = log.arg(format!("--max-count={count}")).args(["HEAD", "--"]).run()?;
         let commit = |text: &[u8]| {
@@ -136,9 +136,10 @@ impl Checkout {
     /// The latest commits, one to a line.
     pub fn log(&self, count: usize) -> Result<String, GitError> {
         let Some(head) = self.repo.head()? else { return Ok(String::new()) };
-        let options = ["--no-color", "--no-show-signature", "--encoding=UTF-8", "--format=%h %as %s"];
+        let options = ["--no-color", "--encoding=UTF-8", "--date=short", "--format=%h %ad %s"];
         let limit = format!("--max-count={}", count.min(i32::MAX as usize));
-        Ok(self.repo.git("log").args(options).arg(limit).arg(head).arg("--").run()?.to_str_lossy().into_owned())
+        let log = self.repo.git("log").inert().args(options).arg(limit).arg(head).arg("--").run()?;
+        Ok(log.to_str_lossy().into_owned())
     }
 }
 

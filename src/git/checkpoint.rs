@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use super::case::StoredPaths;
 use super::changes::{ChangedFile, changes};
 use super::command::path_records;
 use super::files::{is_same_file, remove, set_modified};
@@ -56,9 +57,28 @@ impl Worktree {
             self.store("update-index").args(["-z", "--force-remove", "--stdin"]).input(gone).run()?;
         }
         files.extend(edited.iter().map(|pair| pair[1].to_path_lossy().into_owned()));
+        if self.ignores_case() {
+            self.follow_changes_of_case(&mut files)?;
+        }
         let (last, last_tree) = self.last()?;
         let tree = self.write_tree(&files)?;
         if tree == last_tree { Ok(last) } else { self.advance(&tree, Some(&last), author, message) }
+    }
+
+    /// Takes the old spellings out of the index, and gives `files` those that the disk has.
+    fn follow_changes_of_case(&self, files: &mut Vec<PathBuf>) -> Result<(), GitError> {
+        let mut stored = StoredPaths::below(self.top());
+        let mut outdated = self.saved_files()?;
+        outdated.retain(|path| stored.of(path) != *path);
+        if !outdated.is_empty() {
+            self.store("update-index")
+                .args(["-z", "--force-remove", "--stdin"])
+                .input(path_records(&outdated))
+                .run()?;
+        }
+        files.extend(outdated);
+        files.iter_mut().for_each(|path| *path = stored.of(path));
+        Ok(())
     }
 
     /// Brings the files back to a checkpoint, as a new checkpoint. What they were is saved in one before it.
@@ -187,7 +207,8 @@ impl Worktree {
 
     /// The same, for what needs no files.
     pub(super) fn objects(&self, folder: &Path, name: &'static str) -> Git {
-        Git::new(folder, name).without_hooks().env("GIT_DIR", self.store_folder())
+        // Else a file would keep the spelling that it was first stored with.
+        Git::new(folder, name).without_hooks().setting("core.ignoreCase=false").env("GIT_DIR", self.store_folder())
     }
 
     /// Only for reading: git would not store an object that the user's repository has.

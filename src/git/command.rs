@@ -1,4 +1,4 @@
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
@@ -11,6 +11,10 @@ use super::GitError;
 const PATHSPEC_VARIABLES: &[&str] =
     &["GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_LITERAL_PATHSPECS", "GIT_NOGLOB_PATHSPECS"];
 
+const SETTINGS: &str = "GIT_CONFIG_PARAMETERS";
+/// Not `false`, which older versions of git take for a program's name.
+const NO_MONITOR: &str = "core.fsmonitor=";
+
 /// One run of `git`.
 ///
 /// A user's text goes in through [`Git::paths`], [`Git::input`] or [`Repo::resolve`](super::Repo::resolve) only.
@@ -19,18 +23,19 @@ pub struct Git {
     command: Command,
     name: &'static str,
     input: Option<Vec<u8>>,
+    needs_recent_git: bool,
 }
 
 impl Git {
     /// `git NAME` in `folder`. It leaves the index alone unless that is its job.
     pub(super) fn new(folder: &Path, name: &'static str) -> Self {
         let mut command = crate::process::command("git");
-        command.current_dir(folder).args(["--no-optional-locks", name]);
+        command.current_dir(folder).arg(name).env("GIT_OPTIONAL_LOCKS", "0");
         for variable in PATHSPEC_VARIABLES {
             command.env_remove(variable);
         }
         command.stdin(Stdio::null());
-        Self { command, name, input: None }
+        Self { command, name, input: None, needs_recent_git: false }
     }
 
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
@@ -48,31 +53,29 @@ impl Git {
         self
     }
 
-    /// Overrides the user's git settings for this run. Others that the environment gives stay in force.
-    fn settings(self, settings: &[(&str, &str)]) -> Self {
-        let inherited: usize = env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
-        let counted = self.env("GIT_CONFIG_COUNT", inherited.saturating_add(settings.len()).to_string());
-        settings.iter().enumerate().fold(counted, |git, (index, (key, value))| {
-            let index = inherited.saturating_add(index);
-            git.env(&format!("GIT_CONFIG_KEY_{index}"), key).env(&format!("GIT_CONFIG_VALUE_{index}"), value)
-        })
+    /// Overrides one of the user's git settings for this run, through the variable behind `git -c`.
+    pub(super) fn setting(self, assignment: &'static str) -> Self {
+        let own = self.command.get_envs().find(|(name, _)| *name == SETTINGS).and_then(|(_, value)| value);
+        let mut settings = own.map(OsString::from).or_else(|| env::var_os(SETTINGS)).unwrap_or_default();
+        let gap = if settings.is_empty() { "" } else { " " };
+        settings.push(format!("{gap}'{assignment}'"));
+        self.env(SETTINGS, settings)
     }
 
     /// For ap's own indexes and commits, which the user's hooks and tuning are not meant for.
     pub(super) fn without_hooks(self) -> Self {
-        self.settings(&[
-            ("core.hooksPath", "/dev/null"),
-            ("core.fsmonitor", "false"),
-            ("core.splitIndex", "false"),
-            ("core.sparseCheckout", "false"),
-            ("core.ignoreStat", "false"),
-        ])
+        Self { needs_recent_git: true, ..self }
+            .setting("core.hooksPath=/dev/null")
+            .setting(NO_MONITOR)
+            .setting("core.splitIndex=false")
+            .setting("core.sparseCheckout=false")
+            .setting("core.ignoreStat=false")
     }
 
-    /// Reads the index without starting a program that the repository's settings name. In an agent's
+    /// Reads the index or the log without starting a program that the repository's settings name. In an agent's
     /// worktree, a confined command may have written those.
     pub fn inert(self) -> Self {
-        self.settings(&[("core.fsmonitor", "false")]).env("GIT_ALLOW_PROTOCOL", "none")
+        self.setting(NO_MONITOR).setting("log.showSignature=false").env("GIT_ALLOW_PROTOCOL", "none")
     }
 
     /// Ends the arguments with paths, which are read as neither options nor patterns.
@@ -111,6 +114,9 @@ impl Git {
     }
 
     pub(super) fn output(mut self) -> Result<Output, GitError> {
+        if self.needs_recent_git {
+            super::version::require_recent()?;
+        }
         self.command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn().map_err(GitError::Start)?;
         thread::scope(|scope| {
@@ -141,11 +147,13 @@ pub fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
 pub(super) fn path_records(paths: impl IntoIterator<Item: AsRef<Path>>) -> Vec<u8> {
     let mut input = Vec::new();
     for path in paths {
-        input.extend(path.as_ref().as_os_str().as_encoded_bytes().iter().map(|&byte| match byte {
-            b'\\' if cfg!(windows) => b'/',
-            byte => byte,
-        }));
+        input.extend(slashed(path.as_ref()));
         input.push(0);
     }
     input
+}
+
+/// A path as git spells it.
+pub(super) fn slashed(path: &Path) -> Vec<u8> {
+    path.as_os_str().as_encoded_bytes().replace(std::path::MAIN_SEPARATOR_STR, "/")
 }

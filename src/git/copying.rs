@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::files::{copy_folders, is_folder, make_link, set_modified};
+use super::case::{self, StoredPaths};
+use super::files::{copy_folders, is_folder, make_link, set_modified, share};
 use super::listing::{self, is_out_of_reach};
 use super::{GitError, Provided, Worktree};
 use crate::plan::RelPath;
@@ -24,13 +25,22 @@ impl Worktree {
         let is_in_git = !self.common_dir.starts_with(&self.folder);
         let listed =
             if is_in_git { listing::listed_by_git(&self.source) } else { listing::files_below(&self.source, true) };
+        let (mut listed, mut also) = (listed?, also);
+        if self.ignores_case() {
+            let mut stored = StoredPaths::below(&self.source);
+            listed.iter_mut().chain(&mut also).for_each(|path| *path = stored.of(path));
+        }
         let mut files = FileSet::new();
-        self.add_files(listed?, &mut files)?;
+        self.add_files(listed, &mut files)?;
         self.add_files(also.into_iter().filter(|path| !files.contains_key(path)).collect(), &mut files)?;
         // Git still lists a tracked file whose folder has become a link.
         let links = Vec::from_iter(folders_of(files.keys()).into_iter().filter(|it| !is_folder(&self.source.join(it))));
         files.retain(|path, _| !links.iter().any(|link| path != link && path.starts_with(link)));
         Ok(files)
+    }
+
+    pub(super) fn ignores_case(&self) -> bool {
+        case::is_ignored_for(&self.folder.join("tree"))
     }
 
     fn add_files(&self, mut paths: Vec<PathBuf>, files: &mut FileSet) -> Result<(), GitError> {
@@ -76,7 +86,7 @@ impl Worktree {
             .par_iter()
             .try_for_each(|(path, found)| self.copy_file(path, found).map_err(GitError::at(self.source.join(path))))?;
         for link in &links {
-            make_link(&self.source.join(link), &self.top().join(link)).map_err(GitError::at(self.top().join(link)))?;
+            share(&self.source.join(link), &self.top().join(link)).map_err(GitError::at(self.top().join(link)))?;
         }
         self.provided = [copies, links].concat();
         files.retain(|path, _| !self.is_provided(path));

@@ -11,6 +11,7 @@ pub fn is_folder(path: &Path) -> bool {
 
 /// Makes real folders of `path` and all above it, up to `top`. A new one gets the permissions that it has below
 /// `model`, if it is there.
+#[cfg_attr(not(unix), allow(unused_variables))]
 pub fn copy_folders(model: &Path, top: &Path, path: &Path) -> io::Result<()> {
     for folder in Vec::from_iter(path.ancestors()).into_iter().rev().filter(|folder| !is_folder(&top.join(folder))) {
         let copy: std::path::PathBuf = top.join(folder).components().collect();
@@ -38,17 +39,37 @@ pub fn make_link(target: &Path, path: &Path) -> io::Result<()> {
     }
 }
 
+/// Makes `path` lead to what stands at the absolute `target`.
+pub fn share(target: &Path, path: &Path) -> io::Result<()> {
+    // Unlike a symbolic link, these two need no special right.
+    #[cfg(windows)]
+    {
+        let made = if target.is_dir() { junction::create(target, path) } else { fs::hard_link(target, path) };
+        if made.is_ok() {
+            return made;
+        }
+    }
+    make_link(target, path)
+}
+
 /// Takes away whatever stands at the path.
 pub fn remove(path: &Path) -> io::Result<()> {
     match fs::symlink_metadata(path) {
         Err(_) => Ok(()),
         Ok(found) if found.is_dir() => crate::process::remove_folder(path),
-        Ok(_) => fs::remove_file(path),
+        Ok(_) => crate::process::remove_file(path),
     }
 }
 
 pub fn set_modified(file: &Path, time: SystemTime) -> io::Result<()> {
-    File::options().read(true).write(cfg!(windows)).open(file)?.set_modified(time)
+    let mut options = File::options();
+    // A read-only file grants this right, and not the right to write.
+    #[cfg(windows)]
+    {
+        const FILE_WRITE_ATTRIBUTES: u32 = 0x100;
+        std::os::windows::fs::OpenOptionsExt::access_mode(&mut options, FILE_WRITE_ATTRIBUTES);
+    }
+    options.read(true).open(file)?.set_modified(time)
 }
 
 /// Whether `copy` hides a file that was written after it.

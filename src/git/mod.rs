@@ -2,6 +2,7 @@
 //!
 //! The program, not libgit2: only it knows the user's hooks, signing, filters, sparse checkout and split index.
 
+mod case;
 mod changes;
 mod checkpoint;
 mod command;
@@ -14,11 +15,14 @@ mod repo;
 mod snapshot;
 #[cfg(all(test, unix))]
 mod tests;
+mod version;
 mod worktree;
 
 use std::io;
 use std::path::PathBuf;
 
+#[cfg(feature = "cli")]
+pub(crate) use case::stored_spelling;
 pub use changes::{Blob, ChangedFile};
 pub use command::{Git, records};
 pub use commit::{CommitError, CommitState, PendingCommit, PlannedCommit};
@@ -37,6 +41,8 @@ pub enum GitError {
     Failed { command: String, message: String },
     #[error("git {command} gave an answer that ap cannot read")]
     Unreadable { command: &'static str },
+    #[error("this needs git {major}.{minor} or later, and the one on the PATH is {0}", major = version::NEEDED.0, minor = version::NEEDED.1)]
+    TooOld(String),
     #[error("`{0}` is not a commit of this repository")]
     UnknownRevision(String),
     #[error("there is no home folder to keep a worktree in")]

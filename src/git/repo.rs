@@ -1,6 +1,6 @@
 use std::ffi::OsStr;
-use std::fmt;
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -66,19 +66,20 @@ impl Repo {
         if !root.ancestors().any(|folder| folder.join(".git").exists()) {
             return Ok(None);
         }
-        let output = Git::new(&root, "rev-parse")
-            .args(["--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"])
-            .env("LC_ALL", "C")
-            .output()?;
+        let output = Git::new(&root, "rev-parse").args(["--show-toplevel", "--git-dir"]).env("LC_ALL", "C").output()?;
         if !output.status.success() {
             // Git has one status for "none here" and for "there is one, and I refuse it".
-            let none_here = output.stderr.starts_with(b"fatal: not a git repository (or any");
+            let none_here = output.stderr.to_ascii_lowercase().starts_with(b"fatal: not a git repository (or any");
             return if none_here { Ok(None) } else { Err(failure("rev-parse", &output)) };
         }
         let folders: Result<Vec<_>, _> =
-            output.stdout.lines().map(|line| dunce::canonicalize(line.to_path_lossy())).collect();
-        match folders.ok().and_then(|folders| <[PathBuf; 3]>::try_from(folders).ok()) {
-            Some([top, git_dir, common_dir]) if root.starts_with(&top) => {
+            output.stdout.lines().map(|line| dunce::canonicalize(root.join(line.to_path_lossy()))).collect();
+        match folders.ok().and_then(|folders| <[PathBuf; 2]>::try_from(folders).ok()) {
+            Some([top, git_dir]) if root.starts_with(&top) => {
+                // Older versions of git answer `--git-common-dir` wrongly from below the top.
+                let named = fs::read(git_dir.join("commondir")).unwrap_or_default();
+                let common_dir = git_dir.join(named.trim_end().to_path_lossy());
+                let common_dir = dunce::canonicalize(&common_dir).map_err(GitError::at(common_dir))?;
                 Ok(Some(Self { root, top, git_dir, common_dir }))
             }
             _ => Err(GitError::Unreadable { command: "rev-parse" }),
@@ -133,7 +134,11 @@ impl Repo {
     }
 
     fn verify(&self, name: &str) -> Result<Option<ObjectId>, GitError> {
-        let answer = self.git("rev-parse").args(["--quiet", "--verify", "--end-of-options", name]).ask()?;
+        // Git would take it for an option, and allows no ref of such a name.
+        if name.starts_with('-') {
+            return Ok(None);
+        }
+        let answer = self.git("rev-parse").args(["--quiet", "--verify", name]).ask()?;
         // `^REV` verifies too, and names no object.
         Ok(answer.and_then(|id| ObjectId::read("rev-parse", &id).ok()))
     }
@@ -141,8 +146,6 @@ impl Repo {
 
 #[cfg(test)]
 mod tests {
-    use std::fs;
-
     use super::*;
 
     #[test]

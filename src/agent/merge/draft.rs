@@ -1,6 +1,7 @@
 //! From what a session changed to steps in the checkout, file by file.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::{fs, io};
 
 use bstr::ByteSlice;
@@ -9,7 +10,7 @@ use bytes::Bytes;
 use super::Conflict;
 use crate::agent::Session;
 use crate::agent::changes::slashed;
-use crate::git::{Blob, CONFLICT_MARKER, ChangedFile as FileChange};
+use crate::git::{Blob, CONFLICT_MARKER, ChangedFile as FileChange, stored_spelling};
 use crate::merge::merge;
 use crate::plan::{ChangeSet, Entry, RelPath, Stamp, Step, Tree};
 use crate::workspace::Workspace;
@@ -129,11 +130,17 @@ impl<'a> Draft<'a> {
     /// What stands at the path once the removals so far are done.
     fn entry(&self, path: &RelPath) -> Result<Entry, Clash> {
         match path.parent().map(|parent| Ok::<_, Clash>((self.entry(&parent)?, parent))).transpose()? {
-            _ if self.removed.contains_key(path) => Ok(Entry::Missing),
+            _ if self.removed.contains_key(path) || self.is_removed_in_other_case(path) => Ok(Entry::Missing),
             None | Some((Entry::Folder, _)) => Ok(self.checkout.entry(path)?),
             Some((Entry::Missing, _)) => Ok(Entry::Missing),
             Some((_, parent)) => Err(Clash::Blocked(parent)),
         }
+    }
+
+    /// Where case is ignored, the `a.txt` that a rename removes is also what stands at `A.txt`.
+    fn is_removed_in_other_case(&self, path: &RelPath) -> bool {
+        let stored = stored_spelling(self.checkout.root(), path.as_str().as_ref());
+        RelPath::new(&slashed(&stored)).is_ok_and(|stored| self.removed.contains_key(&stored))
     }
 
     fn create(&mut self, path: RelPath, new: &Blob) {
@@ -157,7 +164,8 @@ impl<'a> Draft<'a> {
             };
             let is_emptied =
                 fs::read_dir(self.checkout.root().join(folder.as_str())).is_ok_and(|mut all| all.all(is_removed));
-            if is_emptied && !self.session.worktree.root().join(folder.as_str()).is_dir() {
+            let (root, path) = (self.session.worktree.root(), Path::new(folder.as_str()));
+            if is_emptied && !(root.join(path).is_dir() && stored_spelling(root, path) == path) {
                 self.removed.insert(folder, None);
             }
         }

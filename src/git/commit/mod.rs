@@ -5,6 +5,7 @@
 
 mod entries;
 mod planned;
+mod renames;
 
 use std::path::{Path, PathBuf};
 
@@ -12,12 +13,13 @@ use bstr::{BString, ByteSlice};
 
 pub use planned::{CommitState, PlannedCommit};
 
-use super::command::path_records;
+use super::command::{path_records, slashed};
 use super::{Git, GitError, ObjectId, Repo, records};
 use crate::merge::merge;
-use crate::plan::{ChangeSet, Step};
+use crate::plan::{ChangeSet, RelPath, Step};
 use entries::{Entries, GitIndex, IndexEntry};
 use planned::{PlannedChange, PlannedFile};
+use renames::Renames;
 
 /// The files that git leaves in its folder while one of these is under way.
 const BUSY_FILES: [(&str, &str); 2] = [("MERGE_HEAD", "a merge"), ("index.lock", "another git command")];
@@ -50,7 +52,7 @@ pub struct PendingCommit<'a> {
     scratch: &'a Path,
     /// From the top, as are all paths here.
     paths: Vec<PathBuf>,
-    moved: Vec<PathBuf>,
+    renames: Renames,
     /// HEAD, or the empty tree.
     base: ObjectId,
     before: Entries,
@@ -59,6 +61,7 @@ pub struct PendingCommit<'a> {
 impl Repo {
     /// Finds what is in the way of a commit and quick to see. Gives the paths from the top.
     pub fn can_commit(&self, changes: &ChangeSet) -> Result<Vec<PathBuf>, CommitError> {
+        super::version::require_recent()?;
         if let Some((_, operation)) = BUSY_FILES.iter().find(|(file, _)| self.git_dir.join(file).exists()) {
             return Err(CommitError::Busy(operation));
         }
@@ -83,15 +86,16 @@ impl Repo {
         scratch: &'a Path,
     ) -> Result<PendingCommit<'a>, CommitError> {
         let paths = self.can_commit(changes)?;
-        let moved = changes.steps.iter().filter_map(|step| match step {
-            Step::Move { from, .. } => Some(self.prefix().join(from.as_str())),
+        let from_top = |path: &RelPath| slashed(&self.prefix().join(path.as_str())).into();
+        let renames = changes.steps.iter().filter_map(|step| match step {
+            Step::Move { from, to } => Some((from_top(from), from_top(to))),
             _ => None,
         });
         let mut pending = PendingCommit {
             repo: self,
             scratch,
             paths,
-            moved: moved.collect(),
+            renames: Renames(renames.collect()),
             base: self.head()?.map_or_else(|| self.empty_tree(), Ok)?,
             before: Entries::default(),
         };
@@ -103,7 +107,11 @@ impl Repo {
 impl PendingCommit<'_> {
     /// To be called once the change is written. It changes neither the index nor HEAD.
     pub fn plan(self) -> Result<PlannedCommit, CommitError> {
-        let (after, paths) = (self.on_disk()?, self.paths_as_bytes());
+        let (mut after, paths) = (self.on_disk()?, self.paths_as_bytes());
+        renames::respell(&mut after, &paths, &self.repo.top);
+        if !self.trusts_modes_on_disk()? {
+            self.renames.keep_modes(&self.before, &mut after);
+        }
         let committed = entries::in_tree(self.git("ls-tree"), &self.base, &paths)?;
         let index = GitIndex::read(self.git("ls-files"), &paths)?;
         if index.flags.values().any(|flags| flags.is_unmerged) {
@@ -142,7 +150,7 @@ impl PendingCommit<'_> {
     ) -> Result<Option<IndexEntry>, CommitError> {
         let entangled = || CommitError::Entangled(path.to_string());
         let old = self.before.get(path);
-        if target != old && new.is_none() && self.moved.iter().any(|from| path.to_path_lossy().starts_with(from)) {
+        if target != old && new.is_none() && self.renames.takes_away(path) {
             // The user's work would be committed under the new name.
             return Err(entangled());
         }
@@ -166,8 +174,13 @@ impl PendingCommit<'_> {
         Ok(GitIndex::read(self.own("ls-files"), &self.paths_as_bytes())?.entries)
     }
 
+    fn trusts_modes_on_disk(&self) -> Result<bool, GitError> {
+        let setting = self.git("config").args(["--bool", "--get", "core.fileMode"]).ask()?;
+        Ok(cfg!(unix) && setting.is_none_or(|value| value.starts_with(b"true")))
+    }
+
     fn paths_as_bytes(&self) -> Vec<Vec<u8>> {
-        records(&path_records(&self.paths)).map(Vec::from).collect()
+        self.paths.iter().map(|path| slashed(path)).collect()
     }
 
     fn git(&self, name: &'static str) -> Git {
