@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -107,12 +106,37 @@ fn put(path: &Path, node: Node) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     match node {
         Node::Folder => fs::create_dir_all(path).unwrap(),
-        Node::Link(target) => symlink(target, path).unwrap(),
+        #[cfg(unix)]
+        Node::Link(target) => std::os::unix::fs::symlink(target, path).unwrap(),
+        #[cfg(windows)]
+        Node::Link(_) => unreachable!("cases with links are ignored"),
         Node::File(bytes, mode) => {
             fs::write(path, bytes).unwrap();
-            fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+            set_mode(path, mode);
         }
     }
+}
+
+#[cfg(unix)]
+fn set_mode(path: &Path, mode: u32) {
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap();
+}
+
+#[cfg(unix)]
+fn mode(found: &fs::Metadata) -> u32 {
+    std::os::unix::fs::MetadataExt::mode(found) & 0o777
+}
+
+#[cfg(windows)]
+fn set_mode(path: &Path, mode: u32) {
+    let mut permissions = fs::metadata(path).unwrap().permissions();
+    permissions.set_readonly(mode == 0o444);
+    fs::set_permissions(path, permissions).unwrap();
+}
+
+#[cfg(windows)]
+fn mode(found: &fs::Metadata) -> u32 {
+    if found.permissions().readonly() { 0o444 } else { 0o644 }
 }
 
 /// Everything in and beside the project, so that a write outside it shows too.
@@ -123,14 +147,14 @@ fn snapshot(root: &Path) -> Tree {
         .build();
     let node = |path: &Path| {
         let name = match path.strip_prefix(root) {
-            Ok(inside) => inside.display().to_string(),
+            Ok(inside) => inside.display().to_string().replace(std::path::MAIN_SEPARATOR, "/"),
             Err(_) => format!("../{}", path.strip_prefix(root.parent().unwrap()).unwrap().display()),
         };
         let found = fs::symlink_metadata(path).unwrap();
         match fs::read_link(path) {
             Ok(target) => (name, Node::Link(target.display().to_string())),
             Err(_) if found.is_dir() => (name, Node::Folder),
-            Err(_) => (name, Node::File(fs::read(path).unwrap().into(), found.permissions().mode() & 0o777)),
+            Err(_) => (name, Node::File(fs::read(path).unwrap().into(), mode(&found))),
         }
     };
     entries.map(|entry| node(entry.unwrap().path())).collect()
@@ -146,6 +170,12 @@ fn unexpected(what: &str, run: &Run) -> Result<(), String> {
 }
 
 impl Case {
+    /// Whether it has a link, or a mode that Windows lacks.
+    pub fn needs_unix(&self) -> bool {
+        let mut nodes = self.before.values().chain(self.after.values()).filter_map(|written| written.node(0o644));
+        nodes.any(|node| !matches!(node, Node::Folder | Node::File(_, 0o644 | 0o444)))
+    }
+
     pub fn judge(&self) -> Result<(), String> {
         let project = Project::new(&[]);
         let (root, patch) = (project.path(self.folder.as_deref().unwrap_or("project")), project.home().join("patch"));

@@ -1,8 +1,6 @@
 //! Runs each case in `fixtures/cases` as a test of its own, named `file::case`.
 
-#[cfg(unix)]
 mod case;
-#[cfg(unix)]
 #[allow(dead_code, unused_imports, unused_macros, reason = "the tests in `cli` use the rest")]
 #[path = "../cli/support.rs"]
 mod support;
@@ -13,7 +11,6 @@ fn main() {
     libtest_mimic::run(&Arguments::from_args(), trials()).exit();
 }
 
-#[cfg(unix)]
 fn trials() -> Vec<Trial> {
     #[derive(serde::Deserialize)]
     #[serde(deny_unknown_fields)]
@@ -28,16 +25,12 @@ fn trials() -> Vec<Trial> {
         let file: CaseFile = toml::from_str(&text).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         for case in file.case {
             let name = format!("{}::{}", path.file_stem().unwrap().display(), case.name);
-            trials.push(Trial::test(name, move || case.judge().map_err(|flaw| format!("{}\n{flaw}", case.why).into())));
+            let is_ignored = cfg!(windows) && case.needs_unix();
+            let trial = Trial::test(name, move || case.judge().map_err(|flaw| format!("{}\n{flaw}", case.why).into()));
+            trials.push(trial.with_ignored_flag(is_ignored));
         }
     }
     assert!(!trials.is_empty());
     trials.sort_by(|one, other| one.name().cmp(other.name()));
     trials
-}
-
-/// The cases hold links and file modes.
-#[cfg(not(unix))]
-fn trials() -> Vec<Trial> {
-    Vec::new()
 }

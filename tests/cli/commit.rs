@@ -1,5 +1,4 @@
 //! `ap apply --commit` on real repositories.
-#![cfg(unix)]
 
 use crate::staged::{create, delete, rename, replace, sh};
 use crate::support::{Project, Run, patch};
@@ -24,6 +23,7 @@ fn hook(project: &Project, name: &str, script: &str) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn only_the_patchs_change_is_committed() {
     let project = project();
     sh(
@@ -42,6 +42,7 @@ fn only_the_patchs_change_is_committed() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn every_kind_of_checkout_is_clean_afterwards() {
     for setup in [
         "git checkout -q --detach",
@@ -59,6 +60,7 @@ fn every_kind_of_checkout_is_clean_afterwards() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn the_first_commit_can_be_made_from_a_folder() {
     let project = project();
     sh(&project, "rm -rf .git; git init -q; git add d");
@@ -72,6 +74,7 @@ fn the_first_commit_can_be_made_from_a_folder() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn hooks_and_signing_apply() {
     let project = project();
     hook(&project, "pre-commit", "git diff --cached --name-only >~/seen; echo formatted >>a.txt; git add a.txt");
@@ -87,6 +90,7 @@ fn hooks_and_signing_apply() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn where_no_commit_can_be_made_nothing_changes() {
     let reject = "printf '#!/bin/sh\\necho too long; false' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit";
     for (setup, edits, code) in [

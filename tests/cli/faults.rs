@@ -1,7 +1,7 @@
 //! Each file operation of a commit fails in turn, or is the last thing that the process does.
 //!
 //! Only a debug build can inject faults.
-#![cfg(all(unix, debug_assertions))]
+#![cfg(debug_assertions)]
 
 use std::fs;
 use std::process::Stdio;
@@ -9,7 +9,8 @@ use std::process::Stdio;
 use crate::support::{Project, Run, patch};
 
 const FILE_SYSTEMS: [&str; 3] = ["usual", "no-exchange", "other-device"];
-const KILLED: i32 = -1;
+/// On Windows the process aborts, with `STATUS_STACK_BUFFER_OVERRUN`.
+const KILLED: i32 = if cfg!(windows) { 0xC000_0409_u32.cast_signed() } else { -1 };
 
 /// Every kind of step, with names that are used twice.
 fn change() -> String {
@@ -143,6 +144,7 @@ fn a_damaged_journal_is_reported_and_kept() {
     assert_eq!(project.read(".ap/state/pending/0"), "a\n");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_file_that_is_saved_at_any_operation_of_an_apply_is_kept() {
     use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};

@@ -1,8 +1,8 @@
 //! Ways in which an apply, an undo or the history's upkeep could lose work.
-#![cfg(unix)]
 
 use std::fs;
 use std::io::Write;
+#[cfg(unix)]
 use std::os::unix::process::CommandExt;
 
 use crate::staged::{create, delete, rename, replace, sh};
@@ -46,6 +46,7 @@ fn ignored_content_that_the_patch_names_is_no_obstacle() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_large_apply_pushes_nothing_out_of_the_history() {
     let project = Project::new(&[("old/data", "the only copy\n")]);
     apply(&project, &create("a", "a")).expect(0);
@@ -58,6 +59,7 @@ fn a_large_apply_pushes_nothing_out_of_the_history() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn pruning_says_what_it_drops() {
     let project = Project::new(&[]);
     apply(&project, &create("a", "a")).expect(0);
@@ -66,6 +68,7 @@ fn pruning_says_what_it_drops() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn writes_through_a_link_or_a_descriptor_do_not_reach_the_undo_copy() {
     for file_system in ["usual", "no-exchange"] {
         let project = Project::new(&[("edited", "one\n"), ("deleted", "two\n"), ("folder/inside", "three\n")]);
@@ -149,6 +152,7 @@ fn a_formatted_answer_comes_back_with_its_prose() {
 }
 
 /// Gives the project to another user, and a way to run ap as that user. Only root can.
+#[cfg(unix)]
 fn given_away(project: &Project) -> Option<impl Fn(&[&str], &str) -> Run> {
     const USER: u32 = 54321;
     if !rustix::process::geteuid().is_root() {
@@ -164,6 +168,7 @@ fn given_away(project: &Project) -> Option<impl Fn(&[&str], &str) -> Run> {
     })
 }
 
+#[cfg(unix)]
 #[test]
 fn a_run_as_root_leaves_all_to_the_owner() {
     let project = Project::new(&[("a.txt", "one\n")]);
@@ -179,6 +184,7 @@ fn a_run_as_root_leaves_all_to_the_owner() {
     assert_eq!(project.files().into_values().collect::<Vec<_>>(), [b"three\n"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn what_pruning_cannot_delete_blocks_no_apply() {
     let project = Project::new(&[("old/cache/a.pyc", "")]);

@@ -1,4 +1,5 @@
 //! Tests of the real binary on real files. They share one test binary, which links once.
+#![cfg_attr(windows, allow(dead_code, unused_imports, unused_mut, reason = "the tests for Unix use them"))]
 
 mod agent;
 mod amending;
@@ -20,6 +21,7 @@ mod model_facts;
 mod model_quirks;
 mod model_server;
 mod mounts;
+mod old_git;
 mod permissions;
 mod planner_properties;
 mod preview;
@@ -27,6 +29,7 @@ mod progress;
 mod properties;
 mod reading;
 mod released;
+mod renames;
 mod review;
 mod second_round;
 mod secrets;
@@ -37,3 +40,4 @@ mod stress;
 mod support;
 mod verdicts;
 mod web_server;
+mod windows;

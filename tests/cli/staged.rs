@@ -1,10 +1,10 @@
 //! `ap apply --test` on real repositories.
-#![cfg(unix)]
 
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
+#[cfg(unix)]
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::{Project, Run, needs_mounts, patch};
@@ -55,6 +55,7 @@ fn repository_state(project: &Project) -> String {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn the_checkout_changes_only_if_the_check_passes_in_every_kind_of_repository() {
     needs_mounts!();
     let submodule =
@@ -96,6 +97,7 @@ fn the_checkout_changes_only_if_the_check_passes_in_every_kind_of_repository() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_project_may_be_a_folder_of_a_repository_or_a_submodule() {
     let project = project();
     sh(&project, "git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib lib");
@@ -126,6 +128,7 @@ fn each_trial_starts_from_the_checkout_but_for_caches() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn the_folder_for_trials_can_be_deleted_and_leaves_no_trace_in_the_repository() {
     needs_mounts!();
     let project = project();
@@ -137,6 +140,7 @@ fn the_folder_for_trials_can_be_deleted_and_leaves_no_trace_in_the_repository() 
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn what_a_check_writes_to_a_linked_path_reaches_the_checkout() {
     needs_mounts!();
     let project = project();
@@ -185,6 +189,7 @@ fn a_failure_reaches_the_chat_with_its_first_error_and_its_end() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn an_edit_made_during_the_check_is_not_overwritten() {
     needs_mounts!();
     let project = project();
@@ -212,6 +217,7 @@ fn a_patch_that_is_tested_in_place_is_rolled_back() {
     test(&project, &replace("a.txt", "new", "newer"), "echo other >a.txt; false").expect(1).says("still applied");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_signal_during_a_check_ends_it_and_leaves_the_checkout() {
     needs_mounts!();

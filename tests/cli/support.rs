@@ -13,7 +13,6 @@ use tempfile::TempDir;
 pub const ERASE_LINE: &str = "\r\x1b[2K";
 
 /// Whether this system lets any user mount an overlay, as checks do.
-#[cfg(unix)]
 pub fn has_mounts() -> bool {
     static FOUND: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
         let mount = "mkdir a b c && mount -t overlay -o lowerdir=a,upperdir=b,workdir=c,userxattr overlay a";
@@ -25,7 +24,6 @@ pub fn has_mounts() -> bool {
 }
 
 /// Ends a test where the system allows no overlay.
-#[cfg(unix)]
 macro_rules! needs_mounts {
     () => {
         if !$crate::support::has_mounts() {
@@ -33,7 +31,6 @@ macro_rules! needs_mounts {
         }
     };
 }
-#[cfg(unix)]
 pub(crate) use needs_mounts;
 
 pub struct Project {
@@ -65,7 +62,7 @@ impl Project {
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
-        self.root().join(path)
+        self.root().join(path).components().collect()
     }
 
     pub fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
@@ -101,6 +98,11 @@ impl Project {
         command.current_dir(self.root()).stdin(Stdio::null()).env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.home());
         command.env("LANG", "C.UTF-8").env("GIT_CONFIG_NOSYSTEM", "1");
+        if cfg!(windows) {
+            let of_system = ["COMSPEC", "PATHEXT", "SystemRoot", "TEMP", "TMP"];
+            command.envs(of_system.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+            command.env("USERPROFILE", self.home()).env("APPDATA", self.home().join(".config"));
+        }
         command
     }
 
@@ -111,7 +113,6 @@ impl Project {
     }
 
     /// The same command on a system that allows no private mount: in a namespace that forbids further ones.
-    #[cfg(unix)]
     pub fn without_mounts(&self, command: &Command) -> Command {
         let forbid = "echo 0 >/proc/sys/user/max_mnt_namespaces && exec \"$@\"";
         let wrapper = ["unshare", "--map-root-user", "sh", "-c", forbid, "sh"];
@@ -124,11 +125,10 @@ impl Project {
         self.wrapped(&["unshare", "--map-user=1000", "--map-group=1000"], command)
     }
 
-    #[cfg(unix)]
     fn wrapped(&self, wrapper: &[&str], command: &Command) -> Command {
-        let mut wrapped = self.program("env");
-        wrapped.args(wrapper);
-        wrapped.arg(command.get_program()).args(command.get_args());
+        let words = [wrapper, &[command.get_program().to_str().unwrap()]].concat();
+        let mut wrapped = self.program(words[0]);
+        wrapped.args(&words[1..]).args(command.get_args());
         wrapped.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
         wrapped
     }
