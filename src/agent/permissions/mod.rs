@@ -20,9 +20,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde::Serialize;
 
 use crate::config::{CommandPattern, Config, Decisions, DecisionsError, Grants};
-pub use exposure::{MAX_BYTES as MAX_PROBE_BYTES, Visible};
 #[cfg(windows)]
 use cmd::{allows, denies};
+pub use exposure::{MAX_BYTES as MAX_PROBE_BYTES, Visible};
 use rules::Fit;
 #[cfg(not(windows))]
 use rules::{allows, denies};

@@ -105,6 +105,8 @@ fn a_grant_covers_what_cmd_was_asked_and_no_more() {
     for line in ["make 'a & b'", "make a & b", "del c d"] {
         assert_eq!(judge(&permissions, line), Verdict::Ask, "{line}");
     }
+    let offered = |line| permissions.prefixes_for(Action::Command(line)).join(", ");
+    assert_eq!([r".\gradlew.bat test -i", "Python.exe -c a", "ERASE a"].map(offered), [r".\gradlew.bat test", "", ""]);
 }
 
 #[cfg(unix)]
