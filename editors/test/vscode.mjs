@@ -17,8 +17,14 @@ const which = (program) => execFileSync("which", [program], { encoding: "utf8" }
 
 /** @param {string} program The value of `ap.path`. */
 function writeSettings(program) {
-  const quiet = { "workbench.startupEditor": "none", "chat.disableAIFeatures": true, "files.autoSave": "off" };
-  writeFileSync(`${data}/Machine/settings.json`, JSON.stringify({ "ap.path": program, ...quiet }));
+  const settings = {
+    "ap.path": program,
+    "chat.disableAIFeatures": true,
+    "files.autoSave": "off",
+    "remote.autoForwardPorts": false,
+    "workbench.startupEditor": "none",
+  };
+  writeFileSync(`${data}/Machine/settings.json`, JSON.stringify(settings));
 }
 
 mkdirSync(`${data}/Machine`, { recursive: true });
@@ -107,6 +113,17 @@ try {
   await open("a.ap");
   await act(/job\.end/, "Apply this edit");
   await showing(".notification-list-item", "Applied 1 edit").waitFor();
+
+  // A line of Ruby or Lua must not turn into the directive END.
+  await showing(".view-line", /job\.end/).click();
+  await page.keyboard.press("End");
+  await page.keyboard.press("Enter");
+  await page.keyboard.press("Shift+Home");
+  await page.keyboard.type("end");
+  await showing(".suggest-widget .monaco-list-row", "Ends the patch").waitFor();
+  await page.keyboard.press("Enter");
+  await page.keyboard.insertText("next_line");
+  await showing(".view-line", /^next_line$/).waitFor();
 } finally {
   if (process.env.AP_TEST_SCREENSHOT) await page.screenshot({ path: process.env.AP_TEST_SCREENSHOT });
   await browser.close();
