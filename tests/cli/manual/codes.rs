@@ -13,7 +13,7 @@ fn all_source() -> String {
 
 /// A code is given to a constructor or a field, returned by a `fn code`, or first in a tuple that binds `code`.
 fn codes_in(text: &str) -> BTreeSet<&str> {
-    let direct = r#"(?:::(?:refused|usage|environment|failed)\(|\bcode: |Severity::[A-Z]+,)\s*"([a-z-]+)""#;
+    let direct = r#"(?:::(?:refused|usage|environment|failed)\(|\bcode: |Severity::\w+,)\s*"([a-z-]+)""#;
     let mut codes = BTreeSet::from_iter(found(direct, text));
     for body in found(r"(?s)fn code\(&?self\) -> &'static str \{(.*?)\n    \}", text) {
         codes.extend(found(r#""([a-z-]+)""#, body));
