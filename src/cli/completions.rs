@@ -1,9 +1,8 @@
 //! `ap completions`
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Cli, Failure, Status, output};
+use super::{Failure, Status, output};
 
 /// Print the script that lets a shell complete ap's commands and flags
 #[derive(clap::Args)]
@@ -16,9 +15,9 @@ pub struct CompletionsArgs {
 }
 
 impl CompletionsArgs {
-    pub fn run(self) -> Result<Status, Failure> {
+    /// `all` describes the whole command line.
+    pub fn run(self, all: &clap::Command) -> Result<Status, Failure> {
         // The generator would offer hidden commands too.
-        let all = Cli::command();
         let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
         let mut command = clap::Command::new("ap").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
         let mut script = Vec::new();

@@ -3,9 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use clap::CommandFactory;
-
-use super::{Cli, Failure, Status};
+use super::{Failure, Status};
 
 /// Write a man page for each command
 #[derive(clap::Args)]
@@ -16,9 +14,10 @@ pub struct ManArgs {
 }
 
 impl ManArgs {
-    pub fn run(self) -> Result<Status, Failure> {
+    /// `all` describes the whole command line.
+    pub fn run(self, all: clap::Command) -> Result<Status, Failure> {
         let folder = &self.folder;
-        let written = fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder));
+        let written = fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(all, folder));
         written.map_err(|error| {
             Failure::environment("output", format_args!("cannot write to {}: {error}", folder.display()))
         })?;

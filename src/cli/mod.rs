@@ -12,6 +12,7 @@ mod context;
 mod convert;
 mod diff;
 mod discard;
+mod editor;
 mod failure;
 mod fmt;
 mod followup;
@@ -36,16 +37,20 @@ mod review;
 mod sessions;
 mod show;
 mod source;
+mod status;
+mod stderr;
 mod trust;
 mod undo;
 
 use std::env;
 use std::ffi::OsString;
 use std::path::Path;
+use stderr::remark;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use failure::Failure;
 use report::ReportArgs;
+use status::Status;
 
 use crate::report::visible;
 
@@ -111,15 +116,6 @@ enum CliCommand {
     HoldClipboard,
 }
 
-/// How a command ended. The numbers are the exit statuses.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Status {
-    Done = 0,
-    Refused = 1,
-    Usage = 2,
-    Environment = 3,
-}
-
 /// Gives the exit status.
 pub fn run() -> u8 {
     let arguments: Vec<OsString> = env::args_os().collect();
@@ -133,7 +129,7 @@ pub fn run() -> u8 {
         }
         // The message quotes an argument, which may be the name of a file.
         Err(error) if arguments.iter().any(|argument| can_steer(&argument.to_string_lossy())) => {
-            output::remark(&visible(&error.to_string()));
+            remark(&visible(&error.to_string()));
             Status::Usage
         }
         Err(error) => error.exit(),
@@ -192,8 +188,8 @@ fn dispatch(command: CliCommand) -> Result<Status, Failure> {
         CliCommand::Followup(command) => command.run(),
         CliCommand::Lsp(command) => command.run(),
         CliCommand::Mcp(command) => command.run(),
-        CliCommand::Completions(command) => command.run(),
-        CliCommand::Man(command) => command.run(),
+        CliCommand::Completions(command) => command.run(&Cli::command()),
+        CliCommand::Man(command) => command.run(Cli::command()),
         #[cfg(all(unix, not(target_os = "macos")))]
         CliCommand::HoldClipboard => Ok(clipboard::hold()),
     }

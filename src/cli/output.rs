@@ -4,7 +4,8 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Failure;
-use crate::report::{Paint, visible, visible_json};
+pub use super::stderr::{note, remark};
+use crate::report::{visible, visible_json};
 
 pub const BUFFER_BYTES: usize = 128 << 10;
 
@@ -57,22 +58,6 @@ fn print_serialized(json: &str) -> Result<(), Failure> {
 
 pub fn has_printed_json() -> bool {
     HAS_PRINTED_JSON.load(Ordering::Relaxed)
-}
-
-/// Prints to standard error. If that fails there is nowhere left to say so.
-pub fn remark(text: &str) {
-    // Stripping on the way would take a write for each piece between two colours.
-    let _ = match anstream::AutoStream::choice(&io::stderr()) {
-        anstream::ColorChoice::Never => {
-            io::stderr().write_all(&anstream::adapter::strip_bytes(text.as_bytes()).into_vec())
-        }
-        _ => anstream::stderr().write_all(text.as_bytes()),
-    };
-}
-
-/// Tells the user something beside the result.
-pub fn note(text: &str) {
-    remark(&format!("{} {}\n", Paint::Warning.on("note:"), visible(text)));
 }
 
 /// Once files have changed, the exit status must say so, whatever fails in telling of it.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::RowSet;
-use super::checkout::Checkout;
+use super::checkout::{Checkout, Commit};
 use crate::patch::unquote;
 
 /// The time that the log takes must not grow with a project's age.
@@ -13,11 +13,6 @@ const MOST_FILES: usize = 30;
 
 /// Some rows of each of some files, by path.
 pub type Places = BTreeMap<String, RowSet>;
-
-pub struct Commit {
-    pub subject: String,
-    pub paths: Vec<String>,
-}
 
 #[derive(Default)]
 pub struct Activity {

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::activity::Commit;
 use crate::git::{Git, GitError, ObjectId, Repo, records};
 use crate::secrets::ProjectSecrets;
 
@@ -147,4 +146,9 @@ impl GitChanges {
     pub fn has(&self, path: &str) -> bool {
         self.paths.binary_search_by(|changed| changed.as_str().cmp(path)).is_ok()
     }
+}
+
+pub struct Commit {
+    pub subject: String,
+    pub paths: Vec<String>,
 }

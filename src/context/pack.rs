@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::activity::Activity;
 use super::block::PromptBlock;
 use super::checkout::Checkout;
-use super::choose::{Chooser, Chosen, EntryKind, Globs, folders_of};
+use super::choose::{Chooser, Chosen, EntryKind, Globs, folders_of, walk_selection};
 use super::instructions::{self, instructed_folder};
 use super::layout::{BlockPosition, PromptLayout};
 use super::rank::RankingSignals;
@@ -97,7 +97,7 @@ fn choose(
     request: &PackRequest,
     root: &Path,
 ) -> Result<(Vec<Chosen>, PassedOver), ContextError> {
-    let (mut chosen, passed_over) = chooser.choose(checkout);
+    let (mut chosen, passed_over) = walk_selection(chooser, checkout);
     if let Some(revision) = &request.selection.changed {
         keep_changed(&mut chosen, chooser, checkout.ok_or(ContextError::NoRepository)?, revision)?;
     }
@@ -111,7 +111,7 @@ fn choose(
 /// The paths that a selection's paths and globs mean, sorted. No file is read.
 pub fn list(workspace: &Workspace, selection: &Selection) -> Result<Vec<String>, ContextError> {
     let (chosen, _) =
-        Chooser::new(workspace.root(), selection, false)?.choose(Checkout::open(workspace.root())?.as_ref());
+        walk_selection(&Chooser::new(workspace.root(), selection, false)?, Checkout::open(workspace.root())?.as_ref());
     let mut paths: Vec<String> = chosen.into_iter().map(|chosen| chosen.path).collect();
     paths.sort_unstable();
     Ok(paths)

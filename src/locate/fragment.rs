@@ -5,13 +5,10 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use memchr::memmem;
 
+use super::edges::cuts_token;
 use super::{Finder, Pattern, RowRange};
 use crate::syntax::{Language, LineStart, is_word_byte, line_starts, words};
 use crate::text::{Rows, indent, trim};
-
-pub(super) fn is_operator(byte: u8) -> bool {
-    b"+-*/%&|^<>=!".contains(&byte)
-}
 
 /// Whether the text is words for people, and not code that may have been commented out.
 pub fn reads_as_prose(text: &[u8]) -> bool {
@@ -80,9 +77,9 @@ impl Finder<'_> {
         for row in self.rows_with_words(part).into_iter().filter(|&row| !self.starts_in_comment(row, language)) {
             let line = self.text().line(row);
             let places = memmem::find_iter(line, part).map(|at| at..at + part.len());
-            let starts_whole = |start: usize| names_member || !splits_token(line, start);
+            let starts_whole = |start: usize| names_member || !cuts_token(line, start);
             let whole = places.filter(|place| {
-                is_inner_segment(line, place) || starts_whole(place.start) && !splits_token(line, place.end)
+                is_inner_segment(line, place) || starts_whole(place.start) && !cuts_token(line, place.end)
             });
             // Two already show that the line is no single place, however long it is.
             let live = whole.take(2).filter(|place| {
@@ -110,7 +107,7 @@ impl Finder<'_> {
         // One more word may be no more than the opener, as `REM` is.
         let is_all = words(line).count() < words(part).count() + 2;
         let is_code = is_all || comment.starts_with(part) && (comment == part || !reads_as_prose(comment));
-        (!is_code && !splits_token(line, place.start) && !splits_token(line, place.end)).then_some((row, place))
+        (!is_code && !cuts_token(line, place.start) && !cuts_token(line, place.end)).then_some((row, place))
     }
 
     fn starts_in_comment(&self, row: usize, language: Language) -> bool {
@@ -121,45 +118,4 @@ impl Finder<'_> {
 /// Whether slashes enclose the place, as they do a version in a URL. It cannot be a whole path that was misquoted.
 fn is_inner_segment(line: &[u8], place: &Range<usize>) -> bool {
     line[..place.start].ends_with(b"/") && matches!(line[place.end..], [b'/', next, ..] if is_word_byte(next))
-}
-
-/// Whether a cut at `at` parts a name, a number, a qualified name, a path or an operator.
-fn splits_token(line: &[u8], at: usize) -> bool {
-    let (before, after) = line.split_at(at);
-    let (Some(&left), Some(&right)) = (before.last(), after.first()) else { return false };
-    let is_letter = |character: Option<char>| {
-        character.is_some_and(|it| it.is_alphanumeric() || it == '_' || it == '$' || it == '\u{fffd}')
-    };
-    let qualifies = ["::", "->", ".", "-", "/", "$", "@", "#", "!", "\\"].iter().any(|mark| before.ends_with_str(mark));
-    let goes_on = ["::", "->", ".", "-", "/"].iter().filter_map(|mark| after.strip_prefix(mark.as_bytes()));
-    let (letter_left, letter_right) = (is_letter(before.chars().next_back()), is_letter(after.chars().next()));
-    (letter_right && (letter_left || qualifies))
-        || (letter_left && goes_on.into_iter().any(|rest| is_letter(rest.chars().next())))
-        || (is_operator(left) && is_operator(right))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_cut_inside_a_token_is_seen() {
-        for cut in [
-            "self.|count",
-            "retries=3|0",
-            "rate = 3|.5",
-            "a >|= b",
-            "max-|width",
-            "web/|build/",
-            "web|/build",
-            "$|name",
-            "gr|öße",
-            "!|ready",
-        ] {
-            assert!(splits_token(cut.replace('|', "").as_bytes(), cut.find('|').unwrap()), "{cut}");
-        }
-        for cut in ["f(|x)", "a, |b", "ends here|.", "“|quoted”", "x=|1"] {
-            assert!(!splits_token(cut.replace('|', "").as_bytes(), cut.find('|').unwrap()), "{cut}");
-        }
-    }
 }

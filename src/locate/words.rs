@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::fragment::is_operator;
+use super::edges::{cuts_operator, cuts_word};
 use crate::syntax::{Language, is_word_byte};
 
 /// Each place where `words` stand whole: `n` in `self.n` and `n-1`, but not in `len` or `\n`.
@@ -28,23 +28,6 @@ pub fn whole_words<'a>(line: &'a [u8], words: &'a [u8], language: Language) -> i
     })
 }
 
-/// Whether a cut at `at` parts a name or a number.
-pub fn cuts_word(line: &[u8], at: usize, language: Language) -> bool {
-    let (mut left, mut right) = (line[..at].chars().rev(), line[at..].chars());
-    let (Some(before), Some(after)) = (left.next(), right.next()) else { return false };
-    // Elsewhere `$name` is a use of `name`.
-    let takes_dollars = language.is_script() || language == Language::Java;
-    let is_letter = |it: char| it.is_alphanumeric() || matches!(it, '_' | '\u{fffd}') || (it == '$' && takes_dollars);
-    let joins = |first: Option<char>, mark: char, second: Option<char>| match (first, mark, second) {
-        (Some(first), '.', Some(second)) => first.is_ascii_digit() && second.is_ascii_digit(),
-        (Some(first), '-', Some(second)) => has_hyphens_in_names(language) && is_letter(first) && is_letter(second),
-        _ => false,
-    };
-    (is_letter(before) && is_letter(after))
-        || joins(left.next(), before, Some(after))
-        || joins(Some(before), after, right.next())
-}
-
 /// `\n` is an escape, but PHP's `App\User` is a name in a namespace.
 fn is_escaped(line: &[u8], start: usize, language: Language) -> bool {
     let is_class = || line[start].is_ascii_uppercase() && line.get(start + 1).is_some_and(u8::is_ascii_alphabetic);
@@ -64,20 +47,6 @@ fn cuts_hyphenated(line: &[u8], at: usize) -> bool {
         matches!(around, Some(&[left, b'-', right]) if is_word_byte(left) && is_word_byte(right))
     };
     joins_at(at) || joins_at(at.saturating_sub(1))
-}
-
-fn has_hyphens_in_names(language: Language) -> bool {
-    use Language::{Css, Html, Ini, Json, Jsonc, Toml, Xml, Yaml};
-    matches!(language, Css | Html | Ini | Json | Jsonc | Toml | Xml | Yaml)
-}
-
-/// `==` is no part of `===`. Angle brackets follow each other without making an operator.
-fn cuts_operator(line: &[u8], at: usize) -> bool {
-    match (line[..at].last(), line.get(at)) {
-        (Some(b'>'), Some(b'>' | b'<')) => false,
-        (Some(&left), Some(&right)) => is_operator(left) && is_operator(right),
-        _ => false,
-    }
 }
 
 #[cfg(test)]

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::Conflict;
 use crate::text::{Difference, differences, whole_lines};
 
 /// One of the two changed versions. In a pair of anything, ours comes first.
@@ -104,3 +103,6 @@ impl SideCursor<'_> {
         self.changes[..self.taken].last().map_or(base_row, |last| base_row - last.old.end + last.new.end)
     }
 }
+
+/// Rows of our side, from 0, that cannot be merged with the other's change.
+pub type Conflict = Range<usize>;

@@ -8,16 +8,11 @@ mod owners;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
-
 use bytes::Bytes;
+use lines::{Conflict, MergeSide};
 
 use crate::syntax::{Language, new_error};
 use crate::text::{Form, decode, whole_lines};
-use lines::MergeSide;
-
-/// Rows of our side, from 0, that cannot be merged with the other's change.
-pub type Conflict = Range<usize>;
 
 /// The file at `path` with the changes of both sides, or every conflict.
 ///

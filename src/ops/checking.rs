@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::guarded::{GuardError, Stage, WriteFn};
+use super::guard_error::GuardError;
+use super::stage::{Stage, WriteFn};
 use crate::git::Repo;
 use crate::plan::{ChangeSet, Entry, ReadError, RelPath, Stamp, Step, Tree};
 use crate::process::{Cancel, Interrupts};

@@ -1,13 +1,16 @@
 //! An apply with `--commit`: either the files and the commit both stand, or neither.
 //!
 //! A note in the state says how far it has come. After a failure the same run settles it, and after a kill the next.
+//! A [`Tentative`](crate::workspace::Tentative) apply would not do: that is always rolled back after a kill, but here git
+//! may have made the commit already.
 
 use std::fmt;
 use std::fs::File;
 
 use serde::{Deserialize, Serialize};
 
-use super::guarded::{CheckHook, GuardError, Stage, WriteFn};
+use super::guard_error::GuardError;
+use super::stage::{Stage, WriteFn};
 use crate::git::{CommitError, CommitState, ObjectId, PlannedCommit, Repo};
 use crate::plan::{ChangeSet, RelPath};
 use crate::process::{Cancel, OutputExcerpt, Shell};
@@ -194,12 +197,15 @@ impl CommitProgress {
         number: Option<u64>,
     ) -> Result<Option<workspace::Error>, GuardError> {
         self.planned.as_ref().map_or(Ok(()), |planned| planned.unstage(repo))?;
-        let conflict = match number.map(|number| workspace.lock()?.undo(Some(number))) {
+        let conflict = match number.map(|number| workspace.lock()?.roll_back_apply(number)) {
             Some(Err(conflict @ workspace::Error::Conflicts { .. })) => Some(conflict),
-            Some(Err(workspace::Error::UndoneAlready(_) | workspace::Error::NoEffect { .. }) | Ok(_)) | None => None,
+            Some(Ok(_)) | None => None,
             Some(Err(error)) => return Err(error.into()),
         };
         forget(workspace);
         Ok(conflict)
     }
 }
+
+/// Runs between the write and the commit.
+pub(super) type CheckHook<'a> = &'a dyn Fn(&mut dyn FnMut(Stage)) -> Result<(), GuardError>;

@@ -6,14 +6,15 @@
 use std::path::Path;
 
 use super::checking::{Runner, wait_for_next_second};
-use super::committing::apply_and_commit;
+use super::committing::{CheckHook, apply_and_commit};
+use super::guard_error::GuardError;
+use super::stage::{Stage, WriteFn};
 use crate::config::Config;
-use crate::git::{CommitError, GitError, ObjectId, Repo};
+use crate::git::{GitError, ObjectId, Repo};
 use crate::plan::{ChangeSet, RelPath};
-use crate::process::ProcessError;
 use crate::report::Ending;
-use crate::validate::{CheckOutcome, CheckProgress, Checks, Doubt, Staging, ValidateError};
-use crate::workspace::{self, Locked, Workspace};
+use crate::validate::{Checks, Staging};
+use crate::workspace::Workspace;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Guards<'a> {
@@ -26,48 +27,6 @@ pub struct Guards<'a> {
     pub commit: Option<&'a str>,
     /// Only runs the checks.
     pub dry_run: bool,
-}
-
-/// Writes a change set to the checkout: the one that was given, or that after a formatter.
-pub type WriteFn<'a> = &'a dyn Fn(&Locked<'_>, &ChangeSet) -> Result<Ending, workspace::Error>;
-
-/// What a guarded apply is about to do.
-#[derive(Debug, Clone, Copy)]
-pub enum Stage<'a> {
-    /// For another run, which has the files or the overlay.
-    Waiting,
-    Preparing,
-    /// Starts the checks anew in the checkout, for this reason.
-    InPlace(&'a Doubt),
-    Checking(CheckProgress<'a>),
-    /// The formatter changed this many of the files.
-    Formatted(usize),
-    /// Changes the user's files, or commits. Git's hooks may want the terminal.
-    Writing,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum GuardError {
-    #[error("the check `{}` {}", .0.command, .0.finished.end)]
-    Check(Box<CheckOutcome>),
-    #[error("the check `{}` could not start: it {}", .0.command, .0.finished.end)]
-    NotStarted(Box<CheckOutcome>),
-    #[error("a commit needs a git repository that keeps this project")]
-    NoRepository,
-    #[error("the patch cannot be tested without writing it, since {0}")]
-    NeedsWriting(Doubt),
-    #[error("{cause}\nThe patch is still applied: {rollback}")]
-    Stranded { cause: Box<Self>, rollback: Box<workspace::Error> },
-    #[error(transparent)]
-    Commit(#[from] CommitError),
-    #[error(transparent)]
-    Validate(#[from] ValidateError),
-    #[error(transparent)]
-    Git(#[from] GitError),
-    #[error(transparent)]
-    Process(#[from] ProcessError),
-    #[error(transparent)]
-    Workspace(#[from] workspace::Error),
 }
 
 impl Guards<'_> {
@@ -178,19 +137,5 @@ impl Finish<'_> {
     ) -> GuardedResult {
         let (ending, id) = apply_and_commit(repo, changes, self.write, check, self.workspace, message, on_stage)?;
         Ok((ending, Some(id)))
-    }
-}
-
-/// Runs between the write and the commit.
-pub(super) type CheckHook<'a> = &'a dyn Fn(&mut dyn FnMut(Stage)) -> Result<(), GuardError>;
-
-impl GuardError {
-    /// The check that the patch did not pass. One that was interrupted says nothing about the patch.
-    pub fn failed_check(&self) -> Option<&CheckOutcome> {
-        match self {
-            Self::Check(outcome) if !outcome.is_cancelled() => Some(outcome),
-            Self::Stranded { cause, .. } => cause.failed_check(),
-            _ => None,
-        }
     }
 }

@@ -2,39 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-
+use super::edit::Answer;
 use super::read::read_from;
-use super::{FaultKind, FileBlock, Format, Patch, Span};
-
-/// One of the answers in a text, and how to read it.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Answer {
-    pub span: Span,
-    /// The one format that was asked for.
-    pub format: Option<Format>,
-    /// See [`Patch::require_end`].
-    pub needs_end: bool,
-    /// The edits that no longer count, by their numbers in this answer alone.
-    pub dropped: BTreeSet<usize>,
-    /// A later answer has made up for its faults.
-    pub is_mended: bool,
-    /// As reading found them: its format, and whether it is compact.
-    #[serde(skip)]
-    style: (Format, bool),
-}
-
-impl Answer {
-    pub fn new(span: Span, format: Option<Format>, needs_end: bool) -> Self {
-        Self { span, format, needs_end, ..Self::default() }
-    }
-
-    /// Leaves out the edit that has this place, from 0, among those that still count.
-    fn drop_nth(&mut self, place: usize) {
-        let number = (1..).filter(|number| !self.dropped.contains(number)).nth(place);
-        self.dropped.extend(number);
-    }
-}
+use super::{FaultKind, FileBlock, Format, Patch};
 
 /// The answers, the oldest first, as one patch in which each sees the result of those before it.
 pub fn read_answers<'a>(text: &'a str, answers: &[Answer]) -> Patch<'a> {

@@ -1,13 +1,13 @@
 //! What every format is read into.
 
 use std::borrow::Cow;
-use std::ops::Range;
+use std::collections::BTreeSet;
 
-use super::{Answer, Fault, FaultKind, Slip, SlipKind};
+use serde::{Deserialize, Serialize};
+
+use super::span::Span;
+use super::{Fault, FaultKind, Slip, SlipKind};
 use crate::text::{LineEnding, non_blank_range};
-
-/// Bytes of the text that was read.
-pub type Span = Range<usize>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -303,5 +303,34 @@ impl Value<'_> {
 
     pub fn is_blank(&self) -> bool {
         self.trimmed_lines().is_empty()
+    }
+}
+
+/// One of the answers in a text, and how to read it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Answer {
+    pub span: Span,
+    /// The one format that was asked for.
+    pub format: Option<Format>,
+    /// See [`Patch::require_end`].
+    pub needs_end: bool,
+    /// The edits that no longer count, by their numbers in this answer alone.
+    pub dropped: BTreeSet<usize>,
+    /// A later answer has made up for its faults.
+    pub is_mended: bool,
+    /// As reading found them: its format, and whether it is compact.
+    #[serde(skip)]
+    pub(super) style: (Format, bool),
+}
+
+impl Answer {
+    pub fn new(span: Span, format: Option<Format>, needs_end: bool) -> Self {
+        Self { span, format, needs_end, ..Self::default() }
+    }
+
+    /// Leaves out the edit that has this place, from 0, among those that still count.
+    pub(super) fn drop_nth(&mut self, place: usize) {
+        let number = (1..).filter(|number| !self.dropped.contains(number)).nth(place);
+        self.dropped.extend(number);
     }
 }

@@ -7,7 +7,7 @@ use super::document::{Document, EditedDocument};
 use super::layout::{Layout, Pending};
 use super::lines::Moves;
 use super::{
-    Cause, EditStatus, FileChange, FileRead, Options, Outcome, Plan, Refusal, RelPath, Step, Tree, done, moves,
+    Cause, EditStatus, FileChange, Options, Outcome, Plan, ReadResult, Refusal, RelPath, Step, Tree, done, moves,
     whole_file,
 };
 use crate::patch::{Patch, Span};
@@ -25,7 +25,7 @@ const COST_OF_PARSING: u64 = 50;
 /// Works out in memory all that the patch would do to the tree.
 ///
 /// An error is the tree's. What is wrong with the patch is in [`Plan::refusals`].
-pub fn plan(patch: &Patch<'_>, tree: &dyn Tree, options: &Options) -> FileRead<Plan> {
+pub fn plan(patch: &Patch<'_>, tree: &dyn Tree, options: &Options) -> ReadResult<Plan> {
     let layout = Layout::of(patch, tree, options)?;
     let mut paths: Vec<Option<RelPath>> = vec![None; layout.documents.len()];
     layout.overlay.documents().for_each(|(document, path)| paths[document] = RelPath::new(path).ok());

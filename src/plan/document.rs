@@ -2,15 +2,15 @@
 
 use bytes::Bytes;
 
-use super::done::Trace;
 use super::ledger::Ledger;
 use super::lines::{Arrival, Moves, TextEdit, competitors, whole_file_lines};
+use super::outcome::Trace;
 use super::revise::{FileContext, revise};
 use super::task::Task;
 use super::whole_file::{self, WholeFileRole};
 use super::{
-    Cause, EditStatus, Excerpt, FileRead, MAX_FILE_BYTES, Options, Outcome, ReadError, Refusal, RelPath, Rewrite, Rule,
-    Stamp, Tree, moves, verify,
+    Cause, EditStatus, Excerpt, MAX_FILE_BYTES, Options, Outcome, ReadError, ReadResult, Refusal, RelPath, Rewrite,
+    Rule, Stamp, Tree, moves, verify,
 };
 use crate::locate::Line;
 use crate::patch::{Action, LineEdit, Locator, Patch, Value};
@@ -54,7 +54,7 @@ impl<'a> Document<'a> {
         options: &Options,
         arriving: &Moves,
         parse: bool,
-    ) -> FileRead<EditedDocument> {
+    ) -> ReadResult<EditedDocument> {
         let mut editor = Editor {
             document: self,
             setting: FileContext { language, form: Form::Plain, takes_any_text: true, options, patch },
@@ -111,7 +111,7 @@ struct Editor<'e> {
 
 impl<'e> Editor<'e> {
     /// Reads and decodes the file, and gives its bytes.
-    fn load(&mut self, tree: &dyn Tree) -> FileRead<Result<Bytes, Cause>> {
+    fn load(&mut self, tree: &dyn Tree) -> ReadResult<Result<Bytes, Cause>> {
         let tasks = &self.document.tasks;
         let is_needed = tasks.iter().any(|task| !matches!(task.edit.action, Action::Remove { expected: None }));
         let Some((path, stamp)) = self.document.origin.as_ref().filter(|_| is_needed) else {

@@ -2,24 +2,8 @@
 
 use foldhash::HashSet;
 
+use super::outcome::Trace;
 use super::{Cause, EditStatus, Outcome, Plan, Refusal, Rule};
-
-/// What the files show of an edit, besides its status.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Trace {
-    /// Nothing that bears on the others.
-    None,
-    /// It has something to write that no second run would find to do.
-    Unapplied,
-    /// It has a place, but writes only lines that the file has: the place may be a twin of the one that was edited.
-    Repeatable,
-    /// What it names is gone, and its result stands instead.
-    Replaced,
-    /// The lines that it deletes are gone.
-    LinesGone,
-    /// The file that it deletes is gone.
-    FileGone,
-}
 
 /// An edit is called done only on proof, and none is dropped while others are written.
 ///

@@ -1,13 +1,13 @@
 //! The first phase: follows the patch through the tree, moving names and sorting edits by their file.
 
 use super::document::Document;
-use super::done::Trace;
 use super::moves::has_cut;
+use super::outcome::Trace;
 use super::overlay::{Node, Overlay, Resolved};
 use super::spelling::{Speller, WantedPath, cleaned};
 use super::task::Task;
 use super::{
-    Cause, EditStatus, Entry, FileChange, FileRead, Options, Outcome, PathError, ReadError, Refusal, RelPath, Repair,
+    Cause, EditStatus, Entry, FileChange, Options, Outcome, PathError, ReadError, ReadResult, Refusal, RelPath, Repair,
     Rule, Step, Tree,
 };
 use crate::patch::{Action, Edit, FileBlock, IfMissing, Patch};
@@ -51,7 +51,7 @@ impl From<ReadError> for LayoutError {
 }
 
 impl<'a> Layout<'a> {
-    pub fn of(patch: &'a Patch<'a>, tree: &'a dyn Tree, options: &'a Options) -> FileRead<Self> {
+    pub fn of(patch: &'a Patch<'a>, tree: &'a dyn Tree, options: &'a Options) -> ReadResult<Self> {
         let mut overlay = Overlay::new(tree);
         let speller = Speller::new(patch, tree, &options.folders, &mut overlay)?;
         let (documents, pending, others, refusals, unmoved) = Default::default();
@@ -75,7 +75,7 @@ impl<'a> Layout<'a> {
         Ok(layout)
     }
 
-    fn block(&mut self, index: usize, block: &'a FileBlock<'a>) -> FileRead<()> {
+    fn block(&mut self, index: usize, block: &'a FileBlock<'a>) -> ReadResult<()> {
         let mut path = &*block.path;
         // The file of the edit before, so that a run of line edits looks its path up once.
         let mut open: Option<Result<(usize, RelPath), Cause>> = None;

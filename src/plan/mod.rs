@@ -15,6 +15,7 @@ mod overlay;
 mod path;
 mod refusal;
 mod repair;
+mod result;
 mod revise;
 mod rule;
 mod shown_part;
@@ -30,17 +31,16 @@ use encoding_rs::Encoding;
 
 pub use assemble::{MAX_PARSED_EDITS, plan};
 pub use change::{ChangeSet, Step};
-use lines::MAX_DEPENDENT_EDITS;
 pub use memory::MemoryTree;
-pub use outcome::{Count, EditStatus, FileChange, Outcome, Plan, Rewrite};
+pub use outcome::{Count, EditStatus, Outcome};
 pub use path::{PathError, RelPath};
-pub use refusal::{Cause, Excerpt, LocatorPart, Refusal, Veto};
+pub use refusal::{Cause, Excerpt, LocatorPart, Refusal, Veto, WholeFileDoubt};
 pub use repair::Repair;
+pub use result::{FileChange, Plan, Rewrite};
 pub use rule::Rule;
 pub use shown_part::{ShownPart, line_hash};
-pub use tree::{Entry, FileRead, MAX_FILE_BYTES, ReadError, Stamp, Tree};
+pub use tree::{Entry, MAX_FILE_BYTES, ReadError, ReadResult, Stamp, Tree};
 pub use verify::Flaw;
-pub use whole_file::WholeFileDoubt;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {

@@ -1,9 +1,9 @@
 //! Ties the two halves of each MOVE together. They may be in two files, which are edited apart from each other.
 
 use super::document::{Document, EditedDocument};
-use super::done::Trace;
 use super::lines::Moves;
-use super::{Cause, EditStatus, FileRead, Outcome, Plan, Refusal, Rule};
+use super::outcome::Trace;
+use super::{Cause, EditStatus, Outcome, Plan, ReadResult, Refusal, Rule};
 
 /// Lines that arrive may be moved on, and each such step takes one more pass.
 const MAX_PASSES: usize = 8;
@@ -12,8 +12,8 @@ const MAX_PASSES: usize = 8;
 ///
 /// `edit_all` is given the lines that the pass before took out. A patch without a MOVE takes one pass.
 pub fn settle(
-    edit_all: impl Fn(&Moves) -> FileRead<Vec<EditedDocument>>,
-) -> FileRead<(Vec<EditedDocument>, Vec<usize>)> {
+    edit_all: impl Fn(&Moves) -> ReadResult<Vec<EditedDocument>>,
+) -> ReadResult<(Vec<EditedDocument>, Vec<usize>)> {
     let (mut given, mut passes) = (Moves::new(), 0);
     loop {
         let mut edited = edit_all(&given)?;

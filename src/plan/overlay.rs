@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::case::Spellings;
-use super::{Entry, FileRead, PathError, ReadError, RelPath, Stamp, Tree};
+use super::{Entry, PathError, ReadError, ReadResult, RelPath, Stamp, Tree};
 
 #[derive(Debug, Clone)]
 pub enum Node {
@@ -48,7 +48,7 @@ impl<'a> Overlay<'a> {
     }
 
     /// Follows the links above the path, and with `follow` also one at its end.
-    pub fn resolve(&mut self, path: &RelPath, follow: bool) -> FileRead<Result<Resolved, PathError>> {
+    pub fn resolve(&mut self, path: &RelPath, follow: bool) -> ReadResult<Result<Resolved, PathError>> {
         const MAX_LINKS: usize = 40;
         let (known, rest) = self.split_at_known_folder(path);
         let mut ahead: Vec<Cow<'_, str>> = rest.rsplit('/').map(Cow::from).collect();
@@ -127,7 +127,7 @@ impl<'a> Overlay<'a> {
     }
 
     /// What stands at a path whose folder has been looked at.
-    fn node(&mut self, path: &str) -> FileRead<Result<Node, PathError>> {
+    fn node(&mut self, path: &str) -> ReadResult<Result<Node, PathError>> {
         if let Some(node) = self.nodes.get(path) {
             return Ok(Ok(node.clone()));
         }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Flaw, MAX_DEPENDENT_EDITS, MAX_FILE_BYTES, Outcome, PathError, RelPath, Repair, WholeFileDoubt};
+use super::{Flaw, MAX_FILE_BYTES, Outcome, PathError, RelPath, Repair};
 use crate::locate::{Pattern, RowRange};
 use crate::patch::{FaultKind, SlipKind, Span};
 use crate::text::{DecodeError, Lines, Rows, trim};
@@ -331,3 +331,21 @@ impl From<Cause> for Rejection {
         cause.at([])
     }
 }
+
+/// Why a block cannot be taken for its whole file.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum WholeFileDoubt {
+    #[error("it does not start as the file does")]
+    OtherStart,
+    #[error("it does not end as the file does")]
+    OtherEnd,
+    #[error("it lacks most of the file's lines")]
+    MostlyOther,
+    #[error("it lacks `{0}`")]
+    Lacks(String),
+    #[error("the answer changes this file in another place too")]
+    ChangedElsewhere,
+}
+
+/// Each edit that builds on an earlier one costs a copy of the file, so a file takes only so many.
+pub const MAX_DEPENDENT_EDITS: usize = 256;

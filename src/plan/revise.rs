@@ -1,8 +1,8 @@
 //! One patch's line edits to one text: places them, verifies the result, and notes what became of each.
 
-use super::done::Trace;
 use super::ledger::Ledger;
 use super::lines::{EditVerdict, Moves, Placed, Placement, Remains, Revised, TextEdit, place_all};
+use super::outcome::Trace;
 use super::task::Task;
 use super::verify::{self, AppliedEdit, ChangedRows, EditKind, Objection, Revision};
 use super::{Cause, EditStatus, Excerpt, Options, Rule};

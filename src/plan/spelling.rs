@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::overlay::{Node, Overlay, Resolved};
-use super::{FileRead, PathError, RelPath, Tree};
+use super::{PathError, ReadResult, RelPath, Tree};
 use crate::patch::{Action, Patch};
 
 pub struct Speller<'a> {
@@ -48,7 +48,7 @@ impl<'a> Speller<'a> {
         tree: &'a dyn Tree,
         folders: &[RelPath],
         overlay: &mut Overlay<'_>,
-    ) -> FileRead<Self> {
+    ) -> ReadResult<Self> {
         let mut speller = Self { patch, tree, folder: None, stray_prefixes: Vec::new() };
         if !folders.is_empty() {
             speller.choose_folder(folders, overlay)?;
@@ -62,7 +62,7 @@ impl<'a> Speller<'a> {
     }
 
     /// Paths start at the root, unless the edited files are all missing there and all in one of `folders`.
-    fn choose_folder(&mut self, folders: &[RelPath], overlay: &mut Overlay<'_>) -> FileRead<()> {
+    fn choose_folder(&mut self, folders: &[RelPath], overlay: &mut Overlay<'_>) -> ReadResult<()> {
         let edited = edited_paths(self.patch);
         for folder in std::iter::once(None).chain(folders.iter().cloned().map(Some)) {
             self.folder = folder;
@@ -85,7 +85,7 @@ impl<'a> Speller<'a> {
         written: &str,
         wanted: WantedPath,
         overlay: &mut Overlay<'_>,
-    ) -> FileRead<Result<(Resolved, bool), PathError>> {
+    ) -> ReadResult<Result<(Resolved, bool), PathError>> {
         let clean = cleaned(written);
         let unprefixed = self.split_prefix(&clean).filter(|(prefix, _)| self.stray_prefixes.contains(prefix));
         if unprefixed.is_none()
@@ -135,7 +135,7 @@ impl<'a> Speller<'a> {
         path: &str,
         wanted: WantedPath,
         overlay: &mut Overlay<'_>,
-    ) -> FileRead<Result<Resolved, PathError>> {
+    ) -> ReadResult<Result<Resolved, PathError>> {
         let path = RelPath::new(path).and_then(|path| match &self.folder {
             Some(folder) => RelPath::new(&format!("{folder}/{path}")),
             None => Ok(path),
@@ -146,13 +146,13 @@ impl<'a> Speller<'a> {
         }
     }
 
-    fn existing_as(&self, path: &str, wanted: WantedPath, overlay: &mut Overlay<'_>) -> FileRead<Option<Resolved>> {
+    fn existing_as(&self, path: &str, wanted: WantedPath, overlay: &mut Overlay<'_>) -> ReadResult<Option<Resolved>> {
         Ok(self.spelled(path, wanted, overlay)?.ok().filter(|resolved| !matches!(resolved.node, Node::Missing)))
     }
 
     /// The first spelling of the path that exists. A prefix that is a real folder comes off only where lines vouch
     /// for the file.
-    fn existing(&self, written: &str, wanted: WantedPath, overlay: &mut Overlay<'_>) -> FileRead<Option<Resolved>> {
+    fn existing(&self, written: &str, wanted: WantedPath, overlay: &mut Overlay<'_>) -> ReadResult<Option<Resolved>> {
         let (clean, slashed) = (cleaned(written), unwrapped(written).replace('\\', "/"));
         let mut unprefixed = self.split_prefix(&clean).map(|(_, rest)| rest);
         if let Some(rest) = unprefixed.filter(|_| wanted != WantedPath::Lines)
@@ -177,12 +177,12 @@ impl<'a> Speller<'a> {
     }
 
     /// Whether the folder exists that stands before `rest` in the path.
-    fn has_first_folder(&self, path: &str, rest: &str, overlay: &mut Overlay<'_>) -> FileRead<bool> {
+    fn has_first_folder(&self, path: &str, rest: &str, overlay: &mut Overlay<'_>) -> ReadResult<bool> {
         Ok(self.existing_as(&path[..path.len() - rest.len()], WantedPath::Contents, overlay)?.is_some())
     }
 
     /// Whether the prefix is a slip in every path that has it, and not a folder that exists or is to be made.
-    fn is_stray(&self, prefix: Prefix, overlay: &mut Overlay<'_>) -> FileRead<bool> {
+    fn is_stray(&self, prefix: Prefix, overlay: &mut Overlay<'_>) -> ReadResult<bool> {
         let rest_of = |path: &str| Some(self.split_prefix(path).filter(|it| it.0 == prefix)?.1.to_owned());
         let paths = self.patch.files.iter().map(|file| cleaned(&file.path));
         let prefixed: Vec<_> = paths.filter_map(|path| Some((rest_of(&path)?, path))).collect();

@@ -85,7 +85,7 @@ pub struct ReadError {
     pub source: io::Error,
 }
 
-pub type FileRead<T> = Result<T, ReadError>;
+pub type ReadResult<T> = Result<T, ReadError>;
 
 impl ReadError {
     pub fn of(path: &RelPath) -> impl FnOnce(io::Error) -> Self {

@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 use bytes::Bytes;
 use foldhash::HashSet;
 
+use super::refusal::WholeFileDoubt;
 use super::{Cause, EditStatus, Plan, Refusal};
 use crate::patch::{Action, FaultKind, Patch, Value};
 use crate::syntax::{self, Language, is_word_byte, last_word};
@@ -13,21 +14,6 @@ use crate::text::{Difference, Lines, differences, indent, is_blank, trim, trim_e
 pub enum WholeFileRole {
     WholeFile,
     Quote,
-}
-
-/// Why a block cannot be taken for its whole file.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum WholeFileDoubt {
-    #[error("it does not start as the file does")]
-    OtherStart,
-    #[error("it does not end as the file does")]
-    OtherEnd,
-    #[error("it lacks most of the file's lines")]
-    MostlyOther,
-    #[error("it lacks `{0}`")]
-    Lacks(String),
-    #[error("the answer changes this file in another place too")]
-    ChangedElsewhere,
 }
 
 /// `original` is the file's text before the answer, and `current` after the answer's other edits.

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::looks::{is_mixed, looks_like_password};
+use super::looks::is_mixed;
+use super::passwords::looks_like_password;
 use super::place::{REACH, blanks, line_before, quoted, run};
 use super::shapes::is_base64;
 use super::stand_ins::is_placeholder;

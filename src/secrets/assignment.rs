@@ -5,8 +5,8 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::TextKind;
-use super::looks::looks_like_password;
 use super::names::{is_name_byte, letters, words};
+use super::passwords::looks_like_password;
 use super::place::{blanks, is_in_string, line_before, run};
 use super::stand_ins::{is_expression, repeats};
 

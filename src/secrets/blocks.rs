@@ -5,8 +5,9 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::calls::string_arguments;
-use super::looks::{looks_generated, looks_like_password};
+use super::looks::looks_generated;
 use super::names::{NameStrength, heads_secrets, is_name_byte, is_public};
+use super::passwords::looks_like_password;
 use super::place::{REACH, blanks, depth, last_name, line_around, line_before, lines_above, lines_below, quoted, run};
 use super::stand_ins::is_placeholder;
 

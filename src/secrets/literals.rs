@@ -6,8 +6,9 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::looks::{is_strong_password, is_weak_password, looks_like_key, looks_like_password, looks_made_up};
+use super::looks::{looks_like_key, looks_made_up};
 use super::names::{NameStrength, heads_secrets, is_name_byte, is_neutral, is_public, telling, uses_a_secret, words};
+use super::passwords::{is_strong_password, is_weak_password, looks_like_password};
 use super::place::{REACH, blanks, depth, last_name, line_around, line_before, lines_above, run};
 use super::stand_ins::is_placeholder;
 

@@ -5,8 +5,9 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::assignment::Assignment;
-use super::looks::{self, is_passphrase, is_weak_password, looks_generated, looks_like_password};
+use super::looks::{self, looks_generated};
 use super::names::{NameStrength, heads_secrets, holds_a_login, is_name_byte, speaks_of_cryptography, telling};
+use super::passwords::{is_passphrase, is_weak_password, looks_like_password};
 use super::place::{is_in_string, last_name, line_around, line_before, run};
 use super::stand_ins::{is_label, is_placeholder, repeats};
 use super::{TextKind, arguments, blocks, entry, literals};

@@ -76,3 +76,16 @@ pub fn quoted(text: &[u8], from: usize) -> Option<Range<usize>> {
     let inner = run(text, from + 1, |byte| byte != quote && byte >= b' ');
     (text.get(inner.end) == Some(&quote)).then_some(inner)
 }
+
+pub(super) fn replaced(
+    text: &str,
+    places: impl IntoIterator<Item = Range<usize>>,
+    replace: impl Fn(&str) -> String,
+) -> String {
+    let (mut result, mut done) = (String::with_capacity(text.len()), 0);
+    for place in places {
+        result.extend([&text[done..place.start], &replace(&text[place.clone()])]);
+        done = place.end;
+    }
+    result + &text[done..]
+}

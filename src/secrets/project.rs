@@ -11,10 +11,12 @@ use foldhash::HashMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::find::{apart, find, is_distinct, searcher};
-use super::looks::{is_strong_password, looks_generated, looks_like_key, looks_like_password, looks_made_up};
+use super::looks::{looks_generated, looks_like_key, looks_made_up};
+use super::passwords::{is_strong_password, looks_like_password};
+use super::place::replaced;
 use super::search::secret_files;
 use super::stand_ins::is_placeholder;
-use super::{TextKind, key, replaced};
+use super::{TextKind, key};
 use crate::workspace::Workspace;
 
 /// What a URL holds only in escaped form.

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::looks::{is_mixed, looks_generated, looks_like_password, looks_random};
+use super::looks::{is_mixed, looks_generated, looks_random};
 use super::names::is_name_byte;
+use super::passwords::looks_like_password;
 use super::place::{line_around, run};
 use super::stand_ins::is_placeholder;
 

@@ -1,8 +1,9 @@
-//! Comments that the lexer has no rules for: those of templates, and of languages that are not known.
+//! Where comments are: by the lexer, and by rules of thumb for templates and languages that are not known.
 
 use bstr::ByteSlice;
 
 use super::Language;
+use super::lexer::{Lexer, Token};
 use super::words::first_word;
 
 /// A template may have the name of any language.
@@ -28,6 +29,25 @@ pub fn may_be_comment(line: &[u8]) -> bool {
 }
 
 impl Language {
+    /// Whether `text`, the start of a line, ends inside a comment.
+    pub fn ends_in_comment(self, text: &[u8]) -> bool {
+        Lexer::new(self).ends_in_comment(text)
+    }
+
+    /// Whether a trimmed line holds only a comment, or is the starred middle of one.
+    pub fn is_comment(self, line: &[u8]) -> bool {
+        let mut comments = self.rules().spans.iter().take_while(|span| span.is_comment);
+        if matches!(line, [b'*'] | [b'*', b' ' | b'/', ..]) {
+            return comments.any(|span| span.close == b"*/") && !line.ends_with(b"{");
+        }
+        let mut is_whole = false;
+        if comments.any(|span| line.first() == span.open.first()) {
+            Lexer::new(self)
+                .scan(line, |token| is_whole |= matches!(token, Token::Comment(range) if range.len() == line.len()));
+        }
+        is_whole
+    }
+
     /// Whether `text`, the start of a line, ends inside a comment, or in what may be one.
     pub fn may_end_in_comment(self, text: &[u8]) -> bool {
         let is_open = |(open, close): &(&str, &str)| {

@@ -1,5 +1,3 @@
-use super::lexer::{Lexer, Token};
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
     /// Plain text, or a language that is not known.
@@ -140,25 +138,6 @@ impl Language {
     /// Whether a line such as `# Some words` can stand in the language. True where it is unknown.
     pub fn has_hash_lines(self) -> bool {
         self.is_prose() || self == Self::Sql || self.rules().spans.iter().any(|span| span.open == b"#")
-    }
-
-    /// Whether `text`, the start of a line, ends inside a comment.
-    pub fn ends_in_comment(self, text: &[u8]) -> bool {
-        Lexer::new(self).ends_in_comment(text)
-    }
-
-    /// Whether a trimmed line holds only a comment, or is the starred middle of one.
-    pub fn is_comment(self, line: &[u8]) -> bool {
-        let mut comments = self.rules().spans.iter().take_while(|span| span.is_comment);
-        if matches!(line, [b'*'] | [b'*', b' ' | b'/', ..]) {
-            return comments.any(|span| span.close == b"*/") && !line.ends_with(b"{");
-        }
-        let mut is_whole = false;
-        if comments.any(|span| line.first() == span.open.first()) {
-            Lexer::new(self)
-                .scan(line, |token| is_whole |= matches!(token, Token::Comment(range) if range.len() == line.len()));
-        }
-        is_whole
     }
 
     /// Whether it is JavaScript, or one of its typed forms.

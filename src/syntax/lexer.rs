@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Language;
+use super::delimited::Delimited;
 use super::literals::Literal;
-use super::rules::{Delimited, Rules};
+use super::rules::Rules;
 use super::words::first_word;
 use crate::text::{leading_spaces, trim};
 

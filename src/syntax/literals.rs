@@ -1,6 +1,6 @@
 //! Literals whose ends depend on what stands around them.
 
-use super::rules::Delimited;
+use super::delimited::Delimited;
 use super::words::{first_word, is_among, is_word_byte, last_word, run_of};
 use crate::text::trim_end;
 

@@ -8,6 +8,7 @@ mod branches;
 mod code;
 mod comments;
 mod definition;
+mod delimited;
 mod duplicates;
 mod guard;
 mod language;

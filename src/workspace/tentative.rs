@@ -37,15 +37,24 @@ impl Locked<'_> {
     pub fn take_back(&self, tentative: Tentative) -> Result<bool, Error> {
         let latest = History::read(self.workspace)?.latest();
         let apply = latest.range(tentative.after + 1..).map(|(_, turn)| turn).find(|turn| turn.patch != Note::ASIDE);
-        let undone =
-            apply.filter(|turn| turn.kind == TurnKind::Apply).map(|turn| self.undo(Some(turn.number))).transpose();
-        let undone =
-            undone.or_else(|error| if matches!(error, Error::NoEffect { .. }) { Ok(None) } else { Err(error) });
+        let undone = match apply.filter(|turn| turn.kind == TurnKind::Apply) {
+            Some(turn) => self.roll_back_apply(turn.number),
+            None => Ok(false),
+        };
         // Where later edits are in the way, another try would fail as well, and block every command.
         if undone.as_ref().err().is_none_or(Error::is_refusal) {
             self.confirm(tentative)?;
         }
-        Ok(undone?.is_some())
+        undone
+    }
+
+    /// Undoes an apply whose check or git commit has failed. False if there was nothing left to undo.
+    pub fn roll_back_apply(&self, number: u64) -> Result<bool, Error> {
+        match self.undo(Some(number)) {
+            Ok(_) => Ok(true),
+            Err(Error::UndoneAlready(_) | Error::NoEffect { .. }) => Ok(false),
+            Err(error) => Err(error),
+        }
     }
 
     /// Takes back the tentative apply of a run that has died.

@@ -2,20 +2,21 @@
 
 mod keyboard;
 mod review;
+mod session;
 mod transport;
 
 use review::{AnswerReview, NextStep};
+use session::{ChatSession, ask_for_words};
 use transport::{Transport, UserEvent};
 
 use super::context::ContextArgs;
-use super::guards::{GuardArgs, GuardSettings};
+use super::guards::GuardArgs;
 use super::question::Keyboard;
 use super::review::AnswerEditor;
 use super::{Failure, Status, amend, place, question, undo};
 use crate::chat::PendingFollowup;
 use crate::ops::{Input, ReadOptions, Relation, Submission};
 use crate::plan::Options;
-use crate::workspace::Workspace;
 
 /// Copy the prompt, watch the clipboard for answers, and apply each on one key
 #[derive(clap::Args)]
@@ -43,13 +44,10 @@ fn hide_other_outputs(argument: clap::Arg) -> clap::Arg {
     argument.hide(is_other_output)
 }
 
-struct ChatSession {
-    workspace: Workspace,
+/// Sends prompts, and waits for answers and keys.
+struct ChatLoop {
+    session: ChatSession,
     context: ContextArgs,
-    options: Options,
-    guarding: GuardSettings,
-    transport: Transport,
-    yes: bool,
     /// The last answer, if it may or may not amend the kept patch.
     unclear: Option<Input>,
 }
@@ -67,21 +65,22 @@ impl ChatArgs {
         let guarding = guards.with_settings(workspace.root(), false)?;
         let options = Options { encoding: context.encoding, ..Options::default() };
         let transport = Transport::new();
-        let mut session = ChatSession { workspace, context, options, guarding, transport, yes, unclear: None };
-        let status = session.send_pack()?;
+        let session = ChatSession { workspace, options, guarding, transport, yes };
+        let mut chat = ChatLoop { session, context, unclear: None };
+        let status = chat.send_pack()?;
         if status != Status::Done {
             return Ok(status);
-        } else if !session.context.since_last {
+        } else if !chat.context.since_last {
             // It was meant for another chat.
-            PendingFollowup::clear(session.workspace.state())?;
-        } else if !session.transport.has_sent() {
-            session.send_followup("")?;
+            PendingFollowup::clear(chat.session.workspace.state())?;
+        } else if !chat.session.transport.has_sent() {
+            chat.send_followup("")?;
         }
-        session.run()
+        chat.run()
     }
 }
 
-impl ChatSession {
+impl ChatLoop {
     fn run(&mut self) -> Result<Status, Failure> {
         let mut next = NextStep::Wait;
         loop {
@@ -90,7 +89,11 @@ impl ChatSession {
                 NextStep::Take(answer) => self.take(answer, None),
                 NextStep::Wait => {
                     let keys = self.keys();
-                    let event = self.transport.wait(&self.workspace, self.transport.waiting_line(), keys)?;
+                    let event = self.session.transport.wait(
+                        &self.session.workspace,
+                        self.session.transport.waiting_line(),
+                        keys,
+                    )?;
                     self.act_on(event)
                 }
             };
@@ -117,13 +120,13 @@ impl ChatSession {
                 let answer = self.unclear.take().expect("these keys are offered for it");
                 return self.take(answer, Some(key == 'a'));
             }
-            UserEvent::Key('l') => return self.round(&amend::last(&self.workspace)?),
+            UserEvent::Key('l') => return self.review(&amend::last(&self.session.workspace)?),
             UserEvent::Key('e') => self.edit_kept()?,
             UserEvent::Key('m') => self.say_more()?,
-            UserEvent::Key('r') => self.transport.send_again(&self.workspace)?,
+            UserEvent::Key('r') => self.session.transport.send_again(&self.session.workspace)?,
             UserEvent::Key('u') => {
-                let reverted = place::lock(&self.workspace)?.undo(None)?;
-                undo::RevertArgs::default().tell(&self.workspace, reverted, true)?;
+                let reverted = place::lock(&self.session.workspace)?.undo(None)?;
+                undo::RevertArgs::default().tell(&self.session.workspace, reverted, true)?;
                 self.send_followup("")?;
             }
             UserEvent::Key(_) => return Ok(NextStep::Quit),
@@ -133,15 +136,15 @@ impl ChatSession {
 
     fn take(&mut self, answer: Input, amends: Option<bool>) -> Result<NextStep, Failure> {
         let reading = ReadOptions { format: None, needs_end: true, amends };
-        let submission = Submission::new(&self.workspace, answer, reading, &self.options)?;
+        let submission = Submission::new(&self.session.workspace, answer, reading, &self.session.options)?;
         self.unclear = (submission.relation == Relation::Unclear).then(|| submission.input.clone());
-        self.round(&submission)
+        self.review(&submission)
     }
 
-    /// Whatever comes of the round, what the chat has to hear is on the clipboard afterwards.
-    fn round(&mut self, submission: &Submission) -> Result<NextStep, Failure> {
-        PendingFollowup::clear(self.workspace.state())?;
-        let next = AnswerReview::run(self, submission).unwrap_or_else(|failure| {
+    /// However the review ends, the follow-up for the chat is on the clipboard afterwards.
+    fn review(&mut self, submission: &Submission) -> Result<NextStep, Failure> {
+        PendingFollowup::clear(self.session.workspace.state())?;
+        let next = AnswerReview::run(&mut self.session, submission).unwrap_or_else(|failure| {
             failure.print();
             NextStep::Wait
         });
@@ -152,12 +155,17 @@ impl ChatSession {
     }
 
     fn edit_kept(&mut self) -> Result<(), Failure> {
-        let (workspace, submission) = (&self.workspace, &amend::last(&self.workspace)?);
+        let (workspace, submission) = (&self.session.workspace, &amend::last(&self.session.workspace)?);
         if submission.patch().is_cut_off() {
             return Err(Failure::refused("cut-off", "the kept patch was cut off, and the model has to finish it"));
         }
-        let editing =
-            AnswerEditor { workspace, submission, options: &self.options, guarding: &self.guarding, yes: false };
+        let editing = AnswerEditor {
+            workspace,
+            submission,
+            options: &self.session.options,
+            guarding: &self.session.guarding,
+            yes: false,
+        };
         let edited = editing.run(Keyboard::standard());
         self.send_followup("").and(edited.map(drop))
     }
@@ -174,19 +182,13 @@ impl ChatSession {
 
     /// Gives whether there was one.
     fn send_followup(&mut self, more: &str) -> Result<bool, Failure> {
-        let Some(waiting) = PendingFollowup::load(self.workspace.state())? else { return Ok(false) };
-        self.transport.send(&self.workspace, waiting.text() + more)?;
+        let Some(waiting) = PendingFollowup::load(self.session.workspace.state())? else { return Ok(false) };
+        self.session.transport.send(&self.session.workspace, waiting.text() + more)?;
         Ok(true)
     }
 
     fn send_pack(&mut self) -> Result<Status, Failure> {
-        let (transport, workspace) = (&mut self.transport, &self.workspace);
+        let (transport, workspace) = (&mut self.session.transport, &self.session.workspace);
         self.context.pack_for(workspace, &mut |text| transport.put(workspace, text))
     }
-}
-
-/// None if the user thinks better of it.
-fn ask_for_words() -> Option<String> {
-    let words = question::editor().ok()?.readline("Say: ").ok()?;
-    Some(words.trim().to_owned()).filter(|words| !words.is_empty())
 }

@@ -4,8 +4,9 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use crate::cli::Failure;
+use crate::cli::editor::edit;
 use crate::cli::progress::Spinner;
-use crate::cli::{Failure, review};
 use crate::context::CommandOutput;
 use crate::process::{Cancel, End, Shell};
 use crate::secrets::ProjectSecrets;
@@ -100,7 +101,7 @@ fn edited(draft: &str) -> Result<String, Failure> {
     };
     let path =
         create().map_err(|error| Failure::environment("output", format_args!("cannot write a draft: {error}")))?;
-    review::edit(&path)?;
+    edit(&path)?;
     crate::cli::output::note(&format!("the task is saved in {}", path.display()));
     read(&path)
 }

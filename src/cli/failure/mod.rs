@@ -4,7 +4,7 @@ mod mapping;
 
 use std::fmt::Display;
 
-use super::{Status, output};
+use super::{Status, stderr};
 use crate::report::{Paint, visible};
 
 /// An error that ends a command.
@@ -39,7 +39,7 @@ impl Failure {
         if let Some(help) = &self.help {
             text += &format!("{} {}\n", Paint::Note.on("help:"), visible(help));
         }
-        output::remark(&text);
+        stderr::remark(&text);
         self.status
     }
 }

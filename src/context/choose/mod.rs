@@ -1,5 +1,6 @@
 //! From a selection to the paths that it means.
 
+mod chosen;
 mod globs;
 mod ignores;
 mod selection;
@@ -9,38 +10,13 @@ use std::path::Path;
 
 use foldhash::HashSet;
 
+pub use chosen::{Chosen, EntryKind, PassedOver};
 pub use globs::{Globs, escape_glob, matches_word};
 pub use ignores::{ApIgnoreCache, is_apignored};
 pub use selection::{PartOfFile, Selection, glob_from_root};
+pub use walk::walk_selection;
 
-use super::checkout::Checkout;
-use super::{ContextError, Reason};
-
-/// A path that the selection means. Whether it can be shown is decided when it is read.
-#[derive(Debug)]
-pub struct Chosen {
-    pub path: String,
-    pub kind: EntryKind,
-    pub is_named: bool,
-    pub is_rule: bool,
-    /// Not so for rules that only come along.
-    pub is_selected: bool,
-}
-
-#[derive(Debug)]
-pub enum EntryKind {
-    File,
-    Link,
-    Unfit(Reason),
-}
-
-/// What was passed over by a rule. A folder ends in `/` and stands for all in it.
-#[derive(Debug, Default)]
-pub struct PassedOver {
-    pub ignored: Vec<String>,
-    pub apignored: Vec<String>,
-    pub excluded: Vec<String>,
-}
+use super::ContextError;
 
 pub struct Chooser<'a> {
     root: &'a Path,
@@ -85,23 +61,5 @@ impl<'a> Chooser<'a> {
     /// Whether the path is neither excluded nor withheld.
     pub fn admits(&self, path: &str) -> bool {
         !(self.exclude.matches(path) || self.heeds_apignore && is_apignored(self.root, path))
-    }
-
-    /// The paths in no set order, and what was passed over.
-    pub fn choose(&self, checkout: Option<&Checkout>) -> (Vec<Chosen>, PassedOver) {
-        let (mut chosen, mut passed) = walk::walk(self, checkout);
-        let missing =
-            self.named.iter().filter(|path| self.root.join(path).symlink_metadata().is_err() && self.selects(path));
-        chosen.extend(missing.map(|path| Chosen::unfit((*path).into(), Reason::Missing)));
-        for paths in [&mut passed.ignored, &mut passed.apignored, &mut passed.excluded] {
-            paths.sort_unstable();
-        }
-        (chosen, passed)
-    }
-}
-
-impl Chosen {
-    pub fn unfit(path: String, reason: Reason) -> Self {
-        Self { path, kind: EntryKind::Unfit(reason), is_named: false, is_rule: false, is_selected: true }
     }
 }

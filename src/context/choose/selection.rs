@@ -7,7 +7,7 @@ use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::globs::{escape_glob, with_slashes};
-use super::{Chooser, EntryKind};
+use super::{Chooser, EntryKind, walk_selection};
 use crate::context::ContextError;
 use crate::context::checkout::Checkout;
 use crate::plan::{PathError, RelPath};
@@ -100,7 +100,7 @@ impl Selection {
     fn only_namesake(&self, root: &Path, ending: &str) -> Result<String, ContextError> {
         let globs = vec![format!("**/{}", escape_glob(ending))];
         let search = Self { globs, no_apignore: self.no_apignore, ..Self::default() };
-        let (found, _) = Chooser::new(root, &search, false)?.choose(Checkout::open(root)?.as_ref());
+        let (found, _) = walk_selection(&Chooser::new(root, &search, false)?, Checkout::open(root)?.as_ref());
         let files = found.into_iter().filter(|it| !matches!(it.kind, EntryKind::Unfit(_))).map(|it| it.path);
         let mut paths: Vec<String> = files.filter(|path| Path::new(path).ends_with(ending)).collect();
         paths.sort_unstable();

@@ -39,7 +39,7 @@ struct Folder {
     is_ignored: bool,
 }
 
-pub fn walk(chooser: &Chooser, checkout: Option<&Checkout>) -> (Vec<Chosen>, PassedOver) {
+fn walk(chooser: &Chooser, checkout: Option<&Checkout>) -> (Vec<Chosen>, PassedOver) {
     let root = chooser.root;
     let top = checkout.map_or(root, |checkout| checkout.repo.top());
     let mut folder = Folder { is_selected: chooser.named.contains(""), ..Folder::default() };
@@ -163,4 +163,18 @@ fn kind_of(file: FileType) -> EntryKind {
         _ if file.is_symlink() => EntryKind::Link,
         _ => EntryKind::Unfit(Reason::Special),
     }
+}
+
+/// The paths in no set order, and what was passed over.
+pub fn walk_selection(chooser: &Chooser, checkout: Option<&Checkout>) -> (Vec<Chosen>, PassedOver) {
+    let (mut chosen, mut passed) = walk(chooser, checkout);
+    let missing = chooser
+        .named
+        .iter()
+        .filter(|path| chooser.root.join(path).symlink_metadata().is_err() && chooser.selects(path));
+    chosen.extend(missing.map(|path| Chosen::unfit((*path).into(), Reason::Missing)));
+    for paths in [&mut passed.ignored, &mut passed.apignored, &mut passed.excluded] {
+        paths.sort_unstable();
+    }
+    (chosen, passed)
 }

@@ -9,7 +9,7 @@ use super::role::{FileRole, stem, tested_name};
 use super::terms::{Counts, Query, is_name_byte};
 use super::{RankingSignals, weighted};
 use crate::context::File;
-use crate::context::activity::Commit;
+use crate::context::checkout::Commit;
 use crate::syntax::{is_among, last_word};
 
 const DECLARING: &str = "class const def define enum fn fun func function interface struct trait type";

@@ -1,6 +1,7 @@
 //! Which code fence closes a patch.
 
 use super::cursor::InputLine;
+use super::prose::file_names::last_name;
 use crate::patch::Value;
 use crate::text::Fence;
 
@@ -8,7 +9,7 @@ use crate::text::Fence;
 pub fn is_document(path: &str) -> bool {
     const KINDS: [&str; 14] =
         ["md", "markdown", "mdx", "mdc", "qmd", "rmd", "rst", "adoc", "txt", "ap", "prompt", "j2", "jinja", "tmpl"];
-    let name = path.trim_matches(['`', '"', '\'']).rsplit(['/', '\\']).next().unwrap_or(path);
+    let name = last_name(path);
     name.split('.').skip(1).any(|extension| KINDS.iter().any(|kind| extension.eq_ignore_ascii_case(kind)))
         || name.eq_ignore_ascii_case("readme")
 }

@@ -8,23 +8,28 @@ mod diff;
 mod fence;
 mod open_fences;
 mod prose;
+mod recogniser;
 mod search_replace;
+mod termination;
 #[cfg(test)]
 pub(super) mod tests;
 
-use ap::{ApReader, Wrapper, quoted};
+use ap::quoted::QuotedReader;
+use ap::{ApReader, Wrapper};
 pub(super) use ap::{is_taken_for_a_directive, second_edit};
 use blocks::FileBlocks;
 use code_block::Opening;
 use cursor::{Cursor, InputLine, split_margin};
 pub use diff::file_header::unquote;
-use diff::{DiffReader, envelope, file_header};
+use diff::{DiffReader, envelope};
 pub(super) use fence::is_fenced_block;
 use open_fences::OpenFences;
 use prose::competing::Competition;
 pub(super) use prose::file_names::names_a_file;
 use prose::words::{summary_of, without_list_mark};
 use prose::{Prose, caption, file_names, think};
+use recogniser::{Recogniser, Start};
+use termination::Termination;
 
 use super::{Fault, FaultKind, FileBlock, Format, IfMissing, Patch};
 use crate::text::Fence;
@@ -53,58 +58,6 @@ pub(super) fn read_from(text: &str, start: usize, format: Option<Format>) -> Pat
         (*kind, *span) = (FaultKind::CutOff("the patch has no END"), last.clone());
     }
     patch
-}
-
-/// How a piece of a patch came to its end.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Termination {
-    /// With the input, or with nothing to show that it is whole.
-    Open,
-    /// At a fence or at the next patch.
-    Closed,
-    /// With a marker of its own, so that it is whole even if its fence is never closed.
-    Marked,
-}
-
-enum Start<'a> {
-    Ap(&'a str),
-    Quoted,
-    Diff,
-    Hunk,
-    SearchReplace,
-    Envelope,
-}
-
-/// Tells where a patch starts, by what the answer has shown so far.
-#[derive(Clone, Copy)]
-struct Recogniser<'a> {
-    only: Option<Format>,
-    ap_id: &'a str,
-    has_quoted: bool,
-}
-
-impl<'a> Recogniser<'a> {
-    fn start_of(self, text: &'a str, below: &Cursor<'a>) -> Option<(Format, Start<'a>)> {
-        let wanted = |format| self.only.is_none_or(|only| only == format);
-        if wanted(Format::Ap) {
-            if let Some(id) = ap::starts(self.ap_id, text, below) {
-                return Some((Format::Ap, Start::Ap(id)));
-            }
-            if quoted::starts(text, below, self.has_quoted) {
-                return Some((Format::Ap, Start::Quoted));
-            }
-        }
-        let start = match text.as_bytes().first()? {
-            b'*' if envelope::starts(text) => (Format::Envelope, Start::Envelope),
-            _ if search_replace::opens(text).is_some() || search_replace::closes(text) => {
-                (Format::SearchReplace, Start::SearchReplace)
-            }
-            b'@' if diff::starts_hunk(text, below) => (Format::Diff, Start::Hunk),
-            _ if file_header::starts(text, below) => (Format::Diff, Start::Diff),
-            _ => return None,
-        };
-        wanted(start.0).then_some(start)
-    }
 }
 
 struct Reader<'a> {
@@ -215,7 +168,10 @@ impl<'a> Reader<'a> {
         let Self { cursor, patch, fences, prose, ap: state, blocks, miscounts, .. } = self;
         let ending = match start {
             Start::Ap(id) => ApReader { cursor, patch, state, fences, wrapper }.read(id, first),
-            Start::Quoted => ApReader { cursor, patch, state, fences, wrapper }.read_quoted(),
+            Start::Quoted => {
+                let (assembler, has_begun) = (&mut state.assembler, &mut state.has_quoted);
+                QuotedReader { cursor, patch, assembler, has_begun, is_fenced: !fences.is_empty() }.read()
+            }
             Start::Diff => DiffReader { cursor, patch, blocks, fences, recogniser, miscounts }.read(),
             Start::Hunk => {
                 DiffReader { cursor, patch, blocks, fences, recogniser, miscounts }.read_bare_hunks(first, prose)

@@ -6,8 +6,7 @@ use foldhash::HashMap;
 use similar::{Algorithm, DiffTag};
 
 use super::draft::Splice;
-use super::edit::TextEdit;
-use super::fit::Fitted;
+use super::edit::{Fitted, TextEdit};
 use crate::locate::RowRange;
 use crate::text::{Lines, Rows, is_blank, trim_end};
 

@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::view::{DraftView, Spot};
 use crate::locate::RowRange;
 use crate::text::{Lines, Rows, is_blank, trim};
 
@@ -153,9 +152,9 @@ impl<'t> Draft<'t> {
         }));
     }
 
-    /// Applies splices that are in order, whose rows are the base's or else the view's.
-    pub fn apply(&mut self, edit: usize, splices: Vec<Splice<'t>>, view: Option<&DraftView>) {
-        let spot = |row: usize| view.map_or(Spot { row, index: None }, |view| view.spots[row]);
+    /// Applies splices that are in order, whose rows count lines of the base or, if it is given, of `view`.
+    pub fn apply(&mut self, edit: usize, splices: Vec<Splice<'t>>, view: Option<&[Spot]>) {
+        let spot = |row: usize| view.map_or(Spot { row, index: None }, |view| view[row]);
         // From the bottom up, so that a view's indices hold.
         for splice in splices.into_iter().rev() {
             let above = splice.rows.start.checked_sub(1).filter(|_| splice.clings_above).map(spot);
@@ -206,4 +205,11 @@ impl<'t> Draft<'t> {
         }
         changes
     }
+}
+
+/// A line of the draft: a row of the base, or the written line with that index above the row.
+#[derive(Debug, Clone, Copy)]
+pub struct Spot {
+    pub row: usize,
+    pub index: Option<usize>,
 }

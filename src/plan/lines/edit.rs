@@ -1,5 +1,7 @@
 //! A line edit with the patch's layout taken off, ready to be placed.
 
+use std::borrow::Cow;
+
 use super::moving::Arrival;
 use crate::locate::{Line, Pattern, RowRange, closing_remark};
 use crate::patch::{Format, LineEdit, Locator, Patch, Position, Span, Value, Verb};
@@ -218,3 +220,6 @@ fn remark_in(lines: &[Line<'_>], language: Language) -> Option<usize> {
     let start = syntax::line_starts(language, lines.iter().map(|line| line.as_bytes())).nth(remark);
     (start == Some(LineStart::Code)).then_some(remark)
 }
+
+/// Content as it is to stand, still with its trailing blanks.
+pub type Fitted<'a> = Vec<Cow<'a, [u8]>>;

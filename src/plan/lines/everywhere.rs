@@ -9,7 +9,7 @@ use super::choice::Choice;
 use super::draft::Draft;
 use super::edit::TextEdit;
 use super::haystack::Haystack;
-use super::place::at_choice;
+use super::stages::at_choice;
 use super::substitution::{Substituted, Substitution, substitute, substitute_at};
 use super::verdict::{EditVerdict, Placement, Remains};
 use crate::locate::{Pattern, RowRange, Tolerance, whole_words};
@@ -209,7 +209,7 @@ impl<'t> Pass<'_, 't> {
                 Some(moved) => {
                     let reaches = |it: &&Substitution<'_>| {
                         let is_inside = it.rows.contains(&row) || it.rows.len() == self.file.text.count();
-                        is_inside && it.number > number && !moved.has_been_through(it)
+                        is_inside && it.number > number && !moved.has_been_through(it.old)
                     };
                     substitute(self.substitutions.iter().filter(reaches), line, 0..0)
                 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use super::depth::{Depth, Pair, step_at};
-use super::edit::TextEdit;
+use super::edit::{Fitted, TextEdit};
 use super::haystack::Haystack;
 use super::strings;
 use crate::locate::{Pattern, RowRange, blanks_below, likeness};
@@ -13,9 +13,6 @@ use crate::patch::Verb;
 use crate::plan::Cause;
 use crate::syntax;
 use crate::text::{Rows, indent, is_blank, non_blank_range, trim, trim_end};
-
-/// Content as it is to stand, still with its trailing blanks.
-pub type Fitted<'a> = Vec<Cow<'a, [u8]>>;
 
 /// A line of the snippet, and the file's indentation of it.
 type Quote<'a> = (&'a [u8], &'a [u8]);

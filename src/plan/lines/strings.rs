@@ -2,8 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::edit::TextEdit;
-use super::fit::Fitted;
+use super::edit::{Fitted, TextEdit};
 use super::haystack::Haystack;
 use crate::locate::RowRange;
 use crate::patch::Verb;

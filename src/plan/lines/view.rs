@@ -2,16 +2,9 @@
 
 use bstr::ByteSlice;
 
-use super::draft::Draft;
+use super::draft::{Draft, Spot};
 use crate::locate::RowRange;
 use crate::text::{Lines, Rows};
-
-/// A line of the draft: a row of the base, or the written line with that index above the row.
-#[derive(Debug, Clone, Copy)]
-pub struct Spot {
-    pub row: usize,
-    pub index: Option<usize>,
-}
 
 pub struct DraftView {
     pub text: Lines,

@@ -3,13 +3,12 @@
 use bstr::ByteSlice;
 
 use super::sections::{LOOK_BACK, fence};
-use super::{BlockKind, RowStatement};
 use crate::syntax::Language;
 use crate::syntax::code::depth;
 use crate::text::{Rows, is_blank, trim};
 
 /// The rows of a document down to the end of a sample.
-struct Sample<'a> {
+pub struct Sample<'a> {
     rows: &'a dyn Rows,
     end: usize,
     /// What the fence or the directive calls its language.
@@ -26,20 +25,17 @@ impl Rows for Sample<'_> {
     }
 }
 
-pub fn statement(document: Language, rows: &dyn Rows, row: usize) -> Option<RowStatement> {
-    let in_fence = (document == Language::Markdown).then(|| fenced(rows, row)).flatten();
-    let sample = in_fence.or_else(|| indented(rows, row))?;
-    if let Some(language) = Language::of_label(&sample.label.to_str_lossy()).filter(|it| !it.is_prose()) {
-        return super::statement_at(language, &sample, row);
+impl<'a> Sample<'a> {
+    /// The sample that holds the row.
+    pub fn around(document: Language, rows: &'a dyn Rows, row: usize) -> Option<Self> {
+        let in_fence = (document == Language::Markdown).then(|| fenced(rows, row)).flatten();
+        in_fence.or_else(|| indented(rows, row))
     }
-    // Without a label the text may be prose, so only a declaration counts.
-    [Language::Python, Language::CLike, Language::Plain].into_iter().find_map(|language| {
-        let statement = super::statement_at(language, &sample, row)?;
-        let header = trim(rows.line(statement.block.body - 1));
-        let is_declaration = matches!(statement.block.kind, BlockKind::Function | BlockKind::Type);
-        let fits = language == Language::Plain || header.ends_with(b":") == (language == Language::Python);
-        (is_declaration && statement.has_body && fits).then_some(statement)
-    })
+
+    /// The programming language that its label names.
+    pub fn language(&self) -> Option<Language> {
+        Language::of_label(&self.label.to_str_lossy()).filter(|it| !it.is_prose())
+    }
 }
 
 fn fenced(rows: &dyn Rows, row: usize) -> Option<Sample<'_>> {

@@ -5,6 +5,7 @@
 
 pub(super) mod abridge;
 mod data;
+mod error;
 mod gaps;
 #[cfg(feature = "parsers")]
 mod grammar;
@@ -12,9 +13,10 @@ mod make;
 mod pairs;
 mod python;
 
-use std::ops::Range;
-
+use error::ParseFault;
 use foldhash::HashSet;
+
+pub use error::SyntaxError;
 
 use super::Language;
 use super::lexer::lines;
@@ -26,33 +28,6 @@ mod grammar {
     pub fn faults(_: super::Language, _: &[u8]) -> Option<Vec<super::ParseFault>> {
         None
     }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct SyntaxError {
-    /// Where in the new text, from 0.
-    pub row: usize,
-    /// Such as "a `}` is missing".
-    pub problem: String,
-}
-
-impl SyntaxError {
-    fn new(row: usize, problem: impl Into<String>) -> Self {
-        Self { row, problem: problem.into() }
-    }
-}
-
-/// An error that a grammar finds.
-struct ParseFault {
-    row: usize,
-    /// All that the parser could not place.
-    rows: Range<usize>,
-    /// The kinds of the token at fault and of the node around it, which the same slip has anywhere.
-    shape: (u16, u16),
-    /// Whether the grammar is a fair judge there: not in a Rust macro, nor outside a C function, where
-    /// any word may be a macro.
-    is_judged: bool,
-    problem: String,
 }
 
 /// Whether the feature `parsers` brings a grammar for it.

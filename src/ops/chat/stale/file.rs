@@ -6,7 +6,7 @@ use super::ProjectFiles;
 use crate::chat::KnownFile;
 use crate::merge::merge;
 use crate::patch::Action;
-use crate::plan::{Excerpt, Plan, RelPath, Repair, Rewrite, Step, Veto};
+use crate::plan::{Excerpt, FileChange, Plan, RelPath, Repair, Rewrite, Step, Veto};
 use crate::secrets::Secrets;
 use crate::text::{Content, Difference, Form, Lines, Rows, differences, is_blank, overlap};
 
@@ -143,4 +143,9 @@ impl Stale {
     pub fn excerpts(&self) -> Vec<Excerpt> {
         self.changes.iter().take(PLACES_SHOWN).map(|change| Excerpt::new(&self.now, change.new.clone(), 2)).collect()
     }
+}
+
+/// The file's text as the plan leaves it.
+pub(super) fn result(files: ProjectFiles, file: &FileChange) -> Option<Bytes> {
+    Some(files.decode(file.from.as_ref().or(file.to.as_ref())?, file.bytes.as_ref()?.new.to_bytes())?.0)
 }

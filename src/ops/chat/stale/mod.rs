@@ -5,14 +5,13 @@ mod file;
 mod folder;
 mod gaps;
 
-use bytes::Bytes;
+use file::{Stale, result};
 
 use super::{MemoryUpdate, ProjectFiles, veto};
 use crate::chat::ChatMemory;
 use crate::patch::{Action, Patch};
-use crate::plan::{FileChange, Plan};
+use crate::plan::Plan;
 use crate::workspace::Error;
-use file::Stale;
 pub use gaps::PartialFiles;
 
 /// Merges or refuses the edits that would wipe out unseen lines.
@@ -71,9 +70,4 @@ fn compare(
         stale.extend(found);
     }
     (lessons, stale)
-}
-
-/// The file's text as the plan leaves it.
-fn result(files: ProjectFiles, file: &FileChange) -> Option<Bytes> {
-    Some(files.decode(file.from.as_ref().or(file.to.as_ref())?, file.bytes.as_ref()?.new.to_bytes())?.0)
 }

@@ -4,6 +4,7 @@ use super::directive::{ChatDirective, Field, FileOperation, Keyword};
 use super::edit_builder::EditBuilder;
 use super::entry::{DirectiveEntry, expect_only_comments};
 use super::second_edit;
+use crate::patch::read::Termination;
 use crate::patch::read::cursor::InputLine;
 use crate::patch::{Action, Ask, FaultKind, FileBlock, Patch, SlipKind, Span, Verb};
 use crate::text::LineEnding;
@@ -198,7 +199,16 @@ impl<'a> Assembler<'a> {
     }
 
     /// Refuses a last edit that nothing shows to be whole, if it lacks a value.
-    pub fn finish_unclosed(&mut self, patch: &mut Patch<'a>) {
+    /// Ends the edit under way, where prose or the end of the input interrupts the patch.
+    pub fn finish_piece(&mut self, patch: &mut Patch<'a>, ending: Termination) -> Termination {
+        match ending {
+            Termination::Open => self.finish_unclosed(patch),
+            _ => self.finish_edit(patch),
+        }
+        ending
+    }
+
+    fn finish_unclosed(&mut self, patch: &mut Patch<'a>) {
         if let Some(edit) = self.edit.take_if(|edit| edit.looks_cut_off(self.block.as_ref())) {
             patch.fault(FaultKind::CutOff("its last value is missing"), edit.span);
             self.may_be_empty = true;

@@ -1,7 +1,7 @@
 //! The directives of a MOVE that say where its lines go, while they come in.
 
 use super::directive::Field;
-use super::edit_builder::locator;
+
 use crate::patch::{Destination, FaultKind, LineEdit, Locator, Value, Verb};
 
 #[derive(Default)]
@@ -71,5 +71,14 @@ impl<'a> DestinationBuilder<'a> {
             ..LineEdit::default()
         };
         Ok(Destination { path: path.map(Into::into), insert, is_located })
+    }
+}
+
+pub fn locator(value: Value<'_>) -> Locator<'_> {
+    let [line] = value.trimmed_lines() else { return Locator::Text(value) };
+    match line.trim() {
+        "^" => Locator::Start,
+        "$" => Locator::End,
+        _ => Locator::Text(value),
     }
 }

@@ -1,6 +1,6 @@
 //! One edit of an AP patch, while its directives come in.
 
-use super::destination::DestinationBuilder;
+use super::destination::{DestinationBuilder, locator};
 use super::directive::{Directive, Field, FileOperation, Keyword};
 use crate::patch::read::prose::file_names::names_a_file;
 use crate::patch::{Action, Edit, FaultKind, FileBlock, LineEdit, Locator, Patch, SlipKind, Span, Value, Verb};
@@ -274,14 +274,5 @@ impl<'a> EditBuilder<'a> {
         };
         patch.slip(slip, value.span.clone());
         Ok(value)
-    }
-}
-
-pub fn locator(value: Value<'_>) -> Locator<'_> {
-    let [line] = value.trimmed_lines() else { return Locator::Text(value) };
-    match line.trim() {
-        "^" => Locator::Start,
-        "$" => Locator::End,
-        _ => Locator::Text(value),
     }
 }

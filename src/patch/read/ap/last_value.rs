@@ -1,9 +1,9 @@
 //! Where a value of plain AP ends when no directive of its own patch follows it.
 
 use super::directive::{Directive, Keyword, with_any_id, with_coined_id};
-use super::{ApReader, starts};
+use super::wrapper::Wrapper;
 use crate::patch::read::Termination;
-use crate::patch::read::cursor::{InputLine, split_margin};
+use crate::patch::read::cursor::{Cursor, InputLine};
 use crate::patch::read::fence::{self, AfterValue, ClosingFence};
 use crate::patch::read::prose::think;
 use crate::patch::read::prose::words::summary_of;
@@ -35,45 +35,34 @@ pub fn take_stray_end<'a>(
     None
 }
 
-impl<'a> ApReader<'_, 'a> {
-    /// A header, a file or an action under another ID is text as long as this patch's ID comes again.
-    #[inline]
-    pub(super) fn may_start_another_patch(&mut self, line: InputLine<'a>) -> bool {
-        // Nearly all lines have neither the blank after a standard ID nor the last digit of a version.
-        let bytes = line.text.as_bytes();
-        let is_start = (bytes.get(8) == Some(&b' ') || bytes.last().is_some_and(u8::is_ascii_digit))
-            && with_any_id(line.text).is_some_and(|(id, directive)| {
-                matches!(directive.keyword, Keyword::Header | Keyword::File | Keyword::Action(_))
-                    && starts(self.state.id, line.text, self.cursor) == Some(id)
-            });
-        is_start && {
-            let uses =
-                || self.cursor.clone().filter_map(|line| Some((with_any_id(split_margin(line.text).1)?.0, line.start)));
-            let last_uses = self.state.last_uses.get_or_insert_with(|| uses().collect());
-            last_uses.get(self.state.id).is_none_or(|&last| last < line.start)
-        }
-    }
+/// Cuts a value's lines off where its patch ends, and moves the cursor back to there.
+pub struct ValueEnd<'r, 'a> {
+    pub cursor: &'r mut Cursor<'a>,
+    pub patch: &'r mut Patch<'a>,
+    pub wrapper: &'r mut Option<Wrapper<'a>>,
+    /// The innermost code fence around the patch.
+    pub fence: Option<Fence<'a>>,
+    pub id: &'a str,
+    /// Of the file that the value is for.
+    pub path: &'r str,
+}
 
+impl<'a> ValueEnd<'_, 'a> {
     /// Ends the value at the fence that closes the patch, or at the end of a reasoning block.
-    pub(super) fn cut(&mut self, lines: &mut Vec<InputLine<'a>>, next: AfterValue) -> Option<Termination> {
+    pub fn cut(&mut self, lines: &mut Vec<InputLine<'a>>, next: AfterValue) -> Option<Termination> {
         let is_last = matches!(next, AfterValue::Header | AfterValue::Nothing);
         if let Some(at) = self.wrapper.filter(|_| is_last).and_then(|wrapper| wrapper.end(lines)) {
             // A fence inside the wrapper closes first.
             self.cursor.back_up(lines[at], self.patch);
             lines.truncate(at);
-            self.wrapper = None;
-            return Some(
-                self.fences
-                    .innermost()
-                    .and_then(|_| self.cut(lines, AfterValue::Nothing))
-                    .unwrap_or(Termination::Closed),
-            );
+            *self.wrapper = None;
+            return Some(self.fence.and_then(|_| self.cut(lines, AfterValue::Nothing)).unwrap_or(Termination::Closed));
         }
         if let Some(ending) = self.cut_at_glued_closer(lines, next) {
             return Some(ending);
         }
-        let closer = match self.fences.innermost() {
-            Some(outer) => fence::find_closer(lines, outer, next, self.state.assembler.path()),
+        let closer = match self.fence {
+            Some(outer) => fence::find_closer(lines, outer, next, self.path),
             None if is_last => self.unfenced_end(lines, next),
             None => ClosingFence::None,
         };
@@ -83,7 +72,7 @@ impl<'a> ApReader<'_, 'a> {
     }
 
     fn cut_at_glued_closer(&mut self, lines: &mut Vec<InputLine<'a>>, next: AfterValue) -> Option<Termination> {
-        let closer = fence::find_glued_closer(lines, self.fences.innermost()?, next, self.state.assembler.path());
+        let closer = fence::find_glued_closer(lines, self.fence?, next, self.path);
         let at = self.accept_end(closer, lines)?;
         self.patch.slip(SlipKind::FenceOnLastLine, lines[at].span());
         lines.truncate(at + 1);
@@ -108,10 +97,10 @@ impl<'a> ApReader<'_, 'a> {
             return ClosingFence::At(at);
         }
         let unpaired = next == AfterValue::Nothing && fence::rivals(lines, Fence::PLAIN).len() % 2 == 1;
-        if !unpaired || fence::is_document(self.state.assembler.path()) {
+        if !unpaired || fence::is_document(self.path) {
             return ClosingFence::None;
         }
-        let closer = fence::find_closer(lines, Fence::PLAIN, next, self.state.assembler.path());
+        let closer = fence::find_closer(lines, Fence::PLAIN, next, self.path);
         if let ClosingFence::At(at) = closer {
             self.patch.slip(SlipKind::UnopenedFence, lines[at].span());
         }
@@ -119,19 +108,19 @@ impl<'a> ApReader<'_, 'a> {
     }
 
     /// Patches that were simply joined, the first without END.
-    pub(super) fn cut_at_foreign_header(
+    pub fn cut_at_foreign_header(
         &mut self,
         lines: &mut Vec<InputLine<'a>>,
         header: InputLine<'a>,
     ) -> Option<Termination> {
         let in_a_block = lines.iter().filter_map(InputLine::fence).count() % 2 == 1;
-        if in_a_block || !lines.iter().any(InputLine::is_significant) || self.state.assembler.path().ends_with(".ap") {
+        if in_a_block || !lines.iter().any(InputLine::is_significant) || self.path.ends_with(".ap") {
             return None;
         }
         let opens_a_string =
             |line: &InputLine<'_>| ["\"\"\"", "'''", "`", "<<", "#\""].iter().any(|quote| line.text.contains(quote));
         let is_header = with_any_id(header.text).is_some_and(|(_, directive)| directive.keyword == Keyword::Header);
-        if !is_header || fence::is_document(self.state.assembler.path()) || lines.iter().any(opens_a_string) {
+        if !is_header || fence::is_document(self.path) || lines.iter().any(opens_a_string) {
             self.patch.fault(FaultKind::UnclearEnd, header.span());
         }
         self.cut_above_header(lines, header);
@@ -139,7 +128,7 @@ impl<'a> ApReader<'_, 'a> {
     }
 
     /// Leaves the next patch its summary and plan, and the fence that it opens.
-    pub(super) fn cut_above_header(&mut self, lines: &mut Vec<InputLine<'a>>, header: InputLine<'a>) {
+    pub fn cut_above_header(&mut self, lines: &mut Vec<InputLine<'a>>, header: InputLine<'a>) {
         let mut last = lines.iter().rposition(InputLine::is_significant).map_or(0, |at| at + 1);
         let is_opened =
             last > 0 && lines[last - 1].fence().is_some() && lines.iter().filter_map(InputLine::fence).count() % 2 == 1;
@@ -156,25 +145,25 @@ impl<'a> ApReader<'_, 'a> {
     }
 
     /// An END that lost its ID, unless the language has that word.
-    pub(super) fn refuse_bare_end(&mut self, lines: &[InputLine<'a>]) {
+    pub fn refuse_bare_end(&mut self, lines: &[InputLine<'a>]) {
         const WITH_END: [&str; 9] = ["sql", "f", "for", "f90", "bas", "asm", "cob", "pas", "mod"];
         let Some(last) = lines.iter().rposition(|line| !line.is_blank()) else { return };
         let has_end = |extension: &str| WITH_END.iter().any(|known| extension.eq_ignore_ascii_case(known));
         let closes_a_string = || lines.iter().any(|line| line.text.contains("<<"));
         if lines[last].text.trim_end() == "END"
-            && !self.state.assembler.path().rsplit('.').next().is_some_and(has_end)
+            && !self.path.rsplit('.').next().is_some_and(has_end)
             && !closes_a_string()
         {
             self.patch.fault(FaultKind::UnclearEnd, lines[last].span());
         }
     }
 
-    pub(super) fn cut_at_half_an_id(&mut self, lines: &mut Vec<InputLine<'a>>) -> Termination {
+    pub fn cut_at_half_an_id(&mut self, lines: &mut Vec<InputLine<'a>>) -> Termination {
         if let [.., above, last] = lines[..] {
             let stub = last.text.trim_end();
             let stops_mid_line = last.end() == self.cursor.input_length();
             let is_telling = stub.len() >= 4 || (!stub.is_empty() && stops_mid_line && above.is_blank());
-            if is_telling && self.state.id.starts_with(stub) {
+            if is_telling && self.id.starts_with(stub) {
                 self.patch.fault(FaultKind::CutOff("it stops within a directive"), last.span());
                 lines.pop();
             }

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod compact;
+mod delimiter;
 mod destination;
 mod directive;
 mod edit_builder;
@@ -12,6 +13,8 @@ mod second_edit;
 mod wrapper;
 
 pub use compact::is_compact;
+use delimiter::{COMMENT_MARKS, Delimiter, is_talk, mark};
+pub use delimiter::{is_in_bold, is_taken_for_a_directive, starts};
 use foldhash::HashMap;
 pub use second_edit::second_edit;
 pub use wrapper::Wrapper;
@@ -22,11 +25,9 @@ use super::fence::{self, AfterValue};
 use super::open_fences::OpenFences;
 use crate::patch::{Comment, FaultKind, Patch, SlipKind, Span};
 use assemble::Assembler;
-use directive::{
-    Directive, Field, FileOperation, Keyword, has_drifted, is_guide_id, is_standard_id, split_id, with_any_id,
-    with_coined_id,
-};
+use directive::{Directive, Field, FileOperation, Keyword, is_guide_id, is_standard_id, with_any_id, with_coined_id};
 use entry::DirectiveEntry;
+use last_value::ValueEnd;
 
 /// What is remembered from one piece of a patch to the next, across prose.
 #[derive(Default)]
@@ -44,10 +45,10 @@ pub struct ApState<'a> {
     last_uses: Option<HashMap<&'a str, usize>>,
     /// A patch in the quoted dialect has begun.
     pub has_quoted: bool,
-    assembler: Assembler<'a>,
+    pub assembler: Assembler<'a>,
 }
 
-/// Reads one piece of a patch, in either dialect.
+/// Reads one piece of a patch in plain AP.
 pub struct ApReader<'r, 'a> {
     pub cursor: &'r mut Cursor<'a>,
     pub patch: &'r mut Patch<'a>,
@@ -76,93 +77,6 @@ impl<'a> ApState<'a> {
     }
 }
 
-/// A line that ends a value.
-#[derive(Clone, Copy)]
-enum Delimiter<'a> {
-    Live { directive: Directive<'a>, drifted: bool },
-    Commented(Option<Keyword>),
-    Unknown,
-}
-
-fn is_talk(mark: Delimiter<'_>) -> bool {
-    matches!(mark, Delimiter::Live { directive: Directive { keyword: Keyword::Talk(_), .. }, .. })
-}
-
-const COMMENT_MARKS: [char; 5] = ['#', '/', '*', ' ', '\t'];
-
-#[inline]
-fn mark<'a>(id: &str, text: &'a str) -> Option<Delimiter<'a>> {
-    match text.strip_prefix(id).and_then(|rest| Directive::bare(rest.strip_prefix(' ')?)) {
-        Some(directive) if !id.is_empty() => Some(Delimiter::Live { directive, drifted: false }),
-        _ if text.is_empty() => None,
-        _ => unusual_mark(id, text),
-    }
-}
-
-fn unusual_mark<'a>(id: &str, text: &'a str) -> Option<Delimiter<'a>> {
-    if text.starts_with(['#', '/']) {
-        let rest = text.trim_start_matches(['#', '/']);
-        return match mark(id, rest.trim_start_matches(COMMENT_MARKS))? {
-            Delimiter::Live { directive, .. } => Some(Delimiter::Commented(Some(directive.keyword))),
-            _ => rest.starts_with(id).then_some(Delimiter::Commented(None)),
-        };
-    }
-    // Behind any other mark it may be meant to be live or not, but hardly to be text.
-    let unmarked = ["--", ";", "<!--", "**"].into_iter().find_map(|opener| text.strip_prefix(opener));
-    if let Some(rest) = unmarked.filter(|_| is_standard_id(id)).and_then(|it| it.trim_start().strip_prefix(id)) {
-        return Directive::parse(rest.trim_matches([' ', '*'])).map(|_| Delimiter::Unknown);
-    }
-    if let Some(directive) = text.strip_prefix(id).filter(|_| is_standard_id(id)).and_then(Directive::parse) {
-        return Some(Delimiter::Live { directive: Directive { well_spelled: false, ..directive }, drifted: false });
-    }
-    let Some((word, rest)) = split_id(text) else {
-        return (is_standard_id(id) && text.trim_end() == id).then_some(Delimiter::Unknown);
-    };
-    if word == id {
-        return Some(
-            Directive::parse(rest)
-                .map_or(Delimiter::Unknown, |directive| Delimiter::Live { directive, drifted: false }),
-        );
-    }
-    let directive = Directive::parse(rest).filter(|_| has_drifted(id, word))?;
-    Some(Delimiter::Live { directive, drifted: true })
-}
-
-pub fn is_taken_for_a_directive(id: &str, line: &str) -> bool {
-    mark(id, line.trim_ascii_start()).is_some()
-}
-
-/// Whether a line of prose is a directive of the patch above, set in bold.
-pub fn is_in_bold(id: &str, text: &str) -> bool {
-    let inner = text.strip_prefix("**").and_then(|text| text.trim_end().strip_suffix("**"));
-    inner.and_then(with_any_id).is_some_and(|(own, directive)| own == id && directive.keyword != Keyword::End)
-}
-
-/// The ID of the patch that starts or goes on at `text`, a line of prose with `below` after it.
-/// `known` is the ID of the patch above.
-pub fn starts<'a>(known: &'a str, text: &'a str, below: &Cursor<'a>) -> Option<&'a str> {
-    let Some((id, directive)) = with_any_id(text) else {
-        let is_shouted = |rest: &str| rest.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
-        return split_id(text).filter(|(id, rest)| *id == known && is_shouted(rest.trim_end())).map(|_| known);
-    };
-    let ahead = || below.significant().take(3).map(|line| with_any_id(split_margin(line.text).1));
-    let is_own = |(other, _): (&str, _)| other == id || has_drifted(id, other);
-    let plain = directive.argument.is_empty()
-        || directive.keyword == Keyword::File
-        || (matches!(directive.keyword, Keyword::Talk(_)) && directive.well_spelled);
-    match directive.keyword {
-        Keyword::Header => match ahead().next().flatten() {
-            Some(next) => is_own(next).then_some(id),
-            None => (is_standard_id(id) || ahead().flatten().any(is_own)).then_some(id),
-        },
-        Keyword::End => None,
-        _ if plain && (id == known || has_drifted(known, id)) => Some(known),
-        _ if plain && is_standard_id(id) => Some(id),
-        Keyword::File if ahead().flatten().any(|next| is_own(next) && next.1.well_spelled) => Some(id),
-        _ => None,
-    }
-}
-
 impl<'a> ApReader<'_, 'a> {
     /// Reads from a directive to the end of its patch, or of its fence.
     pub fn read(&mut self, id: &'a str, first: InputLine<'a>) -> Termination {
@@ -186,22 +100,14 @@ impl<'a> ApReader<'_, 'a> {
             match next {
                 Ok(next) => current = next,
                 Err(ending) => {
-                    self.refuse_bare_end(&lines);
+                    self.value_end().refuse_bare_end(&lines);
                     // A request alone has nothing to lose, and an AMEND above the header begins no patch.
                     let only_talks = is_talk(mark) && !self.state.assembler.has_edits(self.patch);
                     self.state.awaits_end = (is_guide_id(id) && !only_talks).then(|| line.span());
-                    return self.leave(ending);
+                    return self.state.assembler.finish_piece(self.patch, ending);
                 }
             }
         }
-    }
-
-    fn leave(&mut self, ending: Termination) -> Termination {
-        match ending {
-            Termination::Open => self.state.assembler.finish_unclosed(self.patch),
-            _ => self.state.assembler.finish_edit(self.patch),
-        }
-        ending
     }
 
     fn enter(&mut self, id: &'a str, line: InputLine<'a>, mark: Delimiter<'a>) {
@@ -271,11 +177,11 @@ impl<'a> ApReader<'_, 'a> {
                     },
                     _ => AfterValue::Edit,
                 };
-                if let Some(ending) = self.cut(lines, next) {
+                if let Some(ending) = self.value_end().cut(lines, next) {
                     return Err(ending);
                 }
                 if next == AfterValue::Header {
-                    self.cut_above_header(lines, line);
+                    self.value_end().cut_above_header(lines, line);
                     return Err(Termination::Closed);
                 }
                 *kept_a_fence |=
@@ -283,8 +189,10 @@ impl<'a> ApReader<'_, 'a> {
                 return Ok((line, mark));
             }
             if !holds_a_patch && self.may_start_another_patch(line) {
-                if let Some(ending) =
-                    self.cut(lines, AfterValue::Header).or_else(|| self.cut_at_foreign_header(lines, line))
+                if let Some(ending) = self
+                    .value_end()
+                    .cut(lines, AfterValue::Header)
+                    .or_else(|| self.value_end().cut_at_foreign_header(lines, line))
                 {
                     return Err(ending);
                 }
@@ -292,7 +200,33 @@ impl<'a> ApReader<'_, 'a> {
             }
             lines.push(line);
         }
-        Err(self.cut(lines, AfterValue::Nothing).unwrap_or_else(|| self.cut_at_half_an_id(lines)))
+        Err(self
+            .value_end()
+            .cut(lines, AfterValue::Nothing)
+            .unwrap_or_else(|| self.value_end().cut_at_half_an_id(lines)))
+    }
+
+    /// A header, a file or an action under another ID is text as long as this patch's ID comes again.
+    #[inline]
+    fn may_start_another_patch(&mut self, line: InputLine<'a>) -> bool {
+        // Nearly all lines have neither the blank after a standard ID nor the last digit of a version.
+        let bytes = line.text.as_bytes();
+        let is_start = (bytes.get(8) == Some(&b' ') || bytes.last().is_some_and(u8::is_ascii_digit))
+            && with_any_id(line.text).is_some_and(|(id, directive)| {
+                matches!(directive.keyword, Keyword::Header | Keyword::File | Keyword::Action(_))
+                    && starts(self.state.id, line.text, self.cursor) == Some(id)
+            });
+        is_start && {
+            let uses =
+                || self.cursor.clone().filter_map(|line| Some((with_any_id(split_margin(line.text).1)?.0, line.start)));
+            let last_uses = self.state.last_uses.get_or_insert_with(|| uses().collect());
+            last_uses.get(self.state.id).is_none_or(|&last| last < line.start)
+        }
+    }
+
+    fn value_end(&mut self) -> ValueEnd<'_, 'a> {
+        let Self { cursor, patch, state, fences, wrapper } = self;
+        ValueEnd { cursor, patch, wrapper, fence: fences.innermost(), id: state.id, path: state.assembler.path() }
     }
 
     /// A directive under an unrelated ID is text, except where `owner` takes none.

@@ -1,12 +1,12 @@
 //! The dialect of AP that has no ID, and `>` before each line of a value.
 
-use super::ApReader;
+use super::assemble::Assembler;
 use super::directive::{Directive, Field, FileOperation, Keyword};
 use super::entry::DirectiveEntry;
 use crate::patch::read::Termination;
 use crate::patch::read::cursor::{Cursor, InputLine, split_margin};
 use crate::patch::read::prose::file_names::is_bare_path;
-use crate::patch::{FaultKind, SlipKind};
+use crate::patch::{FaultKind, Patch, SlipKind};
 
 /// With no ID, only a keyword that stands alone is told from a sentence such as "Replace the file."
 fn directive(text: &str) -> Option<Directive<'_>> {
@@ -31,31 +31,41 @@ pub fn starts(text: &str, below: &Cursor<'_>, begun: bool) -> bool {
     }
 }
 
-impl<'a> ApReader<'_, 'a> {
-    pub fn read_quoted(&mut self) -> Termination {
+/// Reads one piece of a patch in this dialect.
+pub struct QuotedReader<'r, 'a> {
+    pub cursor: &'r mut Cursor<'a>,
+    pub patch: &'r mut Patch<'a>,
+    pub assembler: &'r mut Assembler<'a>,
+    /// Whether the answer has had a directive in this dialect.
+    pub has_begun: &'r mut bool,
+    pub is_fenced: bool,
+}
+
+impl<'a> QuotedReader<'_, 'a> {
+    pub fn read(&mut self) -> Termination {
         let mut lines = Vec::new();
         while let Some(line) = self.cursor.next() {
             if let Some(directive) = directive(line.text) {
-                if !std::mem::replace(&mut self.state.has_quoted, true) && directive.keyword != Keyword::Header {
-                    self.state.assembler.start_round(self.patch);
+                if !std::mem::replace(self.has_begun, true) && directive.keyword != Keyword::Header {
+                    self.assembler.start_round(self.patch);
                     self.patch.slip(SlipKind::MissingHeader, line.span());
                 }
-                self.gather_quoted(directive, &mut lines);
+                self.gather(directive, &mut lines);
                 let entry = DirectiveEntry { directive, span: line.span(), lines: &lines, verbatim: true };
-                self.state.assembler.push(self.patch, &entry);
+                self.assembler.push(self.patch, &entry);
                 if directive.keyword == Keyword::End {
                     return Termination::Marked;
                 }
             } else if line.is_comment() {
-                self.skip_quoted(line, &mut lines);
+                self.skip(line, &mut lines);
             } else if !line.is_blank() {
-                return self.leave_quoted(line);
+                return self.leave(line);
             }
         }
-        self.leave(Termination::Open)
+        self.assembler.finish_piece(self.patch, Termination::Open)
     }
 
-    fn gather_quoted(&mut self, owner: Directive<'a>, lines: &mut Vec<InputLine<'a>>) {
+    fn gather(&mut self, owner: Directive<'a>, lines: &mut Vec<InputLine<'a>>) {
         lines.clear();
         let takes_path =
             matches!(owner.keyword, Keyword::File | Keyword::Field(Field::To) | Keyword::Action(FileOperation::Rename));
@@ -74,12 +84,12 @@ impl<'a> ApReader<'_, 'a> {
         }
     }
 
-    fn skip_quoted(&mut self, line: InputLine<'a>, lines: &mut Vec<InputLine<'a>>) {
+    fn skip(&mut self, line: InputLine<'a>, lines: &mut Vec<InputLine<'a>>) {
         let mut span = line.span();
         match directive(line.text.trim_start_matches(['#', ' '])).filter(|directive| directive.well_spelled) {
             Some(directive) => {
-                self.gather_quoted(directive, lines);
-                self.state.assembler.skip(directive.keyword);
+                self.gather(directive, lines);
+                self.assembler.skip(directive.keyword);
                 span.end = lines.last().map_or(span.end, InputLine::end);
             }
             None => self.patch.slip(SlipKind::Comment, line.span()),
@@ -88,15 +98,15 @@ impl<'a> ApReader<'_, 'a> {
     }
 
     /// Prose ends the patch, but a line that only lost its `>` must not.
-    fn leave_quoted(&mut self, line: InputLine<'a>) -> Termination {
+    fn leave(&mut self, line: InputLine<'a>) -> Termination {
         let is_fence = line.fence().is_some();
         let touches_a_value =
             line.text.starts_with('>') || self.cursor.peek().is_some_and(|next| next.text.starts_with('>'));
-        if !is_fence && (!self.fences.is_empty() || touches_a_value || !self.cursor.follows_a_blank(line)) {
+        if !is_fence && (self.is_fenced || touches_a_value || !self.cursor.follows_a_blank(line)) {
             self.patch.fault(FaultKind::StrayText, line.span());
         }
         self.cursor.rewind_to(line);
-        self.leave(if is_fence { Termination::Closed } else { Termination::Open })
+        self.assembler.finish_piece(self.patch, if is_fence { Termination::Closed } else { Termination::Open })
     }
 }
 

@@ -1,11 +1,12 @@
 //! Where a hunk of a unified diff ends. Models miscount, so its counts are evidence and no more.
 
-use super::DiffReader;
-use super::file_header::{self, names_agree, starts_plain};
+use super::file_header::{self, names_agree, starts_a_commit, starts_plain};
 use super::hunk::{HunkHeader, Mark};
-use crate::patch::FaultKind;
 use crate::patch::read::cursor::{Cursor, InputLine};
+use crate::patch::read::open_fences::OpenFences;
 use crate::patch::read::prose::think;
+use crate::patch::read::recogniser::Recogniser;
+use crate::patch::{FaultKind, Patch};
 use crate::text::Fence;
 
 const MOST_CONTEXT: usize = 8;
@@ -38,29 +39,37 @@ impl RemainingCounts {
     }
 }
 
-impl<'a> DiffReader<'_, 'a> {
+/// Takes the lines of one hunk from the input.
+pub struct HunkScanner<'r, 'a> {
+    pub cursor: &'r mut Cursor<'a>,
+    pub patch: &'r mut Patch<'a>,
+    pub fences: &'r OpenFences<'a>,
+    pub recogniser: Recogniser<'a>,
+}
+
+impl<'a> HunkScanner<'_, 'a> {
     /// Moves a hunk's lines from the input into `lines`.
-    pub(super) fn take_hunk(&mut self, header: &HunkHeader<'a>, lines: &mut Vec<InputLine<'a>>) -> CountMatch {
+    pub fn take_hunk(&mut self, header: &HunkHeader<'a>, lines: &mut Vec<InputLine<'a>>) -> CountMatch {
         lines.clear();
         let counts = header.ranges.map(|(old, new)| [old.count as isize, new.count as isize]);
-        let mut tally = RemainingCounts { left: counts, met_after: None };
+        let mut remaining = RemainingCounts { left: counts, met_after: None };
         let boundary = loop {
             let Some(line) = self.cursor.next() else { break None };
-            if self.is_boundary(line, tally.left) {
+            if self.is_boundary(line, remaining.left) {
                 break Some(line);
             }
             lines.push(line);
-            tally.count(Mark::of(&line), lines.len());
+            remaining.count(Mark::of(&line), lines.len());
         };
-        if let Some(fence) = boundary.filter(|line| tally.left != Some([0, 0]) && Fence::parse(line.text).is_some())
+        if let Some(fence) = boundary.filter(|line| remaining.left != Some([0, 0]) && Fence::parse(line.text).is_some())
             && self.goes_on_past_fence()
         {
             self.patch.fault(FaultKind::UnclearEnd, fence.span());
         }
-        let mut end = extent(lines, tally.met_after, !self.fences.is_empty());
+        let mut end = extent(lines, remaining.met_after, !self.fences.is_empty());
         let fit = match counts {
             None => CountMatch::NoCounts,
-            Some(_) if tally.met_after == Some(end) => CountMatch::Exact,
+            Some(_) if remaining.met_after == Some(end) => CountMatch::Exact,
             Some(counts) => {
                 compare(&lines[..end], counts, boundary.is_none() && lines[end..].iter().all(InputLine::is_blank))
             }
@@ -105,16 +114,16 @@ impl<'a> DiffReader<'_, 'a> {
     /// Whether the counts are met exactly, and past a further change, if the line just read is context.
     fn counts_reach_a_change(&self, left: Option<[isize; 2]>) -> bool {
         const MOST_LINES: usize = 500;
-        let (mut tally, mut has_change) = (RemainingCounts { left, met_after: None }, false);
+        let (mut remaining, mut has_change) = (RemainingCounts { left, met_after: None }, false);
         let below = self.cursor.clone().take_while(|line| !line.text.starts_with("@@")).take(MOST_LINES);
         for mark in [Mark::Context].into_iter().chain(below.map(|line| Mark::of(&line))) {
-            if !tally.left.is_some_and(|left| left[0].min(left[1]) >= 0 && left != [0, 0]) {
+            if !remaining.left.is_some_and(|left| left[0].min(left[1]) >= 0 && left != [0, 0]) {
                 break;
             }
-            tally.count(mark, 0);
+            remaining.count(mark, 0);
             has_change |= mark.is_change();
         }
-        has_change && tally.met_after.is_some()
+        has_change && remaining.met_after.is_some()
     }
 
     /// Whether a change that no prose would hold comes soon below a fence, which may then be context without its space.
@@ -164,11 +173,6 @@ fn is_next_file(old: InputLine<'_>, below: &Cursor<'_>, left: Option<[isize; 2]>
     }
 }
 
-pub fn starts_a_commit(text: &str) -> bool {
-    let hash = text.strip_prefix("From ").or_else(|| text.strip_prefix("commit "));
-    hash.is_some_and(|hash| hash.bytes().take_while(u8::is_ascii_hexdigit).count() >= 7)
-}
-
 /// How many of the lines up to the next boundary are the hunk's. No change may be left behind.
 fn extent(lines: &[InputLine<'_>], met_after: Option<usize>, fenced: bool) -> usize {
     if met_after == Some(lines.len()) {
@@ -208,9 +212,9 @@ fn is_markdown(text: &str) -> bool {
 }
 
 fn compare(lines: &[InputLine<'_>], counts: [isize; 2], ends_input: bool) -> CountMatch {
-    let mut tally = RemainingCounts { left: Some(counts), met_after: None };
-    lines.iter().for_each(|line| tally.count(Mark::of(line), 0));
-    let [old, new] = tally.left.unwrap_or_default();
+    let mut remaining = RemainingCounts { left: Some(counts), met_after: None };
+    lines.iter().for_each(|line| remaining.count(Mark::of(line), 0));
+    let [old, new] = remaining.left.unwrap_or_default();
     let context = lines.iter().rev().take_while(|line| !Mark::of(line).is_change()).count() as isize;
     let ends_on_removal = lines.last().is_none_or(|line| Mark::of(line) == Mark::Removed);
     // What is missing then can only be some of the usual three lines of context.

@@ -205,3 +205,8 @@ pub fn unquote(name: &str) -> Cow<'_, str> {
     // A name that is not UTF-8 stays as written, and is then not found.
     String::from_utf8(bytes).map_or(name.into(), Cow::Owned)
 }
+
+pub fn starts_a_commit(text: &str) -> bool {
+    let hash = text.strip_prefix("From ").or_else(|| text.strip_prefix("commit "));
+    hash.is_some_and(|hash| hash.bytes().take_while(u8::is_ascii_hexdigit).count() >= 7)
+}

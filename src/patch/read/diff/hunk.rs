@@ -5,7 +5,7 @@ use nom::combinator::opt;
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
-use crate::patch::read::cursor::InputLine;
+use crate::patch::read::cursor::{Cursor, InputLine, split_margin};
 use crate::patch::{Action, Edit, FaultKind, LineEdit, Locator, Patch, Position, SlipKind, Span, Value};
 
 /// A first line, counted from 1, and a number of lines.
@@ -208,4 +208,10 @@ impl<'a> Hunk<'a> {
         let fault = FaultKind::MalformedHunk("each line of a deleted file starts with `-`");
         self.new.is_blank().then_some(Edit { span: self.span, action }).ok_or(fault)
     }
+}
+
+/// Whether a hunk starts at `text`, with no header of a file above it.
+pub fn starts_hunk(text: &str, below: &Cursor<'_>) -> bool {
+    let has_change = || below.clone().take(8).any(|line| split_margin(line.text).1.starts_with(['+', '-']));
+    (text.trim_end() == "@@" || text.starts_with("@@ ")) && has_change()
 }

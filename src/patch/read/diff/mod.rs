@@ -1,31 +1,27 @@
 //! Unified diffs, with git's extended headers.
 
 mod anchors;
+mod edits;
 mod endings;
 pub mod envelope;
 mod extent;
 pub mod file_header;
 mod hunk;
 
-pub use extent::starts_a_commit;
+pub use file_header::starts_a_commit;
+pub use hunk::starts_hunk;
 
 use super::blocks::FileBlocks;
-use super::cursor::{Cursor, InputLine, split_margin};
+use super::cursor::{Cursor, InputLine};
 use super::open_fences::OpenFences;
 use super::prose::Prose;
 use super::{Recogniser, Termination};
 use crate::patch::{Action, Edit, FaultKind, FileBlock, Patch, SlipKind, Span};
-use anchors::Anchors;
+use edits::line_edits;
 use endings::Endings;
-use extent::CountMatch;
+use extent::{CountMatch, HunkScanner};
 use file_header::FileHeader;
 use hunk::{Hunk, HunkHeader, Mark};
-
-/// Whether a hunk starts at `text`, with no header of a file above it.
-pub fn starts_hunk(text: &str, below: &Cursor<'_>) -> bool {
-    let has_change = || below.clone().take(8).any(|line| split_margin(line.text).1.starts_with(['+', '-']));
-    (text.trim_end() == "@@" || text.starts_with("@@ ")) && has_change()
-}
 
 /// The hunks of one file.
 struct Hunks<'a> {
@@ -96,7 +92,8 @@ impl<'a> DiffReader<'_, 'a> {
         let mut hunks = Hunks { list: Vec::new(), line_endings: Endings::default(), ending: Termination::Open };
         let mut lines = Vec::new();
         while let Some((header, span)) = self.take_hunk_header(header_is_optional && hunks.list.is_empty()) {
-            let fit = self.take_hunk(&header, &mut lines);
+            let Self { cursor, patch, fences, recogniser, .. } = self;
+            let fit = HunkScanner { cursor, patch, fences, recogniser: *recogniser }.take_hunk(&header, &mut lines);
             if fit == CountMatch::Short && !*self.miscounts && self.fences.is_empty() {
                 self.patch.fault(FaultKind::CutOff("its last hunk has fewer lines than it says"), span.clone());
             } else if matches!(fit, CountMatch::Wrong | CountMatch::Short) {
@@ -155,24 +152,4 @@ impl<'a> DiffReader<'_, 'a> {
         edits.extend(header.executable.map(|executable| of_header(Action::SetExecutable(executable))));
         edits
     }
-}
-
-/// `may_be_idle` lets the hunks change nothing, as those of a renamed file may.
-fn line_edits<'a>(patch: &mut Patch<'a>, hunks: Vec<Hunk<'a>>, may_be_idle: bool) -> Vec<Edit<'a>> {
-    let first = hunks.first().map(|hunk| hunk.span.clone());
-    let (mut edits, mut anchors) = (Vec::with_capacity(hunks.len()), Anchors::default());
-    for hunk in hunks {
-        anchors.enter(&hunk);
-        if hunk.has_changes {
-            let span = hunk.span.clone();
-            let edit = hunk.into_edit(anchors.take());
-            edits.extend(edit.map_err(|kind| patch.fault(kind, span)).ok());
-        } else {
-            anchors.pass(hunk.old);
-        }
-    }
-    if let Some(span) = first.filter(|_| edits.is_empty() && !may_be_idle && patch.faults.is_empty()) {
-        patch.fault(FaultKind::MalformedHunk("it changes nothing"), span);
-    }
-    edits
 }

@@ -1,6 +1,7 @@
 //! The file that prose names for a plain code block, and what it says the block is.
 
 use super::file_names::{alone, file_names, is_bare_path};
+use super::label::label_fits;
 use super::words::{has_word, words};
 use super::{NEAR, Prose, is_compared, part};
 use crate::patch::IfMissing;
@@ -219,20 +220,6 @@ fn purpose(sentence: &str, name: &str) -> Option<BlockPurpose> {
     } else {
         let asks = ends_with_name || has(&after, CREATES) || has(&after, CHANGES) || has(&all, CHANGED);
         (introduces && asks).then_some(BlockPurpose::Change)
-    }
-}
-
-/// Whether a fence's label could be that of the file's own code.
-pub fn label_fits(label: &str, path: &str) -> bool {
-    let family = |language| match language {
-        Language::TypeScript | Language::Tsx => Language::JavaScript,
-        Language::Cpp => Language::C,
-        Language::Jsonc => Language::Json,
-        other => other,
-    };
-    match (Language::of_label(label), Language::of(path)) {
-        (None, _) | (_, Language::Plain | Language::Html | Language::CLike | Language::HashLike) => true,
-        (Some(stated), own) => family(stated) == family(own),
     }
 }
 

@@ -80,7 +80,12 @@ fn is_well_known(name: &str) -> bool {
 
 /// Whether the path's last name is that of a file, and hardly of a folder.
 pub fn names_a_file(path: &str) -> bool {
-    path.trim_matches(['`', '"', '\'']).rsplit(['/', '\\']).next().is_some_and(is_well_known)
+    is_well_known(last_name(path))
+}
+
+/// `main.rs` of `src/main.rs`, also where the path is in quotes or has backslashes.
+pub fn last_name(path: &str) -> &str {
+    path.trim_matches(['`', '"', '\'']).rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 /// The words of a sentence that name files. `self.name` and `e.g.` do not, so without a folder only

@@ -3,12 +3,13 @@
 pub mod caption;
 pub mod competing;
 pub mod file_names;
+mod label;
 pub mod think;
 pub mod words;
 
 use super::cursor::InputLine;
-use caption::label_fits;
 use file_names::{alone, file_names};
+use label::label_fits;
 use words::{has_word, phrases_of, words};
 
 /// How many lines above a block may be the sentence that introduces it.

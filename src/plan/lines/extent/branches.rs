@@ -1,8 +1,8 @@
 //! Where `scope_end` stops in a statement with branches: at the first, or past them all.
 
-use super::unclear_end;
 use crate::locate::{Pattern, RowRange, blanks_above};
 use crate::patch::Verb;
+use crate::plan::Cause;
 use crate::plan::lines::edit::TextEdit;
 use crate::plan::lines::haystack::Haystack;
 use crate::plan::refusal::Rejection;
@@ -160,4 +160,9 @@ impl ContentStatements<'_> {
     fn has(&self, key: &[u8]) -> bool {
         self.statements.iter().flat_map(|it| &it.arms).any(|arm| trim(self.lines[arm.rows.start]) == key)
     }
+}
+
+/// The refusal of a range that may end above either row.
+pub(super) fn unclear_end(near: usize, far: usize) -> Rejection {
+    Cause::UnclearRange.at([near - 1..near, far - 1..far])
 }

@@ -12,6 +12,7 @@ use crate::plan::refusal::Rejection;
 use crate::plan::{Cause, LocatorPart, Repair};
 use crate::syntax::{Brackets, Language, depth, is_word_byte};
 use crate::text::{Rows, indent, non_blank_range};
+use branches::unclear_end;
 use nesting::missed_closer;
 
 const BALANCED: [i32; 3] = [0; 3];
@@ -139,11 +140,6 @@ fn balancing<'m>(file: &Haystack<'_>, start: usize, tails: &'m [RowRange]) -> Op
         }
     }
     None
-}
-
-/// The refusal of a range that may end above either row.
-fn unclear_end(near: usize, far: usize) -> Rejection {
-    Cause::UnclearRange.at([near - 1..near, far - 1..far])
 }
 
 fn open_after<'a>(language: Language, lines: impl Iterator<Item = &'a [u8]>) -> [i32; 3] {

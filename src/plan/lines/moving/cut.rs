@@ -106,6 +106,6 @@ pub fn close_gaps(draft: &mut Draft<'_>, cuts: &[(usize, RowRange)]) {
             continue;
         };
         let splices = rows.filter(|&row| closed.insert(row)).flat_map(|row| removal(row..row + 1));
-        draft.apply(*number, splices.collect(), Some(&view));
+        draft.apply(*number, splices.collect(), Some(&view.spots));
     }
 }

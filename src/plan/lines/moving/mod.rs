@@ -6,7 +6,6 @@ pub mod cut;
 use std::collections::BTreeMap;
 
 use super::haystack::Haystack;
-use super::substitution::Substitution;
 use crate::patch::LineEdit;
 use crate::syntax::{self, LineStart, depth};
 use crate::text::{Lines, Rows, is_blank, trim};
@@ -25,8 +24,9 @@ pub struct MovedLines {
 }
 
 impl MovedLines {
-    pub fn has_been_through(&self, substitution: &Substitution<'_>) -> bool {
-        self.substituted.iter().any(|old| old == substitution.old)
+    /// Whether a REPLACE_ALL with this snippet has changed them already, in the place that they come from.
+    pub fn has_been_through(&self, snippet: &[u8]) -> bool {
+        self.substituted.iter().any(|old| old == snippet)
     }
 
     fn rows(&self) -> Vec<&[u8]> {

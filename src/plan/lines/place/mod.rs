@@ -3,25 +3,23 @@
 mod short_edits;
 
 use super::candidates::{self, Candidates, SearchScope};
-use super::choice::{self, Choice, ChoiceContext, PreviousEdit};
+use super::choice::{self, ChoiceContext, PreviousEdit};
 use super::draft::{Draft, Splice};
 use super::edit::{EditOrder, TextEdit};
 use super::haystack::Haystack;
 use super::moving::{Moves, arrival, cut};
 use super::siblings::Siblings;
+use super::stages::{at_choice, at_fuzzy_choice};
 use super::substitution::Substitution;
 use super::verdict::{EditVerdict, Placement, Remains};
 use super::view::DraftView;
-use super::{already_applied, everywhere, extent, fit, mend, program, splice};
-use crate::locate::{Deviation, Pattern, RowRange, Tolerance};
+use super::{already_applied, everywhere, program};
+use crate::locate::{Pattern, RowRange, Tolerance};
 use crate::patch::{Position, Verb};
-use crate::plan::refusal::Rejection;
+use crate::plan::refusal::{MAX_DEPENDENT_EDITS, Rejection};
 use crate::plan::{Cause, LocatorPart, Repair, Rule};
 use crate::syntax::{Language, is_word_byte};
-use crate::text::{Lines, Rows, is_blank, overlap, trim};
-
-/// Each edit that builds on an earlier one costs a copy of the file, so a file takes only so many.
-pub const MAX_DEPENDENT_EDITS: usize = 256;
+use crate::text::{Lines, is_blank, overlap, trim};
 
 /// After this many refusals in a file, the rest are not shown their nearest lines.
 const MAX_EXPLAINED: usize = 200;
@@ -63,76 +61,6 @@ pub fn place_all<'t>(
     let Planner { file, draft, moves, .. } = planner;
     let has_new_line = draft.written_lines().any(|line| !is_blank(line) && !file.finder.has_line(trim(line)));
     Placed { draft, verdicts, has_new_line, moves }
-}
-
-/// The extent, fit and splice of an edit whose snippet's place is chosen.
-pub(super) fn at_choice<'a>(
-    file: &Haystack<'_>,
-    edit: &TextEdit<'a>,
-    candidates: &Candidates,
-    choice: &Choice,
-) -> Result<EditVerdict<'a>, Rejection> {
-    // A `# Heading` inside a string is text in any language.
-    let edit = &if edit.lost_remark && file.starts_in_string(choice.rows.start) { edit.with_remark() } else { *edit };
-    let (end, extent_repair) = extent::target_end(file, edit, choice, &candidates.tails)?;
-    let range = choice.rows.start..end;
-    if edit.is_part_of_move() {
-        let mut verdict = match edit.arrival.and_then(|arrival| arrival.lines) {
-            Some(moved) => arrival::splice(file, edit, choice, end, moved),
-            None => cut::splice(file, choice, end),
-        };
-        if let EditVerdict::Placed(placement) = &mut verdict {
-            placement.repairs.extend(candidates.repairs.iter().copied().chain(extent_repair));
-        }
-        return Ok(verdict);
-    }
-    if let Some(verdict) = already_applied::around_target(file, edit, &choice.rows, &range) {
-        return Ok(verdict);
-    }
-    let content = fit::fit(file, edit, &choice.rows, end).map_err(|cause| cause.at([choice.rows.clone()]))?;
-    let is_moved = content.iter().zip(edit.content).any(|(fitted, written)| **fitted != *written.as_bytes());
-    let target = extent::with_blank_lines(file, edit, range);
-    let mut verdict = splice::splice(file, edit, choice, target, content);
-    if let EditVerdict::Placed(placement) = &mut verdict {
-        let overlap = (choice.rule == Rule::OnAnchor).then_some(Repair::AnchorOverlap);
-        let own = [overlap, extent_repair, is_moved.then_some(Repair::Indentation), edit.repair()];
-        placement.repairs.splice(..0, candidates.repairs.iter().copied().chain(own.into_iter().flatten()));
-    }
-    Ok(verdict)
-}
-
-/// The same for a snippet that needed a repair, which its content gets too.
-fn at_fuzzy_choice<'a>(
-    file: &Haystack<'_>,
-    edit: &TextEdit<'a>,
-    candidates: &Candidates,
-    choice: &Choice,
-) -> Result<EditVerdict<'a>, Rejection> {
-    let Some(found) = &candidates.fuzzy else { return at_choice(file, edit, candidates, choice) };
-    let rows = found.rows.clone();
-    if let Deviation::PartOfLine(place) = found.deviation.clone()
-        && !edit.is_insert()
-        && !edit.source.scope_end
-    {
-        let line = mend::replace_part(file, edit, rows.start, place)
-            .filter(|_| !edit.is_cut())
-            .ok_or_else(|| Cause::PartOfLine.at([rows.clone()]))?;
-        if line == file.text.line(rows.start) {
-            return Ok(EditVerdict::Stands(rows, Rule::ContentStands));
-        }
-        let splices = vec![Splice::new(rows.clone(), vec![line.into()], false)];
-        let placement = Placement::new(rows.clone(), rows, splices, Rule::PartOfLine);
-        let mut repairs = candidates.repairs.clone();
-        if edit.may_be_part {
-            // The snippet's repair is the last one.
-            repairs.pop();
-        }
-        return Ok(EditVerdict::Placed(Placement { repairs, ..placement }));
-    }
-    let mended = mend::mend(file, edit, found).ok_or(Cause::NotFound(LocatorPart::Snippet))?;
-    let (old_side, content) = (&mended.old_side[..], &mended.content[..]);
-    let edit = TextEdit { snippet: Pattern::new(old_side), old_side, content, ..*edit };
-    Ok(at_choice(file, &edit, candidates, choice)?.into_owned())
 }
 
 struct Planner<'t> {
@@ -278,7 +206,7 @@ impl<'t> Planner<'t> {
         if edit.is_cut() {
             self.moves.insert(edit.number, cut::carried(&self.file, &view, &placement.target, &self.substitutions));
         }
-        self.draft.apply(edit.number, std::mem::take(&mut placement.splices), Some(&view));
+        self.draft.apply(edit.number, std::mem::take(&mut placement.splices), Some(&view.spots));
         let (snippet, target) = (view.base_rows(&placement.snippet), view.base_rows(&placement.target));
         self.cursor = PreviousEdit { start: target.start, end: target.end, was_done: false, ..self.cursor };
         Some(EditVerdict::Placed(Placement { snippet, target, rule: Rule::WrittenLines, ..placement }))

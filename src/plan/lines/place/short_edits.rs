@@ -54,7 +54,7 @@ impl<'t> Planner<'t> {
         let target = row.map_or_else(|| view.base_rows(&(own..own + 1)), |row| row..row + 1);
         let rule = if row.is_some() { Rule::PartOfLine } else { Rule::WrittenLines };
         let needs = view.writers(&self.draft, &(own..own + 1));
-        self.draft.apply(edit.number, vec![Splice::new(own..own + 1, vec![line.into()], false)], Some(&view));
+        self.draft.apply(edit.number, vec![Splice::new(own..own + 1, vec![line.into()], false)], Some(&view.spots));
         let repairs = Vec::from_iter((!edit.may_be_part).then_some(Repair::PartOfLine));
         let placement = Placement::new(target.clone(), target, Vec::new(), rule);
         Some(EditVerdict::Placed(Placement { needs, repairs, ..placement }))
@@ -70,7 +70,7 @@ impl<'t> Planner<'t> {
         placement.needs = view.writers(&self.draft, &rows);
         placement.needs.extend(self.draft.removals().filter(|it| placement.target.contains(&it.0)).map(|it| it.1));
         self.moves.insert(edit.number, cut::carried(&self.file, &view, &rows, &self.substitutions));
-        self.draft.apply(edit.number, cut::removal(rows), Some(&view));
+        self.draft.apply(edit.number, cut::removal(rows), Some(&view.spots));
         placement.splices.clear();
         self.accept(edit, EditVerdict::Placed(placement))
     }
