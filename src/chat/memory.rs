@@ -51,8 +51,9 @@ pub struct ChatMemory {
 /// What a model knows of one file.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct KnownFile {
-    /// How much the latest chat that heard of the file was shown.
-    sight: Visibility,
+    /// How much was shown to the latest chat that knows of the file.
+    #[serde(rename = "sight")]
+    visibility: Visibility,
     chat: u64,
     /// In seconds since 1970.
     at: u64,
@@ -82,7 +83,7 @@ impl KnownFile {
     }
 
     fn as_seen(&self) -> SeenFile<'_> {
-        SeenFile { visibility: self.sight, digest: self.digest, gaps: &self.gaps }
+        SeenFile { visibility: self.visibility, digest: self.digest, gaps: &self.gaps }
     }
 
     fn versions_mut(&mut self) -> impl Iterator<Item = &mut KnownVersion> {
@@ -134,7 +135,9 @@ impl ChatMemory {
     pub fn load(state: State) -> Result<Option<Self>, Error> {
         let mut memory = state.read_json(&format!("{FOLDER}/{INDEX}"), FORMAT, |it: &Self| it.version)?;
         let oldest = now().saturating_sub(MAX_AGE_SECONDS);
-        memory.iter_mut().for_each(|memory| memory.files.retain(|_, known| known.at >= oldest));
+        if let Some(memory) = &mut memory {
+            memory.files.retain(|_, known| known.at >= oldest);
+        }
         Ok(memory)
     }
 
@@ -176,14 +179,14 @@ impl ChatMemory {
         alike.filter(|path| matches!(path.as_bytes().get(folder.len()), None | Some(b'/')))
     }
 
-    /// What the current chat has heard of the file.
+    /// What the current chat knows of the file.
     fn known_to_chat(&self, path: &str) -> Option<&KnownFile> {
         self.known(path).filter(|known| known.chat == self.chat)
     }
 
     /// Whether the latest chat was shown only parts of the file.
     pub fn was_shown_in_part(&self, path: &str) -> bool {
-        self.known_to_chat(path).is_some_and(|known| known.sight == Visibility::Parts)
+        self.known_to_chat(path).is_some_and(|known| known.visibility == Visibility::Parts)
     }
 
     /// Takes in a pack that went out. It starts a chat, unless it only brings the last one up to date.
@@ -205,7 +208,7 @@ impl ChatMemory {
             match file.reason() {
                 Some(Reason::Seen | Reason::Prompt) => {}
                 Some(Reason::Deleted | Reason::Missing) => drop(self.files.remove(&file.path)),
-                // Its changes are still news.
+                // Its changes have still not been sent.
                 Some(Reason::Budget) if self.known_to_chat(&file.path).is_some() => {}
                 _ if is_patchable(&file) => self.add_shown(file, size <= MAX_PACK_BYTES),
                 _ => {
@@ -225,7 +228,7 @@ impl ChatMemory {
             return;
         }
         let lines = Lines::new(file.source().as_bytes().to_vec().into());
-        let unseen = match self.known_to_chat(&file.path).filter(|known| known.sight >= Visibility::Parts) {
+        let unseen = match self.known_to_chat(&file.path).filter(|known| known.visibility >= Visibility::Parts) {
             Some(known) if known.digest == file.digest => known.as_seen().unseen_rows(lines.count()),
             // The model's own patches have made this text.
             Some(known) if known.versions.iter().any(|version| version.digest == file.digest) => {
@@ -240,19 +243,19 @@ impl ChatMemory {
 
     fn add_shown(&mut self, file: &File, keeps_text: bool) {
         let (digest, gaps) = (file.digest, gaps(file));
-        let sight = if gaps.is_empty() { Visibility::Whole } else { Visibility::Parts };
+        let visibility = if gaps.is_empty() { Visibility::Whole } else { Visibility::Parts };
         let versions = vec![KnownVersion { digest, text: keeps_text.then(|| self.keep(file.source())).flatten() }];
-        let known = KnownFile { sight, chat: self.chat, at: now(), digest, left_out: None, versions, gaps };
+        let known = KnownFile { visibility, chat: self.chat, at: now(), digest, left_out: None, versions, gaps };
         self.files.insert(file.path.clone(), known);
     }
 
     /// What an earlier pack showed of the file stays known.
     fn add_named(&mut self, file: &File) {
-        let sight = if file.shown == Shown::Outline { Visibility::Outline } else { Visibility::Name };
+        let visibility = if file.shown == Shown::Outline { Visibility::Outline } else { Visibility::Name };
         let earlier = self.files.remove(&file.path).filter(|known| !known.versions.is_empty());
         let (at, versions, gaps) =
             earlier.map_or((now(), Vec::new(), RowSet::default()), |it| (it.at, it.versions, it.gaps));
-        let known = KnownFile { sight, chat: self.chat, at, digest: file.digest, left_out: None, versions, gaps };
+        let known = KnownFile { visibility, chat: self.chat, at, digest: file.digest, left_out: None, versions, gaps };
         self.files.insert(file.path.clone(), known);
     }
 
@@ -273,7 +276,7 @@ impl ChatMemory {
         let shown = self.keep(&crate::secrets::mask_file(path, &String::from_utf8_lossy(text)));
         let version = KnownVersion { digest: xxh3_64(text), text: shown };
         let known = self.files.entry(path.into()).or_insert(KnownFile {
-            sight: Visibility::Whole,
+            visibility: Visibility::Whole,
             chat: self.chat,
             at: 0,
             digest: 0,

@@ -21,7 +21,7 @@ pub struct ApplyArgs {
     #[command(flatten)]
     source: InputArgs,
     #[command(flatten)]
-    amending: AmendArgs,
+    amend_args: AmendArgs,
     /// Say what would happen, and write nothing
     #[arg(short = 'n', long, conflicts_with = "in_place")]
     dry_run: bool,
@@ -33,9 +33,9 @@ pub struct ApplyArgs {
     #[command(flatten)]
     message: CommitMessageArgs,
     #[command(flatten)]
-    telling: ReportArgs,
+    report_args: ReportArgs,
     #[command(flatten)]
-    choosing: PickArgs,
+    pick_args: PickArgs,
 }
 
 impl ApplyArgs {
@@ -47,42 +47,42 @@ impl ApplyArgs {
     }
 
     pub fn run(mut self) -> Result<Status, Failure> {
-        if self.source.patch.is_none() && !self.source.paste && !self.amending.last {
+        if self.source.patch.is_none() && !self.source.paste && !self.amend_args.last {
             self.source.patch = self.guards.take_patch();
         }
-        super::progress::silence_if(self.telling.is_terse());
-        self.telling.finish(self.apply())
+        super::progress::silence_if(self.report_args.is_terse());
+        self.report_args.finish(self.apply())
     }
 
     fn apply(&self) -> Result<Status, Failure> {
         let workspace = self.source.place.workspace()?;
         let mut options = self.source.options(&workspace);
-        let submission = self.amending.submission(&self.source, &workspace, &options)?;
-        let guarding = self.guards.with_settings(workspace.root(), self.dry_run)?.with_message(&self.message);
-        options.may_skip_parsing = !guarding.tests();
+        let submission = self.amend_args.submission(&self.source, &workspace, &options)?;
+        let guard_settings = self.guards.with_settings(workspace.root(), self.dry_run)?.with_message(&self.message);
+        options.may_skip_parsing = !guard_settings.tests();
         let (input, patch) = (&submission.input, submission.patch());
         let keyboard = || Keyboard::beside(&self.source);
-        let declined = self.choosing.choose(&workspace, &keyboard, &input.text, &patch, &mut options)?;
+        let declined = self.pick_args.choose(&workspace, &keyboard, &input.text, &patch, &mut options)?;
         let job = Job { text: &input.text, patch: &patch, options: &options, partial: self.partial };
-        let is_queued = guarding.is_wanted() && !self.dry_run;
+        let is_queued = guard_settings.is_wanted() && !self.dry_run;
         let _turn = is_queued.then(|| place::queue_for_guards(&workspace)).transpose()?;
         let locked = place::lock(&workspace)?;
-        let writes_now = !self.dry_run && !guarding.is_wanted();
+        let writes_now = !self.dry_run && !guard_settings.is_wanted();
         let (prepared, ending) = job.run(&workspace, &locked, |_| Ok::<_, Failure>(writes_now))?;
         drop(locked);
         let findings = |ending| prepared.findings(&input.name, ending);
-        let (ending, guarded) = if guarding.is_wanted() {
-            guarding.apply(&prepared, &declined, &workspace, self.dry_run, &self.telling)?
+        let (ending, guarded) = if guard_settings.is_wanted() {
+            guard_settings.apply(&prepared, &declined, &workspace, self.dry_run, &self.report_args)?
         } else {
             (ending, GuardResults::default())
         };
-        let status = guarded.tell(&self.telling, &findings(ending));
+        let status = guarded.tell(&self.report_args, &findings(ending));
         if !self.dry_run {
-            output::after_change(declined.record(&workspace, ending, self.telling.is_terse()));
+            output::after_change(declined.record(&workspace, ending, self.report_args.is_terse()));
         }
-        if !patch.asks.is_empty() && !self.dry_run && !self.telling.json {
+        if !patch.asks.is_empty() && !self.dry_run && !self.report_args.json {
             output::remark("`ap followup --copy` copies what the chat asks to see.\n");
-        } else if !ending.is_success() && !self.dry_run && !self.telling.json {
+        } else if !ending.is_success() && !self.dry_run && !self.report_args.json {
             output::remark("`ap followup --copy` copies a message that tells the chat what to correct.\n");
         }
         // The process is about to end, and freeing a large plan piece by piece takes longer than that.

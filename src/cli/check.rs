@@ -12,21 +12,21 @@ pub struct CheckArgs {
     #[command(flatten)]
     source: InputArgs,
     #[command(flatten)]
-    amending: AmendArgs,
+    amend_args: AmendArgs,
     #[command(flatten)]
-    telling: ReportArgs,
+    report_args: ReportArgs,
 }
 
 impl CheckArgs {
     pub fn run(self) -> Result<Status, Failure> {
-        progress::silence_if(self.telling.is_terse());
-        self.telling.finish(self.check())
+        progress::silence_if(self.report_args.is_terse());
+        self.report_args.finish(self.check())
     }
 
     fn check(&self) -> Result<Status, Failure> {
         let workspace = self.source.place.workspace()?;
         let options = self.source.options(&workspace);
-        let submission = self.amending.submission(&self.source, &workspace, &options)?;
+        let submission = self.amend_args.submission(&self.source, &workspace, &options)?;
         let (input, patch) = (&submission.input, submission.patch());
         let job = Job { text: &input.text, patch: &patch, options: &options, partial: false };
         let (prepared, ending) = {
@@ -34,6 +34,6 @@ impl CheckArgs {
             let _spinner = Spinner::new("Placing the edits and parsing the results");
             job.run(&workspace, &locked, |_| Ok::<_, Failure>(false))?
         };
-        self.telling.tell(&prepared.findings(&input.name, ending))
+        self.report_args.tell(&prepared.findings(&input.name, ending))
     }
 }

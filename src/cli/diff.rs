@@ -18,7 +18,7 @@ pub struct DiffArgs {
     #[command(flatten)]
     source: InputArgs,
     #[command(flatten)]
-    amending: AmendArgs,
+    amend_args: AmendArgs,
     #[command(flatten)]
     form: DiffStyleArgs,
     #[command(flatten)]
@@ -29,7 +29,7 @@ impl DiffArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let workspace = self.source.place.workspace()?;
         let mut options = self.source.options(&workspace);
-        let submission = self.amending.submission(&self.source, &workspace, &options)?;
+        let submission = self.amend_args.submission(&self.source, &workspace, &options)?;
         let (input, patch) = (&submission.input, submission.patch());
         if self.filter.is_set() {
             self.filter.narrow(&workspace, &patch, &mut options)?;

@@ -171,7 +171,7 @@ impl GuardSettings {
         declined: &Declined,
         workspace: &Workspace,
         dry_run: bool,
-        telling: &ReportArgs,
+        report_args: &ReportArgs,
     ) -> Result<(Ending, GuardResults), Failure> {
         let (changes, is_applied) = (&prepared.plan.changes, matches!(prepared.ending(), Ending::AppliedAlready(_)));
         let message = self.message(prepared, workspace);
@@ -183,11 +183,11 @@ impl GuardSettings {
             commit: self.commit.then_some(&message),
             dry_run,
         };
-        if is_applied && self.commit && !telling.is_terse() {
+        if is_applied && self.commit && !report_args.is_terse() {
             output::note("with no change, nothing is committed");
         }
         let write = |locked: &Locked, changes: &ChangeSet| prepared.commit_changes(changes, workspace, locked);
-        match GuardResults::run(guards, changes, &write, workspace, telling.is_terse()) {
+        match GuardResults::run(guards, changes, &write, workspace, report_args.is_terse()) {
             Ok((ending, guarded)) => Ok((if dry_run { prepared.ending() } else { ending }, guarded)),
             Err(error) => {
                 let left_out = || declined.listed() + &ops::refusal_details(&prepared.findings("", Ending::Refused));
@@ -203,7 +203,8 @@ impl GuardSettings {
                 let lacking = error.failed_check().and_then(|_| lacking(&prepared.plan)).unwrap_or_default();
                 let ran =
                     if let GuardError::NotStarted(outcome) = &error { Some(&**outcome) } else { error.failed_check() };
-                let unseen = ran.filter(|_| telling.is_terse()).map(|failed| format!("\n{}", failed.finished.output));
+                let unseen =
+                    ran.filter(|_| report_args.is_terse()).map(|failed| format!("\n{}", failed.finished.output));
                 let failure = Failure::from(error);
                 let message = failure.message + &lacking + &unseen.unwrap_or_default();
                 let failure = Failure { message: message.trim_end().into(), ..failure };
@@ -262,12 +263,12 @@ impl GuardResults {
     }
 
     /// As [`ReportArgs::tell`], with the checks and the commit.
-    pub fn tell(&self, telling: &ReportArgs, findings: &Findings<'_>) -> Result<Status, Failure> {
+    pub fn tell(&self, report_args: &ReportArgs, findings: &Findings<'_>) -> Result<Status, Failure> {
         let checks = (!self.checks.is_empty()).then(|| ("checks", json!(self.checks)));
         let in_place = self.in_place.as_ref().map(|reason| ("in_place", json!(reason)));
         let commit = self.commit.as_ref().map(|id| ("commit", json!(id)));
-        let status = telling.tell_with(findings, [checks, in_place, commit].into_iter().flatten())?;
-        if let Some(id) = self.commit.as_ref().filter(|_| !telling.is_terse()) {
+        let status = report_args.tell_with(findings, [checks, in_place, commit].into_iter().flatten())?;
+        if let Some(id) = self.commit.as_ref().filter(|_| !report_args.is_terse()) {
             output::after_change(output::print(&format!("{} as {}.\n", Paint::Good.on("Committed"), id.short())));
         }
         Ok(status)

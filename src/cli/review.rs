@@ -22,7 +22,7 @@ pub struct ReviewArgs {
     #[command(flatten)]
     source: InputArgs,
     #[command(flatten)]
-    amending: AmendArgs,
+    amend_args: AmendArgs,
     #[command(flatten)]
     guards: GuardArgs,
     #[command(flatten)]
@@ -37,7 +37,7 @@ pub struct AnswerEditor<'a> {
     pub workspace: &'a Workspace,
     pub submission: &'a Submission,
     pub options: &'a Options,
-    pub guarding: &'a GuardSettings,
+    pub guard_settings: &'a GuardSettings,
     pub yes: bool,
 }
 
@@ -52,16 +52,16 @@ enum ReviewAnswer {
 
 impl ReviewArgs {
     pub fn run(mut self) -> Result<Status, Failure> {
-        if self.source.patch.is_none() && !self.source.paste && !self.amending.last {
+        if self.source.patch.is_none() && !self.source.paste && !self.amend_args.last {
             self.source.patch = self.guards.take_patch();
         }
         let workspace = &self.source.place.workspace()?;
         let options = &self.source.options(workspace);
-        let submission = &self.amending.submission(&self.source, workspace, options)?;
+        let submission = &self.amend_args.submission(&self.source, workspace, options)?;
         let patch = submission.patch();
         let is_past_editing = |fault: &Fault| match fault.kind {
             // The draft would get an END, which hides that a pasted answer stops short.
-            FaultKind::CutOff(_) => self.source.paste || self.amending.last,
+            FaultKind::CutOff(_) => self.source.paste || self.amend_args.last,
             FaultKind::UnclearAmendment | FaultKind::NothingToAmend | FaultKind::OnlyAsks => true,
             _ => false,
         };
@@ -70,8 +70,9 @@ impl ReviewArgs {
             let (prepared, ending) = job.run(workspace, &place::lock(workspace)?, |_| Ok::<_, Failure>(true))?;
             return ReportArgs::new(false).tell(&prepared.findings(&submission.input.name, ending));
         }
-        let guarding = &self.guards.with_settings(workspace.root(), false)?.with_message(&self.message);
-        AnswerEditor { workspace, submission, options, guarding, yes: self.yes }.run(Keyboard::beside(&self.source))
+        let guard_settings = &self.guards.with_settings(workspace.root(), false)?.with_message(&self.message);
+        AnswerEditor { workspace, submission, options, guard_settings, yes: self.yes }
+            .run(Keyboard::beside(&self.source))
     }
 }
 
@@ -111,7 +112,7 @@ impl AnswerEditor<'_> {
                     continue;
                 }
                 Ending::WouldApply => match self.confirm(&prepared, &mut keyboard)? {
-                    ReviewAnswer::Apply => self.guarding.conclude(&prepared, &Declined::default(), workspace)?,
+                    ReviewAnswer::Apply => self.guard_settings.conclude(&prepared, &Declined::default(), workspace)?,
                     ReviewAnswer::Edit => continue,
                     ReviewAnswer::Stop => return Err(declined("the patch was turned down")),
                 },

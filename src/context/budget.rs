@@ -18,7 +18,7 @@ use super::{ContextError, Extent, File, RowSet, Shown, count_tokens};
 use crate::text::Rows;
 
 const MAX_DEPTH: usize = 8;
-/// One part in so many of the room is kept for the tree.
+/// The room is divided by this to give the share that is kept for the tree.
 const TREE_SHARE: usize = 30;
 /// A pack that stops where relevance drops spends about this much on what the task does not name, and on the tree.
 const RELEVANT_TOKENS: usize = 6000;
@@ -39,14 +39,14 @@ pub fn fit<'a>(
     files: &mut [File],
     layout: &PromptLayout,
     budget: usize,
-    clues: impl FnOnce(&[File]) -> RankingSignals<'a>,
+    signals: impl FnOnce(&[File]) -> RankingSignals<'a>,
 ) -> Result<usize, ContextError> {
     let extent = layout.request.extent;
     let is_all_wanted = extent != Extent::Named && !files.iter().any(|file| file.is_optional);
     if is_all_wanted && fits_whole(files, layout, budget) {
         return Ok(usize::MAX);
     }
-    let ranking = rank(files, &clues(files));
+    let ranking = rank(files, &signals(files));
     let mut offers = HashMap::default();
     for (index, file) in files.iter_mut().enumerate().filter(|(_, file)| file.is_shown()) {
         if file.is_named || file.is_rule {

@@ -112,7 +112,7 @@ pub fn to_news(files: &mut [File], seen: &dyn Seen, request: &PackRequest, state
     });
 }
 
-/// What the last pack had no room for is not news, unless the user now chooses it.
+/// A file that the last pack had no room for is sent now only if the user asks for it.
 fn is_asked_for(file: &File, selection: &Selection, seen: &dyn Seen) -> bool {
     file.is_named || seen.selection() != Some(selection)
 }

@@ -82,8 +82,8 @@ pub fn pack(workspace: &Workspace, request: &PackRequest) -> Result<Pack, Contex
         {
             files.iter_mut().for_each(|file| file.is_untracked = !checkout.tracks(&file.path));
         }
-        let clues = |files: &[File]| RankingSignals::new(files, &request.clue_text(), &request.focus, &activity);
-        depth = budget::fit(&mut files, &layout, budget, clues)?;
+        let signals = |files: &[File]| RankingSignals::new(files, &request.clue_text(), &request.focus, &activity);
+        depth = budget::fit(&mut files, &layout, budget, signals)?;
     } else if request.count {
         files.par_iter_mut().for_each(File::count);
     }
@@ -134,7 +134,7 @@ fn keep_changed(
     Ok(())
 }
 
-/// Of the files that are gone, only those that the chat has heard of are news to it.
+/// Lists the deleted files that the chat knows of.
 fn note_deleted(chosen: &mut Vec<Chosen>, chooser: &Chooser, seen: &dyn Seen, root: &Path) {
     let is_gone = |path: &&str| root.join(path).symlink_metadata().is_err() && chooser.selects(path);
     chosen.retain(|chosen| !matches!(chosen.kind, EntryKind::Unfit(Reason::Missing | Reason::Deleted)));

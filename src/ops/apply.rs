@@ -33,7 +33,7 @@ pub struct Prepared<'a> {
     pub plan: Plan,
     /// The apply in the history that has done this job, if the files are still as it left them.
     pub recorded: Option<u64>,
-    lessons: Vec<MemoryUpdate>,
+    updates: Vec<MemoryUpdate>,
 }
 
 /// What the patch would do to the project's files. It takes no lock and writes nothing.
@@ -63,29 +63,30 @@ impl<'a> Job<'a> {
             let cause = Cause::Unreadable(FaultKind::NothingToAmend);
             let refusals = vec![Refusal { edit: None, path: None, span: 0..0, cause, excerpts: Vec::new() }];
             let plan = Plan { refusals, ..Plan::default() };
-            return Ok(Prepared { job: self, plan, recorded: None, lessons: Vec::new() });
+            return Ok(Prepared { job: self, plan, recorded: None, updates: Vec::new() });
         }
-        let recorded = |folder| Ok::<_, Error>(locked.applied(self.digest(folder, false))?.map(|it| self.recorded(it)));
-        if let Some(recorded) = recorded(None)? {
-            return Ok(recorded);
+        if let Some(number) = locked.applied(self.digest(None, false))? {
+            return Ok(self.recorded(number));
         }
-        let (mut plan, mut lessons) = self.plan(workspace, self.options)?;
-        if let Some(recorded) = plan.folder.as_ref().map(|folder| recorded(Some(folder))).transpose()?.flatten() {
-            return Ok(recorded);
+        let (mut plan, mut updates) = self.plan(workspace, self.options)?;
+        if let Some(folder) = &plan.folder
+            && let Some(number) = locked.applied(self.digest(Some(folder), false))?
+        {
+            return Ok(self.recorded(number));
         }
-        let recorded = recorded::standing(workspace, locked, self.patch, &plan, self.options)?;
+        let recorded = recorded::still_applied(workspace, locked, self.patch, &plan, self.options)?;
         let options = Options { recorded, ..self.options.clone() };
         if !options.recorded.is_empty() {
-            (plan, lessons) = self.plan(workspace, &options)?;
+            (plan, updates) = self.plan(workspace, &options)?;
         }
         if self.partial && !plan.refusals.is_empty() {
-            (plan, lessons) = self.without_refused(workspace, plan, options)?;
-            // A second run must not go on to the twins of what the first one changed.
+            (plan, updates) = self.without_refused(workspace, plan, options)?;
+            // A second run must not go on to change duplicates of what the first one changed.
             if locked.applied(self.digest(plan.folder.as_ref(), true))?.is_some() {
                 (plan.changes, plan.files) = Default::default();
             }
         }
-        Ok(Prepared { job: self, plan, recorded: None, lessons })
+        Ok(Prepared { job: self, plan, recorded: None, updates })
     }
 
     fn plan(&self, workspace: &Workspace, options: &Options) -> Result<(Plan, Vec<MemoryUpdate>), Error> {
@@ -94,7 +95,7 @@ impl<'a> Job<'a> {
     }
 
     fn recorded(self, number: u64) -> Prepared<'a> {
-        Prepared { job: self, plan: Plan::default(), recorded: Some(number), lessons: Vec::new() }
+        Prepared { job: self, plan: Plan::default(), recorded: Some(number), updates: Vec::new() }
     }
 
     /// Tells this job from others in the history, which stores it: the bytes that are hashed must not change.
@@ -117,7 +118,7 @@ impl<'a> Job<'a> {
         mut whole: Plan,
         mut options: Options,
     ) -> Result<(Plan, Vec<MemoryUpdate>), Error> {
-        let mut lessons = Vec::new();
+        let mut updates = Vec::new();
         // An input that was cut off or misread has no part that can be trusted.
         while whole.refusals.iter().all(|refusal| refusal.edit.is_some()) {
             let before = options.skip.len();
@@ -126,16 +127,15 @@ impl<'a> Job<'a> {
                 break;
             }
             let rest;
-            (rest, lessons) = self.plan(workspace, &options)?;
-            let kept = rest.edits.into_iter().filter(|edit| edit.status != EditStatus::Skipped);
-            kept.for_each(|edit| {
+            (rest, updates) = self.plan(workspace, &options)?;
+            for edit in rest.edits.into_iter().filter(|edit| edit.status != EditStatus::Skipped) {
                 let index = edit.number - 1;
                 whole.edits[index] = edit;
-            });
+            }
             whole.refusals.extend(rest.refusals);
             (whole.changes, whole.files) = (rest.changes, rest.files);
         }
-        Ok((whole, lessons))
+        Ok((whole, updates))
     }
 }
 
@@ -171,9 +171,9 @@ impl Prepared<'_> {
         locked: &Locked<'_>,
     ) -> Result<Ending, Error> {
         let ending = self.write(changes, workspace, locked)?;
-        // The ending stands, also where these notes cannot be kept.
+        // The files are written by now, so a failure to save these notes is no failure of the apply.
         if !self.plan.changes.steps.is_empty() {
-            let _ = chat::learn(workspace, &self.lessons);
+            let _ = chat::update_memory(workspace, &self.updates);
         }
         let _ = self.leave_followup(ending, workspace);
         if ending == Ending::Refused {
@@ -185,12 +185,12 @@ impl Prepared<'_> {
     }
 
     /// Keeps the patch for an amendment, and for `ap apply --last`. An answer with no edit replaces no kept patch.
-    pub fn keep(&self, setback: KeepReason, workspace: &Workspace, locked: &Locked<'_>) -> Result<(), Error> {
+    pub fn keep(&self, reason: KeepReason, workspace: &Workspace, locked: &Locked<'_>) -> Result<(), Error> {
         let Job { text, patch, options, .. } = self.job;
         if patch.files.is_empty() || patch.amends {
             return Ok(());
         }
-        KeptPatch::new(text, patch, &self.plan, &options.skip, setback).save(workspace.state(), locked)
+        KeptPatch::new(text, patch, &self.plan, &options.skip, reason).save(workspace.state(), locked)
     }
 
     fn leave_followup(&self, ending: Ending, workspace: &Workspace) -> Result<(), Error> {
@@ -212,9 +212,9 @@ impl Prepared<'_> {
         if self.job.patch.asks.is_empty() {
             return Ok(());
         }
-        let showing = RequestedFiles::new(workspace, &self.job.patch.asks, requested_files::USUAL_ROOM);
-        PendingFollowup::add_shown(workspace.state(), &showing.message)?;
-        showing.remember(workspace)
+        let requested = RequestedFiles::new(workspace, &self.job.patch.asks, requested_files::USUAL_ROOM);
+        PendingFollowup::add_shown(workspace.state(), &requested.message)?;
+        requested.remember(workspace)
     }
 
     fn write(&self, changes: &ChangeSet, workspace: &Workspace, locked: &Locked<'_>) -> Result<Ending, Error> {

@@ -18,7 +18,8 @@ use crate::workspace::{self, Tentative, Workspace};
 pub(super) struct Runner<'a> {
     checks: &'a Checks,
     workspace: &'a Workspace,
-    /// Read first, since reading a file while a check runs would cast doubt on it.
+    /// Read before the checks start. Opening a file of the checkout during one would look like the check leaving its
+    /// overlay.
     secrets: ProjectSecrets,
     cancel: Cancel,
 }
@@ -39,7 +40,7 @@ impl<'a> Runner<'a> {
         Ok(self.cancel.on_termination()?)
     }
 
-    /// Leaves the checkout as it is. With a doubt, there is no verdict.
+    /// Runs the checks without changing the checkout. If it gives a doubt, their result cannot be trusted.
     pub fn in_overlay(
         &self,
         staging: &mut Staging,

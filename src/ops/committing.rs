@@ -79,7 +79,9 @@ pub(super) fn apply_and_commit(
     on_stage: &mut dyn FnMut(Stage),
 ) -> Result<(Ending, ObjectId), GuardError> {
     let lock = workspace.lock_file(LOCK, &mut || on_stage(Stage::Waiting))?;
-    settle_stored(workspace)?.inspect(|settled| workspace.tell(&settled.to_string()));
+    if let Some(settled) = settle_stored(workspace)? {
+        workspace.tell(&settled.to_string());
+    }
     let scratch = workspace.state().folder(FOLDER)?;
     let pending = repo.begin_commit(changes, &scratch).inspect_err(|_| forget(workspace))?;
     // Ctrl-C ends git and its hook, and leaves us to settle the rest.
@@ -137,9 +139,13 @@ pub fn settle_commit(workspace: &Workspace, on_wait: Option<&mut dyn FnMut()>) -
 
 fn settle_stored(workspace: &Workspace) -> Result<Option<Settled>, GuardError> {
     let progress = workspace.state().read_json(PROGRESS, FORMAT, |progress: &CommitProgress| progress.version)?;
-    let number = progress.as_ref().map(|progress| progress.apply(&workspace.lock()?)).transpose()?.flatten();
+    let number = match &progress {
+        Some(progress) => progress.apply(&workspace.lock()?)?,
+        None => None,
+    };
     let (Some(progress), Some(number)) = (progress, number) else {
-        return Ok(workspace.state().remove(FOLDER).map(|()| None)?);
+        workspace.state().remove(FOLDER)?;
+        return Ok(None);
     };
     let Some(repo) = Repo::discover(workspace.root())? else {
         forget(workspace);

@@ -77,14 +77,14 @@ fn is_list(root: &Path, path: &RelPath) -> bool {
         || file.ancestors().skip(1).take_while(|folder| folder.starts_with(root)).any(links_to_it)
 }
 
-/// Where that lies now which these moves will bring to `path`.
+/// The present path of what these moves will bring to `path`.
 fn before(moves: &[(&RelPath, &RelPath)], path: &RelPath) -> RelPath {
     moves.iter().rev().fold(path.clone(), |path, (from, to)| {
         path.below(to).and_then(|rest| RelPath::new(&format!("{from}{rest}")).ok()).unwrap_or(path)
     })
 }
 
-/// What to add to the path for all that moves with it: nothing for itself, and `/REST` for what lies in it.
+/// The suffixes of all that moves with the path: `""` for itself, and `"/a/b"` for each entry below it.
 pub(super) fn endings_below(path: &Path) -> Vec<String> {
     if !path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
         return vec![String::new()];

@@ -46,7 +46,9 @@ impl Guards<'_> {
         };
         let finish = Finish { write, workspace, commit, dry_run: self.dry_run };
         let Some(checks) = self.checks else { return finish.write(changes, on_stage) };
-        commit.map(|(repo, _)| repo.can_commit(changes)).transpose()?;
+        if let Some((repo, _)) = commit {
+            repo.can_commit(changes)?;
+        }
         wait_for_next_second(workspace.root(), changes);
 
         let (runner, mut changes) = (Runner::new(checks, workspace), changes.clone());
@@ -123,7 +125,10 @@ impl Finish<'_> {
         }
         let (tentative, ending) = runner.write_tentatively(&changes, self.write, on_stage)?;
         match runner.in_place(on_stage) {
-            Ok(()) => Ok(self.workspace.lock()?.confirm(tentative).map(|()| (ending, None))?),
+            Ok(()) => {
+                self.workspace.lock()?.confirm(tentative)?;
+                Ok((ending, None))
+            }
             Err(cause) => Err(runner.take_back(tentative, cause)),
         }
     }

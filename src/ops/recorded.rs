@@ -1,7 +1,7 @@
 //! What the history knows of single edits, so that a patch which is sent again with more in it still applies.
 //!
-//! An apply stores digests: one for each edit, and one for each sign by which a later run can tell that the edit's
-//! result still stands. They are part of the stored format.
+//! An apply stores digests: one for each edit, and one for each piece of evidence that its result is still in the
+//! files. They are part of the stored format.
 
 use std::collections::BTreeSet;
 
@@ -16,7 +16,7 @@ use crate::plan::{Cause, EditStatus, Entry, MAX_FILE_BYTES, MAX_PARSED_EDITS, Op
 use crate::text::{self, Lines};
 use crate::workspace::{Error, Locked, Workspace};
 
-/// What shows that an edit's result stands.
+/// What shows that an edit's result is still in the files.
 #[derive(Clone, Copy, PartialEq)]
 enum Evidence {
     /// The file has the very bytes that the apply left, by their hash.
@@ -53,22 +53,22 @@ pub fn digests(patch: &Patch<'_>, plan: &Plan, options: &Options) -> Vec<u64> {
             let (identity, action) = edits[number - 1];
             let moved_to = &plan.edits[number - 1].moved_to;
             let is_destination = moved_to.is_some() && (*moved_to == file.to || *moved_to == file.from);
-            let mut signs = Vec::from_iter(is_move_or_removal(action).then_some(Evidence::Gone));
-            signs.extend(texts.as_ref().map(|[_, new]| Evidence::File(new.hash)));
+            let mut evidence = Vec::from_iter(is_move_or_removal(action).then_some(Evidence::Gone));
+            evidence.extend(texts.as_ref().map(|[_, new]| Evidence::File(new.hash)));
             if let (Action::Lines(edit), Some([old, new])) = (action, &finders) {
                 // Counts that the edit did not change would also fit a file that was put back.
                 let before = counts(edit, old);
-                signs.extend(counts(edit, new).into_iter().filter(|after| !before.contains(after)));
+                evidence.extend(counts(edit, new).into_iter().filter(|after| !before.contains(after)));
             }
             digests.push(identity);
-            digests.extend(signs.into_iter().map(|sign| sign.digest(seed(identity, is_destination))));
+            digests.extend(evidence.into_iter().map(|piece| piece.digest(seed(identity, is_destination))));
         }
     }
     digests
 }
 
 /// The numbers of the edits that an earlier apply wrote, and whose results still stand. `plan` knows their files.
-pub fn standing(
+pub fn still_applied(
     workspace: &Workspace,
     locked: &Locked<'_>,
     patch: &Patch<'_>,
@@ -89,23 +89,24 @@ pub fn standing(
         let mut by_file = Vec::new();
         for (path, is_destination) in [(path, false)].into_iter().chain(outcome.moved_to.as_ref().map(|to| (to, true)))
         {
-            let mut signs = Vec::new();
+            let mut evidence = Vec::new();
             if is_move_or_removal(action) {
                 // A move is only done if its target is there.
                 let lacks_target =
                     plan.refusals.iter().any(|it| it.edit == Some(outcome.number) && it.cause != Cause::MaybeApplied);
                 let is_gone =
                     outcome.status != EditStatus::Applied && workspace.entry(path).is_ok_and(|it| it == Entry::Missing);
-                signs.extend(
-                    (is_gone && !(lacks_target && matches!(action, Action::Rename { .. }))).then_some(Evidence::Gone),
-                );
+                let is_failed_rename = lacks_target && matches!(action, Action::Rename { .. });
+                if is_gone && !is_failed_rename {
+                    evidence.push(Evidence::Gone);
+                }
             } else if let Some(text) = texts.entry(path).or_insert_with(|| HashedText::read(workspace, path, options)) {
-                signs.push(Evidence::File(text.hash));
+                evidence.push(Evidence::File(text.hash));
                 if let Action::Lines(edit) = action {
-                    signs.extend(counts(edit, &Finder::new(&text.lines)));
+                    evidence.extend(counts(edit, &Finder::new(&text.lines)));
                 }
             }
-            by_file.push(signs.into_iter().map(|sign| sign.digest(seed(identity, is_destination))).collect());
+            by_file.push(evidence.into_iter().map(|piece| piece.digest(seed(identity, is_destination))).collect());
         }
         wanted.push((outcome.number, by_file));
     }
@@ -114,7 +115,7 @@ pub fn standing(
     Ok(wanted.into_iter().map(|(number, _)| number).collect())
 }
 
-/// Keeps the signs in the file that a MOVE goes to apart from those in its own.
+/// Keeps the evidence in a MOVE's destination apart from that in its source.
 fn seed(identity: u64, is_destination: bool) -> u64 {
     identity ^ u64::from(is_destination)
 }
@@ -143,7 +144,7 @@ impl HashedText {
     }
 }
 
-/// The signs that count how often the edit's snippet and content occur.
+/// How often the edit's snippet and its content occur.
 fn counts(edit: &LineEdit<'_>, finder: &Finder<'_>) -> Vec<Evidence> {
     let snippet = if let Locator::Text(snippet) = &edit.snippet { Pattern::new(&snippet.lines) } else { None };
     let sides = [snippet, Pattern::new(&edit.content.lines)];

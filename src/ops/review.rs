@@ -91,7 +91,7 @@ fn clean(
     if !patch.faults.is_empty() || written.losses.iter().any(|(_, loss)| loss.changes_the_result()) {
         return Ok(None);
     }
-    // A lost line number matters only where it chose between twins, and a lost check where it fails.
+    // A lost line number matters only where it chose between duplicates, and a lost check where it fails.
     let options = Options { force: true, ..options.clone() };
     let result = |patch| -> Result<_, Error> {
         let plan = super::plan(workspace, patch, &options)?;

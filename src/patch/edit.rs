@@ -38,14 +38,14 @@ pub struct Patch<'a> {
     pub directives: Vec<Span>,
     /// The ID of the first AP patch, if it is eight hex digits.
     pub id: Option<&'a str>,
-    /// No blank lines set its directives apart, so those at the end of content are meant.
+    /// Its directives are not separated by blank lines, so a blank line at the end of content belongs to the content.
     pub is_compact: bool,
     /// It says `AMEND`, and is not yet joined to the patch that it goes on from.
     pub amends: bool,
     pub asks: Vec<Ask<'a>>,
     /// The answers that it was joined from, the oldest first.
     pub answers: Vec<Answer>,
-    /// Once it is applied, the kept patch is done with.
+    /// Applying it clears the patch that was kept for an amendment.
     pub settles_kept: bool,
 }
 
@@ -220,7 +220,7 @@ pub struct LineEdit<'a> {
     pub leading_blank_lines: usize,
     pub trailing_blank_lines: usize,
     pub content: Value<'a>,
-    /// Where a diff says the snippet stands. It only chooses between twins, or places a hunk whose
+    /// Where a diff says the snippet stands. It only chooses between duplicates, or places a hunk whose
     /// snippet has no text.
     pub position: Option<Position>,
     /// Whether it is a hunk with as many lines as its header says.
@@ -316,7 +316,7 @@ pub struct Answer {
     pub needs_end: bool,
     /// The edits that no longer count, by their numbers in this answer alone.
     pub dropped: BTreeSet<usize>,
-    /// A later answer has made up for its faults.
+    /// A later answer has corrected its faults.
     pub is_mended: bool,
     /// As reading found them: its format, and whether it is compact.
     #[serde(skip)]

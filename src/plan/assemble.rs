@@ -46,7 +46,7 @@ pub fn plan(patch: &Patch<'_>, tree: &dyn Tree, options: &Options) -> ReadResult
     })?;
 
     let mut plan =
-        Plan { edits: layout.outcomes, refusals: layout.refusals, folder: layout.speller.folder, ..Plan::default() };
+        Plan { edits: layout.outcomes, refusals: layout.refusals, folder: layout.resolver.folder, ..Plan::default() };
     if !tree.has_executable_bit() {
         let wanted = paths.iter().zip(&mut edited).map(|(path, file)| path.clone().zip(file.executable.take()));
         plan.skipped_modes = wanted.flatten().collect();

@@ -57,7 +57,7 @@ impl<'a> Document<'a> {
     ) -> ReadResult<EditedDocument> {
         let mut editor = Editor {
             document: self,
-            setting: FileContext { language, form: Form::Plain, takes_any_text: true, options, patch },
+            context: FileContext { language, form: Form::Plain, takes_any_text: true, options, patch },
             text: Content::default(),
             counts: (0, 0),
             is_changed: self.origin.is_none(),
@@ -96,7 +96,7 @@ impl<'a> Document<'a> {
 
 struct Editor<'e> {
     document: &'e Document<'e>,
-    setting: FileContext<'e>,
+    context: FileContext<'e>,
     text: Content,
     /// Lines added and removed.
     counts: (usize, usize),
@@ -130,21 +130,21 @@ impl<'e> Editor<'e> {
         // ASCII edits work on bytes, so they cost no look at `.editorconfig`.
         let decoded = match is_ascii.then(|| text::decode(bytes.clone(), None)) {
             None | Some(Err(DecodeError::Binary)) => {
-                text::decode(bytes.clone(), self.setting.options.encoding.or_else(|| tree.charset(path)))
+                text::decode(bytes.clone(), self.context.options.encoding.or_else(|| tree.charset(path)))
             }
             Some(decoded) => decoded,
         };
         Ok(decoded.map_err(Cause::Undecodable).map(|(text, form)| {
-            self.setting.takes_any_text = is_ascii || str::from_utf8(&text).is_ok();
-            (self.text, self.setting.form) = (text.into(), form);
+            self.context.takes_any_text = is_ascii || str::from_utf8(&text).is_ok();
+            (self.text, self.context.form) = (text.into(), form);
             bytes
         }))
     }
 
     fn text_edits(&self, tasks: &[Task<'e>]) -> Vec<TextEdit<'e>> {
         let text_edit = |&task: &Task<'e>| {
-            let edit = TextEdit::new(task, task.line_edit()?, self.setting.patch, self.setting.language);
-            let Options { recorded, skip, .. } = self.setting.options;
+            let edit = TextEdit::new(task, task.line_edit()?, self.context.patch, self.context.language);
+            let Options { recorded, skip, .. } = self.context.options;
             let (is_recorded, is_skipped) = (recorded.contains(&task.number), skip.contains(&task.number));
             Some(TextEdit { is_recorded, is_skipped, arrival: self.arrival(task), ..edit })
         };
@@ -168,8 +168,8 @@ impl<'e> Editor<'e> {
             return false;
         }
         let mut patches: Vec<Vec<TextEdit<'_>>> = rounds.iter().map(|tasks| self.text_edits(tasks)).collect();
-        patches.iter_mut().for_each(|edits| edits.retain(|edit| !self.setting.options.skip.contains(&edit.number)));
-        let competitors = competitors(&Lines::new(self.text.to_bytes()), self.setting.language, &patches);
+        patches.iter_mut().for_each(|edits| edits.retain(|edit| !self.context.options.skip.contains(&edit.number)));
+        let competitors = competitors(&Lines::new(self.text.to_bytes()), self.context.language, &patches);
         for &task in &self.document.tasks {
             // Which of the two is meant is open, so `--partial` must take neither.
             if let Some(&earlier) = competitors.get(&task.number) {
@@ -186,7 +186,7 @@ impl<'e> Editor<'e> {
         match &task.edit.action {
             Action::Lines(_) => self.edit_lines(tasks, &self.text_edits(tasks)),
             Action::Create { content, .. } if !self.text.is_empty() => {
-                if !self.holds(whole_file_lines(content, self.setting.language), trim_end) {
+                if !self.holds(whole_file_lines(content, self.context.language), trim_end) {
                     return self.ledger.refuse(task, Cause::Exists);
                 }
                 self.ledger.record(task, EditStatus::Done);
@@ -194,7 +194,7 @@ impl<'e> Editor<'e> {
             Action::Create { content, final_newline } => self.write_whole(task, content, Some(*final_newline)),
             Action::Recreate { content } => self.write_whole(task, content, None),
             Action::CodeBlock { content, .. } => {
-                match whole_file::role(content, self.setting.language, original, &self.text.to_bytes()) {
+                match whole_file::role(content, self.context.language, original, &self.text.to_bytes()) {
                     Ok(WholeFileRole::WholeFile) => self.write_whole(task, content, None),
                     Ok(WholeFileRole::Quote) => _ = self.ledger.record(task, EditStatus::Skipped),
                     Err(cause) => self.ledger.refuse(task, cause),
@@ -231,7 +231,7 @@ impl<'e> Editor<'e> {
         let is_new = self.document.origin.is_none() && self.ledger.outcomes.is_empty();
         let edit =
             LineEdit { tail: Some(Locator::End), content: content.clone(), final_newline, ..LineEdit::default() };
-        self.edit_lines(&[task], &[TextEdit::new(task, &edit, self.setting.patch, self.setting.language)]);
+        self.edit_lines(&[task], &[TextEdit::new(task, &edit, self.context.patch, self.context.language)]);
         if let Some(outcome) = self.ledger.outcomes.last_mut().filter(|outcome| outcome.status == EditStatus::Done) {
             // An empty file is still a new one.
             (outcome.status, outcome.rule) =
@@ -241,11 +241,11 @@ impl<'e> Editor<'e> {
 
     fn edit_lines(&mut self, tasks: &[Task<'e>], edits: &[TextEdit<'_>]) {
         let text = Lines::new(self.text.to_bytes());
-        let revisal = revise(&text, tasks, edits, self.setting, &mut self.ledger);
-        self.is_changed |= revisal.added + revisal.removed > 0 || revisal.text.len() != text.bytes().len();
-        self.counts = (self.counts.0 + revisal.added, self.counts.1 + revisal.removed);
-        self.text = revisal.text;
-        self.leaving.extend(revisal.moves);
+        let revised = revise(&text, tasks, edits, self.context, &mut self.ledger);
+        self.is_changed |= revised.added + revised.removed > 0 || revised.text.len() != text.bytes().len();
+        self.counts = (self.counts.0 + revised.added, self.counts.1 + revised.removed);
+        self.text = revised.text;
+        self.leaving.extend(revised.moves);
     }
 
     fn convert_endings(&mut self) {
@@ -286,15 +286,15 @@ impl<'e> Editor<'e> {
             return None;
         }
         let (added, removed) = self.counts;
-        Some(Rewrite { old, new: self.setting.form.encode(std::mem::take(&mut self.text)), added, removed })
+        Some(Rewrite { old, new: self.context.form.encode(std::mem::take(&mut self.text)), added, removed })
     }
 
     fn syntax_error(&self, old: &[u8]) -> Option<(Cause, Excerpt)> {
         let is_removed = self.ledger.kept().any(|task| matches!(task.edit.action, Action::Remove { .. }));
-        if self.setting.options.force || is_removed || !self.parse {
+        if self.context.options.force || is_removed || !self.parse {
             return None;
         }
-        let (cause, row) = verify::syntax_error(self.setting.language, old, &self.text)?;
+        let (cause, row) = verify::syntax_error(self.context.language, old, &self.text)?;
         let new = Lines::new(self.text.to_bytes());
         let row = row.min(new.count().saturating_sub(1));
         Some((cause, Excerpt::new(&new, row..row + 1, 3)))
@@ -302,7 +302,7 @@ impl<'e> Editor<'e> {
 
     fn into_edited(self, rewrite: Option<Rewrite>) -> EditedDocument {
         let Ledger { outcomes, refusals, .. } = self.ledger;
-        let skipped_parsing = rewrite.is_some() && !self.parse && !self.setting.language.is_prose();
+        let skipped_parsing = rewrite.is_some() && !self.parse && !self.context.language.is_prose();
         EditedDocument {
             rewrite,
             executable: self.executable,

@@ -1,15 +1,18 @@
-//! Which edits count as applied already, where one edit alone cannot show it.
+//! Decides which edits are applied already, where that takes a look at the whole patch.
 
 use foldhash::HashSet;
 
 use super::outcome::Trace;
 use super::{Cause, EditStatus, Outcome, Plan, Refusal, Rule};
 
-/// An edit is called done only on proof, and none is dropped while others are written.
+/// Settles the edits that may have been applied by an earlier run.
 ///
-/// - If all that is left of a patch are edits whose snippet or file is gone, those are done. Else they are misquotes,
-///   and stay refused. A deletion leaves nothing to see, so it also needs a done edit beside it.
-/// - If some edit is done and no other writes a new line, this may be a second run that has come to twins.
+/// If every edit either is done or finds its snippet or file gone, the patch was applied before, and the latter count
+/// as done too. If the patch still has something to write, they are misquotes and stay refused. A deletion leaves
+/// nothing to recognise, so it also needs an edit beside it that is visibly done.
+///
+/// If some edits are done and the others would only write lines that the file has already, this may be a second run
+/// that has found duplicates of the original targets. Those edits are refused.
 pub fn judge(plan: &mut Plan) {
     let is_gone = |edit: &Outcome| matches!(edit.trace, Trace::Replaced | Trace::LinesGone | Trace::FileGone);
     let is_done = |edit: &Outcome| edit.status == EditStatus::Done && edit.rule != Rule::NoChange;
@@ -33,7 +36,7 @@ pub fn judge(plan: &mut Plan) {
         plan.refusals.retain(|refusal| refusal.edit.is_none_or(is_refused));
         return;
     }
-    // A second run also finds work for an edit whose lines a later one has changed.
+    // If edit 2 changed a line that edit 1 wrote, a second run does not see edit 1 as done. So that is a hint too.
     let hints_at_run =
         |edit: &Outcome| (is_done(edit) && edit.rule != Rule::History) || edit.rule == Rule::WrittenLines;
     let is_first_run = plan.edits.iter().any(|edit| edit.trace == Trace::Unapplied && edit.status != EditStatus::Done);

@@ -4,7 +4,7 @@ use super::document::Document;
 use super::moves::has_cut;
 use super::outcome::Trace;
 use super::overlay::{Node, Overlay, Resolved};
-use super::spelling::{Speller, WantedPath, cleaned};
+use super::spelling::{PathResolver, WantedPath, cleaned};
 use super::task::Task;
 use super::{
     Cause, EditStatus, Entry, FileChange, Options, Outcome, PathError, ReadError, ReadResult, Refusal, RelPath, Repair,
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::patch::{Action, Edit, FileBlock, IfMissing, Patch};
 
-/// A step whose content, if it has any, the second phase gives.
+/// A step of the change set. The content of a new file is known only after the second phase.
 pub enum Pending {
     Step(Step),
     Create { path: RelPath, document: usize },
@@ -21,7 +21,7 @@ pub enum Pending {
 pub struct Layout<'a> {
     tree: &'a dyn Tree,
     options: &'a Options,
-    pub speller: Speller<'a>,
+    pub resolver: PathResolver<'a>,
     pub overlay: Overlay<'a>,
     pub documents: Vec<Document<'a>>,
     pub pending: Vec<Pending>,
@@ -53,11 +53,11 @@ impl From<ReadError> for LayoutError {
 impl<'a> Layout<'a> {
     pub fn of(patch: &'a Patch<'a>, tree: &'a dyn Tree, options: &'a Options) -> ReadResult<Self> {
         let mut overlay = Overlay::new(tree);
-        let speller = Speller::new(patch, tree, &options.folders, &mut overlay)?;
+        let resolver = PathResolver::new(patch, tree, &options.folders, &mut overlay)?;
         let (documents, pending, others, refusals, unmoved) = Default::default();
         let outcomes = Vec::with_capacity(patch.files.iter().map(|file| file.edits.len()).sum());
         let mut layout =
-            Self { tree, options, speller, overlay, documents, pending, others, outcomes, refusals, unmoved };
+            Self { tree, options, resolver, overlay, documents, pending, others, outcomes, refusals, unmoved };
         for (index, block) in patch.files.iter().enumerate() {
             layout.block(index, block)?;
         }
@@ -86,12 +86,16 @@ impl<'a> Layout<'a> {
             let is_repeat = open.is_some();
             let result = match edit.action {
                 Action::Lines(_) => {
-                    let file = match open.take().map_or_else(|| self.file_at(path), |known| Ok(known?)) {
-                        Err(LayoutError::Failed(error)) => return Err(error),
-                        Err(LayoutError::Refused(cause)) => Err(cause),
-                        Ok(file) => Ok(file),
+                    let file = match open.take() {
+                        Some(known) => known,
+                        None => match self.file_at(path) {
+                            Err(LayoutError::Failed(error)) => return Err(error),
+                            Err(LayoutError::Refused(cause)) => Err(cause),
+                            Ok(file) => Ok(file),
+                        },
                     };
-                    open.insert(file).clone().map_err(LayoutError::from).and_then(|file| self.assign(task, file))
+                    open = Some(file.clone());
+                    file.map_err(LayoutError::from).and_then(|file| self.assign(task, file))
                 }
                 _ => {
                     open = None;
@@ -196,7 +200,7 @@ impl<'a> Layout<'a> {
         }
         if let Action::Rename { to } = &task.edit.action {
             let result = if is_recorded { Ok(()) } else { self.rename(path, to) };
-            // A move that may be done takes the block's later edits along too.
+            // If the rename may have been done before, the block's later edits go to the new path too.
             if result.is_ok() || self.outcome().trace == Trace::Replaced {
                 *path = to;
             }
@@ -257,14 +261,14 @@ impl<'a> Layout<'a> {
 
     fn resolve(&mut self, written: &str, wanted: WantedPath) -> Result<Resolved, LayoutError> {
         let (mut resolved, is_respelled) =
-            self.speller.resolve(written, wanted, &mut self.overlay)?.map_err(Cause::BadPath)?;
+            self.resolver.resolve(written, wanted, &mut self.overlay)?.map_err(Cause::BadPath)?;
         if is_respelled {
             self.outcome().repairs.push(Repair::PathSpelling);
         }
         let old_path =
             |(to, from): &(RelPath, RelPath)| RelPath::new(&format!("{from}{}", resolved.path.below(to)?)).ok();
-        if let Some(path) =
-            self.unmoved.iter().rev().find_map(old_path).filter(|_| matches!(resolved.node, Node::Missing))
+        if matches!(resolved.node, Node::Missing)
+            && let Some(path) = self.unmoved.iter().rev().find_map(old_path)
         {
             resolved = self.overlay.resolve(&path, wanted != WantedPath::Name)?.map_err(Cause::BadPath)?;
         }
@@ -298,7 +302,8 @@ impl<'a> Layout<'a> {
         Cause::NoSuchFile { namesakes }
     }
 
-    /// RECREATE and a code block may speak of a file that exists, so a namesake is likelier meant than a new file.
+    /// Refuses RECREATE or a code block for a missing `util.py` if there is a `src/util.py`, which is more likely
+    /// meant.
     fn has_no_namesake(&mut self, path: &RelPath) -> Result<(), LayoutError> {
         if self.tree.entry(path).is_ok_and(|entry| entry != Entry::Missing) {
             return Ok(());
@@ -317,22 +322,26 @@ impl<'a> Layout<'a> {
     fn is_not_misplaced(&self, path: &RelPath) -> Result<(), Cause> {
         let missing = self.overlay.missing_above(path);
         let top = missing.first().filter(|folder| folder.parent().is_none());
-        match top.and_then(|top| self.speller.folder_above(top.as_str())) {
+        match top.and_then(|top| self.resolver.folder_above(top.as_str())) {
             Some(above) => Err(Cause::Misplaced { likelier: Vec::from_iter(RelPath::new(&format!("{above}/{path}"))) }),
             None => Ok(()),
         }
     }
 
-    /// Of two whole texts for one file, one would be lost.
+    /// Refuses a second RECREATE of one file, since the text of the first would be lost.
     fn overwrites_once(&self, task: Task<'_>, document: usize) -> Result<(), Cause> {
         let overwrites = |task: &&Task<'_>| {
             matches!(task.edit.action, Action::Recreate { .. }) && !self.options.skip.contains(&task.number)
         };
-        let earlier = || self.documents[document].tasks.iter().find(overwrites);
-        overwrites(&&task).then(earlier).flatten().map_or(Ok(()), |earlier| Err(Cause::Overlaps(earlier.number)))
+        if overwrites(&&task)
+            && let Some(earlier) = self.documents[document].tasks.iter().find(overwrites)
+        {
+            return Err(Cause::Overlaps(earlier.number));
+        }
+        Ok(())
     }
 
-    /// Lines that moved here from another file would be in neither, if this one were overwritten or deleted.
+    /// Refuses to overwrite or delete a file that a MOVE has brought lines to, since those would be lost.
     fn spares_moved_lines(&self, task: Task<'_>, document: usize) -> Result<(), Cause> {
         let document = &self.documents[document];
         let discards_text = match task.edit.action {
@@ -345,8 +354,10 @@ impl<'a> Layout<'a> {
         let brings_lines = |earlier: &&Task<'_>| {
             earlier.is_arrival && earlier.block.answer == task.block.answer && !has_cut(document, earlier.number)
         };
-        let lost = document.tasks.iter().filter(|_| discards_text).find(brings_lines);
-        lost.map_or(Ok(()), |lost| Err(Cause::Overlaps(lost.number)))
+        if discards_text && let Some(lost) = document.tasks.iter().find(brings_lines) {
+            return Err(Cause::Overlaps(lost.number));
+        }
+        Ok(())
     }
 
     fn make_room(&mut self, resolved: &Resolved) -> Result<(), Cause> {
@@ -406,7 +417,7 @@ impl<'a> Layout<'a> {
         let (source, mut target) = (self.resolve(from, WantedPath::Name)?, self.resolve(to, WantedPath::New)?);
         // A link that leads nowhere still takes up its name.
         if let Ok(named @ Resolved { node: Node::Link { .. }, .. }) =
-            self.speller.resolve(to, WantedPath::Name, &mut self.overlay)?.map(|it| it.0)
+            self.resolver.resolve(to, WantedPath::Name, &mut self.overlay)?.map(|it| it.0)
         {
             target = named;
         }
@@ -434,7 +445,7 @@ impl<'a> Layout<'a> {
         Ok(())
     }
 
-    /// A rename whose target is the source itself in other letters. It passes through a free name.
+    /// Renames `readme.md` to `README.md` where the file system ignores case, by way of a temporary name.
     fn change_case(&mut self, source: Resolved, target: Resolved) -> Result<(), Cause> {
         let name = target.asked_name.as_deref().filter(|&name| name != source.path.file_name());
         let Some(name) = name else { return Err(Cause::TargetExists(target.path)) };

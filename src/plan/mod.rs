@@ -48,7 +48,7 @@ pub struct Options {
     pub strict: bool,
     /// Writes a result that the checks object to.
     pub force: bool,
-    /// Not the user set `force`, so it does not reach the files that are withheld from models.
+    /// A model set `force`, not the user. So it does not apply to the files that are withheld from models.
     pub is_untrusted: bool,
     /// In a patch of more than [`MAX_PARSED_EDITS`], parses only the files where an edit needed a repair.
     pub may_skip_parsing: bool,
@@ -56,7 +56,7 @@ pub struct Options {
     pub encoding: Option<&'static Encoding>,
     /// Edits, by number, to place and then leave out. The others land where they would in the whole.
     pub skip: BTreeSet<usize>,
-    /// Edits, by number, that the history shows to be applied, with their results still standing.
+    /// Edits, by number, that the history records as applied, and whose results are still in the files.
     pub recorded: BTreeSet<usize>,
     /// Where the paths may start if the root has none of the edited files.
     pub folders: Vec<RelPath>,

@@ -35,7 +35,7 @@ pub fn join(plan: &mut Plan, arrivals: Vec<Outcome>, unsettled: &[usize]) {
         cut.repairs.extend(arrival.repairs);
         cut.count = arrival.count;
         if cut.trace == Trace::LinesGone {
-            // Only their standing in the other file shows that they were moved.
+            // Lines that are gone here count as moved only if the other file has them.
             cut.trace = if arrival.rule == Rule::ContentStands { Trace::Replaced } else { Trace::None };
         } else if arrival.status == EditStatus::Refused {
             (cut.status, cut.trace) = (EditStatus::Refused, Trace::None);

@@ -31,7 +31,7 @@ pub struct Outcome {
     /// The other file that a MOVE puts its lines in.
     pub moved_to: Option<RelPath>,
     pub(super) trace: Trace,
-    /// It is of a MOVE's second half, and yet to be joined to the first.
+    /// This is the outcome of a MOVE's second half, which is yet to be merged into that of the first.
     pub(super) is_arrival: bool,
 }
 
@@ -60,16 +60,16 @@ impl Outcome {
     }
 }
 
-/// What the files show of an edit, besides its status.
+/// Evidence on whether an earlier run applied the edit. See [`judge`](super::done::judge).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Trace {
-    /// Nothing that bears on the others.
+    /// No evidence either way.
     None,
-    /// It has something to write that no second run would find to do.
+    /// It writes something new, so this is a first run.
     Unapplied,
-    /// It has a place, but writes only lines that the file has: the place may be a twin of the one that was edited.
+    /// It writes only lines that the file has already, so its match may be a duplicate of one that was edited before.
     Repeatable,
-    /// What it names is gone, and its result stands instead.
+    /// Its snippet or file is gone, and its result is there.
     Replaced,
     /// The lines that it deletes are gone.
     LinesGone,

@@ -15,7 +15,7 @@ pub struct Refusal {
     /// The part of the patch to change.
     pub span: Span,
     pub cause: Cause,
-    /// The lines of the file that bear on it: the nearest ones, or each twin.
+    /// The lines of the file that bear on it: the nearest ones, or each duplicate.
     pub excerpts: Vec<Excerpt>,
 }
 
@@ -37,7 +37,7 @@ pub struct Excerpt {
     pub focus: RowRange,
     /// What the locator has instead, for each row that differs from it.
     pub misquoted: Vec<(usize, String)>,
-    /// For one of several twins, the headers of the blocks around it, the outermost first.
+    /// For one of several duplicates, the headers of the blocks around it, the outermost first.
     pub headers: Vec<String>,
 }
 

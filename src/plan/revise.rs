@@ -33,10 +33,10 @@ pub fn revise(
     text: &Lines,
     tasks: &[Task<'_>],
     edits: &[TextEdit<'_>],
-    setting: FileContext<'_>,
+    context: FileContext<'_>,
     ledger: &mut Ledger<'_>,
 ) -> RevisedFile {
-    let FileContext { language, options, patch, .. } = setting;
+    let FileContext { language, options, patch, .. } = context;
     let keep = |number: usize| !options.skip.contains(&number);
     let is_whole_file = tasks[0].line_edit().is_none();
     let Placed { draft, verdicts, has_new_line, moves } =
@@ -65,13 +65,13 @@ pub fn revise(
         let wanted = edit.source.final_newline.filter(|&wanted| keep(edit.number) && has_newline != Some(wanted));
         final_newline = wanted.or(final_newline);
         let objection = objections.next_if(|objection| objection.edit == edit.number);
-        if let Some(cause) = cannot_write(task, edit, &verdict, setting) {
+        if let Some(cause) = cannot_write(task, edit, &verdict, context) {
             ledger.refuse(task, cause);
         } else if let Some(Objection { cause, rows, .. }) = objection {
             ledger.refuse_with(task, cause, vec![Excerpt::new(&after, rows, 2)]);
         } else {
             let moves_newline = wanted.is_some() && has_newline.is_some();
-            record(ledger, task, edit, verdict, text, (has_new_line || is_whole_file, moves_newline));
+            record(ledger, task, edit, verdict, text, has_new_line || is_whole_file, moves_newline);
         }
     }
     let (added, removed) = after.counts();
@@ -114,27 +114,27 @@ fn by_place<'a>((edit, whole): (&TextEdit<'a>, AppliedEdit<'a>)) -> Vec<AppliedE
     Vec::from_iter(own.map(|(first, last)| AppliedEdit { hunks: &hunks[first..=last], ..whole }))
 }
 
-/// What keeps an edit from being written, wherever it is placed.
+/// Why the edit cannot be written even if it has a place: the file's encoding, or a skipped edit that it depends on.
 fn cannot_write(
     task: Task<'_>,
     edit: &TextEdit<'_>,
     verdict: &EditVerdict<'_>,
-    setting: FileContext<'_>,
+    context: FileContext<'_>,
 ) -> Option<Cause> {
-    if !setting.takes_any_text && !task.is_ascii() {
+    if !context.takes_any_text && !task.is_ascii() {
         return Some(Cause::EncodingUnknown);
     }
     let EditVerdict::Placed(placement) = verdict else { return None };
     let arriving = edit.arrival.filter(|it| !it.is_from_same_file).and_then(|it| it.lines);
-    let mut unencodable = edit.content.iter().find_map(|line| setting.form.cannot_hold(line));
+    let mut unencodable = edit.content.iter().find_map(|line| context.form.cannot_hold(line));
     for line in arriving.iter().flat_map(|moved| &moved.lines).filter(|line| !line.is_ascii()) {
         // Between two files, bytes mean the same only if both encodings are known.
-        let Some(line) = str::from_utf8(line).ok().filter(|_| setting.takes_any_text) else {
+        let Some(line) = str::from_utf8(line).ok().filter(|_| context.takes_any_text) else {
             return Some(Cause::EncodingUnknown);
         };
-        unencodable = unencodable.or_else(|| setting.form.cannot_hold(line));
+        unencodable = unencodable.or_else(|| context.form.cannot_hold(line));
     }
-    let skipped = || placement.needs.iter().copied().find(|other| setting.options.skip.contains(other));
+    let skipped = || placement.needs.iter().copied().find(|other| context.options.skip.contains(other));
     unencodable.map(Cause::Unencodable).or_else(|| skipped().map(Cause::NeedsSkipped))
 }
 
@@ -144,7 +144,8 @@ fn record(
     edit: &TextEdit<'_>,
     verdict: EditVerdict<'_>,
     text: &Lines,
-    (is_unapplied, moves_newline): (bool, bool),
+    is_unapplied: bool,
+    moves_newline: bool,
 ) {
     let unchanged = if moves_newline { EditStatus::Applied } else { EditStatus::Done };
     match verdict {
@@ -158,12 +159,12 @@ fn record(
                 outcome.trace = if may_repeat { Trace::Repeatable } else { Trace::None };
             }
         }
-        EditVerdict::Stands(rows, rule) => {
+        EditVerdict::AlreadyApplied(rows, rule) => {
             let outcome = ledger.record(task, unchanged);
             // The history does not say where a deletion was.
             (outcome.rows, outcome.rule) = (Some(rows).filter(|rows| rule != Rule::History || !rows.is_empty()), rule);
         }
-        EditVerdict::Idle(rows, repairs) => {
+        EditVerdict::NoOp(rows, repairs) => {
             let outcome = ledger.record(task, unchanged);
             (outcome.rows, outcome.rule, outcome.repairs) = (Some(rows), Rule::NoChange, repairs);
         }

@@ -6,7 +6,7 @@ use super::overlay::{Node, Overlay, Resolved};
 use super::{PathError, ReadResult, RelPath, Tree};
 use crate::patch::{Action, Patch};
 
-pub struct Speller<'a> {
+pub struct PathResolver<'a> {
     patch: &'a Patch<'a>,
     tree: &'a dyn Tree,
     pub folder: Option<RelPath>,
@@ -42,23 +42,23 @@ pub enum WantedPath {
     New,
 }
 
-impl<'a> Speller<'a> {
+impl<'a> PathResolver<'a> {
     pub fn new(
         patch: &'a Patch<'a>,
         tree: &'a dyn Tree,
         folders: &[RelPath],
         overlay: &mut Overlay<'_>,
     ) -> ReadResult<Self> {
-        let mut speller = Self { patch, tree, folder: None, stray_prefixes: Vec::new() };
+        let mut resolver = Self { patch, tree, folder: None, stray_prefixes: Vec::new() };
         if !folders.is_empty() {
-            speller.choose_folder(folders, overlay)?;
+            resolver.choose_folder(folders, overlay)?;
         }
         for prefix in [Prefix::Diff, Prefix::Project] {
-            if speller.is_stray(prefix, overlay)? {
-                speller.stray_prefixes.push(prefix);
+            if resolver.is_stray(prefix, overlay)? {
+                resolver.stray_prefixes.push(prefix);
             }
         }
-        Ok(speller)
+        Ok(resolver)
     }
 
     /// Paths start at the root, unless the edited files are all missing there and all in one of `folders`.
@@ -93,7 +93,8 @@ impl<'a> Speller<'a> {
         {
             return Ok(Ok((resolved, false)));
         }
-        // What is deleted or moved has no lines to vouch for it, and `a.txt (old)` may have been a name.
+        // An edit's snippet confirms a guess at its file. A deletion or a rename has none, and `a.txt (old)` may be a
+        // real name.
         if let Some(bare) = without_remark(written).filter(|_| wanted != WantedPath::Name) {
             return Ok(self.resolve(bare, wanted, overlay)?.map(|(resolved, _)| (resolved, true)));
         }
@@ -117,7 +118,7 @@ impl<'a> Speller<'a> {
         Ok(resolved.map(|resolved| (resolved, path != written)))
     }
 
-    /// What stands above a folder of this name in a path of the patch that does not start with it.
+    /// For `app`, gives `backend` if the patch has a path such as `backend/app/main.py`.
     pub fn folder_above(&self, name: &str) -> Option<String> {
         let inner = format!("/{name}/");
         self.patch.files.iter().find_map(|file| {
@@ -150,8 +151,8 @@ impl<'a> Speller<'a> {
         Ok(self.spelled(path, wanted, overlay)?.ok().filter(|resolved| !matches!(resolved.node, Node::Missing)))
     }
 
-    /// The first spelling of the path that exists. A prefix that is a real folder comes off only where lines vouch
-    /// for the file.
+    /// The first spelling of the path that exists. If `a/` is a real folder, it is dropped only for a line edit, whose
+    /// snippet confirms the guess.
     fn existing(&self, written: &str, wanted: WantedPath, overlay: &mut Overlay<'_>) -> ReadResult<Option<Resolved>> {
         let (clean, slashed) = (cleaned(written), unwrapped(written).replace('\\', "/"));
         let mut unprefixed = self.split_prefix(&clean).map(|(_, rest)| rest);

@@ -94,7 +94,10 @@ fn lost_declaration<'t>(old: &Declarations<'t>, new: &Declarations<'_>, changes:
             keeps_body && change.new.clone().any(|row| new.at(row).is_some())
         };
         let namesake = added.iter().position(|&other| other == name);
-        namesake.map(|at| added.swap_remove(at)).is_none() && !is_renamed()
+        if let Some(at) = namesake {
+            added.swap_remove(at);
+        }
+        namesake.is_none() && !is_renamed()
     });
     lost.map(|(.., name)| name)
 }

@@ -16,7 +16,7 @@ const MAX_LINES: usize = 1000;
 const MAX_STATEMENT_BYTES: usize = 8192;
 
 /// The secrets under the name at `name`.
-pub fn secrets(text: &[u8], name: Range<usize>, telling: NameStrength) -> Vec<Range<usize>> {
+pub fn secrets(text: &[u8], name: Range<usize>, strength: NameStrength) -> Vec<Range<usize>> {
     let word = &text[name.clone()];
     if word == b"Secret" && last_name(line_before(text, name.start).trim_end_with(|it| ": \"'".contains(it))) == b"kind"
     {
@@ -25,16 +25,16 @@ pub fn secrets(text: &[u8], name: Range<usize>, telling: NameStrength) -> Vec<Ra
         let mut values = values_below(text, name.end);
         values.retain(|(key, value)| !is_public(key) && looks_like_password(&text[value.clone()]));
         values.into_iter().map(|(_, value)| value).collect()
-    } else if let Some(values) = (telling == NameStrength::Sure).then(|| inserted(text, name.clone())).flatten() {
+    } else if let Some(values) = (strength == NameStrength::Sure).then(|| inserted(text, name.clone())).flatten() {
         values
-    } else if telling >= NameStrength::Likely {
-        column(text, name, telling).unwrap_or_default()
+    } else if strength >= NameStrength::Likely {
+        column(text, name, strength).unwrap_or_default()
     } else {
         Vec::new()
     }
 }
 
-fn is_telling(value: &[u8]) -> bool {
+fn is_distinctive(value: &[u8]) -> bool {
     looks_like_password(value) || (looks_generated(value) && !value.contains_str("://") && !is_placeholder(value))
 }
 
@@ -114,7 +114,7 @@ fn inserted(text: &[u8], name: Range<usize>) -> Option<Vec<Range<usize>>> {
 }
 
 /// The cells under a heading in CSV or in a Markdown table.
-fn column(text: &[u8], name: Range<usize>, telling: NameStrength) -> Option<Vec<Range<usize>>> {
+fn column(text: &[u8], name: Range<usize>, strength: NameStrength) -> Option<Vec<Range<usize>>> {
     let line = line_around(text, name.start);
     let heading = &text[line.clone()];
     let is_markdown = heading.starts_with(b"|");
@@ -139,9 +139,9 @@ fn column(text: &[u8], name: Range<usize>, telling: NameStrength) -> Option<Vec<
         return None;
     }
     let rows = rows.map(cells).take_while(|row| row.len() == headings.len());
-    let is_secret = |cell: &[u8]| match telling {
+    let is_secret = |cell: &[u8]| match strength {
         NameStrength::Sure if !is_markdown => cell.len() >= 4 && !is_placeholder(cell),
-        _ => is_telling(cell),
+        _ => is_distinctive(cell),
     };
     Some(
         rows.map(|row| row[index].clone())

@@ -7,7 +7,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::looks::{looks_like_key, looks_made_up};
-use super::names::{NameStrength, heads_secrets, is_name_byte, is_neutral, is_public, telling, uses_a_secret, words};
+use super::names::{NameStrength, heads_secrets, is_name_byte, is_neutral, is_public, strength, uses_a_secret, words};
 use super::passwords::{is_strong_password, is_weak_password, looks_like_password};
 use super::place::{REACH, blanks, depth, last_name, line_around, line_before, lines_above, run};
 use super::stand_ins::is_placeholder;
@@ -71,14 +71,14 @@ fn is_secret(text: &[u8], string: Range<usize>, value: &[u8]) -> bool {
     let lead = if is_quoted { lead.trim_end_with(|it| "bruLN@\\".contains(it)) } else { lead }.trim_ascii_end();
     let names = || statement(text, string.clone()).flat_map(|part| part.split(|&byte| !is_name_byte(byte)));
     let is_weak = !looks_like_password(value);
-    let is_telling = !is_weak && (looks_made_up(value) || looks_like_key(value));
-    let tells = |name: &[u8]| match telling(name) {
+    let is_distinctive = !is_weak && (looks_made_up(value) || looks_like_key(value));
+    let tells = |name: &[u8]| match strength(name) {
         NameStrength::Sure => true,
         // Settings and comments speak of tokens and connections on lines that hold many other words.
-        _ if !is_quoted && !is_telling => false,
+        _ if !is_quoted && !is_distinctive => false,
         NameStrength::Likely => !is_weak,
         // A key may be that of an entry, unless the string is a telling one or is made bytes.
-        _ if is_key(name) && (is_telling || (!is_weak && is_made_bytes(text, &string))) => !names().any(is_public),
+        _ if is_key(name) && (is_distinctive || (!is_weak && is_made_bytes(text, &string))) => !names().any(is_public),
         _ => uses_a_secret(name) && (!is_weak || follows_string(lead)),
     };
     match (owner(lead), &text[blanks(text, string.end)..]) {
@@ -88,8 +88,9 @@ fn is_secret(text: &[u8], string: Range<usize>, value: &[u8]) -> bool {
         _ if is_strong_password(value) => true,
         // In `login(password=typed, host="db2024")` the string is the host's.
         (Some(owner), _) if !is_neutral(owner) && !lead.ends_with(b"key=") => {
-            let is_under_heading = || is_telling && !is_public(owner) && heading(text, string.start).is_some_and(heads);
-            (!is_weak && telling(owner) >= NameStrength::Likely) || is_under_heading()
+            let is_under_heading =
+                || is_distinctive && !is_public(owner) && heading(text, string.start).is_some_and(heads);
+            (!is_weak && strength(owner) >= NameStrength::Likely) || is_under_heading()
         }
         _ if names().any(tells) => true,
         _ if is_weak => false,
@@ -100,7 +101,7 @@ fn is_secret(text: &[u8], string: Range<usize>, value: &[u8]) -> bool {
         _ if follows_string(lead) && looks_made_up(value) => true,
         _ => {
             let is_word_and_number = follows_string(lead) && is_weak_password(value);
-            (is_telling || is_word_and_number) && !names().any(is_public)
+            (is_distinctive || is_word_and_number) && !names().any(is_public)
         }
     }
 }
@@ -141,7 +142,7 @@ fn follows_string(lead: &[u8]) -> bool {
 
 /// Whether the line opens a block of secrets.
 fn heads(line: &[u8]) -> bool {
-    line.split(|&byte| !is_name_byte(byte)).any(|name| heads_secrets(name) || telling(name) == NameStrength::Sure)
+    line.split(|&byte| !is_name_byte(byte)).any(|name| heads_secrets(name) || strength(name) == NameStrength::Sure)
         && !line.contains(&b'(')
 }
 

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::assignment::Assignment;
 use super::looks::{self, looks_generated};
-use super::names::{NameStrength, heads_secrets, holds_a_login, is_name_byte, speaks_of_cryptography, telling};
+use super::names::{NameStrength, heads_secrets, holds_a_login, is_name_byte, speaks_of_cryptography, strength};
 use super::passwords::{is_passphrase, is_weak_password, looks_like_password};
 use super::place::{is_in_string, last_name, line_around, line_before, run};
 use super::stand_ins::{is_label, is_placeholder, repeats};
@@ -20,21 +20,21 @@ const WORDS_BETWEEN: usize = 5;
 /// The secrets that the name at `name` points to.
 pub fn secrets(text: &[u8], name: Range<usize>, source: TextKind) -> Vec<Range<usize>> {
     let (near, word) = (&text[..text.len().min(name.end + REACH)], &text[name.clone()]);
-    let telling = if is_key_of_a_cipher(text, name.clone()) { NameStrength::Sure } else { telling(word) };
-    if telling == NameStrength::No && !word.eq_ignore_ascii_case(b"key") && !heads_secrets(word) {
+    let strength = if is_key_of_a_cipher(text, name.clone()) { NameStrength::Sure } else { strength(word) };
+    if strength == NameStrength::No && !word.eq_ignore_ascii_case(b"key") && !heads_secrets(word) {
         return Vec::new();
     }
-    let telling = if source == TextKind::Translations { telling.min(NameStrength::Likely) } else { telling };
-    let of = |assignment: Option<Assignment>| value(near, word, telling, &assignment?, source);
+    let strength = if source == TextKind::Translations { strength.min(NameStrength::Likely) } else { strength };
+    let of = |assignment: Option<Assignment>| value(near, word, strength, &assignment?, source);
     let in_entry = || {
         let start = entry::value_start(near, name.clone()).filter(|_| word != b"key")?;
         Assignment::with_value(near, name.clone(), start, true)
     };
     let found = of(Assignment::at(near, name.clone(), source)).or_else(|| of(in_entry()));
     let found = found.or_else(|| arguments::command_password(near, name.clone()));
-    match found.or_else(|| word_behind(near, name.clone(), telling, source)) {
+    match found.or_else(|| word_behind(near, name.clone(), strength, source)) {
         Some(secret) => vec![secret],
-        None => blocks::secrets(text, name, telling),
+        None => blocks::secrets(text, name, strength),
     }
 }
 
@@ -55,13 +55,13 @@ fn is_key_of_a_cipher(text: &[u8], name: Range<usize>) -> bool {
 fn value(
     text: &[u8],
     name: &[u8],
-    telling: NameStrength,
+    strength: NameStrength,
     assignment: &Assignment,
     source: TextKind,
 ) -> Option<Range<usize>> {
     let is_secret_phrase = |phrase: &[u8]| !is_placeholder(phrase) && !is_label(phrase, name);
     if source == TextKind::Settings
-        && telling == NameStrength::Sure
+        && strength == NameStrength::Sure
         && let Some(phrase) = assignment.phrase().filter(|phrase| is_secret_phrase(&text[phrase.clone()]))
     {
         return Some(phrase);
@@ -77,7 +77,7 @@ fn value(
     let is_no_message = value[0].is_ascii_lowercase() || value[value.len() - 1].is_ascii_digit();
     let is_phrase = || is_no_message && (!repeats(value) || value.contains_str("secret"));
     let is_word = || (!value.contains(&b' ') || is_phrase()) && !is_label(value, name);
-    let is_secret = match telling {
+    let is_secret = match strength {
         // A key that is made bytes is for a cipher.
         _ if assignment.is_bytes && assignment.is_direct => !is_label(value, name),
         // A plain `key` mostly names an entry, by a word or a hash.
@@ -109,9 +109,9 @@ fn password_of_login(value: &[u8]) -> Option<&[u8]> {
 }
 
 /// A word without quotes that looks like a password, soon after the name in a command, a setting or a sentence.
-fn word_behind(text: &[u8], name: Range<usize>, telling: NameStrength, source: TextKind) -> Option<Range<usize>> {
+fn word_behind(text: &[u8], name: Range<usize>, strength: NameStrength, source: TextKind) -> Option<Range<usize>> {
     let least = if source == TextKind::Settings { NameStrength::Likely } else { NameStrength::Sure };
-    if telling < least {
+    if strength < least {
         return None;
     }
     let lead = line_before(text, name.start);
@@ -132,7 +132,7 @@ fn word_behind(text: &[u8], name: Range<usize>, telling: NameStrength, source: T
     });
     let is_commit = |word: &[u8]| word.iter().all(u8::is_ascii_hexdigit) && (word.len() <= 12 || word.len() == 40);
     let is_password = |word: &[u8]| {
-        let looks_so = looks_like_password(word) || (telling == NameStrength::Sure && is_weak_password(word));
+        let looks_so = looks_like_password(word) || (strength == NameStrength::Sure && is_weak_password(word));
         looks_so && is_name_byte(word[0]) && !is_commit(word)
     };
     // The first is what is left of the name's own word.

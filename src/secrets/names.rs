@@ -70,7 +70,7 @@ pub fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
 }
 
-pub fn telling(name: &[u8]) -> NameStrength {
+pub fn strength(name: &[u8]) -> NameStrength {
     // Most names that hold a hint are these.
     if matches!(name, b"key" | b"keys" | b"author" | b"authors" | b"keyword" | b"keywords") {
         return NameStrength::No;

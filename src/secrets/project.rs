@@ -68,8 +68,8 @@ impl ProjectSecrets {
         for line in files.iter().filter(|(_, text)| !text.contains("-----BEGIN ")).flat_map(|(_, text)| text.lines()) {
             let value = line.split_once(['=', ':']).map_or(line, |(_, value)| value).trim_matches(is_padding);
             let fields = line.split(|it| is_padding(it) || ":;/".contains(it)).filter(|field| !field.contains('='));
-            let telling = fields.chain([value]).filter(|field| is_telling(field));
-            values.extend(telling.map(|field| (field.into(), Reach::Anywhere)));
+            let distinctive = fields.chain([value]).filter(|field| is_distinctive(field));
+            values.extend(distinctive.map(|field| (field.into(), Reach::Anywhere)));
             values.extend(is_distinct(value.as_bytes()).then(|| (value.into(), Reach::Output)));
         }
         let sure = values.iter().filter(|(_, reach)| *reach == Reach::Anywhere);
@@ -186,7 +186,7 @@ fn reach(secret: &str) -> Option<Reach> {
 }
 
 /// Whether a value in a secret file shows by its own look that it is no mere setting.
-fn is_telling(value: &str) -> bool {
+fn is_distinctive(value: &str) -> bool {
     let value = value.as_bytes();
     let is_generated = looks_generated(value) && !value.contains(&b':');
     let is_password = || is_strong_password(value) || looks_made_up(value) || looks_like_key(value);

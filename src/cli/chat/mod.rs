@@ -62,10 +62,10 @@ impl ChatArgs {
             return Err(failure.help("In a script, use `ap context`, `ap apply` and `ap followup`."));
         }
         let workspace = context.workspace()?;
-        let guarding = guards.with_settings(workspace.root(), false)?;
+        let guard_settings = guards.with_settings(workspace.root(), false)?;
         let options = Options { encoding: context.encoding, ..Options::default() };
         let transport = Transport::new();
-        let session = ChatSession { workspace, options, guarding, transport, yes };
+        let session = ChatSession { workspace, options, guard_settings, transport, yes };
         let mut chat = ChatLoop { session, context, unclear: None };
         let status = chat.send_pack()?;
         if status != Status::Done {
@@ -159,14 +159,14 @@ impl ChatLoop {
         if submission.patch().is_cut_off() {
             return Err(Failure::refused("cut-off", "the kept patch was cut off, and the model has to finish it"));
         }
-        let editing = AnswerEditor {
+        let editor = AnswerEditor {
             workspace,
             submission,
             options: &self.session.options,
-            guarding: &self.session.guarding,
+            guard_settings: &self.session.guard_settings,
             yes: false,
         };
-        let edited = editing.run(Keyboard::standard());
+        let edited = editor.run(Keyboard::standard());
         self.send_followup("").and(edited.map(drop))
     }
 

@@ -43,10 +43,10 @@ impl AnswerReview<'_> {
         }
         round.show()?;
         if round.session.yes {
-            return round.conclude(&round.session.guarding);
+            return round.conclude(&round.session.guard_settings);
         }
-        let guarding = round.session.guarding.try_first(&round.prepared, &round.session.workspace)?;
-        round.ask(&guarding)
+        let guard_settings = round.session.guard_settings.try_first(&round.prepared, &round.session.workspace)?;
+        round.ask(&guard_settings)
     }
 
     fn show(&self) -> Result<(), Failure> {
@@ -57,12 +57,12 @@ impl AnswerReview<'_> {
         output::print(&format!("{title}{changes}\n{}", summary.trim_end_matches(&findings.last_line())))
     }
 
-    fn ask(&mut self, guarding: &GuardSettings) -> Result<NextStep, Failure> {
+    fn ask(&mut self, guard_settings: &GuardSettings) -> Result<NextStep, Failure> {
         let question = format!("Apply {}?", counted(self.job.patch.edits().count(), "edit"));
         loop {
             let tried = match self.session.transport.wait(&self.session.workspace, &question, &FITS)? {
-                UserEvent::Key('y') => return self.accept(guarding),
-                UserEvent::Key('c') => return self.accept(&guarding.clone().committing()),
+                UserEvent::Key('y') => return self.accept(guard_settings),
+                UserEvent::Key('c') => return self.accept(&guard_settings.clone().committing()),
                 UserEvent::Key('p') => self.pick(),
                 UserEvent::Key('e') => self.edit(),
                 UserEvent::Key('m') => match ask_for_words() {
@@ -84,36 +84,36 @@ impl AnswerReview<'_> {
         }
     }
 
-    fn keep(&self, setback: KeepReason, next: NextStep) -> Result<NextStep, Failure> {
+    fn keep(&self, reason: KeepReason, next: NextStep) -> Result<NextStep, Failure> {
         let workspace = &self.session.workspace;
-        self.prepared.keep(setback, workspace, &place::lock(workspace)?)?;
+        self.prepared.keep(reason, workspace, &place::lock(workspace)?)?;
         Ok(next)
     }
 
     /// Plans anew, since a check gives the files new times. Only what was shown and checked is written.
-    fn accept(&mut self, guarding: &GuardSettings) -> Result<NextStep, Failure> {
+    fn accept(&mut self, guard_settings: &GuardSettings) -> Result<NextStep, Failure> {
         let workspace = &self.session.workspace;
         let now = self.job.prepare(workspace, &place::lock(workspace)?)?;
         let old_bytes =
             |plan: &Plan| Vec::from_iter(plan.files.iter().map(|it| it.bytes.as_ref().map(|it| it.old.clone())));
         if old_bytes(&now.plan) == old_bytes(&self.prepared.plan) && diff_of(workspace, &now.plan)? == self.diff {
-            return self.write(&now, &Declined::default(), guarding);
+            return self.write(&now, &Declined::default(), guard_settings);
         }
         output::note("the files have changed since the diff was shown, so nothing was written yet");
         AnswerReview::run(self.session, self.submission)
     }
 
-    fn conclude(&self, guarding: &GuardSettings) -> Result<NextStep, Failure> {
-        self.write(&self.prepared, &Declined::default(), guarding)
+    fn conclude(&self, guard_settings: &GuardSettings) -> Result<NextStep, Failure> {
+        self.write(&self.prepared, &Declined::default(), guard_settings)
     }
 
     fn write(
         &self,
         prepared: &Prepared<'_>,
         declined: &Declined,
-        guarding: &GuardSettings,
+        guard_settings: &GuardSettings,
     ) -> Result<NextStep, Failure> {
-        let (ending, guarded) = guarding.conclude(prepared, declined, &self.session.workspace)?;
+        let (ending, guarded) = guard_settings.conclude(prepared, declined, &self.session.workspace)?;
         if !prepared.patch().only_asks() {
             guarded.tell(&ReportArgs::new(false), &prepared.findings(&self.submission.input.name, ending))?;
         }
@@ -129,13 +129,13 @@ impl AnswerReview<'_> {
         let Job { text, patch, .. } = self.job;
         let declined = PickArgs::one_by_one().choose(workspace, &Keyboard::standard, text, patch, &mut options)?;
         let prepared = Job { options: &options, ..self.job }.prepare(workspace, &place::lock(workspace)?)?;
-        self.write(&prepared, &declined, &self.session.guarding)
+        self.write(&prepared, &declined, &self.session.guard_settings)
     }
 
     fn edit(&self) -> Result<NextStep, Failure> {
-        let ChatSession { workspace, options, guarding, .. } = &*self.session;
-        let editing = AnswerEditor { workspace, options, guarding, submission: self.submission, yes: false };
-        editing.run(Keyboard::standard()).map(|_| NextStep::Wait)
+        let ChatSession { workspace, options, guard_settings, .. } = &*self.session;
+        let editor = AnswerEditor { workspace, options, guard_settings, submission: self.submission, yes: false };
+        editor.run(Keyboard::standard()).map(|_| NextStep::Wait)
     }
 }
 

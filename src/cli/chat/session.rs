@@ -10,7 +10,7 @@ use crate::workspace::Workspace;
 pub(super) struct ChatSession {
     pub(super) workspace: Workspace,
     pub(super) options: Options,
-    pub(super) guarding: GuardSettings,
+    pub(super) guard_settings: GuardSettings,
     pub(super) transport: Transport,
     pub(super) yes: bool,
 }

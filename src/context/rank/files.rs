@@ -22,7 +22,8 @@ const LEADERS: usize = 3;
 pub struct Scores {
     /// For each file. It is minus infinity for one that has no text.
     pub files: Vec<f64>,
-    /// What each file gives to its pieces. A large file has more of everything, but less of it for each token.
+    /// The score that each file passes on to its pieces. It is lower for a large file, which matches more words by its
+    /// size alone.
     pub per_token: Vec<f64>,
     /// Whether any file has a term of the task.
     pub has_match: bool,
@@ -36,8 +37,8 @@ struct FileHits {
     names: Vec<(usize, bool)>,
 }
 
-pub fn score(files: &[File], clues: &RankingSignals) -> Scores {
-    let query = &clues.query;
+pub fn score(files: &[File], signals: &RankingSignals) -> Scores {
+    let query = &signals.query;
     let environments = Vec::from_iter(files.iter().filter_map(|file| file.path.strip_suffix("pyvenv.cfg")));
     let environments = Vec::from_iter(environments.into_iter().filter(|folder| folder.ends_with('/')));
     let roles: Vec<FileRole> = files.par_iter().map(|file| FileRole::of(&file.path, &environments)).collect();
@@ -52,7 +53,7 @@ pub fn score(files: &[File], clues: &RankingSignals) -> Scores {
     let matches = bm25::matches(query, &rarities, &texts);
     let (uses, declares) = (name_scores(&found, query, false), name_scores(&found, query, true));
     let paths = path_scores(files, query);
-    let history = RecentCommits::new(files, &clues.activity.commits);
+    let history = RecentCommits::new(files, &signals.activity.commits);
     let churn = history.sum(|age, _| HALF_LIFE / (HALF_LIFE + age as f64));
     let alike = history.like_the_task(query);
     let named = NamedFiles::among(files);
@@ -65,8 +66,8 @@ pub fn score(files: &[File], clues: &RankingSignals) -> Scores {
         if file.source().is_empty() {
             return f64::NEG_INFINITY;
         }
-        let is_mentioned = clues.places.contains_key(&index);
-        let is_uncommitted = file.is_untracked || clues.activity.uncommitted.contains_key(&file.path);
+        let is_mentioned = signals.places.contains_key(&index);
+        let is_uncommitted = file.is_untracked || signals.activity.uncommitted.contains_key(&file.path);
         weighted([
             (0.9, text.words),
             (0.8, text.title),

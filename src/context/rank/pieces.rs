@@ -43,7 +43,7 @@ impl PieceHits<'_> {
 /// The pieces of the parsed files, in the order of the files and their rows.
 struct Pieces<'a> {
     files: &'a [File],
-    clues: &'a RankingSignals<'a>,
+    signals: &'a RankingSignals<'a>,
     all: &'a [PieceHits<'a>],
     /// How often each name is declared.
     declarations: HashMap<&'a str, usize>,
@@ -62,19 +62,19 @@ pub fn score(
     files: &[File],
     structures: &[(usize, Structure)],
     file_scores: &[f64],
-    clues: &RankingSignals,
+    signals: &RankingSignals,
 ) -> Vec<Ranked> {
-    let query = &clues.query;
+    let query = &signals.query;
     let all: Vec<PieceHits> = structures.par_iter().flat_map_iter(|(file, it)| search(*file, it, query)).collect();
     let mut declarations = HashMap::<&str, usize>::default();
     all.iter().flat_map(|it| &it.declared).for_each(|name| *declarations.entry(name).or_default() += 1);
-    let pieces = Pieces { files, clues, all: &all, declarations };
+    let pieces = Pieces { files, signals, all: &all, declarations };
 
     let words = pieces.words();
     let uses_spelled = pieces.users(&query.names.iter().map(|name| (name.as_bytes(), 1.0)).collect());
     let own_score = |(index, it): (usize, &PieceHits)| {
         let WordMatches { text, name, spelled } = words[index];
-        let uncommitted = clues.activity.uncommitted.get(&files[it.file].path);
+        let uncommitted = signals.activity.uncommitted.get(&files[it.file].path);
         let is_test = it.enclosing.iter().any(|name| name == "tests" || name == "test");
         weighted([
             (1.0, file_scores[it.file]),
@@ -129,7 +129,7 @@ fn identifiers(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 impl<'a> Pieces<'a> {
     fn words(&self) -> Vec<WordMatches> {
-        let query = &self.clues.query;
+        let query = &self.signals.query;
         let rarities = bm25::rarities(query, self.all.iter().map(|it| &it.terms));
         let texts = Vec::from_iter(self.all.iter().map(|it| (&it.terms, it.text.len())));
         let name_score = |name: &String| {
@@ -145,13 +145,13 @@ impl<'a> Pieces<'a> {
 
     /// For each of its names that the task spells, how often that is declared.
     fn spelled_names(&self, it: &PieceHits) -> impl Iterator<Item = usize> {
-        let spelled = it.own_names().filter(|name| self.clues.query.names.contains(name));
+        let spelled = it.own_names().filter(|name| self.signals.query.names.contains(name));
         spelled.map(|name| self.declarations.get(name.as_str()).copied().unwrap_or(1))
     }
 
     fn mention(&self, it: &PieceHits) -> Mention {
         let is_small = self.files[it.file].source().len() <= MENTIONED_FILE_BYTES;
-        match self.clues.places.get(&it.file) {
+        match self.signals.places.get(&it.file) {
             Some(rows) if rows.overlaps(&it.piece.rows) => Mention::Lines,
             Some(rows) if rows.is_empty() && is_small => Mention::File,
             Some(_) if is_small => Mention::Near,

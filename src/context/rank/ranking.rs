@@ -26,19 +26,19 @@ pub struct Ranking {
     pub rest: Vec<usize>,
 }
 
-pub fn rank(files: &[File], clues: &RankingSignals) -> Ranking {
-    let scores = files::score(files, clues);
+pub fn rank(files: &[File], signals: &RankingSignals) -> Ranking {
+    let scores = files::score(files, signals);
     let mut order = best_first(&scores.files);
-    order.sort_by_key(|index| !clues.places.contains_key(index));
+    order.sort_by_key(|index| !signals.places.contains_key(index));
     let mut bytes = 0;
     let small = order.iter().take_while(|&&index| {
         bytes += files[index].source().len();
         bytes <= PARSED_BYTES
     });
-    let parsed = small.count().max(clues.places.len() + PARSED_FILES.start).min(PARSED_FILES.end);
+    let parsed = small.count().max(signals.places.len() + PARSED_FILES.start).min(PARSED_FILES.end);
     let rest = order.split_off(parsed.min(order.len()));
     let structures: Vec<_> = order.into_par_iter().map(|index| (index, files[index].structure())).collect();
-    let mut pieces = pieces::score(files, &structures, &scores.per_token, clues);
+    let mut pieces = pieces::score(files, &structures, &scores.per_token, signals);
     let tier = |piece: &Ranked| piece.mention.min(Mention::Near);
     pieces.sort_by(|a, b| tier(a).cmp(&tier(b)).then(b.score.total_cmp(&a.score)));
     let relevant = if scores.has_match { relevant(&pieces) } else { 0 };

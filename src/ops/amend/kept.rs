@@ -25,7 +25,7 @@ pub enum KeepReason {
     Declined,
     /// No part of it can be trusted, and the model is asked for the whole.
     Unusable,
-    /// The same, and the model has been told that it stands in no patch's way.
+    /// Like `Unusable`, and the model has been told to start over. Its next patch is taken by itself.
     Dismissed,
 }
 
@@ -34,7 +34,8 @@ pub struct KeptPatch {
     version: u32,
     pub(super) text: String,
     pub(super) answers: Vec<Answer>,
-    pub(super) setback: KeepReason,
+    #[serde(rename = "setback")]
+    pub(super) reason: KeepReason,
     /// The edits that the model is asked to send again, by number.
     pub(super) failed: BTreeSet<usize>,
     /// Those of them that may lack their end.
@@ -48,7 +49,7 @@ pub struct KeptPatch {
 
 impl KeptPatch {
     /// What the user has skipped is left out.
-    pub fn new(text: &str, patch: &Patch, plan: &Plan, skipped: &BTreeSet<usize>, setback: KeepReason) -> Self {
+    pub fn new(text: &str, patch: &Patch, plan: &Plan, skipped: &BTreeSet<usize>, reason: KeepReason) -> Self {
         let Unsound { failed, cut } = Unsound::of(patch, plan);
         let renumber = |numbers: BTreeSet<usize>| {
             numbers.difference(skipped).map(|&number| number - skipped.range(..number).count()).collect()
@@ -57,7 +58,7 @@ impl KeptPatch {
             version: FORMAT,
             text: text.into(),
             answers: patch.answers_without(text, skipped),
-            setback: if unsound::can_be_amended(patch, plan) { setback } else { KeepReason::Unusable },
+            reason: if unsound::can_be_amended(patch, plan) { reason } else { KeepReason::Unusable },
             failed: renumber(failed),
             cut: renumber(cut),
             after: 0,
@@ -91,7 +92,7 @@ impl KeptPatch {
 
     /// From now on every patch stands alone.
     pub fn dismiss(state: State) -> Result<(), Error> {
-        Self::load(state)?.map_or(Ok(()), |kept| Self { setback: KeepReason::Dismissed, ..kept }.write(state))
+        Self::load(state)?.map_or(Ok(()), |kept| Self { reason: KeepReason::Dismissed, ..kept }.write(state))
     }
 
     pub(super) fn patch(&self) -> Patch<'_> {

@@ -6,7 +6,7 @@ mod pairing;
 use std::collections::BTreeSet;
 
 pub use kept::{KeepReason, KeptPatch};
-use pairing::{EditSummary, Pairing, sketches};
+use pairing::{EditSummary, Pairing, summaries};
 
 use super::Input;
 use crate::chat::PendingFollowup;
@@ -32,9 +32,9 @@ pub enum Relation {
     /// It takes its place.
     Replaces,
     Amends,
-    /// It lacks the word, and can mean nothing else.
+    /// It lacks the word `AMEND`, but can only be meant as an amendment.
     PlainlyAmends,
-    /// It may be either of these, and is refused.
+    /// It may replace or amend the kept patch, and is refused.
     Unclear,
     /// It says `AMEND`, and there is nothing that it could amend. It is refused.
     Orphaned,
@@ -67,13 +67,13 @@ impl Submission {
         let (amends, only_asks) = (reading.amends.is_some() || patch.amends, patch.only_asks());
         match kept {
             _ if only_asks => Ok(alone),
-            Some(kept) if amends && !matches!(kept.setback, KeepReason::Unusable | KeepReason::Dismissed) => {
+            Some(kept) if amends && !matches!(kept.reason, KeepReason::Unusable | KeepReason::Dismissed) => {
                 alone.joined(workspace, &kept, options)
             }
             Some(_) if amends => Ok(alone.related_as(Relation::Orphaned)),
             Some(kept) => alone.guess(workspace, &kept, options),
             None if !amends => Ok(alone),
-            // What it goes on from is in the files.
+            // The patch that it amends has been applied.
             None if workspace.lock()?.log(1)?.first().is_some_and(|last| !last.undone) => {
                 Ok(alone.related_as(Relation::Amends))
             }
@@ -104,13 +104,16 @@ impl Submission {
         patch
     }
 
-    /// For a model that works without a user, who could say which is meant. Gives the words for it.
+    /// In the agent, no user can say whether an unclear answer is an amendment. So this drops the kept patch, and gives
+    /// the message that asks the model for a whole one.
     pub fn start_over_if_unclear(&self, workspace: &Workspace) -> Result<Option<&'static str>, Error> {
         const START_OVER: &str = "Nothing was applied: this patch neither says AMEND nor has all the edits of the one \
                                   that was refused. Neither is kept. Send one whole patch, with all the edits that you mean.";
-        (self.relation == Relation::Unclear)
-            .then(|| KeptPatch::dismiss(workspace.state()).map(|()| START_OVER))
-            .transpose()
+        if self.relation != Relation::Unclear {
+            return Ok(None);
+        }
+        KeptPatch::dismiss(workspace.state())?;
+        Ok(Some(START_OVER))
     }
 
     /// The text and the format of the newest answer.
@@ -131,7 +134,7 @@ impl Submission {
         Self { relation, ..self }
     }
 
-    /// Puts answers before this lone one. They stand in `text` from `start` on.
+    /// Adds earlier answers to a submission that has only one. Their text is `text[start..]`.
     fn after(mut self, text: &str, start: usize, mut earlier: Vec<Answer>) -> Self {
         if !earlier.is_empty() {
             self.input.text.push('\n');
@@ -143,19 +146,21 @@ impl Submission {
         Self { answers: earlier, ..self }
     }
 
-    fn sketches(&self) -> Vec<EditSummary> {
-        sketches(&self.input.text, &self.patch())
+    fn summaries(&self) -> Vec<EditSummary> {
+        summaries(&self.input.text, &self.patch())
     }
 
     fn plan(&self, workspace: &Workspace, options: &Options) -> Result<Plan, Error> {
         super::plan(workspace, &self.patch(), options)
     }
 
-    /// The kept patch without the edits that this answer stands for, and then this answer. A failed edit that it
-    /// passes over stays and fails again, so that none is lost. Only an amendment with no edit gives those up.
+    /// The kept patch without the edits that this answer replaces, followed by this answer.
+    ///
+    /// A failed edit that the answer does not address stays and fails again, so that none is silently lost. Only an
+    /// amendment with no edits gives up the failed ones.
     fn joined(&self, workspace: &Workspace, kept: &KeptPatch, options: &Options) -> Result<Self, Error> {
         let patch = kept.patch();
-        let (old, new) = (sketches(&kept.text, &patch), self.sketches());
+        let (old, new) = (summaries(&kept.text, &patch), self.summaries());
         let Pairing { repeated, corrected, replaced, .. } = Pairing::of(&new, &old, kept, &told(workspace)?);
         let is_cut_off = patch.is_cut_off();
         let mut dropped = &repeated | &corrected;
@@ -174,7 +179,7 @@ impl Submission {
             let numbers = plan.refusals.iter().filter_map(|it| it.edit?.checked_sub(old.len() - dropped.len()));
             Ok::<_, Error>(BTreeSet::from_iter(numbers.filter(|&number| number > 0)))
         };
-        // An edit that fails on top of a kept one, and fits in its place, was written to take that place.
+        // A new edit that fails after a kept one, but fits without it, was written to replace it.
         for number in refused(&dropped)? {
             let redone = old.iter().filter(|old| new[number - 1].redoes(old)).map(|old| old.number);
             let fewer = &dropped | &BTreeSet::from_iter(redone);
@@ -188,15 +193,15 @@ impl Submission {
     /// What an answer that lacks the word `AMEND` is to the kept patch.
     fn guess(self, workspace: &Workspace, kept: &KeptPatch, options: &Options) -> Result<Self, Error> {
         let patch = kept.patch();
-        let (old, new) = (sketches(&kept.text, &patch), self.sketches());
+        let (old, new) = (summaries(&kept.text, &patch), self.summaries());
         let is_from_a_program = old.len().max(new.len()) > MAX_PARSED_EDITS;
         if new.is_empty() {
             return Ok(self);
-        } else if is_from_a_program || matches!(kept.setback, KeepReason::Declined | KeepReason::Dismissed) {
+        } else if is_from_a_program || matches!(kept.reason, KeepReason::Declined | KeepReason::Dismissed) {
             return Ok(self.related_as(Relation::Replaces));
         }
         let is_latest = kept.is_latest(workspace.state(), &workspace.lock()?)?;
-        let may_join = is_latest && kept.setback != KeepReason::Unusable;
+        let may_join = is_latest && kept.reason != KeepReason::Unusable;
         let shares_a_file = new.iter().any(|new| old.iter().any(|old| new.path == old.path));
         if shares_a_file && !self.plan(workspace, options)?.refusals.is_empty() {
             let joined = self.joined(workspace, kept, options)?;
@@ -215,13 +220,13 @@ impl Submission {
             return Ok(self.joined(workspace, kept, options)?.related_as(Relation::PlainlyAmends));
         }
         // Where no single edit is to blame, a correction can be any edit to a file that was spoken of.
-        let has_no_culprit = kept.setback != KeepReason::Refused || !patch.faults.is_empty();
+        let has_no_culprit = kept.reason != KeepReason::Refused || !patch.faults.is_empty();
         let is_spoken_of = |edit: &EditSummary| names(&kept.text, &edit.path) || names(&told, &edit.path);
         let failed = || old.iter().filter(|old| kept.failed.contains(&old.number));
-        let is_about_setback = |edit: &EditSummary| {
+        let is_about_failure = |edit: &EditSummary| {
             (has_no_culprit && is_spoken_of(edit)) || failed().any(|failed| edit.bears_on(failed, &told))
         };
-        let may_correct = !pairing.corrected.is_empty() || (is_latest && new.iter().any(is_about_setback));
+        let may_correct = !pairing.corrected.is_empty() || (is_latest && new.iter().any(is_about_failure));
         Ok(if may_correct { self.unclear() } else { self })
     }
 

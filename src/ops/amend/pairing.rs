@@ -33,14 +33,14 @@ enum EditClass {
     Other,
 }
 
-pub fn sketches(text: &str, patch: &Patch<'_>) -> Vec<EditSummary> {
+pub fn summaries(text: &str, patch: &Patch<'_>) -> Vec<EditSummary> {
     let value = |value: &Value<'_>| tidy(value.lines.iter().map(|line| &**line));
     let locator = |locator: &Locator<'_>| match locator {
         Locator::Text(lines) => value(lines),
         Locator::Start => "\n^\n".into(),
         Locator::End => "\n$\n".into(),
     };
-    let mut sketches = Vec::new();
+    let mut summaries = Vec::new();
     for (number, block, edit) in patch.edits() {
         let (kind, snippet, content) = match &edit.action {
             Action::Lines(edit) => {
@@ -60,7 +60,7 @@ pub fn sketches(text: &str, patch: &Patch<'_>) -> Vec<EditSummary> {
         let written = tidy(text.get(edit.span.clone()).unwrap_or_default().lines().map(without_id));
         let path = block.path.replace('\\', "/").trim_start_matches("./").to_owned();
         let destination = edit.action.destination().and_then(|it| it.path.as_deref()).map(str::to_owned);
-        sketches.push(EditSummary {
+        summaries.push(EditSummary {
             number,
             path,
             span: edit.span.clone(),
@@ -71,7 +71,7 @@ pub fn sketches(text: &str, patch: &Patch<'_>) -> Vec<EditSummary> {
             written,
         });
     }
-    sketches
+    summaries
 }
 
 /// The trimmed lines that have text, each between line breaks, so that `contains` finds whole lines. No line gives "".
@@ -109,7 +109,7 @@ impl EditSummary {
         self.path == old.path && self.written == old.written && self.content == old.content
     }
 
-    /// Whether it makes the same change to a part of a line, and quotes more around it.
+    /// Whether it makes the same change with more context: `f(a)` to `f(b)` widens `a` to `b`.
     fn widens(&self, part: &Self) -> bool {
         let around = |whole: &str, part: &str| {
             let (before, after) = whole.split_once(part.trim()).filter(|_| !part.is_empty())?;
@@ -130,7 +130,8 @@ impl EditSummary {
         self.path == failed.path && (shares_words || shares_destination || quotes_followup)
     }
 
-    /// Whether the old edit was cut off, and this one lacks most of the lines that it had, as its mere rest would.
+    /// Whether the old edit was cut off, and this one seems to be only its continuation: it lacks most of the old
+    /// lines.
     fn lacks_start_of(&self, old: &Self, kept: &KeptPatch) -> bool {
         if !kept.cut.contains(&old.number) {
             return false;
@@ -151,7 +152,7 @@ impl EditSummary {
     fn corrects(&self, failed: &Self) -> f64 {
         let (snippet, content) = (likeness(&self.snippet, &failed.snippet), likeness(&self.content, &failed.content));
         let has_same_content = !self.content.is_empty() && self.content == failed.content;
-        let is_file_operation = |sketch: &Self| matches!(sketch.kind, EditClass::WholeFile | EditClass::Other);
+        let is_file_operation = |summary: &Self| matches!(summary.kind, EditClass::WholeFile | EditClass::Other);
         if self.file_name() != failed.file_name() {
             return if has_same_content { 0.5 } else { 0.0 };
         }
@@ -167,7 +168,7 @@ impl EditSummary {
         }
     }
 
-    /// Whether it does the work of a sound edit in other words.
+    /// Whether it makes the same change as an edit that did not fail, perhaps written differently.
     fn covers(&self, sound: &Self) -> bool {
         let shares_target = holds(&self.snippet, &sound.snippet) || holds(&sound.snippet, &self.snippet);
         let is_alike = || likeness(&self.content, &sound.content) >= ALIKE;
@@ -215,7 +216,8 @@ impl Pairing {
         let open = sound.iter().copied().filter(|edit| !pairing.repeated.contains(&edit.number));
         pairing.covered = &take_pairs(&mut free, open, EditSummary::covers) | &pairing.repeated;
         let open = failed.iter().copied().filter(|edit| !pairing.corrected.contains(&edit.number));
-        // Of several failed edits one may be forgotten, and an edit that serves another must not take its place.
+        // If several edits failed, the model may have forgotten one. So a new edit replaces a failed one only if they
+        // are related.
         let is_alone = failed.len() == 1;
         let replaces =
             |new: &EditSummary, old: &EditSummary| new.path == old.path && (is_alone || new.bears_on(old, told));
@@ -236,8 +238,8 @@ impl Pairing {
             open.map(|old| (new.corrects(old), new.number, old.number))
         });
         // The edits that follow a cut one are often like it, so it takes more than a likeness to stand for it.
-        let mut pairs =
-            Vec::from_iter(pairs.filter(|(score, _, old)| *score > if kept.cut.contains(old) { 0.89 } else { 0.0 }));
+        let threshold = |old: &usize| if kept.cut.contains(old) { 0.89 } else { 0.0 };
+        let mut pairs = Vec::from_iter(pairs.filter(|(score, _, old)| *score > threshold(old)));
         pairs.sort_by(|left, right| right.0.total_cmp(&left.0));
         for (score, new, old) in pairs {
             if let Some(at) = free.iter().position(|edit| edit.number == new)
@@ -250,7 +252,8 @@ impl Pairing {
     }
 }
 
-/// The failed edits of a list of paths that the new answer has again, without their path.
+/// The failed edits that the model dropped on purpose. One edit under `FILE a.py b.py` failed for `b.py`, and the new
+/// answer repeats it for `a.py` alone.
 fn struck_off(new: &[EditSummary], failed: &[&EditSummary], sound: &[&EditSummary]) -> Vec<usize> {
     let is_struck_off = |failed: &EditSummary| {
         let is_sibling = |sound: &EditSummary| sound.span == failed.span && !sound.span.is_empty();
@@ -259,12 +262,18 @@ fn struck_off(new: &[EditSummary], failed: &[&EditSummary], sound: &[&EditSummar
     failed.iter().filter(|failed| is_struck_off(failed)).map(|failed| failed.number).collect()
 }
 
-/// The numbers of the old edits that a free one fits, which is then no longer free.
+/// Pairs each old edit with the first of `free` that fits, and removes that from `free`. Gives the paired old numbers.
 fn take_pairs<'a>(
     free: &mut Vec<&EditSummary>,
     old: impl Iterator<Item = &'a EditSummary>,
     fits: impl Fn(&EditSummary, &EditSummary) -> bool,
 ) -> BTreeSet<usize> {
-    let mut take = |old: &EditSummary| free.iter().position(|new| fits(new, old)).map(|at| free.remove(at)).is_some();
-    old.filter(|old| take(old)).map(|old| old.number).collect()
+    let mut paired = BTreeSet::new();
+    for old in old {
+        if let Some(at) = free.iter().position(|new| fits(new, old)) {
+            free.remove(at);
+            paired.insert(old.number);
+        }
+    }
+    paired
 }

@@ -19,7 +19,7 @@ pub(super) struct ProjectFiles<'a> {
 }
 
 impl<'a> ProjectFiles<'a> {
-    /// They take a walk through the project, which a plain apply does without.
+    /// Found on first use, since that takes a walk through the project, which most applies do not need.
     pub(super) fn project_secrets(self) -> &'a ProjectSecrets {
         self.secrets.get_or_init(|| ProjectSecrets::of(self.workspace))
     }
@@ -40,7 +40,9 @@ impl<'a> ProjectFiles<'a> {
     }
 
     pub(super) fn text(self, path: &RelPath) -> Option<String> {
-        Some(UTF_8.decode_without_bom_handling(&self.decode(path, self.bytes(path)?)?.0).0.into_owned())
+        let (bytes, _) = self.decode(path, self.bytes(path)?)?;
+        let (text, _) = UTF_8.decode_without_bom_handling(&bytes);
+        Some(text.into_owned())
     }
 
     /// The text of each file that the plan's edits found.

@@ -1,4 +1,4 @@
-//! The headers of the blocks around a line, which tell it from its twins.
+//! The headers of the blocks around a line, which tell it from its duplicates.
 
 use crate::syntax::{BlockKind, Language, block_at};
 use crate::text::{Lines, Rows, indent, is_blank, trim};
@@ -19,8 +19,9 @@ pub fn enclosing(language: Language, lines: &Lines, row: usize) -> Vec<String> {
         let Some(block) = block_at(language, lines, above).filter(|block| block.end > row) else { continue };
         if own < depth || block.kind == BlockKind::Section {
             depth = own;
-            headers
-                .extend((block.kind != BlockKind::Control).then(|| String::from_utf8_lossy(trim(line)).into_owned()));
+            if block.kind != BlockKind::Control {
+                headers.push(String::from_utf8_lossy(trim(line)).into_owned());
+            }
         }
     }
     headers.truncate(MAX_HEADERS);

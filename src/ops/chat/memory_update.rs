@@ -1,4 +1,4 @@
-//! What a model learns from its own patch.
+//! Updates the chat's memory after an apply, since a model knows the result of its own patch.
 
 use bytes::Bytes;
 
@@ -6,7 +6,7 @@ use crate::chat::ChatMemory;
 use crate::plan::RelPath;
 use crate::workspace::{Error, Workspace};
 
-/// What a model takes to have become of a file, once its patch is applied.
+/// A file's path and text as the model expects them after its patch.
 pub struct MemoryUpdate {
     pub(super) from: Option<RelPath>,
     pub(super) to: Option<RelPath>,
@@ -14,18 +14,18 @@ pub struct MemoryUpdate {
 }
 
 impl MemoryUpdate {
-    pub(super) fn teaches(&self) -> bool {
+    pub(super) fn changes_anything(&self) -> bool {
         self.text.is_some() || (self.from.is_some() && self.from != self.to)
     }
 }
 
 /// Without this, a model's own earlier edit would count as lines that it never saw.
-pub fn learn(workspace: &Workspace, lessons: &[MemoryUpdate]) -> Result<(), Error> {
-    if lessons.is_empty() {
+pub fn update_memory(workspace: &Workspace, updates: &[MemoryUpdate]) -> Result<(), Error> {
+    if updates.is_empty() {
         return Ok(());
     }
     let Some(mut memory) = ChatMemory::load(workspace.state())? else { return Ok(()) };
-    for MemoryUpdate { from, to, text } in lessons {
+    for MemoryUpdate { from, to, text } in updates {
         if let Some(from) = from.as_ref().filter(|_| from != to) {
             memory.moved(from.as_str(), to.as_ref().map(RelPath::as_str));
         }

@@ -1,10 +1,11 @@
-//! A snippet that is missing from a file which is as the model knows it was never there.
+//! Tells a misquoted snippet from one that an earlier run replaced.
 
 use super::ProjectFiles;
 use crate::chat::ChatMemory;
 use crate::plan::{Cause, EditStatus, LocatorPart, Plan, Refusal, RelPath, Rule};
 
-/// Refuses the edits that count as done only since their snippet is gone, where no run can have taken it away.
+/// Refuses an edit that counts as done because its snippet is gone, if the file is unchanged since the model saw it.
+/// The snippet was then never there.
 pub fn refuse(files: ProjectFiles, memory: &ChatMemory, plan: &mut Plan) {
     let is_as_known = |path: &RelPath| {
         let version = memory.known(path.as_str())?.versions.last()?;

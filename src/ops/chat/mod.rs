@@ -1,5 +1,5 @@
-//! What an apply owes to the chat that a patch came from: masks are turned back, lines that the model never saw
-//! are kept, and a refusal shows no secret.
+//! Plans a patch in the light of what its chat was shown: masks are turned back into secrets, lines that the model
+//! never saw are kept, and a refusal shows no secret.
 
 mod files;
 mod folders;
@@ -18,7 +18,7 @@ use std::sync::OnceLock;
 use files::ProjectFiles;
 use refusing::veto;
 
-pub use memory_update::{MemoryUpdate, learn};
+pub use memory_update::{MemoryUpdate, update_memory};
 pub use message::{refusal_details, refusal_message};
 
 use crate::chat::ChatMemory;
@@ -52,16 +52,18 @@ pub fn plan(
         let objections = gaps.objections(patch, &plan);
         protected::refuse(&mut plan, objections);
     }
-    memory.iter().for_each(|memory| misquote::refuse(files, memory, &mut plan));
-    let mut lessons = Vec::new();
+    if let Some(memory) = &memory {
+        misquote::refuse(files, memory, &mut plan);
+    }
+    let mut updates = Vec::new();
     if let Some(memory) = memory.as_ref().filter(|_| !plan.files.is_empty()) {
         let unshown = protected::unshown_losses(files, memory, patch, &plan);
-        lessons = stale::reconcile(files, memory, patch, &mut plan)?;
+        updates = stale::reconcile(files, memory, patch, &mut plan)?;
         protected::refuse(&mut plan, unshown);
     }
     folders::keep_hidden_content(files, &mut plan);
     protected::correct_advice(files, memory.as_ref(), &mut plan);
     redact::redact(files, &mut plan);
     plan.refusals.sort_by_key(|refusal| refusal.span.start);
-    Ok((plan, lessons))
+    Ok((plan, updates))
 }

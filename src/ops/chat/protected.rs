@@ -75,7 +75,8 @@ fn withheld_loss(
     Some((number, Veto { code: "unseen-file", message, help: help.into() }))
 }
 
-/// Else one patch could uncover a file, and the next one overwrite it. A patch may add patterns that hide more.
+/// Refuses a change to `.apignore` that does more than add patterns. Otherwise one patch could uncover a file, and the
+/// next overwrite it.
 fn weakened_list(file: &FileChange) -> Option<EditRefusal> {
     let list = file.from.iter().chain(&file.to).find(|path| path.file_name().eq_ignore_ascii_case(LIST))?;
     let exceptions = |text: &[u8]| text.lines().filter(|line| line.starts_with(b"!")).count();

@@ -11,7 +11,7 @@ use crate::text::{Lines, Rows};
 
 /// Marks a line that the planner has cut short.
 const CUT: char = '…';
-const TWINS_NAMED: usize = 8;
+const DUPLICATES_NAMED: usize = 8;
 
 pub fn redact(files: ProjectFiles, plan: &mut Plan) {
     let quotes = |refusal: &Refusal| !refusal.excerpts.is_empty() || words(&refusal.cause).contains('`');
@@ -41,7 +41,11 @@ pub fn redact(files: ProjectFiles, plan: &mut Plan) {
         }
         let view = on_disk.map(|(path, text)| &*views.entry(path).or_insert_with(|| MaskedFile::of(files, path, text)));
         if let (Some(view), Some(path), Cause::Ambiguous(..)) = (view, found, &refusal.cause) {
-            refusal.excerpts.iter_mut().take(TWINS_NAMED).for_each(|twin| twin.headers = view.headers(path, twin));
+            refusal
+                .excerpts
+                .iter_mut()
+                .take(DUPLICATES_NAMED)
+                .for_each(|duplicate| duplicate.headers = view.headers(path, duplicate));
         }
         refusal.excerpts.iter_mut().for_each(|excerpt| mask_excerpt(excerpt, view, &secrets));
         reword(&mut refusal.cause, |text| secrets.mask(text));

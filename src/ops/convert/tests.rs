@@ -20,7 +20,7 @@ fn apply(patch: &str, old: &str) -> MemoryTree {
     tree
 }
 
-/// Two texts of few different lines, so that twins are common, and the second made from the first.
+/// Two texts of few different lines, so that duplicates are common, and the second made from the first.
 fn texts(endings: &'static [&'static str]) -> impl Strategy<Value = (String, String)> {
     let line = move || {
         let texts =

@@ -33,7 +33,7 @@ pub enum ClosingFence {
     UnclearAt(usize),
 }
 
-/// The indexes of the lines that could be taken for the end of `outer`.
+/// The fences among the lines that could be taken for the end of `outer`, each with its index.
 pub fn rivals<'a>(lines: &[InputLine<'a>], outer: Fence<'a>) -> Vec<(usize, Fence<'a>)> {
     let fences = lines.iter().enumerate().filter_map(|(at, line)| Some((at, line.fence()?)));
     fences.filter(|(_, fence)| fence.rivals(outer)).collect()
@@ -83,7 +83,8 @@ pub fn find_closer(lines: &[InputLine<'_>], outer: Fence<'_>, next: AfterValue, 
     ClosingFence::None
 }
 
-/// Finds a fence that closes `outer` from the end of a line, if no later fence could close it instead.
+/// Finds a closing fence that the model put at the end of the last line of code, with no line break before it. It
+/// counts only if no later fence could close `outer`.
 pub fn find_glued_closer(lines: &[InputLine<'_>], outer: Fence<'_>, next: AfterValue, path: &str) -> ClosingFence {
     let lines = match (next, reopener(lines)) {
         (AfterValue::SameFence, _) | (AfterValue::Edit, None) => return ClosingFence::None,
@@ -124,7 +125,8 @@ fn introduces(line: &InputLine<'_>) -> bool {
     line.is_blank() || line.text.trim_end().ends_with(':')
 }
 
-/// Whether the text between two bare fences is code, or else prose between two blocks.
+/// Whether the text between two bare fences is code (true) or prose between two blocks (false). A blank line or a colon
+/// tends to come before an opening fence, and a blank line after a closing one.
 fn opens_a_block(lines: &[InputLine<'_>], first: usize, second: usize) -> Option<bool> {
     let second_is_introduced = introduces(&lines[second - 1]);
     let second_is_set_off = lines.get(second + 1).is_some_and(|line| line.is_blank() || line.fence().is_some());

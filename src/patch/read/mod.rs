@@ -154,7 +154,9 @@ impl<'a> Reader<'a> {
         self.patch.closed |= self.format.is_none();
         self.code_blocks.extend(block.file);
         self.cursor.move_to(block.closer.map_or(self.cursor.input_length(), |closer| closer.end()));
-        block.closer.into_iter().for_each(|closer| self.prose.note(closer, true));
+        if let Some(closer) = block.closer {
+            self.prose.note(closer, true);
+        }
         true
     }
 
@@ -249,8 +251,10 @@ impl<'a> Reader<'a> {
         }
         let is_cut_off =
             patch.faults.iter().any(|fault| matches!(fault.kind, FaultKind::CutOff(_) | FaultKind::UnclearEnd));
-        if let Some(fence) =
-            self.fences.unclosed().filter(|_| (self.format.is_some() || !patch.files.is_empty()) && !is_cut_off)
+        let has_patch = self.format.is_some() || !patch.files.is_empty();
+        if has_patch
+            && !is_cut_off
+            && let Some(fence) = self.fences.unclosed()
         {
             patch.fault(FaultKind::CutOff("this code fence is never closed"), fence);
         }

@@ -8,7 +8,7 @@ use crate::text::Fence;
 struct OpenFence<'a> {
     fence: Fence<'a>,
     span: Span,
-    /// Whether the input may end inside it.
+    /// Whether the input may end inside it without counting as cut off, as after a patch with its own `END`.
     is_excused: bool,
 }
 

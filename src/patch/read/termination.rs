@@ -1,9 +1,9 @@
 //! What shows that a patch is whole.
 
-/// How a piece of a patch came to its end.
+/// How a stretch of patch text ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Termination {
-    /// With the input, or with nothing to show that it is whole.
+    /// At the end of the input, or with nothing else to show that it is whole.
     Open,
     /// At a fence or at the next patch.
     Closed,

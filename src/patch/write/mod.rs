@@ -43,9 +43,9 @@ struct ApWriter<'w> {
     comments: &'w [Comment],
     /// A `#` line written now would be read as part of a value.
     in_value: bool,
-    /// A blank line written now would count.
+    /// A blank line written now would be read as a part of the value above.
     is_tight: bool,
-    /// So would any other, since content ends in blank lines that are meant.
+    /// No blank lines may separate directives, since some content ends in blank lines that belong to it.
     is_compact: bool,
     number: usize,
     /// Whether `AMEND` is still to be written.

@@ -45,7 +45,10 @@ pub fn splices<'a>(
     let (mut from, mut to, mut next_row) = (0, 0, target.start);
     for (old_end, new_end) in kept.into_iter().chain([(old.len(), content.len())]) {
         let mut gone = old[from..old_end].iter().filter_map(|line| line.row);
-        let rows = gone.next().map_or(next_row..next_row, |first| first..gone.next_back().unwrap_or(first) + 1);
+        let rows = match gone.next() {
+            Some(first) => first..gone.next_back().unwrap_or(first) + 1,
+            None => next_row..next_row,
+        };
         let lines = content[to..new_end].iter_mut().map(|line| finished(edit, std::mem::take(line)));
         next_row = old.get(old_end).and_then(|line| line.row).map_or(rows.end, |row| row + 1);
         let clings_above = rows.start == target.end && !target.is_empty();
@@ -57,16 +60,22 @@ pub fn splices<'a>(
     splices
 }
 
-/// A blank line that the file lacks only lost its `+` if the new text around it has one between its lines.
+/// Decides about a hunk's blank context line that the file lacks. It is dropped, unless it separates added lines: then
+/// it is an added line that lost its `+`.
+///
+/// ```text
+/// +def one(): ...
+///                     <- written, though it is marked as context
+/// +def two(): ...
+/// ```
 fn write_lost_blanks(kept: &mut Vec<(usize, usize)>, old: &[OldLine<'_>], content: &Fitted<'_>) {
     let texts: Vec<usize> = kept.iter().map(|&(_, to)| to).filter(|&to| !is_blank(&content[to])).collect();
     let is_parted = |to: usize| {
         let below = texts.partition_point(|&text| text < to);
         let start = below.checked_sub(1).map_or(0, |above| texts[above] + 1);
         let new = &content[start..texts.get(below).map_or(content.len(), |&end| end)];
-        let mut runs = new.chunk_by(|above, below| is_blank(above) == is_blank(below));
-        let mut is_text = || runs.any(|run| !is_blank(&run[0]));
-        is_text() && is_text()
+        let runs = new.chunk_by(|above, below| is_blank(above) == is_blank(below));
+        runs.filter(|run| !is_blank(&run[0])).count() >= 2
     };
     kept.retain(|&(from, to)| old[from].row.is_some() || !is_parted(to));
 }
@@ -107,12 +116,13 @@ fn old_lines<'a>(text: &Lines, edit: &TextEdit<'a>, snippet: &RowRange, target: 
         };
         return edit.old_side.iter().map(|it| it.as_bytes()).map(line).collect();
     }
-    // Content that repeats its snippet can only be there to tidy the lines.
+    // Content that equals its snippet can only be meant to strip trailing whitespace, so that is not preserved.
     let quoting = edit.snippet.filter(|_| edit.verbatim || edit.old_side != edit.content);
     let mut quotes = quoting.into_iter().flat_map(|it| it.beside(text, snippet.clone())).peekable();
     let line = |row: usize| {
         let blank = || (quoting.is_some() && snippet.contains(&row) && !edit.verbatim).then_some(&b""[..]);
-        OldLine { row: Some(row), quoted: quotes.next_if(|quote| quote.1 == row).map(|quote| quote.0).or_else(blank) }
+        let quoted = quotes.next_if(|&(_, quoted_row)| quoted_row == row).map(|(line, _)| line);
+        OldLine { row: Some(row), quoted: quoted.or_else(blank) }
     };
     target.clone().map(line).collect()
 }
@@ -128,7 +138,7 @@ fn common_lines(old: &[&[u8]], new: &[&[u8]]) -> Vec<(usize, usize)> {
     common
 }
 
-/// Most lines of an edit stand on one side only. Without them there is little left to diff.
+/// Drops the lines that only one side has before it diffs. That is most of them, so the diff is cheap.
 fn common_in_middle(old: &[&[u8]], new: &[&[u8]]) -> Vec<(usize, usize)> {
     if old.len().saturating_mul(new.len()) <= 64 && !old.iter().any(|line| new.contains(line)) {
         return Vec::new();

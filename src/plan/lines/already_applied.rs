@@ -1,4 +1,4 @@
-//! Where an edit's content stands in the file already.
+//! Recognises an edit that an earlier run has applied, by finding its content in the file.
 
 use foldhash::HashSet;
 
@@ -30,16 +30,16 @@ pub fn maybe_applied(places: impl IntoIterator<Item = RowRange>) -> Rejection {
     Cause::MaybeApplied.at(places)
 }
 
-/// Each place in the scopes where the content stands as it would have been written.
+/// Each match of the content in the scopes, with the indentation and blank lines that the edit would have given it.
 pub fn places(file: &Haystack<'_>, edit: &TextEdit<'_>, scopes: &[SearchScope]) -> Vec<RowRange> {
     let Some(content) = edit.new_side().filter(|_| !edit.is_insert()) else { return Vec::new() };
     let matches = file.finder.exact(content);
     let in_scopes =
         scopes.iter().flat_map(|scope| scope.overlapping(&matches).into_iter().chain(scope.below(&matches)));
-    in_scopes.take(MAX_PLACES + 1).filter(|rows| stands(file, edit, rows)).cloned().collect()
+    in_scopes.take(MAX_PLACES + 1).filter(|rows| is_as_written(file, edit, rows)).cloned().collect()
 }
 
-/// What an earlier run may have left of an edit whose snippet is gone, if its content stands at `places`.
+/// The evidence that an earlier run applied an edit whose snippet is gone. `places` are the matches of its content.
 pub fn remains<'t>(
     file: &Haystack<'t>,
     edit: &TextEdit<'t>,
@@ -50,18 +50,18 @@ pub fn remains<'t>(
         return Some(Remains::Hole);
     }
     let rows = places.get(context.cursor.passed(places)).or(places.first())?;
-    if stood_before(file, edit, rows) {
+    if is_only_context(file, edit, rows) {
         return Some(Remains::Hole);
     }
     let is_accounted_for = places.len() <= MAX_PLACES && places.len() == context.siblings.writers_of(edit);
-    (is_accounted_for && is_tied(edit) && !may_start_old_range(file, edit, rows))
+    (is_accounted_for && shares_a_name(edit) && !may_start_old_range(file, edit, rows))
         .then(|| Remains::Content(rows.clone()))
 }
 
-/// The same for a snippet that may have been a part of a line: its content stands once, as such a part.
+/// Like [`remains`], for a snippet that may have been a part of a line: the content must occur inside exactly one line.
 pub fn remains_in_line(file: &Haystack<'_>, edit: &TextEdit<'_>, scopes: &[SearchScope]) -> Option<Remains> {
     let is_part = edit.may_be_part && !edit.is_range() && edit.snippet?.lines().len() == 1;
-    let content = edit.new_side().filter(|_| is_part && is_tied(edit))?;
+    let content = edit.new_side().filter(|_| is_part && shares_a_name(edit))?;
     let is_in_scope = |row: &usize| scopes.iter().any(|scope| (scope.anchor.start..scope.end).contains(row));
     let rows = file.finder.within_lines(content, file.language).into_iter().map(|(row, _)| row).filter(is_in_scope);
     match rows.collect::<Vec<_>>()[..] {
@@ -71,7 +71,7 @@ pub fn remains_in_line(file: &Haystack<'_>, edit: &TextEdit<'_>, scopes: &[Searc
 }
 
 /// Whether snippet and content share a name. `TIMEOUT = 30` and `TIMEOUT = 60` do; `return 0` and `return 1` do not.
-pub fn is_tied(edit: &TextEdit<'_>) -> bool {
+pub fn shares_a_name(edit: &TextEdit<'_>) -> bool {
     let quoted = edit.snippet.into_iter().chain(edit.tail()).flat_map(Pattern::keys);
     let names: HashSet<&[u8]> = quoted.flat_map(syntax::names).collect();
     edit.content.iter().flat_map(|line| syntax::names(line.as_bytes())).any(|name| names.contains(name))
@@ -83,7 +83,7 @@ pub fn is_tied(edit: &TextEdit<'_>) -> bool {
 ///  init();      <- stands before the edit and after it
 /// -debug();
 /// ```
-fn stood_before(file: &Haystack<'_>, edit: &TextEdit<'_>, rows: &RowRange) -> bool {
+fn is_only_context(file: &Haystack<'_>, edit: &TextEdit<'_>, rows: &RowRange) -> bool {
     let (Some(snippet), Some(content)) = (edit.snippet, edit.new_side()) else { return false };
     let (old, new): (Vec<_>, Vec<_>) = (snippet.keys().collect(), content.keys().collect());
     let Some(start) = old.windows(new.len()).position(|part| part == new) else { return false };
@@ -93,7 +93,14 @@ fn stood_before(file: &Haystack<'_>, edit: &TextEdit<'_>, rows: &RowRange) -> bo
     (start > 0 && has_room_above) || (start + new.len() < old.len() && has_room_below)
 }
 
-/// Whether the content at `rows` may be just the start of a range that is still there, with a misquoted locator.
+/// Whether the content at `rows` may be only the start of the old range, which the edit fails to find because it
+/// misquotes a locator.
+///
+/// ```text
+/// def load(path):        <- the content, which is to replace all of the function
+///     return read(path)  <-
+///     log(path)          <- still in the block, so the edit is not done
+/// ```
 fn may_start_old_range(file: &Haystack<'_>, edit: &TextEdit<'_>, rows: &RowRange) -> bool {
     if !edit.is_range() {
         return false;
@@ -106,7 +113,12 @@ fn may_start_old_range(file: &Haystack<'_>, edit: &TextEdit<'_>, rows: &RowRange
     snippet_stands || edit.tail().is_some_and(tail_follows)
 }
 
-/// The verdict on an edit whose snippet has matches, if those are likelier twins of a place that was edited before.
+/// Recognises an applied edit whose snippet still matches, because the file has duplicates of the line that was edited.
+///
+/// ```text
+/// 12  retries = 5    <- the content, where the hunk's line number points
+/// 40  retries = 3    <- the snippet, which must not be changed as well
+/// ```
 pub fn despite_matches<'t>(
     file: &Haystack<'t>,
     edit: &TextEdit<'t>,
@@ -117,7 +129,9 @@ pub fn despite_matches<'t>(
         return None;
     }
     let stated = at_position(file, edit).filter(|rows| !matches.iter().any(|snippet| covers(snippet, rows)));
-    let Some(last) = matches.last() else { return stated.map(|rows| EditVerdict::Stands(rows, Rule::ContentStands)) };
+    let Some(last) = matches.last() else {
+        return stated.map(|rows| EditVerdict::AlreadyApplied(rows, Rule::ContentStands));
+    };
     if let Some(rows) = stated {
         return Some(gone(file, edit, rows, last, context));
     }
@@ -130,9 +144,9 @@ pub fn despite_matches<'t>(
     if let [first, _, ..] = &matches[..]
         && let Some((rows, WhitespaceMatch::Same)) = around(file, edit, first).filter(|(rows, _)| covers(rows, last))
     {
-        return Some(EditVerdict::Stands(rows, Rule::ContentStands));
+        return Some(EditVerdict::AlreadyApplied(rows, Rule::ContentStands));
     }
-    // A first run took the twin below the previous edit, and left those above.
+    // An earlier run edited the match below the previous edit, and left the duplicates above it.
     let cursor = context.cursor;
     if cursor.was_done && cursor.passed(matches) == matches.len() {
         let below = places(file, edit, &[SearchScope::below_row(cursor.end, file)]);
@@ -141,7 +155,15 @@ pub fn despite_matches<'t>(
     None
 }
 
-/// The verdict on an anchored edit whose content stands right under the anchor, above the match that was chosen.
+/// Recognises an applied edit whose content is right under its anchor, while its snippet matches further down.
+///
+/// ```text
+/// # Uploads          <- the anchor
+/// timeout = 60       <- the content
+///
+/// # Downloads
+/// timeout = 30       <- the snippet
+/// ```
 pub fn under_anchor<'t>(
     file: &Haystack<'t>,
     edit: &TextEdit<'t>,
@@ -150,11 +172,12 @@ pub fn under_anchor<'t>(
 ) -> Option<EditVerdict<'t>> {
     let content = edit.new_side().filter(|_| edit.is_anchored() && !edit.is_insert())?;
     let rows = content.starting_from(file.text, scope.anchor.end)?;
-    let is_heir = rows.end <= snippet.start && stands(file, edit, &rows) && !stood_before(file, edit, &rows);
-    if !is_heir || context.siblings.turn(edit).count > 1 {
+    let is_replacement =
+        rows.end <= snippet.start && is_as_written(file, edit, &rows) && !is_only_context(file, edit, &rows);
+    if !is_replacement || context.siblings.turn(edit).count > 1 {
         return None;
     }
-    // An anchor that opens no block, such as a comment, speaks for its paragraph.
+    // An anchor that opens no block, such as a comment, covers only the lines down to the next blank one.
     let is_elsewhere = !scope.is_block && (rows.end..snippet.start).any(|row| is_blank(file.text.line(row)));
     Some(if is_elsewhere {
         gone(file, edit, rows, snippet, context)
@@ -167,11 +190,11 @@ fn gone<'t>(
     file: &Haystack<'t>,
     edit: &TextEdit<'t>,
     rows: RowRange,
-    twin: &RowRange,
+    duplicate: &RowRange,
     context: ChoiceContext<'_, 't>,
 ) -> EditVerdict<'t> {
     let remains = remains(file, edit, std::slice::from_ref(&rows), context);
-    let failure = maybe_applied([rows, twin.clone()]);
+    let failure = maybe_applied([rows, duplicate.clone()]);
     match remains {
         Some(remains) => EditVerdict::Gone(failure, remains),
         None => failure.into(),
@@ -187,7 +210,7 @@ pub fn at_position(file: &Haystack<'_>, edit: &TextEdit<'_>) -> Option<RowRange>
         Position::Rows { old, new } => at(new).or_else(|| at(old))?,
         Position::EndOfFile => content.ending_above(file.text, file.text.count())?,
     };
-    Some(rows).filter(|rows| stands(file, edit, rows))
+    Some(rows).filter(|rows| is_as_written(file, edit, rows))
 }
 
 /// The verdict on content that holds its own snippet, and stands around the target.
@@ -206,7 +229,7 @@ pub fn around_target<'a>(
     let (rows, layout) = around(file, edit, snippet)?;
     let is_covered = covers(&rows, target) && rows != *target;
     match layout {
-        WhitespaceMatch::Same if is_covered => Some(EditVerdict::Stands(rows, Rule::ContentStands)),
+        WhitespaceMatch::Same if is_covered => Some(EditVerdict::AlreadyApplied(rows, Rule::ContentStands)),
         WhitespaceMatch::OtherBlankLines if is_covered => Some(maybe_applied([rows]).into()),
         WhitespaceMatch::Same if edit.tail().is_some() && runs_on(file, snippet, rows.end..target.end) => {
             Some(maybe_applied([rows, target.end - 1..target.end]).into())
@@ -215,7 +238,8 @@ pub fn around_target<'a>(
     }
 }
 
-/// Whether the rest of a range goes on into something else than the snippet starts, as to the next function's `return`.
+/// Whether the rows in `rest` leave the block or paragraph that the snippet starts, as when the tail has matched the
+/// next function's `return`.
 fn runs_on(file: &Haystack<'_>, snippet: &RowRange, rest: RowRange) -> bool {
     let own = depth(file.text.line(snippet.start));
     match file.block_at(snippet.start) {
@@ -224,6 +248,7 @@ fn runs_on(file: &Haystack<'_>, snippet: &RowRange, rest: RowRange) -> bool {
     }
 }
 
+/// A larger match of the content that contains the snippet's match at `rows`, and how its whitespace compares.
 fn around(file: &Haystack<'_>, edit: &TextEdit<'_>, rows: &RowRange) -> Option<(RowRange, WhitespaceMatch)> {
     let (text, snippet, content) = (file.text, edit.snippet?, edit.new_side().filter(|_| !edit.is_insert())?);
     let first = trim(snippet.first());
@@ -236,7 +261,7 @@ fn around(file: &Haystack<'_>, edit: &TextEdit<'_>, rows: &RowRange) -> Option<(
     Some((found.clone(), layout(file, edit, content, found, is_off && shares_depth)))
 }
 
-/// The rows of standing content, less the lines at its ends that its snippet has too.
+/// The rows of the content's match, without the context lines at its ends, which the snippet has too.
 pub fn own_rows(file: &Haystack<'_>, edit: &TextEdit<'_>, mut rows: RowRange) -> RowRange {
     let Some(snippet) = edit.snippet.filter(|_| !edit.is_insert()) else { return rows };
     let key = |row: usize| trim(file.text.line(row));
@@ -252,7 +277,8 @@ fn covers(outer: &RowRange, inner: &RowRange) -> bool {
     outer.start <= inner.start && inner.end <= outer.end
 }
 
-fn stands(file: &Haystack<'_>, edit: &TextEdit<'_>, rows: &RowRange) -> bool {
+/// Whether the content's match at `rows` also has the whitespace that the edit would have written.
+fn is_as_written(file: &Haystack<'_>, edit: &TextEdit<'_>, rows: &RowRange) -> bool {
     let Some(content) = edit.new_side() else { return false };
     let (own, actual) = (indent(content.first()), indent(file.text.line(rows.start)));
     let shares_depth = edit.snippet.is_some_and(|snippet| indent(snippet.first()) == own);

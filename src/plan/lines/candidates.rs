@@ -77,7 +77,7 @@ pub fn find(file: &Haystack<'_>, edit: &TextEdit<'_>, tolerance: Tolerance) -> R
         let tails = tails(file, edit, 0, tolerance, &mut repairs)?;
         return Ok(Candidates { scopes, matches: Matches::default(), tails, fuzzy: None, repairs });
     };
-    // The match that a line number names wins over its twins, so they need not be found.
+    // The match that a line number names wins over its duplicates, so they need not be found.
     let named = edit.match_at_stated_row(file.text).filter(|_| !edit.is_anchored());
     let mut matches = named.map_or_else(|| file.finder.exact(snippet), |rows| [rows].into());
     let mut fuzzy = None;
@@ -140,7 +140,8 @@ fn anchor_matches(
             return Ok(headers);
         }
     }
-    // Lines that differ from the anchor only in spacing are twins like any others, and the snippet may tell them apart.
+    // Several lines may differ from the anchor only in whitespace. All stay candidates, since the snippet may be under
+    // just one.
     if found.first().is_none_or(|first| first.deviation != Deviation::Retyped) {
         found = vec![only(found, LocatorPart::Anchor)?];
     }
@@ -188,7 +189,7 @@ fn block_end(file: &Haystack<'_>, anchor: &RowRange) -> Option<usize> {
     blocks.find(|block| block.kind != BlockKind::Control && block.end > anchor.end).map(|block| block.end)
 }
 
-/// The tail's matches, of which one starts at `row` or below, unless the edit can do without its tail.
+/// The tail's matches. It is an error if none starts at `row` or below, unless the tail is redundant.
 fn tails(
     file: &Haystack<'_>,
     edit: &TextEdit<'_>,

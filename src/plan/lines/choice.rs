@@ -1,4 +1,4 @@
-//! The second stage: which of a snippet's matches is meant. One of several equals is never taken.
+//! The second stage: which of a snippet's matches is meant. If nothing tells them apart, the edit is refused.
 
 use super::candidates::{Candidates, SearchScope};
 use super::draft::Draft;
@@ -17,7 +17,7 @@ pub struct Choice {
     pub rule: Rule,
 }
 
-/// What the other edits have to say about this one's place.
+/// What the file's other edits contribute to the choice.
 #[derive(Clone, Copy)]
 pub struct ChoiceContext<'c, 't> {
     pub cursor: PreviousEdit,
@@ -32,7 +32,8 @@ pub struct PreviousEdit {
     pub start: usize,
     pub end: usize,
     pub was_done: bool,
-    /// Once a block has gone back up, its order says nothing about twins.
+    /// An edit of the block was placed above the one before it. From then on, the order of edits cannot choose between
+    /// duplicates.
     pub went_back: bool,
 }
 
@@ -58,13 +59,13 @@ pub fn choose(
     match &scopes[..] {
         [scope, ..] if edit.snippet.is_none() => Ok(choice(scope, without_text(file, edit, context)?)),
         [whole] if !edit.is_anchored() => {
-            let (index, rule) = among_twins(file, edit, matches, context)?;
+            let (index, rule) = among_duplicates(file, edit, matches, context)?;
             Ok(choice(whole, (matches[index].clone(), rule)))
         }
         [scope] => Ok(choice(scope, under_anchor(file, edit, scope, matches, context)?)),
         _ => {
             let firsts: Vec<RowRange> = scopes.iter().filter_map(|it| it.first(file, matches).cloned()).collect();
-            let (index, rule) = among_twins(file, edit, &firsts, context)?;
+            let (index, rule) = among_duplicates(file, edit, &firsts, context)?;
             Ok(choice(&scopes[index], (firsts[index].clone(), rule)))
         }
     }
@@ -106,28 +107,30 @@ fn without_text(
     }
 }
 
-fn among_twins(
+/// Chooses by a line number, else by order: two edits with one snippet take its two matches in turn, and a single edit
+/// takes the only match below the previous edit.
+fn among_duplicates(
     file: &Haystack<'_>,
     edit: &TextEdit<'_>,
-    twins: &[RowRange],
+    duplicates: &[RowRange],
     ChoiceContext { cursor, siblings, .. }: ChoiceContext<'_, '_>,
 ) -> Result<(usize, Rule), Rejection> {
-    if let Some(named) = named_by_position(file, edit, twins) {
+    if let Some(named) = named_by_position(file, edit, duplicates) {
         return Ok(named);
     }
-    if twins.len() == 1 {
+    if duplicates.len() == 1 {
         return Ok((0, Rule::OnlyMatch));
     }
     let turn = siblings.turn(edit);
     let in_turn = turn.mixed != Some(Verb::InsertBefore);
-    if in_turn && turn.count == twins.len() {
+    if in_turn && turn.count == duplicates.len() {
         return Ok((turn.index, Rule::InTurn));
     }
-    let next = cursor.passed(twins);
-    match twins.len() - next {
+    let next = cursor.passed(duplicates);
+    match duplicates.len() - next {
         1 if cursor.can_choose(edit) => Ok((next, Rule::BelowPreviousEdit)),
         left if cursor.can_choose(edit) && in_turn && left == turn.count - turn.index => Ok((next, Rule::InTurn)),
-        _ => Err(ambiguous(twins)),
+        _ => Err(ambiguous(duplicates)),
     }
 }
 
@@ -147,42 +150,43 @@ fn under_anchor(
         }
         (None, [only]) => Ok((only.clone(), Rule::BelowAnchor)),
         (None, below) => {
-            let (index, rule) = among_twins_below_anchor(file, edit, scope, below, context)?;
+            let (index, rule) = among_duplicates_below_anchor(file, edit, scope, below, context)?;
             Ok((below[index].clone(), rule))
         }
     }
 }
 
 /// The first match, unless the order of the edits or the snippet's depth speaks for a later one.
-fn among_twins_below_anchor(
+fn among_duplicates_below_anchor(
     file: &Haystack<'_>,
     edit: &TextEdit<'_>,
     scope: &SearchScope,
-    twins: &[RowRange],
+    duplicates: &[RowRange],
     ChoiceContext { cursor, siblings, draft }: ChoiceContext<'_, '_>,
 ) -> Result<(usize, Rule), Rejection> {
-    if let Some(named) = named_by_position(file, edit, twins) {
+    if let Some(named) = named_by_position(file, edit, duplicates) {
         return Ok(named);
     }
     let turn = siblings.turn(edit);
     if turn.count > 1 {
-        let in_turn = turn.mixed.is_none() && turn.count <= twins.len();
-        return if in_turn { Ok((turn.index, Rule::InTurn)) } else { Err(ambiguous(twins)) };
+        let in_turn = turn.mixed.is_none() && turn.count <= duplicates.len();
+        return if in_turn { Ok((turn.index, Rule::InTurn)) } else { Err(ambiguous(duplicates)) };
     }
-    let next = cursor.passed(twins);
-    if 0 < next && next < twins.len() && !cursor.went_back {
+    let next = cursor.passed(duplicates);
+    if 0 < next && next < duplicates.len() && !cursor.went_back {
         // AP 3.0 would take the first, and 3.1 the one below the previous edit.
-        let are_gone = twins[..next].iter().all(|rows| draft.remover_of(rows).is_some());
-        return if are_gone { Ok((next, Rule::BelowPreviousEdit)) } else { Err(ambiguous(twins)) };
+        let are_gone = duplicates[..next].iter().all(|rows| draft.remover_of(rows).is_some());
+        return if are_gone { Ok((next, Rule::BelowPreviousEdit)) } else { Err(ambiguous(duplicates)) };
     }
-    match at_own_depth(file, edit, twins) {
+    match at_own_depth(file, edit, duplicates) {
         None | Some(0) => Ok((0, Rule::BelowAnchor)),
         Some(later) if scope.is_block && anchor_has_true_depth(file, edit, scope) => Ok((later, Rule::OwnDepth)),
-        Some(later) => Err(ambiguous(&[twins[0].clone(), twins[later].clone()])),
+        Some(later) => Err(ambiguous(&[duplicates[0].clone(), duplicates[later].clone()])),
     }
 }
 
-/// The first twin that is indented as the snippet is. Column 0 says nothing, since it is also the format's style.
+/// The first match that is indented as the snippet is. A snippet at column 0 proves nothing, since AP allows any
+/// snippet to be written there.
 ///
 /// ```text
 /// def f(x):
@@ -190,16 +194,17 @@ fn among_twins_below_anchor(
 ///         return None
 ///     return None        <- the snippet `    return None`
 /// ```
-fn at_own_depth(file: &Haystack<'_>, edit: &TextEdit<'_>, twins: &[RowRange]) -> Option<usize> {
+fn at_own_depth(file: &Haystack<'_>, edit: &TextEdit<'_>, duplicates: &[RowRange]) -> Option<usize> {
     let own = Some(indent(edit.snippet?.first())).filter(|own| !own.is_empty())?;
-    twins.iter().position(|rows| indent(file.text.line(rows.start)) == own)
+    duplicates.iter().position(|rows| indent(file.text.line(rows.start)) == own)
 }
 
-/// A model that dedents a method dedents its header too.
+/// Whether the anchor is indented as in the file. If not, the model has dedented the code, and the snippet's depth is
+/// unreliable too.
 fn anchor_has_true_depth(file: &Haystack<'_>, edit: &TextEdit<'_>, scope: &SearchScope) -> bool {
     edit.anchors().last().is_some_and(|anchor| indent(anchor.first()) == indent(file.text.line(scope.anchor.start)))
 }
 
-fn ambiguous(twins: &[RowRange]) -> Rejection {
-    Cause::Ambiguous(LocatorPart::Snippet, twins.len()).at(twins.iter().cloned())
+fn ambiguous(duplicates: &[RowRange]) -> Rejection {
+    Cause::Ambiguous(LocatorPart::Snippet, duplicates.len()).at(duplicates.iter().cloned())
 }

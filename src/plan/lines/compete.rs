@@ -1,4 +1,4 @@
-//! Patches of one answer that compete for a file. Such a later patch is a second try, and not a next step.
+//! Finds a later patch in an answer that is a second try at an earlier one, and not a next step.
 
 use std::collections::BTreeMap;
 
@@ -11,9 +11,9 @@ use crate::locate::{Pattern, RowRange, Tolerance};
 use crate::syntax::Language;
 use crate::text::Lines;
 
-/// Each edit that competes with one of an earlier patch, with that one. `patches` are the edits of each to `text`.
+/// Maps the number of each competing edit to that of the earlier one. `patches` has each patch's edits to `text`.
 ///
-/// Two edits compete if they quote the same lines of the file, or if the second takes the first one back.
+/// Two edits compete if they quote the same lines of the file, or if the second reverts the first.
 pub fn competitors(text: &Lines, language: Language, patches: &[Vec<TextEdit<'_>>]) -> HashMap<usize, usize> {
     let file = Haystack::new(text, language);
     file.finder.prepare(patches.iter().flatten().flat_map(TextEdit::locators));

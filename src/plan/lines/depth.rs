@@ -11,12 +11,12 @@ pub type Pair<'a> = (&'a [u8], &'a [u8]);
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Depth {
     Same,
-    /// One margin gives way to another.
+    /// The prefix `from` is replaced by `to`, as when a method was written at column 0.
     Shift {
         from: Vec<u8>,
         to: Vec<u8>,
     },
-    /// Each level is written with another unit, and there may be more or fewer.
+    /// Each level is converted, as from four spaces to a tab, and `more` levels are added.
     Levels {
         from: Unit,
         to: Unit,
@@ -72,7 +72,7 @@ impl Depth {
         let mut fitting = candidates.filter(fits);
         let first = fitting.next();
         let is_level = |depth: &Self| matches!(depth, Self::Levels { more: 0, .. });
-        // With nothing to tell a level's width, the likeliest one needs no levels added.
+        // If the content does not show how wide a level is, prefer the width at which no levels have to be added.
         let level = if step.is_none() && !first.as_ref().is_some_and(is_level) { fitting.find(is_level) } else { None };
         level.or(first).or(shift)
     }

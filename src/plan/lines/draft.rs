@@ -15,9 +15,10 @@ use crate::text::{Lines, Rows, is_blank, trim};
 pub struct Splice<'a> {
     pub rows: RowRange,
     pub lines: Vec<Cow<'a, [u8]>>,
-    /// Whether the lines belong to the row above, and so go before others that were put there.
+    /// Whether the lines belong to the row above, as those of INSERT_AFTER do. They then go before what other edits put
+    /// there.
     pub clings_above: bool,
-    /// How many of its first and of its last lines are gaps, which merge with the blank lines beside them.
+    /// How many blank lines at its start and its end are spacing, which merges with the blank lines beside it.
     pub gaps: (usize, usize),
     /// Whether the blank lines on both sides of its rows merge.
     pub joins_gaps: bool,
@@ -140,7 +141,7 @@ impl<'t> Draft<'t> {
         self.slots.iter().filter_map(|(&row, slot)| Some((row, slot.removed_by?)))
     }
 
-    /// Replaces or removes a row that stays, or that only an edit has removed which is left out.
+    /// Replaces or removes a row that no edit has removed, or only a skipped one.
     pub fn overwrite(&mut self, edit: usize, row: usize, line: Option<Vec<u8>>) {
         let slot = self.slots.entry(row).or_default();
         slot.removed_by = Some(edit);
@@ -166,7 +167,11 @@ impl<'t> Draft<'t> {
             for Spot { row, index } in splice.rows.clone().map(spot) {
                 let slot = self.slots.entry(row).or_default();
                 slot.joins_gaps |= splice.joins_gaps;
-                index.map_or(&mut slot.removed_by, |index| &mut slot.above[index].removed_by).get_or_insert(edit);
+                let removed_by = match index {
+                    Some(index) => &mut slot.above[index].removed_by,
+                    None => &mut slot.removed_by,
+                };
+                removed_by.get_or_insert(edit);
             }
             self.write(edit, splice, place);
         }

@@ -30,7 +30,7 @@ pub struct TextEdit<'a> {
     pub verbatim: bool,
     /// Whether a `#` remark was taken off the content's end.
     pub lost_remark: bool,
-    /// The history shows that it was applied, and that its result still stands.
+    /// The history records it as applied, and its result is still in the file.
     pub is_recorded: bool,
     /// It is placed, and then left out.
     pub is_skipped: bool,
@@ -56,7 +56,7 @@ pub enum EditOrder {
 pub struct Gaps {
     pub above: usize,
     pub below: usize,
-    /// Whether one more below may only set directives apart.
+    /// The content had one more blank line below it, which may only separate it from the next directive.
     pub has_separator: bool,
 }
 
@@ -214,7 +214,8 @@ pub fn whole_file_lines<'a>(content: &'a Value<'a>, language: Language) -> &'a [
     &content.lines[..remark.unwrap_or(content.lines.len())]
 }
 
-/// Where a person's `# remark` starts that closes the content, in a language that has no such lines.
+/// The index of a trailing `# comment` that is meant for the patch's reader, in a language where `#` starts no valid
+/// line.
 fn remark_in(lines: &[Line<'_>], language: Language) -> Option<usize> {
     let remark = closing_remark(lines).filter(|_| !language.has_hash_lines())?;
     let start = syntax::line_starts(language, lines.iter().map(|line| line.as_bytes())).nth(remark);

@@ -34,7 +34,7 @@ pub fn reach(file: &Haystack<'_>, edit: &TextEdit<'_>, repairs: &mut Vec<Repair>
     };
     let scopes = candidates::scopes(file, edit, Tolerance::Any, repairs)?;
     let mut blocks = scopes.iter().map(block).collect::<Result<Vec<_>, Rejection>>()?;
-    // Of several, the one that has the content may be what an earlier run took.
+    // A block that has the content counts as a candidate too, since an earlier run may have changed that one.
     let sides = [edit.snippet, edit.new_side()];
     if blocks.len() > 1 {
         blocks.retain(|rows| sides.iter().flatten().any(|&side| first_in(file, side, rows).is_some()));
@@ -96,8 +96,8 @@ pub fn place<'t>(
     if !edits.iter().any(is_live) {
         return;
     }
-    let fates = fates(file, edits, verdicts, draft);
-    let mut pass = Pass { file, substitutions, draft, fates, changed: HashMap::default() };
+    let states = states(file, edits, verdicts, draft);
+    let mut pass = Pass { file, substitutions, draft, states, changed: HashMap::default() };
     let is_within_lines = |edit: &TextEdit<'_>| substitutions.iter().any(|it| it.number == edit.number);
     for (edit, verdict) in edits.iter().zip(&mut *verdicts).filter(|(edit, _)| is_live(edit) && !is_within_lines(edit))
     {
@@ -112,41 +112,46 @@ pub fn place<'t>(
     }
 }
 
-fn fates(
+fn states(
     file: &Haystack<'_>,
     edits: &[TextEdit<'_>],
     verdicts: &[EditVerdict<'_>],
     draft: &Draft<'_>,
 ) -> Vec<RowState> {
-    let mut fates = vec![RowState::Stays; file.text.count()];
+    let mut states = vec![RowState::Stays; file.text.count()];
     let kept = || edits.iter().zip(verdicts).filter(|(edit, _)| !edit.is_skipped && !edit.source.everywhere);
     let removers: HashMap<usize, bool> = kept().map(|(edit, _)| (edit.number, edit.is_part_of_move())).collect();
     for (edit, verdict) in kept().filter(|(edit, _)| !edit.is_part_of_move()) {
         let has_content =
             |rows: &RowRange| edit.new_side().is_some_and(|it| it.through(file.text, rows.start, 0).is_some());
         let rows = match verdict {
-            // Content says how all of its target is to read, unless the edit quoted the new words.
+            // A REPLACE decides the final text of its whole target, unless it quoted the text as a REPLACE_ALL leaves
+            // it.
             EditVerdict::Placed(it) if edit.verb() == Verb::Replace && it.rule != Rule::WrittenLines => &it.target,
-            EditVerdict::Stands(rows, _) | EditVerdict::Gone(_, Remains::Content(rows)) if has_content(rows) => rows,
+            EditVerdict::AlreadyApplied(rows, _) | EditVerdict::Gone(_, Remains::Content(rows))
+                if has_content(rows) =>
+            {
+                rows
+            }
             _ => continue,
         };
-        fates[rows.clone()].fill(RowState::Replaced);
+        states[rows.clone()].fill(RowState::Replaced);
     }
     for (row, edit) in draft.removals() {
         match removers.get(&edit) {
-            Some(true) => fates[row] = RowState::Moved(edit),
-            Some(false) => fates[row] = RowState::Replaced,
+            Some(true) => states[row] = RowState::Moved(edit),
+            Some(false) => states[row] = RowState::Replaced,
             None => {}
         }
     }
-    fates
+    states
 }
 
 struct Pass<'p, 't> {
     file: &'p Haystack<'t>,
     substitutions: &'p [Substitution<'t>],
     draft: &'p mut Draft<'t>,
-    fates: Vec<RowState>,
+    states: Vec<RowState>,
     /// By each substitution's number, the row of every occurrence that it changed.
     changed: HashMap<usize, Vec<usize>>,
 }
@@ -159,7 +164,8 @@ impl<'t> Pass<'_, 't> {
         let snippet = edit.snippet.ok_or(Cause::NotFound(LocatorPart::Snippet))?;
         let matches = file.finder.exact(snippet);
         let is_part = |row: &usize| {
-            let is_open = self.fates[*row] != RowState::Replaced && trim(file.text.line(*row)) != trim(snippet.first());
+            let is_open =
+                self.states[*row] != RowState::Replaced && trim(file.text.line(*row)) != trim(snippet.first());
             is_open && first_in(file, snippet, &(*row..row + 1)).is_some()
         };
         if let Some(row) = rows.clone().filter(|_| snippet.lines().len() == 1).find(is_part) {
@@ -168,7 +174,7 @@ impl<'t> Pass<'_, 't> {
         let candidates = Candidates { scopes: Vec::new(), matches, tails: [].into(), fuzzy: None, repairs: Vec::new() };
         let mut changed = Vec::new();
         for found in candidates.matches.iter().filter(|found| rows.contains(&found.start)) {
-            match self.fates[found.clone()].iter().find(|&&fate| fate != RowState::Stays) {
+            match self.states[found.clone()].iter().find(|&&state| state != RowState::Stays) {
                 Some(&RowState::Moved(other)) => return Err(Cause::Overlaps(other).at([found.clone()])),
                 Some(_) => continue,
                 None => {}
@@ -180,13 +186,13 @@ impl<'t> Pass<'_, 't> {
                     if let Some(other) = self.draft.changer_of(&placement.target) {
                         return Err(Cause::Overlaps(other).at([found.clone()]));
                     }
-                    self.fates[found.clone()].fill(RowState::Replaced);
+                    self.states[found.clone()].fill(RowState::Replaced);
                     self.draft.apply(edit.number, placement.splices, None);
                     repairs.extend(placement.repairs.into_iter().filter(|&it| it != Repair::Indentation));
                     changed.push(found.start);
                 }
                 EditVerdict::Gone(failure, _) | EditVerdict::Refused(failure) => return Err(failure),
-                EditVerdict::Stands(..) | EditVerdict::Idle(..) => {}
+                EditVerdict::AlreadyApplied(..) | EditVerdict::NoOp(..) => {}
             }
         }
         repairs.dedup();
@@ -227,12 +233,12 @@ impl<'t> Pass<'_, 't> {
     }
 
     fn substitute_in_file(&mut self) {
-        for (row, &fate) in self.fates.iter().enumerate().filter(|(_, fate)| **fate != RowState::Replaced) {
+        for (row, &state) in self.states.iter().enumerate().filter(|(_, state)| **state != RowState::Replaced) {
             let Some(Substituted { line, edits }) = substitute_at(self.substitutions, row, self.file.text.line(row))
             else {
                 continue;
             };
-            if fate == RowState::Stays {
+            if state == RowState::Stays {
                 // A line that loses all of its words goes.
                 self.draft.overwrite(edits[0], row, Some(line).filter(|line| !is_blank(line)));
             }
@@ -245,7 +251,7 @@ impl<'t> Pass<'_, 't> {
         let _ = reach(self.file, edit, &mut repairs);
         let changed = self.changed.get(&edit.number).map_or(&[][..], Vec::as_slice);
         let is_open =
-            |row: &usize| self.fates[*row] != RowState::Replaced && substitution.places(text.line(*row)).count() > 0;
+            |row: &usize| self.states[*row] != RowState::Replaced && substitution.places(text.line(*row)).count() > 0;
         if changed.is_empty()
             && let Some(row) = substitution.rows.clone().find(is_open)
             && let Some(taken) = substitute_at(self.substitutions, row, text.line(row))
@@ -255,7 +261,7 @@ impl<'t> Pass<'_, 't> {
         self.verdict(edit, &substitution.rows, changed, repairs)
     }
 
-    /// Of an edit that reaches `rows`, and has changed an occurrence at each of the rows in `changed`.
+    /// The verdict on an edit that applies to `rows`, and has changed an occurrence at each row in `changed`.
     fn verdict(
         &self,
         edit: &TextEdit<'t>,
@@ -275,10 +281,10 @@ impl<'t> Pass<'_, 't> {
         let [snippet, content] = [edit.snippet, edit.new_side()].map(|side| first_in(self.file, side?, rows));
         match (snippet, content) {
             (Some(_), Some(found)) if edit.snippet != edit.new_side() => {
-                EditVerdict::Stands(found, Rule::ContentStands)
+                EditVerdict::AlreadyApplied(found, Rule::ContentStands)
             }
-            (Some(found), _) => EditVerdict::Idle(found, repairs),
-            (None, Some(found)) if already_applied::is_tied(edit) => {
+            (Some(found), _) => EditVerdict::NoOp(found, repairs),
+            (None, Some(found)) if already_applied::shares_a_name(edit) => {
                 EditVerdict::Gone(maybe_applied([found.clone()]), Remains::Content(found))
             }
             // The new name may have been there before, and the old one be misspelled.

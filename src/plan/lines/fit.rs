@@ -26,7 +26,8 @@ pub fn fit<'a>(file: &Haystack<'_>, edit: &TextEdit<'a>, rows: &RowRange, end: u
     }
 }
 
-/// A label stands left of its code, so one that is written at column 0 beside its code has lost its depth.
+/// Whether re-indenting would move a new label, such as C's `done:`. Labels are outdented from their code, so the right
+/// column of one that was written at column 0 is unknown.
 fn moves_new_label(file: &Haystack<'_>, edit: &TextEdit<'_>, moved: &Fitted<'_>, target: RowRange) -> bool {
     let labels = edit.content.iter().zip(moved).filter(|(line, _)| syntax::is_label(file.language, line.as_bytes()));
     let mut moved_labels = labels.filter(|(_, moved)| !indent(moved).is_empty());
@@ -82,7 +83,8 @@ fn moved<'a>(
     }
 }
 
-/// Lines of a range that have a margin of their own keep it, where the content differs in nothing else.
+/// Keeps the indentation of a line that uses other whitespace than its range, such as a tab among spaces, if the
+/// content has it unchanged.
 fn with_odd_margins<'a>(file: &Haystack<'_>, mut content: Fitted<'a>, range: RowRange, margin: &[u8]) -> Fitted<'a> {
     let odd = range.map(|row| file.text.line(row)).filter(|line| !is_blank(line) && !line.starts_with(margin));
     let odd: HashMap<_, _> = odd.map(|line| ((indent(line).len(), trim(line)), line)).collect();
@@ -94,7 +96,10 @@ fn with_odd_margins<'a>(file: &Haystack<'_>, mut content: Fitted<'a>, range: Row
     content
 }
 
-/// Whether the rule that the snippet needed holds for inserted content too.
+/// How to re-indent inserted content: by `depth`, the rule that fits the snippet, or not at all.
+///
+/// A statement that is written at its snippet's depth moves with the snippet. A function at column 0 after the last
+/// line of a body stays at column 0.
 fn depth_of_insert(
     file: &Haystack<'_>,
     edit: &TextEdit<'_>,
@@ -125,7 +130,8 @@ fn depth_of_insert(
     if !(declares && own.is_empty() && file.language.is_indented() && next.len() < last.len()) {
         return Ok(depth);
     }
-    // Column 0 is also just the format's style, so after a block it is taken at its word where it can be.
+    // AP allows any content at column 0. But a declaration after a block is taken to be top-level, unless it is a
+    // method.
     let function = syntax::outermost_function(file.language, text, target.end - 1);
     match function.map(|row| indent(text.line(row))).filter(|margin| !margin.is_empty()) {
         Some(method) if syntax::is_method(&lines) => Ok(Depth::Shift { from: Vec::new(), to: method.into() }),
@@ -136,7 +142,8 @@ fn depth_of_insert(
     }
 }
 
-/// For a snippet that is off by no one rule: each line goes by the snippet's line that is most like it.
+/// For a snippet whose lines are off by different amounts: each content line gets the file's indentation of the most
+/// similar snippet line.
 fn line_by_line<'a>(
     file: &Haystack<'_>,
     lines: impl Iterator<Item = &'a [u8]>,

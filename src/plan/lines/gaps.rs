@@ -1,4 +1,4 @@
-//! The blank lines at the ends of plain content, and what becomes of them where they meet others.
+//! Gaps: the blank lines at the ends of content in plain AP, and how they merge with those of the file.
 
 use std::borrow::Cow;
 use std::iter::repeat_n;
@@ -70,7 +70,8 @@ pub fn add(splices: &mut Vec<Splice<'_>>, edit: &TextEdit<'_>, gaps: Gaps, targe
     }
 }
 
-/// Gaps do not stack: where the content's meet the file's, or a deletion joins two, the larger one stands.
+/// Where two gaps meet, keeps only the larger: one blank line of the content next to two of the file gives two. The
+/// same goes for the gaps on both sides of a deletion.
 ///
 /// It looks at the changes of all edits together, since one may fill the hole that another leaves.
 pub fn merge<'d>(base: &Lines, changes: Vec<LineChange<'d>>) -> Vec<LineChange<'d>> {
@@ -116,9 +117,15 @@ fn merge_run<'d>(run: &[LineChange<'d>], rows: RowRange, is_at_edge: bool) -> Ve
     let size = if is_at_edge { largest_kept } else { largest_kept.max(largest_added) };
 
     let mut to_add = size.saturating_sub(kept_rows.len());
-    let mut is_wanted =
-        |change: &LineChange<'_>| !is_added(change) || to_add.checked_sub(1).map(|left| to_add = left).is_some();
-    let mut merged: Vec<LineChange<'d>> = run.iter().copied().filter(|change| is_wanted(change)).collect();
+    let mut merged = Vec::new();
+    for &change in run {
+        if !is_added(&change) {
+            merged.push(change);
+        } else if to_add > 0 {
+            merged.push(change);
+            to_add -= 1;
+        }
+    }
     for &row in kept_rows.iter().skip(size) {
         let above = run.iter().rfind(|change| change.row <= row).unwrap_or(&run[0]);
         merged.push(LineChange { row, edit: above.edit, kind: ChangeKind::Remove { joins_gaps: true } });

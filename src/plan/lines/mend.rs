@@ -1,4 +1,6 @@
-//! Carries a repair of the snippet over to the content, so that nothing changes that the edit did not mention.
+//! After a fuzzy match, corrects the content in the same way as the snippet.
+//!
+//! If the file has `“hi”` and both sides of the edit have `"hi"`, the result keeps the file's quotes.
 
 use std::ops::Range;
 
@@ -75,6 +77,11 @@ pub fn is_live(file: &Haystack<'_>, locator: Pattern<'_>, found: &Fuzzy) -> bool
 }
 
 /// Whether the snippet lacks the dash of a YAML item, and the edit would move lines into the item or out of it.
+///
+/// ```text
+/// - name: build      <- deleting the snippet `name: build`
+///   run: make        <- would give this line to the item above
+/// ```
 fn upsets_item(file: &Haystack<'_>, edit: &TextEdit<'_>, found: &Fuzzy) -> bool {
     let text = file.text;
     let line = text.line(found.rows.start);
@@ -93,7 +100,8 @@ fn upsets_item(file: &Haystack<'_>, edit: &TextEdit<'_>, found: &Fuzzy) -> bool 
     }
 }
 
-/// Whether an insert beside the line is one beside this part of it, and not beside another statement.
+/// Whether inserting beside the whole line is the same as inserting beside the matched part. It is not for `stop();` in
+/// `if (done) stop();`.
 fn stands_for_line(file: &Haystack<'_>, edit: &TextEdit<'_>, line: &[u8], place: &Range<usize>) -> bool {
     if matches!(file.language, Language::Markdown | Language::Rst) {
         return true;
@@ -116,15 +124,18 @@ fn stands_for_line(file: &Haystack<'_>, edit: &TextEdit<'_>, line: &[u8], place:
     !(is_nested || is_controlled || (is_after && is_followed))
 }
 
+/// Gives the content's first line the bullet or comment opener that the file has and the snippet lacks. None if the
+/// edit would turn a comment into code.
 fn keep_lead(file: &Haystack<'_>, content: &mut [Line<'_>], snippet: Pattern<'_>, line: &[u8]) -> Option<()> {
     let (quoted, actual) = (Lead::of(snippet.first(), file.language), Lead::of(line, file.language));
     if actual.is_comment && !quoted.is_comment {
         // The comment must stay one, wherever in the content it went.
         let live = content.iter().map(|line| Lead::of(line.as_bytes(), file.language)).filter(|it| !it.is_comment);
         let is_alone = snippet.lines().len() == 1 && !reads_as_prose(quoted.text);
-        live.filter(|it| !it.text.is_empty())
-            .all(|it| !is_alone && likeness(it.text, quoted.text) < 0.5)
-            .then_some(())?;
+        let mut code = live.filter(|it| !it.text.is_empty());
+        if !code.all(|it| !is_alone && likeness(it.text, quoted.text) < 0.5) {
+            return None;
+        }
     }
     let Some(first) = content.get_mut(non_blank_range(content)).and_then(<[_]>::first_mut) else {
         return (quoted.is_comment == actual.is_comment).then_some(());
@@ -139,7 +150,8 @@ fn keep_lead(file: &Haystack<'_>, content: &mut [Line<'_>], snippet: Pattern<'_>
     Some(())
 }
 
-/// The line with the content in place of the part that the snippet names.
+/// The line with the content in place of the matched part. None if the content repeats the rest of the line, or would
+/// comment it out.
 pub fn replace_part(file: &Haystack<'_>, edit: &TextEdit<'_>, row: usize, place: Range<usize>) -> Option<Vec<u8>> {
     let line = file.text.line(row);
     let (before, old, after) = (&line[..place.start], &line[place.clone()], &line[place.end..]);
@@ -169,7 +181,7 @@ pub fn replace_part(file: &Haystack<'_>, edit: &TextEdit<'_>, row: usize, place:
 }
 
 impl Mended<'_> {
-    /// Takes out the marks that only the snippet has, and puts back those that only the file has.
+    /// Gives both sides the file's typography: its quotes, dashes and spacing.
     fn retype(&mut self, actual: &[Line<'_>]) {
         let mut own: Vec<char> =
             self.old_side.iter().flat_map(|line| line.chars()).filter(|it| !it.is_ascii()).collect();
@@ -185,11 +197,11 @@ impl Mended<'_> {
         for (quoted, actual) in with_text.zip(actual).filter(|(quoted, actual)| key(quoted) != key(actual)) {
             let is_carried = self.content.iter().any(|line| key(line) == key(quoted));
             let score = |line: &Line<'_>| (likeness(quoted.as_bytes(), line.as_bytes()) * 100.0) as u32;
-            let heir = self.content.iter().map(score).max().filter(|&best| best >= 50 && !actual.is_ascii());
+            let replacement = self.content.iter().map(score).max().filter(|&best| best >= 50 && !actual.is_ascii());
             for line in &mut self.content {
                 if key(line) == key(quoted) {
                     *line = with_key(line, key(actual));
-                } else if !is_carried && heir == Some(score(line)) {
+                } else if !is_carried && replacement == Some(score(line)) {
                     *line = with_key(line, &with_marks_of(key(actual), key(quoted), key(line)));
                 }
             }
@@ -206,7 +218,7 @@ fn with_key(line: &str, key: &str) -> Line<'static> {
     format!("{}{key}", &line[..indent(line.as_bytes()).len()]).into()
 }
 
-/// `new` with the file's marks wherever it leaves the misquoted line as it was.
+/// `new`, with the typographic characters of `actual` in the parts that it shares with `quoted`.
 fn with_marks_of(actual: &str, quoted: &str, new: &str) -> String {
     let [actual, quoted, mut new] = [actual, quoted, new].map(|line| line.chars().collect::<Vec<char>>());
     let compared = |other: &[char]| -> Vec<_> {

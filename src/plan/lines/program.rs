@@ -23,12 +23,12 @@ pub fn verdicts<'a>(text: &Lines, edits: &[TextEdit<'a>], new_blob: Option<&str>
     let hunks = hunks(edits)?;
     let shows_new_side = hunks.iter().all(|hunk| has_lines(text, &hunk.new, hunk.edit.content));
     if shows_new_side && new_blob.is_some_and(|id| id.len() >= 7 && blob_id(text.bytes()).starts_with(id)) {
-        return Some(hunks.into_iter().map(|hunk| EditVerdict::Stands(hunk.new, Rule::IndexLine)).collect());
+        return Some(hunks.into_iter().map(|hunk| EditVerdict::AlreadyApplied(hunk.new, Rule::IndexLine)).collect());
     }
     if !hunks.iter().all(|hunk| has_lines(text, &hunk.old, hunk.edit.old_side) && hunk.fits_edges(text)) {
         return None;
     }
-    // A line or two are often added beside their like. A longer passage that stands there is likelier a second run.
+    // If the new side is there already: a line or two may well be added twice, but more suggest a second run.
     let is_repeat = shows_new_side && new_blob.is_none() && hunks.iter().map(PlacedHunk::growth).sum::<usize>() > 2;
     let verdict =
         |hunk: PlacedHunk<'_, 'a>| if is_repeat { maybe_applied([hunk.new]).into() } else { hunk.as_written(text) };
@@ -76,7 +76,7 @@ impl<'a> PlacedHunk<'_, 'a> {
         let content = self.edit.content.iter().map(|line| Cow::Borrowed(line.as_bytes())).collect();
         let splices = align::splices(text, self.edit, &self.old, &self.old, content);
         if splices.is_empty() {
-            return EditVerdict::Idle(self.old.clone(), Vec::new());
+            return EditVerdict::NoOp(self.old.clone(), Vec::new());
         }
         let placement = Placement::new(self.old.clone(), self.old.clone(), splices, Rule::AsWritten);
         EditVerdict::Placed(Placement { may_repeat: false, ..placement })

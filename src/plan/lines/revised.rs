@@ -89,12 +89,15 @@ impl<'d> Revised<'d> {
                     fresh.extend_from_slice(ending_near(base, source.end - 1).as_bytes());
                 }
             }
-            pieces.extend(Some((true, start..fresh.len())).filter(|(_, bytes)| !bytes.is_empty()));
+            if fresh.len() > start {
+                pieces.push((true, start..fresh.len()));
+            }
         }
         let fresh = Bytes::from(fresh);
         let slice = |(is_fresh, bytes): (bool, Range<usize>)| if is_fresh { &fresh } else { base.bytes() }.slice(bytes);
         let mut pieces: Vec<Bytes> = pieces.into_iter().map(slice).collect();
-        if let Some(last) = pieces.last_mut().filter(|_| !final_newline.unwrap_or(!lacks_newline)) {
+        let wants_newline = final_newline.unwrap_or(!lacks_newline);
+        if !wants_newline && let Some(last) = pieces.last_mut() {
             last.truncate(last.len() - if last.ends_with(b"\r\n") { 2 } else { 1 });
         }
         pieces.into_iter().collect()

@@ -1,4 +1,5 @@
-//! What an edit's place depends on among the other edits of its file. Only twins and second runs ask.
+//! Facts about a file's edits as a whole. They are computed lazily, since only duplicate matches and second runs need
+//! them.
 
 use std::cell::OnceCell;
 

@@ -26,11 +26,11 @@ pub fn splice<'a>(
     }
     let mut splices = align::splices(file.text, edit, &choice.rows, &target, content);
     if splices.is_empty() && gaps::are_there(file.text, edit.gaps, &target) {
-        let is_idle = edit.content.is_empty() || edit.old_side == edit.content;
-        return if is_idle {
-            EditVerdict::Idle(target, Vec::new())
+        let is_no_op = edit.content.is_empty() || edit.old_side == edit.content;
+        return if is_no_op {
+            EditVerdict::NoOp(target, Vec::new())
         } else {
-            EditVerdict::Stands(target, Rule::ContentStands)
+            EditVerdict::AlreadyApplied(target, Rule::ContentStands)
         };
     }
     gaps::add(&mut splices, edit, edit.gaps, &target);
@@ -57,7 +57,7 @@ fn insert<'a>(
         gaps.above = gaps.above.max(1);
     }
     if lines.is_empty() && gaps.below == 0 {
-        return EditVerdict::Idle(target, vec![Repair::EmptyInsert]);
+        return EditVerdict::NoOp(target, vec![Repair::EmptyInsert]);
     }
     let is_numbered = edit.snippet.is_none() && matches!(edit.position, Some(Position::Rows { .. }));
     if let Some(verdict) = beside(file, edit, &lines, gaps, row, is_after).filter(|_| !is_numbered) {
@@ -73,7 +73,7 @@ fn insert<'a>(
     })
 }
 
-/// The verdict on lines that stand next to the row already: below it, or else above it.
+/// Recognises an insert that is applied already: its lines are right below the row or, without `is_below`, right above.
 fn beside<'a>(
     file: &Haystack<'_>,
     edit: &TextEdit<'_>,
@@ -86,7 +86,7 @@ fn beside<'a>(
     let (above, below) = (blanks_above(text, row, usize::MAX), blanks_below(text, row, usize::MAX));
     let Some(content) = edit.new_side() else {
         return (above + below >= lines.len() + gaps.below)
-            .then_some(EditVerdict::Stands(row..row, Rule::ContentStands));
+            .then_some(EditVerdict::AlreadyApplied(row..row, Rule::ContentStands));
     };
     let own = non_blank_range(edit.content);
     let (found, gap, wanted) = match is_below {
@@ -97,7 +97,7 @@ fn beside<'a>(
         return None;
     }
     if gap == wanted || edit.snippet.is_none() {
-        return Some(EditVerdict::Stands(found, Rule::ContentStands));
+        return Some(EditVerdict::AlreadyApplied(found, Rule::ContentStands));
     }
     // One line may well be wanted twice, a blank line apart. A block or a declaration is not.
     (own.len() > 1 || edit.declares(file.language)).then(|| maybe_applied([found]).into())

@@ -66,7 +66,7 @@ pub(super) fn at_fuzzy_choice<'a>(
             .filter(|_| !edit.is_cut())
             .ok_or_else(|| Cause::PartOfLine.at([rows.clone()]))?;
         if line == file.text.line(rows.start) {
-            return Ok(EditVerdict::Stands(rows, Rule::ContentStands));
+            return Ok(EditVerdict::AlreadyApplied(rows, Rule::ContentStands));
         }
         let splices = vec![Splice::new(rows.clone(), vec![line.into()], false)];
         let placement = Placement::new(rows.clone(), rows, splices, Rule::PartOfLine);

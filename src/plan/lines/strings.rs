@@ -10,9 +10,9 @@ use crate::plan::Cause;
 use crate::syntax::{self, Language, Lexer, LineStart, line_starts};
 use crate::text::{Rows, indent, is_blank};
 
-/// Puts back the lines of `moved` that start inside a string of the content.
+/// Undoes the re-indenting of the lines that start inside a multi-line string of the content.
 ///
-/// A string that the target lies in moves with it, and so does one whose lines the file has at the new depth.
+/// A string stays re-indented if the target itself lies in it, or if the file has its lines at the new depth.
 pub fn restore<'a>(
     file: &Haystack<'_>,
     edit: &TextEdit<'a>,
@@ -64,7 +64,7 @@ fn is_laid_out(lines: &[&[u8]]) -> bool {
     closer_stands_alone || lines.iter().any(|line| !indent(line).is_empty())
 }
 
-/// Its last line closes it only where it was written.
+/// A here-document is never re-indented, since its delimiter would no longer close it.
 fn opens_here_document(language: Language, line: &[u8]) -> bool {
     let mut lexer = Lexer::new(language);
     lexer.scan(line, |_| {});

@@ -9,21 +9,21 @@ use crate::plan::{Count, Repair, Rule};
 pub enum EditVerdict<'a> {
     /// It has a place, and something to write there.
     Placed(Placement<'a>),
-    /// It is done: its content stands at these rows.
-    Stands(RowRange, Rule),
+    /// It is applied already: its content is at these rows.
+    AlreadyApplied(RowRange, Rule),
     /// It has a place, and would change nothing in any file.
-    Idle(RowRange, Vec<Repair>),
+    NoOp(RowRange, Vec<Repair>),
     /// Its snippet is gone, by an earlier run or by a misquote. Only the whole patch can tell.
     Gone(Rejection, Remains),
     Refused(Rejection),
 }
 
-/// What the file has in the stead of a snippet that is gone.
+/// What the file has in place of a snippet that is gone.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Remains {
-    /// The edit's content, once, and tied to the snippet.
+    /// The edit's content, which occurs once and shares a name with the snippet.
     Content(RowRange),
-    /// Nothing, and a deletion leaves no more than that.
+    /// Nothing, which is also all that a deletion would leave.
     Hole,
 }
 
@@ -37,7 +37,7 @@ pub struct Placement<'a> {
     pub repairs: Vec<Repair>,
     /// The edits that wrote lines of its target.
     pub needs: Vec<usize>,
-    /// Whether a second run could come to such a place too, with all the edit's lines in the file by then.
+    /// Whether a second run could find such a place too, in a duplicate of the target.
     pub may_repeat: bool,
     pub count: Option<Count>,
 }
@@ -57,8 +57,8 @@ impl EditVerdict<'_> {
                 let Placement { snippet, target, rule, repairs, needs, may_repeat, count, .. } = placement;
                 EditVerdict::Placed(Placement { snippet, target, splices, rule, repairs, needs, may_repeat, count })
             }
-            Self::Stands(rows, rule) => EditVerdict::Stands(rows, rule),
-            Self::Idle(rows, repairs) => EditVerdict::Idle(rows, repairs),
+            Self::AlreadyApplied(rows, rule) => EditVerdict::AlreadyApplied(rows, rule),
+            Self::NoOp(rows, repairs) => EditVerdict::NoOp(rows, repairs),
             Self::Gone(failure, remains) => EditVerdict::Gone(failure, remains),
             Self::Refused(failure) => EditVerdict::Refused(failure),
         }

@@ -95,10 +95,10 @@ impl Stale {
         let is_revived = |row: usize| {
             edits.iter().any(|it| it.new.len() > it.old.len() && (it.old.start..=it.old.end).contains(&row))
         };
-        !self
-            .changes
-            .iter()
-            .any(|it| if it.new.is_empty() { is_revived(it.new.start) } else { it.new.clone().any(is_lost) })
+        let is_reverted = |change: &Difference| {
+            if change.new.is_empty() { is_revived(change.new.start) } else { change.new.clone().any(is_lost) }
+        };
+        !self.changes.iter().any(is_reverted)
     }
 
     pub fn rewrite(&self, plan: &mut Plan, number: usize, merged: Bytes) {
@@ -147,5 +147,7 @@ impl Stale {
 
 /// The file's text as the plan leaves it.
 pub(super) fn result(files: ProjectFiles, file: &FileChange) -> Option<Bytes> {
-    Some(files.decode(file.from.as_ref().or(file.to.as_ref())?, file.bytes.as_ref()?.new.to_bytes())?.0)
+    let path = file.from.as_ref().or(file.to.as_ref())?;
+    let (text, _) = files.decode(path, file.bytes.as_ref()?.new.to_bytes())?;
+    Some(text)
 }

@@ -1,6 +1,6 @@
 //! Files that the model saw only in part.
 //!
-//! The model cannot know that a snippet has a twin in a gap. So the patch is also planned with the gaps made
+//! The model cannot know that a snippet has a duplicate in a gap. So the patch is also planned with the gaps made
 //! unmatchable, and if all of a file's edits then have a place, those places are the ones that it meant.
 
 use std::collections::BTreeSet;
@@ -29,7 +29,7 @@ struct PartialFile {
     gaps: RowSet,
     /// Their hashes.
     shown_lines: BTreeSet<u32>,
-    /// Not so if a later chat has begun without it, since the patch may come from either.
+    /// Whether the latest chat saw it in part. If only an earlier one did, the patch may come from either.
     is_current: bool,
 }
 
@@ -114,8 +114,8 @@ impl PartialFiles {
         objections
     }
 
-    /// The edits that quote only lines that were shown, and yet go into a gap. So it is when the place that the model
-    /// meant has changed, and only its twin is left.
+    /// Refuses the edits that quote only lines that were shown, and yet match in a gap. That happens when the place
+    /// that the model meant has changed since, and only a duplicate is left.
     fn stray_edits(&self, patch: &Patch, plan: &Plan) -> Vec<(usize, Veto)> {
         let in_gaps = patch.edits().filter_map(|(number, _, edit)| {
             let (Action::Lines(lines), outcome) = (&edit.action, plan.edits.get(number - 1)?) else { return None };
@@ -177,8 +177,8 @@ fn copied_marks(patch: &Patch, plan: &Plan) -> Vec<(usize, Veto)> {
 }
 
 impl PartialFile {
-    /// A diff's line number that fits shows that the patch was made from the whole file, so such a hunk is not.
-    /// Nor is a REPLACE_ALL, which is meant for the gaps too.
+    /// Whether the edit went into a gap by accident. A hunk with a correct line number did not, since it was made from
+    /// the whole file. Nor did a REPLACE_ALL, which is meant for the gaps too.
     fn is_in_gap(&self, outcome: &Outcome, edit: &LineEdit) -> bool {
         let (Some(rows), Locator::Text(snippet)) = (&outcome.rows, &edit.snippet) else { return false };
         let names_its_row = match edit.position {

@@ -22,7 +22,7 @@ pub fn reconcile(
     plan: &mut Plan,
 ) -> Result<Vec<MemoryUpdate>, Error> {
     let actions: Vec<&Action> = patch.edits().map(|(.., edit)| &edit.action).collect();
-    let (mut lessons, stale) = compare(files, memory, &actions, plan);
+    let (mut updates, stale) = compare(files, memory, &actions, plan);
     let mut meant = as_seen::meant(files, patch, &stale)?;
     let mut refused = if files.options.force { Vec::new() } else { folder::objections(files, memory, plan) };
     for file in &stale {
@@ -37,23 +37,23 @@ pub fn reconcile(
                 None => refused.push((number, file.objection(), file.excerpts())),
             }
         }
-        lessons[file.index].text = meant.or(lessons[file.index].text.take());
+        updates[file.index].text = meant.or(updates[file.index].text.take());
     }
     for (number, objection, excerpts) in refused {
         veto(plan, number, objection, excerpts);
     }
-    lessons.retain(MemoryUpdate::teaches);
-    Ok(lessons)
+    updates.retain(MemoryUpdate::changes_anything);
+    Ok(updates)
 }
 
-/// A lesson for each of the plan's files, and those of them that are not as the model knows them.
+/// An update of the memory for each of the plan's files, and those of them that are not as the model knows them.
 fn compare(
     files: ProjectFiles,
     memory: &ChatMemory,
     actions: &[&Action],
     plan: &Plan,
 ) -> (Vec<MemoryUpdate>, Vec<Stale>) {
-    let (mut lessons, mut stale) = (Vec::new(), Vec::new());
+    let (mut updates, mut stale) = (Vec::new(), Vec::new());
     for (index, file) in plan.files.iter().enumerate() {
         let known = file.from.as_ref().and_then(|path| Some((path, memory.known(path.as_str())?)));
         let is_only_moved = file.bytes.is_none() && file.to.is_some();
@@ -66,8 +66,8 @@ fn compare(
             .any(|number| matches!(actions[number - 1], Action::Recreate { .. } | Action::CodeBlock { .. }));
         let is_known = file.from.is_none() || (known.is_some() && (found.is_none() || is_rewritten));
         let text = is_known.then(|| result(files, file)).flatten();
-        lessons.push(MemoryUpdate { from: file.from.clone(), to: file.to.clone(), text });
+        updates.push(MemoryUpdate { from: file.from.clone(), to: file.to.clone(), text });
         stale.extend(found);
     }
-    (lessons, stale)
+    (updates, stale)
 }

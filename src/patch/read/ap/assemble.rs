@@ -46,7 +46,7 @@ impl<'a> Assembler<'a> {
             Keyword::File => self.file(patch, entry),
             Keyword::Action(operation) => self.action(patch, operation, entry),
             Keyword::Field(field) => self.field(patch, field, entry),
-            Keyword::Talk(talk) => self.talk(patch, talk, entry),
+            Keyword::Chat(chat_directive) => self.chat_directive(patch, chat_directive, entry),
             Keyword::End => {
                 entry.expect_no_argument(patch);
                 self.finish_edit(patch);
@@ -58,9 +58,9 @@ impl<'a> Assembler<'a> {
         self.block.is_some() || !patch.files.is_empty()
     }
 
-    fn talk(&mut self, patch: &mut Patch<'a>, talk: ChatDirective, entry: &DirectiveEntry<'_, 'a>) {
+    fn chat_directive(&mut self, patch: &mut Patch<'a>, chat_directive: ChatDirective, entry: &DirectiveEntry<'_, 'a>) {
         self.finish_edit(patch);
-        let ask = match talk {
+        let ask = match chat_directive {
             ChatDirective::Read => Ask::Read,
             ChatDirective::Grep => Ask::Grep,
             ChatDirective::Amend => {

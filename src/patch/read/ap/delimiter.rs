@@ -11,8 +11,8 @@ pub(super) enum Delimiter<'a> {
     Unknown,
 }
 
-pub(super) fn is_talk(mark: Delimiter<'_>) -> bool {
-    matches!(mark, Delimiter::Live { directive: Directive { keyword: Keyword::Talk(_), .. }, .. })
+pub(super) fn is_for_chat(mark: Delimiter<'_>) -> bool {
+    matches!(mark, Delimiter::Live { directive: Directive { keyword: Keyword::Chat(_), .. }, .. })
 }
 
 pub(super) const COMMENT_MARKS: [char; 5] = ['#', '/', '*', ' ', '\t'];
@@ -33,7 +33,7 @@ fn unusual_mark<'a>(id: &str, text: &'a str) -> Option<Delimiter<'a>> {
             _ => rest.starts_with(id).then_some(Delimiter::Commented(None)),
         };
     }
-    // Behind any other mark it may be meant to be live or not, but hardly to be text.
+    // `-- ID FILE` or `**ID FILE**` may be a directive or a commented-out one, but is hardly text. So it is refused.
     let unmarked = ["--", ";", "<!--", "**"].into_iter().find_map(|opener| text.strip_prefix(opener));
     if let Some(rest) = unmarked.filter(|_| is_standard_id(id)).and_then(|it| it.trim_start().strip_prefix(id)) {
         return Directive::parse(rest.trim_matches([' ', '*'])).map(|_| Delimiter::Unknown);
@@ -75,7 +75,7 @@ pub fn starts<'a>(known: &'a str, text: &'a str, below: &Cursor<'a>) -> Option<&
     let is_own = |(other, _): (&str, _)| other == id || has_drifted(id, other);
     let plain = directive.argument.is_empty()
         || directive.keyword == Keyword::File
-        || (matches!(directive.keyword, Keyword::Talk(_)) && directive.well_spelled);
+        || (matches!(directive.keyword, Keyword::Chat(_)) && directive.well_spelled);
     match directive.keyword {
         Keyword::Header => match ahead().next().flatten() {
             Some(next) => is_own(next).then_some(id),

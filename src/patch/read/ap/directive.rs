@@ -15,7 +15,7 @@ pub enum Keyword {
     File,
     Action(FileOperation),
     Field(Field),
-    Talk(ChatDirective),
+    Chat(ChatDirective),
     End,
 }
 
@@ -84,9 +84,9 @@ const KEYWORDS: &[(&str, Keyword)] = &[
     ("include_trailing_blank_lines", Keyword::Field(Field::TrailingBlankLines)),
     ("AP", Keyword::Header),
     ("END", Keyword::End),
-    ("AMEND", Keyword::Talk(ChatDirective::Amend)),
-    ("READ", Keyword::Talk(ChatDirective::Read)),
-    ("GREP", Keyword::Talk(ChatDirective::Grep)),
+    ("AMEND", Keyword::Chat(ChatDirective::Amend)),
+    ("READ", Keyword::Chat(ChatDirective::Read)),
+    ("GREP", Keyword::Chat(ChatDirective::Grep)),
 ];
 
 /// A directive's line, after the ID.

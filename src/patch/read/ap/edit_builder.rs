@@ -12,7 +12,7 @@ pub struct EditBuilder<'a> {
     pub bare: Option<Value<'a>>,
     /// RENAME's new path. For other actions, a single line that may turn out to be a path.
     pub path: Option<(&'a str, Span)>,
-    /// Something may be missing, so the action must not be taken as one that stands alone.
+    /// A field may have been commented out. A DELETE without its snippet must then not delete the whole file.
     pub lost_a_field: bool,
     anchors: Vec<Value<'a>>,
     snippet: Option<Value<'a>>,

@@ -56,7 +56,8 @@ impl<'a> ValueEnd<'_, 'a> {
             self.cursor.back_up(lines[at], self.patch);
             lines.truncate(at);
             *self.wrapper = None;
-            return Some(self.fence.and_then(|_| self.cut(lines, AfterValue::Nothing)).unwrap_or(Termination::Closed));
+            let at_fence = if self.fence.is_some() { self.cut(lines, AfterValue::Nothing) } else { None };
+            return Some(at_fence.unwrap_or(Termination::Closed));
         }
         if let Some(ending) = self.cut_at_glued_closer(lines, next) {
             return Some(ending);
@@ -91,7 +92,7 @@ impl<'a> ValueEnd<'_, 'a> {
         Some(at)
     }
 
-    /// A selection that starts below the opening fence, or inside a reasoning block, still holds their ends.
+    /// Finds a closing fence or `</think>` with no opener, which is left when the user copies only a part of an answer.
     fn unfenced_end(&mut self, lines: &[InputLine<'a>], next: AfterValue) -> ClosingFence {
         if let Some(at) = think::unopened_end(lines).filter(|_| next == AfterValue::Header) {
             return ClosingFence::At(at);
@@ -107,7 +108,7 @@ impl<'a> ValueEnd<'_, 'a> {
         closer
     }
 
-    /// Patches that were simply joined, the first without END.
+    /// Ends the value at the header of another patch, where two were concatenated and the first has no END.
     pub fn cut_at_foreign_header(
         &mut self,
         lines: &mut Vec<InputLine<'a>>,
@@ -127,7 +128,7 @@ impl<'a> ValueEnd<'_, 'a> {
         Some(Termination::Closed)
     }
 
-    /// Leaves the next patch its summary and plan, and the fence that it opens.
+    /// Ends the value above the next patch's summary, plan and opening fence, which come before its header.
     pub fn cut_above_header(&mut self, lines: &mut Vec<InputLine<'a>>, header: InputLine<'a>) {
         let mut last = lines.iter().rposition(InputLine::is_significant).map_or(0, |at| at + 1);
         let is_opened =
@@ -144,7 +145,7 @@ impl<'a> ValueEnd<'_, 'a> {
         lines.truncate(end);
     }
 
-    /// An END that lost its ID, unless the language has that word.
+    /// Refuses a value whose last line is a bare `END`, which has probably lost its ID. SQL and the like are exempt.
     pub fn refuse_bare_end(&mut self, lines: &[InputLine<'a>]) {
         const WITH_END: [&str; 9] = ["sql", "f", "for", "f90", "bas", "asm", "cob", "pas", "mod"];
         let Some(last) = lines.iter().rposition(|line| !line.is_blank()) else { return };
@@ -158,6 +159,7 @@ impl<'a> ValueEnd<'_, 'a> {
         }
     }
 
+    /// Marks the patch as cut off if its last line is the start of its ID, such as `ffff` of `ffffffff`.
     pub fn cut_at_half_an_id(&mut self, lines: &mut Vec<InputLine<'a>>) -> Termination {
         if let [.., above, last] = lines[..] {
             let stub = last.text.trim_end();

@@ -13,7 +13,7 @@ mod second_edit;
 mod wrapper;
 
 pub use compact::is_compact;
-use delimiter::{COMMENT_MARKS, Delimiter, is_talk, mark};
+use delimiter::{COMMENT_MARKS, Delimiter, is_for_chat, mark};
 pub use delimiter::{is_in_bold, is_taken_for_a_directive, starts};
 use foldhash::HashMap;
 pub use second_edit::second_edit;
@@ -33,7 +33,7 @@ use last_value::ValueEnd;
 #[derive(Default)]
 pub struct ApState<'a> {
     pub id: &'a str,
-    /// An unrelated ID that stood where no text can, and so marks directives too.
+    /// A second ID that the model switched to. It was seen where no value can be, so it marks directives from then on.
     second_id: Option<&'a str>,
     /// The last directive of a patch with our guide's ID, until its END comes.
     awaits_end: Option<Span>,
@@ -101,9 +101,9 @@ impl<'a> ApReader<'_, 'a> {
                 Ok(next) => current = next,
                 Err(ending) => {
                     self.value_end().refuse_bare_end(&lines);
-                    // A request alone has nothing to lose, and an AMEND above the header begins no patch.
-                    let only_talks = is_talk(mark) && !self.state.assembler.has_edits(self.patch);
-                    self.state.awaits_end = (is_guide_id(id) && !only_talks).then(|| line.span());
+                    // A lone READ or GREP needs no END, and neither does an AMEND above the header.
+                    let is_only_for_chat = is_for_chat(mark) && !self.state.assembler.has_edits(self.patch);
+                    self.state.awaits_end = (is_guide_id(id) && !is_only_for_chat).then(|| line.span());
                     return self.state.assembler.finish_piece(self.patch, ending);
                 }
             }
@@ -119,10 +119,10 @@ impl<'a> ApReader<'_, 'a> {
         }
         if !is_header && id != self.state.id {
             self.state.assembler.start_round(self.patch);
-            if !is_talk(mark) {
+            if !is_for_chat(mark) {
                 self.patch.slip(SlipKind::MissingHeader, line.span());
             }
-        } else if !is_header && !is_talk(mark) && ended_in == Some(self.fences.offset()) {
+        } else if !is_header && !is_for_chat(mark) && ended_in == Some(self.fences.offset()) {
             self.patch.fault(FaultKind::AfterEnd, line.span());
         }
         if id != self.state.id && !is_standard_id(id) {
@@ -148,7 +148,9 @@ impl<'a> ApReader<'_, 'a> {
                     line.text.trim_start_matches(COMMENT_MARKS).split_once([' ', '\t']).unwrap_or_default().1;
                 let keyword_start = Some(line.end() - after_id.len());
                 self.patch.comments.push(Comment { span: line.start..last.end(), keyword_start });
-                keyword.into_iter().for_each(|keyword| self.state.assembler.skip(keyword));
+                if let Some(keyword) = keyword {
+                    self.state.assembler.skip(keyword);
+                }
             }
             Delimiter::Unknown if lines.is_empty() && self.cursor.offset() == line.end() => {
                 self.patch.fault(FaultKind::CutOff("it stops within a directive"), line.span());
@@ -206,7 +208,8 @@ impl<'a> ApReader<'_, 'a> {
             .unwrap_or_else(|| self.value_end().cut_at_half_an_id(lines)))
     }
 
-    /// A header, a file or an action under another ID is text as long as this patch's ID comes again.
+    /// Whether the line starts a patch with another ID. If the current ID occurs again further down, it is only
+    /// content.
     #[inline]
     fn may_start_another_patch(&mut self, line: InputLine<'a>) -> bool {
         // Nearly all lines have neither the blank after a standard ID nor the last digit of a version.
@@ -229,7 +232,8 @@ impl<'a> ApReader<'_, 'a> {
         ValueEnd { cursor, patch, wrapper, fence: fences.innermost(), id: state.id, path: state.assembler.path() }
     }
 
-    /// A directive under an unrelated ID is text, except where `owner` takes none.
+    /// Recognises a directive under another ID. Inside a snippet or content that is text. But right below an action or
+    /// a path no text is expected, so there the model must have switched IDs.
     #[inline]
     fn stray_mark(
         &mut self,
@@ -248,10 +252,11 @@ impl<'a> ApReader<'_, 'a> {
         }
         let (id, directive) = with_coined_id(line.text)?;
         let is_no_text = |taken| above.iter().filter(|line| line.is_significant()).nth(taken).is_none();
-        (self.state.second_id == Some(id) || lines_taken.is_some_and(is_no_text)).then(|| {
-            self.state.second_id = Some(id);
-            Delimiter::Live { directive, drifted: true }
-        })
+        if self.state.second_id != Some(id) && !lines_taken.is_some_and(is_no_text) {
+            return None;
+        }
+        self.state.second_id = Some(id);
+        Some(Delimiter::Live { directive, drifted: true })
     }
 
     #[inline]

@@ -149,7 +149,10 @@ impl<'a> EnvelopeReader<'_, 'a> {
         let mut hunks: Vec<Hunk<'a>> = Vec::new();
         loop {
             let start = self.cursor.offset();
-            let header = self.cursor.peek().and_then(HunkHeader::parse).inspect(|_| _ = self.cursor.next());
+            let header = self.cursor.peek().and_then(HunkHeader::parse);
+            if header.is_some() {
+                self.cursor.next();
+            }
             let lines = self.take_lines(false);
             if self.cursor.offset() == start {
                 return hunks;

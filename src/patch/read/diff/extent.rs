@@ -111,7 +111,8 @@ impl<'a> HunkScanner<'_, 'a> {
             || may_end && (counts_are_met || !self.change_follows())
     }
 
-    /// Whether the counts are met exactly, and past a further change, if the line just read is context.
+    /// Whether the hunk's counts come out exactly, with a further change included, if the line just read is taken as
+    /// context.
     fn counts_reach_a_change(&self, left: Option<[isize; 2]>) -> bool {
         const MOST_LINES: usize = 500;
         let (mut remaining, mut has_change) = (RemainingCounts { left, met_after: None }, false);
@@ -126,7 +127,8 @@ impl<'a> HunkScanner<'_, 'a> {
         has_change && remaining.met_after.is_some()
     }
 
-    /// Whether a change that no prose would hold comes soon below a fence, which may then be context without its space.
+    /// Whether `+` or `-` lines of code come soon below a fence. The fence may then be a context line that lost its
+    /// space.
     fn goes_on_past_fence(&self) -> bool {
         let starts_a_patch = |line: &InputLine<'_>| {
             ["@@", "--- ", "*** "].iter().any(|it| line.text.starts_with(it))

@@ -145,7 +145,10 @@ impl<'a> DiffReader<'_, 'a> {
             hunk.span.start = header.span.start;
             let span = hunk.span.clone();
             let edit = if header.is_deleted { hunk.into_removal() } else { hunk.into_creation() };
-            edits.extend(edit.map_err(|kind| self.patch.fault(kind, span)).ok());
+            match edit {
+                Ok(edit) => edits.push(edit),
+                Err(kind) => self.patch.fault(kind, span),
+            }
         } else {
             edits.extend(line_edits(self.patch, hunks, !edits.is_empty()));
         }

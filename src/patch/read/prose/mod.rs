@@ -150,8 +150,10 @@ impl<'a> Prose<'a> {
     }
 }
 
-/// "Now in the production settings file:" does, below a block for `settings/dev.py`. "At the top of the file:" and
-/// "In the dev settings:" do not.
+/// Whether the sentence speaks of another file than `above`, without giving its path.
+///
+/// Below a block for `settings/dev.py`, "Now in the production settings file:" does. "At the top of the file:" and "In
+/// the dev settings:" do not.
 fn describes_another_file(sentence: &str, above: &str) -> bool {
     const FILES: &str = "file module script";
     // These name a file only at the end of a clause, and not in "the config loader".

@@ -60,7 +60,16 @@ fn read<'a>(file: &Haystack<'_>, content: Pattern<'a>) -> ContentStatements<'a> 
     ContentStatements { lines, statements, closer }
 }
 
-/// More of a body goes into the first arm, a branch below it, and a statement below the last.
+/// Where INSERT_AFTER puts its content, by what that starts with.
+///
+/// ```text
+/// if a:
+///     one()
+///               <- an indented line, or an `elif`
+/// else:
+///     two()
+///               <- a new statement
+/// ```
 fn insert_end(file: &Haystack<'_>, edit: &TextEdit<'_>, content: Pattern<'_>, arms: &[Arm]) -> Option<usize> {
     let (role, own) = (Role::of(content.first()), indent(content.first()));
     let is_in_body = depth(content.first()) > depth(file.text.line(arms[0].rows.start))
@@ -101,7 +110,11 @@ fn replaced_end(file: &Haystack<'_>, content: &ContentStatements<'_>, old: &Cons
     (!takes_word || content.statements.iter().all(|it| !it.is_open)).then_some(end)
 }
 
-/// The last of the arms that `new`, the content's last statement, stands for.
+/// The last branch of `old` that the content replaces. `new` is the content's last statement, and `own` the index of
+/// the branch that the snippet ends in.
+///
+/// In Python, content with only an `if` replaces just the `if` of an `if`/`else`, and content with an `else` replaces
+/// both. None if it is not clear.
 fn last_replaced<'o>(
     file: &Haystack<'_>,
     content: &ContentStatements<'_>,
@@ -113,7 +126,7 @@ fn last_replaced<'o>(
     let (head, foot) = (new.first(), new.last());
     let key = |row: usize| content.lines.get(row).map(|line| trim(line));
     let is_from_branch = old.first().role.is_branch();
-    // An open statement is read as its first line, and the lines below as statements of their own.
+    // A statement without its closer was parsed as just its first line, with its body as further statements.
     if let Some(open) = content.statements.iter().find(|it| it.is_open).filter(|_| later[0].is_joined) {
         let (header, body) = content.lines[open.first().rows.start..].split_first()?;
         let is_one_arm = !body.is_empty() && body.iter().all(|line| depth(line) > depth(header));
@@ -129,10 +142,10 @@ fn last_replaced<'o>(
     }
     if new.arms.len() <= own + 1 {
         let is_namesake = |it: &&Construct| it.first().role == head.role;
-        let is_heir = key(head.rows.start) == Some(header_of(file, old.first()))
+        let is_replacement = key(head.rows.start) == Some(header_of(file, old.first()))
             || content.statements.iter().filter(is_namesake).count() == 1;
         if !later[0].is_joined {
-            return is_heir.then_some(first);
+            return is_replacement.then_some(first);
         }
         // Content that repeats the first arm can only be there to drop the others.
         let kept = (old.first().rows.start..first.rows.end).map(|row| trim(file.text.line(row)));

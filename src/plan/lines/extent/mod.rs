@@ -37,7 +37,10 @@ pub fn target_end(
     if !edit.source.scope_end {
         return Ok((snippet.end, None));
     }
-    Ok(branches::scope_end(file, edit, snippet)?.map_or((snippet.end, Some(Repair::NoBlock)), |end| (end, None)))
+    match branches::scope_end(file, edit, snippet)? {
+        Some(end) => Ok((end, None)),
+        None => Ok((snippet.end, Some(Repair::NoBlock))),
+    }
 }
 
 /// The rows with the blank lines that the edit takes in on either side.
@@ -74,7 +77,7 @@ fn tail_rows(
         [] => ends_snippet || (edit.new_side() == Some(tail) && all.is_empty()),
         _ => ends_snippet && open_after(file.language, snippet_lines()) == wanted() && missed(snippet.end).is_none(),
     };
-    // A rule or a fence is as likely to open a range as to close it.
+    // A tail such as `---` could be the snippet's own last line or the next such line.
     let is_bare = !tail.keys().flatten().any(|&byte| is_word_byte(byte) || b")]}".contains(&byte));
     if let Some(first) = below.first().filter(|_| is_needless && is_bare) {
         return Err(Cause::Ambiguous(LocatorPart::Tail, 2).at([snippet.end - 1..snippet.end, first.clone()]));
@@ -83,7 +86,7 @@ fn tail_rows(
         return Ok((snippet.clone(), Some(Repair::NeedlessTail)));
     }
     let [first, others @ ..] = below else { return Err(Cause::TailAbove.at(all.iter().rev().cloned())) };
-    // An insert leaves the range as it is, so it may follow an inner block if it is indented for that.
+    // An insert may follow the first match, also one that closes an inner block, if it is indented like that.
     let own = indent(file.text.line(first.end - 1));
     let is_level = |content: Pattern<'_>| indent(content.first()) == own && indent(tail.last()) == own;
     if others.is_empty() || (edit.is_insert() && !own.is_empty() && edit.new_side().is_some_and(is_level)) {
@@ -101,7 +104,8 @@ fn tail_rows(
     Ok((closing.clone(), (closing != first).then_some(Repair::ClosingTail)))
 }
 
-/// Where indentation makes blocks: the first tail in the snippet's block that stands as deep as it was written.
+/// In languages such as Python: the first match of the tail, within the snippet's block, that is indented as the tail
+/// is.
 fn tail_by_depth<'m>(
     file: &Haystack<'_>,
     edit: &TextEdit<'_>,

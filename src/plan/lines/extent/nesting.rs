@@ -5,11 +5,18 @@ use crate::plan::lines::edit::TextEdit;
 use crate::syntax::{Construct, Language, Role, Tags, depth};
 use crate::text::{Rows, indent};
 
-/// One past the closer of what `range` leaves open and the edit's content does not.
+/// Finds the real end of a range whose tail has matched the closer of an inner block. Gives the row after it.
+///
+/// ```text
+/// <div>         <- the snippet
+///   <div>
+///   </div>      <- the first match of the tail `</div>`
+/// </div>        <- the real end
+/// ```
 pub fn missed_closer(language: Language, text: &dyn Rows, edit: &TextEdit<'_>, range: RowRange) -> Option<usize> {
     let tail = edit.tail()?;
     let content = || edit.new_side().filter(|_| !edit.is_insert()).into_iter().flat_map(Pattern::written);
-    // Counts go wrong on templates, strings and markup that the edit mends, so the layout has to agree.
+    // Counting tags is unreliable in templates, strings and broken markup, so the indentation has to agree.
     let (top, last) = (indent(text.line(range.start)), indent(text.line(range.end - 1)));
     let is_inner = depth(last) > depth(top);
     let ends_deeper = || content().next().zip(content().last()).is_some_and(|(first, last)| depth(last) > depth(first));

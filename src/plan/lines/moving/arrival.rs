@@ -18,7 +18,8 @@ use crate::plan::{Cause, Count, Rule};
 use crate::syntax::{self, BlockKind, Language, LineStart, Role, depth, net_brackets, shallower_above};
 use crate::text::{Lines, Rows, indent, is_blank, trim};
 
-/// The verdict on an arrival that has no lines to bring, or no place for them. None for any other.
+/// The verdict if there is nothing to place: the cut found no lines, or the edit names no place in a file that has
+/// text.
 pub fn precluded<'a>(file: &Haystack<'_>, arrival: Arrival<'_>) -> Option<EditVerdict<'a>> {
     if arrival.lines.is_some() {
         let lacks_place = arrival.lacks_place && text_from(file.text, 0).is_some();
@@ -27,8 +28,8 @@ pub fn precluded<'a>(file: &Haystack<'_>, arrival: Arrival<'_>) -> Option<EditVe
     // An earlier run has left the cut's snippet here.
     let snippet = if let Locator::Text(snippet) = &arrival.cut.snippet { Pattern::new(&snippet.lines) } else { None };
     Some(match snippet.map(|snippet| file.finder.exact(snippet)).as_deref() {
-        Some([rows]) if !arrival.is_from_same_file => EditVerdict::Stands(rows.clone(), Rule::ContentStands),
-        _ => EditVerdict::Idle(0..0, Vec::new()),
+        Some([rows]) if !arrival.is_from_same_file => EditVerdict::AlreadyApplied(rows.clone(), Rule::ContentStands),
+        _ => EditVerdict::NoOp(0..0, Vec::new()),
     })
 }
 
@@ -49,7 +50,7 @@ pub fn splice<'a>(
     };
     let fitted = fit(file, &lines, row, &margin);
     let is_from_same_file = edit.arrival.is_some_and(|arrival| arrival.is_from_same_file);
-    if let Some(rows) = standing_beside(text, &fitted, row).filter(|_| !is_from_same_file) {
+    if let Some(rows) = copy_beside(text, &fitted, row).filter(|_| !is_from_same_file) {
         return maybe_applied([rows]).into();
     }
     let usual = if file.language == Language::Python && margin.is_empty() && shape.declares { 2 } else { 1 };
@@ -58,7 +59,7 @@ pub fn splice<'a>(
         if is_first_or_last { 0 } else { moved.gap.unwrap_or(usual) }
     };
     let gaps = Gaps { above: gap(text_above(text, row)), below: gap(text_from(text, row)), has_separator: false };
-    // Clinging to neither side, the lines of several moves to one place keep the order of the patch.
+    // Without `clings_above`, the lines of several moves to one place keep the order of the patch.
     let mut splices = vec![Splice::new(row..row, fitted, false)];
     gaps::add(&mut splices, edit, gaps, &(row..row));
     let placement = Placement::new(choice.rows.clone(), target, splices, choice.rule);
@@ -97,7 +98,8 @@ impl Shape {
     }
 }
 
-/// The row and the margin of lines that go after the target. After a header, a peer goes below the whole block.
+/// The row and the indentation of lines that go after the target. A function that is moved after `def a():` goes below
+/// all of `a`, and not into it.
 fn place_below(file: &Haystack<'_>, target: &RowRange, moved: &Shape) -> (usize, Vec<u8>) {
     let text = file.text;
     let last = text_above(text, target.end).unwrap_or(target.start);
@@ -108,7 +110,7 @@ fn place_below(file: &Haystack<'_>, target: &RowRange, moved: &Shape) -> (usize,
     if let Some(place) = target.clone().filter_map(peer).find(|(end, _)| *end >= target.end) {
         return place;
     }
-    // Where no line closes a block, its last statement stands for it.
+    // In Python, the last line of a body also ends its block, so a function that follows it goes beside that block.
     let outer = successors(shallower_above(text, last), |&row| shallower_above(text, row));
     if let Some(place) = outer.filter_map(peer).filter(|(end, _)| *end == last + 1).last() {
         return place;
@@ -172,7 +174,7 @@ fn fit<'a>(file: &Haystack<'_>, lines: &[&[u8]], row: usize, margin: &[u8]) -> V
 }
 
 /// The rows right above or below the row that hold these lines already.
-fn standing_beside(text: &Lines, lines: &[Cow<'_, [u8]>], row: usize) -> Option<RowRange> {
+fn copy_beside(text: &Lines, lines: &[Cow<'_, [u8]>], row: usize) -> Option<RowRange> {
     let starts = [text_above(text, row).and_then(|last| (last + 1).checked_sub(lines.len())), text_from(text, row)];
     let holds = |rows: &RowRange| {
         rows.end <= text.count() && rows.clone().zip(lines).all(|(row, line)| text.line(row) == &**line)

@@ -27,7 +27,8 @@ pub fn removal<'a>(rows: RowRange) -> Vec<Splice<'a>> {
     vec![Splice { joins_gaps: true, ..Splice::new(rows, Vec::new(), false) }]
 }
 
-/// What earlier edits have made of a target of the file, as rows of the view. An error names the one that is in the way.
+/// The rows of the view that hold the target, as earlier edits have changed it. The error is the number of an edit that
+/// crosses the target's edge.
 pub fn in_view(language: Language, draft: &Draft<'_>, view: &DraftView, target: &RowRange) -> Result<RowRange, usize> {
     let remover = |row: usize| draft.remover_of(&(row..row + 1));
     for edge in [target.start, target.end].into_iter().filter(|&edge| edge > 0) {
@@ -71,7 +72,8 @@ pub fn carried(
     MovedLines { gap: gap_around(file.language, file.text, &base, &moved), ..moved }
 }
 
-/// A declaration is set apart if it has a gap on one side. Other lines may just start or end a paragraph.
+/// How many blank lines are to surround the moved lines. A declaration takes the larger of its two old gaps. Other
+/// lines take the smaller, since they may just have started or ended a paragraph.
 fn gap_around(language: Language, text: &Lines, rows: &RowRange, moved: &MovedLines) -> Option<usize> {
     let lines = moved.rows();
     let gap = |neighbour: Option<usize>, blanks: usize| (!is_edge(text, neighbour, depth(lines[0]))).then_some(blanks);

@@ -90,7 +90,7 @@ impl<'t> Planner<'t> {
         everywhere::place(&self.file, edits, &self.substitutions, &mut self.draft, &mut verdicts);
         self.finish_moves(edits, &mut verdicts);
         for (edit, verdict) in edits.iter().zip(&mut verdicts) {
-            self.doubt_if_removed(edit, verdict);
+            self.refuse_if_removed(edit, verdict);
         }
         verdicts
     }
@@ -99,9 +99,9 @@ impl<'t> Planner<'t> {
         if edit.source.everywhere {
             // It gets its real verdict once the others are placed.
             return if edit.is_recorded {
-                EditVerdict::Stands(0..0, Rule::History)
+                EditVerdict::AlreadyApplied(0..0, Rule::History)
             } else {
-                EditVerdict::Idle(0..0, Vec::new())
+                EditVerdict::NoOp(0..0, Vec::new())
             };
         }
         let Some(arrival) = edit.arrival else { return self.place(edit) };
@@ -112,10 +112,10 @@ impl<'t> Planner<'t> {
         verdict
     }
 
-    /// Lines that were in the file come first, then those that the patch wrote, and repairs last.
+    /// Tries an exact match in the file, then one in the lines that earlier edits wrote, and last a fuzzy match.
     fn place(&mut self, edit: &'t TextEdit<'t>) -> EditVerdict<'t> {
         if edit.is_recorded {
-            return self.accept(edit, EditVerdict::Stands(self.recorded_rows(edit), Rule::History));
+            return self.accept(edit, EditVerdict::AlreadyApplied(self.recorded_rows(edit), Rule::History));
         }
         let verdict = match candidates::find(&self.file, edit, Tolerance::Exact) {
             Ok(candidates) => self.in_file(edit, &candidates).unwrap_or_else(EditVerdict::from),
@@ -171,15 +171,19 @@ impl<'t> Planner<'t> {
         }
         let choice = choice::choose(file, edit, candidates, context)?;
         let verdict = at_fuzzy_choice(file, edit, candidates, &choice)?;
-        let earlier_run = matches!(verdict, EditVerdict::Placed(_))
-            .then(|| already_applied::under_anchor(file, edit, &choice, context));
-        Ok(earlier_run.flatten().unwrap_or(verdict))
+        if matches!(verdict, EditVerdict::Placed(_))
+            && let Some(applied) = already_applied::under_anchor(file, edit, &choice, context)
+        {
+            return Ok(applied);
+        }
+        Ok(verdict)
     }
 
     /// Places the edit in the text as the edits before it left it. None if it has no place there either.
     ///
-    /// If it `has_swallowed_match` in the file, only written lines will do: a twin is not taken in that one's stead.
-    fn in_draft(&mut self, edit: &'t TextEdit<'t>, has_swallowed_match: bool) -> Option<EditVerdict<'t>> {
+    /// With `is_match_replaced`, an earlier edit has replaced this one's match in the file. Then the new match must
+    /// include written lines, so that the edit does not slip to a duplicate.
+    fn in_draft(&mut self, edit: &'t TextEdit<'t>, is_match_replaced: bool) -> Option<EditVerdict<'t>> {
         let keys = || edit.locators().flat_map(Pattern::keys);
         let may_be_joined = edit.locators().any(|locator| locator.lines().len() > 1);
         let may_match = !self.draft.is_empty()
@@ -191,15 +195,15 @@ impl<'t> Planner<'t> {
         let Some(view) = self.view() else { return Some(EditVerdict::Refused(Cause::TooManyDependentEdits.into())) };
         let mut placement = match self.in_view(edit, &view)? {
             EditVerdict::Placed(placement) => placement,
-            _ if has_swallowed_match => return None,
-            EditVerdict::Stands(rows, _) | EditVerdict::Idle(rows, _) => {
-                return Some(EditVerdict::Idle(view.base_rows(&rows), Vec::new()));
+            _ if is_match_replaced => return None,
+            EditVerdict::AlreadyApplied(rows, _) | EditVerdict::NoOp(rows, _) => {
+                return Some(EditVerdict::NoOp(view.base_rows(&rows), Vec::new()));
             }
             EditVerdict::Refused(failure) | EditVerdict::Gone(failure, _) => {
                 return Some(EditVerdict::Refused(failure.cause.into()));
             }
         };
-        if has_swallowed_match && view.writers(&self.draft, &placement.snippet).is_empty() {
+        if is_match_replaced && view.writers(&self.draft, &placement.snippet).is_empty() {
             return None;
         }
         placement.needs = view.writers(&self.draft, &placement.target);
@@ -233,7 +237,7 @@ impl<'t> Planner<'t> {
         };
         let places = already_applied::places(file, edit, &scopes);
         let remains = already_applied::remains(file, edit, &places, context);
-        // Words that stand whole are likelier an earlier run's work than a part of a line is the target.
+        // If the content is in the file already, an earlier run explains that better than a match in a part of a line.
         let has_words = edit.content.iter().any(|line| line.bytes().any(is_word_byte));
         let tolerance = if places.is_empty() || !has_words { Tolerance::Any } else { Tolerance::WholeLines };
         match (self.repaired(edit, tolerance), remains) {
@@ -305,7 +309,8 @@ impl<'t> Planner<'t> {
         is_same.then_some(earlier.number)
     }
 
-    /// Whether the edit is an insert at the very edge of what `other` replaced or deleted, and so has one place.
+    /// Whether the edit inserts right before or after the lines that edit `other` replaced or deleted. That is no
+    /// conflict.
     fn shares_line(&self, edit: &TextEdit<'_>, placement: &Placement<'_>, other: usize) -> bool {
         let Some((_, removed)) = self.targets.iter().rfind(|(number, _)| *number == other) else { return false };
         let is_at_edge = match edit.verb() {
@@ -318,7 +323,7 @@ impl<'t> Planner<'t> {
         is_at_edge && placement.splices.iter().all(|splice| self.draft.repeater_of(splice).is_none())
     }
 
-    /// Where the content of an edit stands that the history vouches for. The next edit's order goes by it.
+    /// The rows of an edit that the history records as applied. They are needed to tell which matches lie below it.
     fn recorded_rows(&self, edit: &TextEdit<'_>) -> RowRange {
         let matches = edit.new_side().map(|content| self.file.finder.exact(content)).unwrap_or_default();
         let below = SearchScope::below_row(self.cursor.end, &self.file).below(&matches);
@@ -328,16 +333,18 @@ impl<'t> Planner<'t> {
     /// Lays a placed edit over the text, and moves the cursor.
     fn accept(&mut self, edit: &TextEdit<'_>, mut verdict: EditVerdict<'t>) -> EditVerdict<'t> {
         let (rows, was_done) = match &verdict {
-            EditVerdict::Placed(Placement { target, .. }) | EditVerdict::Idle(target, _) => (target.clone(), false),
-            EditVerdict::Stands(rows, _) | EditVerdict::Gone(_, Remains::Content(rows)) => (rows.clone(), true),
+            EditVerdict::Placed(Placement { target, .. }) | EditVerdict::NoOp(target, _) => (target.clone(), false),
+            EditVerdict::AlreadyApplied(rows, _) | EditVerdict::Gone(_, Remains::Content(rows)) => (rows.clone(), true),
             EditVerdict::Gone(..) | EditVerdict::Refused(_) => return verdict,
         };
         let went_back = edit.snippet.is_some() && rows.start < self.cursor.start;
         if let EditVerdict::Placed(placement) = &mut verdict {
             self.draft.apply(edit.number, std::mem::take(&mut placement.splices), None);
             self.targets.push((edit.number, rows.clone()));
-            placement.repairs.extend((went_back && edit.order == EditOrder::Required).then_some(Repair::OutOfOrder));
-            // A first run may have taken a twin below the previous edit.
+            if went_back && edit.order == EditOrder::Required {
+                placement.repairs.push(Repair::OutOfOrder);
+            }
+            // A first run may have taken a duplicate below the previous edit.
             placement.may_repeat |= went_back && self.cursor.was_done;
         }
         if edit.snippet.is_some() {
@@ -348,9 +355,10 @@ impl<'t> Planner<'t> {
         verdict
     }
 
-    /// Content that another edit takes out does not show this one to be done. A second run of a move looks so.
-    fn doubt_if_removed(&self, edit: &TextEdit<'_>, verdict: &mut EditVerdict<'_>) {
-        if let EditVerdict::Stands(rows, Rule::ContentStands) = verdict
+    /// Refuses an edit that looks done only because of lines that another edit removes. That happens on a second run of
+    /// a patch that moves lines by an INSERT and a DELETE.
+    fn refuse_if_removed(&self, edit: &TextEdit<'_>, verdict: &mut EditVerdict<'_>) {
+        if let EditVerdict::AlreadyApplied(rows, Rule::ContentStands) = verdict
             && self.draft.remover_of(&already_applied::own_rows(&self.file, edit, rows.clone())).is_some()
         {
             *verdict = already_applied::maybe_applied([rows.clone()]).into();

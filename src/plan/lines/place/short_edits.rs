@@ -1,4 +1,4 @@
-//! Where a short edit meets what the other edits of its file have done.
+//! Places the edits that depend on a REPLACE_ALL, a MOVE or a change to a part of a line in the same file.
 
 use super::{MAX_DEPENDENT_EDITS, Planner, at_fuzzy_choice};
 use crate::locate::Tolerance;
@@ -44,11 +44,11 @@ impl<'t> Planner<'t> {
         }
         let view = self.view()?;
         let file = Haystack::new(&view.text, self.file.language);
-        let is_heir = |(own, _): &(usize, _)| {
+        let is_replacement = |(own, _): &(usize, _)| {
             let spot = view.spots[*own];
             spot.index.is_some() && row.is_none_or(|row| row == spot.row)
         };
-        let mut places = file.finder.within_lines(edit.snippet?, file.language).into_iter().filter(is_heir);
+        let mut places = file.finder.within_lines(edit.snippet?, file.language).into_iter().filter(is_replacement);
         let (own, place) = places.next().filter(|_| places.next().is_none())?;
         let line = mend::replace_part(&file, edit, own, place)?;
         let target = row.map_or_else(|| view.base_rows(&(own..own + 1)), |row| row..row + 1);
@@ -94,7 +94,7 @@ impl<'t> Planner<'t> {
             self.draft = Draft::new(before);
             for verdict in verdicts {
                 if let EditVerdict::Placed(placement) = verdict {
-                    *verdict = EditVerdict::Stands(placement.target.clone(), Rule::ContentStands);
+                    *verdict = EditVerdict::AlreadyApplied(placement.target.clone(), Rule::ContentStands);
                 }
             }
         }
