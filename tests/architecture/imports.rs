@@ -164,7 +164,9 @@ fn is_in_crate(path: &Path) -> bool {
 
 fn is_for_tests(attributes: &[Attribute]) -> bool {
     let mut conditions = attributes.iter().filter_map(|attribute| attribute.meta.require_list().ok());
-    conditions.any(|list| list.path.is_ident("cfg") && list.tokens.to_string().split(['(', ',', ' ', ')']).any(|word| word == "test"))
+    conditions.any(|list| {
+        list.path.is_ident("cfg") && list.tokens.to_string().split(['(', ',', ' ', ')']).any(|word| word == "test")
+    })
 }
 
 fn name_of(item: &Item) -> Option<String> {

@@ -47,7 +47,8 @@ fn reachable<'g>(graph: &'g Graph, start: &str) -> BTreeSet<&'g str> {
 /// The sets of files in which each leads to every other.
 fn circles(graph: &Graph) -> BTreeSet<Vec<&str>> {
     let reach: BTreeMap<&str, _> = graph.keys().map(|file| (file.as_str(), reachable(graph, file))).collect();
-    let circle_of = |file: &str| Vec::from_iter(reach[file].iter().copied().filter(|other| reach[other].contains(file)));
+    let circle_of =
+        |file: &str| Vec::from_iter(reach[file].iter().copied().filter(|other| reach[other].contains(file)));
     graph.keys().map(|file| circle_of(file)).filter(|circle| !circle.is_empty()).collect()
 }
 
