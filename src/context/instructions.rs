@@ -4,23 +4,13 @@ use std::path::Path;
 
 use super::checkout::Checkout;
 use super::choose::{Chooser, Chosen, EntryKind};
+use super::instruction_files::instructed_folder;
 use super::read::FileReader;
 use super::{File, Reason};
 use crate::text::Fence;
 
-/// From the folder that they are for.
-pub const INSTRUCTION_FILES: [&str; 4] = ["AGENTS.md", ".claude/CLAUDE.md", "CLAUDE.md", "CLAUDE.local.md"];
 /// As in Claude Code.
 pub const MAX_IMPORT_DEPTH: usize = 5;
-
-/// The folder that a file of instructions is for. The root's name is empty.
-pub fn instructed_folder(path: &str) -> Option<&str> {
-    let folder = |name: &&str| {
-        let folder = path.strip_suffix(name)?;
-        if folder.is_empty() { Some(folder) } else { folder.strip_suffix('/') }
-    };
-    path.ends_with(".md").then(|| INSTRUCTION_FILES.iter().find_map(folder)).flatten()
-}
 
 /// Keeps one of a folder's files of instructions that say the same, as when one is a link to the other.
 pub(super) fn drop_duplicates(files: &mut Vec<File>, root: &Path) {

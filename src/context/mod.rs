@@ -9,6 +9,7 @@ mod excerpt;
 mod file;
 mod front_matter;
 mod guide;
+mod instruction_files;
 mod instructions;
 mod layout;
 mod narrow;
@@ -39,7 +40,8 @@ pub use file::{File, Reason, Shown};
 
 pub use front_matter::{FrontMatter, Malformed};
 pub use guide::{GUIDE, guide_for};
-pub use instructions::{INSTRUCTION_FILES, MAX_IMPORT_DEPTH, at_paths, imports};
+pub use instruction_files::INSTRUCTION_FILES;
+pub use instructions::{MAX_IMPORT_DEPTH, at_paths, imports};
 pub use layout::{PARTS_NOTE, is_prompt, masks_note};
 
 pub use pack::{Pack, list, pack};

@@ -3,12 +3,13 @@
 #[cfg(feature = "threads")]
 use rayon::prelude::*;
 
-use super::document::{Document, EditedDocument};
+use super::document::Document;
+use super::editor::EditedDocument;
 use super::layout::{Layout, Pending};
 use super::lines::Moves;
 use super::{
-    Cause, EditStatus, FileChange, Options, Outcome, Plan, ReadResult, Refusal, RelPath, Step, Tree, done, moves,
-    whole_file,
+    Cause, EditStatus, FileChange, Options, Outcome, Plan, ReadResult, Refusal, RelPath, Step, Tree, done, editor,
+    moves, whole_file,
 };
 use crate::patch::{Patch, Span};
 use crate::syntax::Language;
@@ -36,7 +37,7 @@ pub fn plan(patch: &Patch<'_>, tree: &dyn Tree, options: &Options) -> ReadResult
     let (mut edited, unsettled) = moves::settle(|moves: &Moves| {
         let edit = |(document, path): (&Document<'_>, &Option<RelPath>)| {
             let language = Language::of(path.as_ref().unwrap_or(&document.path).as_str());
-            document.edit(patch, language, tree, options, moves, parse)
+            editor::edit(document, patch, language, tree, options, moves, parse)
         };
         match layout.documents.iter().map(cost).sum::<u64>() {
             #[cfg(feature = "threads")]

@@ -1,7 +1,6 @@
 //! The first phase: follows the patch through the tree, moving names and sorting edits by their file.
 
 use super::document::Document;
-use super::moves::has_cut;
 use super::outcome::Trace;
 use super::overlay::{Node, Overlay, Resolved};
 use super::spelling::{PathResolver, WantedPath, cleaned};
@@ -352,7 +351,7 @@ impl<'a> Layout<'a> {
         };
         // An amendment may take the lines back.
         let brings_lines = |earlier: &&Task<'_>| {
-            earlier.is_arrival && earlier.block.answer == task.block.answer && !has_cut(document, earlier.number)
+            earlier.is_arrival && earlier.block.answer == task.block.answer && !document.has_cut(earlier.number)
         };
         if discards_text && let Some(lost) = document.tasks.iter().find(brings_lines) {
             return Err(Cause::Overlaps(lost.number));

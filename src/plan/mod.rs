@@ -5,6 +5,7 @@ mod case;
 mod change;
 mod document;
 mod done;
+mod editor;
 mod layout;
 mod ledger;
 mod lines;

@@ -1,6 +1,6 @@
 //! Ties the two halves of each MOVE together. They may be in two files, which are edited apart from each other.
 
-use super::document::{Document, EditedDocument};
+use super::editor::EditedDocument;
 use super::lines::Moves;
 use super::outcome::Trace;
 use super::{Cause, EditStatus, Outcome, Plan, ReadResult, Refusal, Rule};
@@ -49,9 +49,4 @@ pub fn join(plan: &mut Plan, arrivals: Vec<Outcome>, unsettled: &[usize]) {
             plan.refusals.push(Refusal::of(edit, Cause::TooManyDependentEdits));
         }
     }
-}
-
-/// Whether the document has the other half of the MOVE with this number too.
-pub fn has_cut(document: &Document<'_>, number: usize) -> bool {
-    document.tasks.iter().any(|task| task.number == number && !task.is_arrival)
 }

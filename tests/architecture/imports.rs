@@ -87,7 +87,9 @@ impl ModuleTree<'_> {
 
     /// The file that defines the item on this path: `Tree` in `plan::Tree::read`. None for other crates.
     fn file_of(&self, from: &Path, path: &Path) -> Option<String> {
-        let owner = (1..=path.len()).find_map(|end| self.resolve(from, &path[..end], Namespace::Items))?;
+        let is_module = |end: usize| self.resolve(from, &path[..end], Namespace::Modules).is_some();
+        let end = (1..path.len()).find(|&end| !is_module(end)).unwrap_or(path.len());
+        let owner = self.resolve(from, &path[..end], Namespace::Items)?;
         Some(self.modules[&owner].file.clone())
     }
 

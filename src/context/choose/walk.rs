@@ -11,7 +11,7 @@ use super::ignores::{ApIgnores, Ignores};
 use super::{Chooser, Chosen, EntryKind, PassedOver};
 use crate::context::Reason;
 use crate::context::checkout::Checkout;
-use crate::context::instructions::instructed_folder;
+use crate::context::instruction_files::instructed_folder;
 use crate::plan::{PathError, RelPath};
 
 /// One of the lists of what was passed over.
