@@ -15,7 +15,7 @@ pub struct Revised<'d> {
     written: Vec<(&'d [u8], LineEnding)>,
     /// From the top down.
     runs: Vec<RowRun>,
-    /// The run that was read last. The checks read rows in order, so the next is mostly in it too.
+    /// The run that was read last. The checks read around one edit, so the next row is mostly in it or near it.
     last_read: Cell<usize>,
     /// By their edit, and then from the top down.
     hunks: Vec<ChangedRows>,
@@ -132,11 +132,13 @@ impl Rows for Revised<'_> {
     }
 
     fn line(&self, row: usize) -> &[u8] {
-        let mut run = &self.runs[self.last_read.get()];
-        if !(run.first_row..run.first_row + run.source.len()).contains(&row) {
-            self.last_read.set(self.runs.partition_point(|run| run.first_row <= row) - 1);
-            run = &self.runs[self.last_read.get()];
-        }
+        let last = self.last_read.get();
+        let holds_row = |&index: &usize| {
+            self.runs.get(index).is_some_and(|run| (run.first_row..run.first_row + run.source.len()).contains(&row))
+        };
+        let near = [last, last + 1, last.wrapping_sub(1), last + 2, last.wrapping_sub(2)].into_iter().find(holds_row);
+        self.last_read.set(near.unwrap_or_else(|| self.runs.partition_point(|run| run.first_row <= row) - 1));
+        let run = &self.runs[self.last_read.get()];
         let index = run.source.start + row - run.first_row;
         if run.is_written { self.written[index].0 } else { self.base.line(index) }
     }

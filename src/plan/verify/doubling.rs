@@ -14,13 +14,26 @@ use crate::text::{Rows, trim};
 pub fn check(site: &Site<'_>) -> Option<Objection> {
     let past_comments =
         || at_seams(site, |line| !site.language.is_comment(line.trimmed)).filter(|it| site.after.is_code(*it));
-    let found = at_seams(site, |_| true).or_else(past_comments);
+    let found = has_a_neighbour(site).then(|| at_seams(site, |_| true).or_else(past_comments)).flatten();
     let Some(line) = found.or_else(|| grown(site)).or_else(|| repeated_decorator(site)) else {
         return repeated_anchor(site).or_else(|| repeated_snippet(site));
     };
     let is_snippet = site.before.lines(site.edit.snippet.clone()).any(|quoted| site.after.says_the_same(quoted, line));
     let flaw = if site.is_insert() && is_snippet { Flaw::RepeatsSnippet } else { Flaw::RepeatsNeighbour };
     Some(site.object(flaw(line.shown()), line.rows()))
+}
+
+/// Whether the content holds one of the lines next to it, as every run across a seam must. Few edits do.
+fn has_a_neighbour(site: &Site<'_>) -> bool {
+    let (above, below) = (site.new.start.saturating_sub(REACH)..site.new.start, site.new.end..site.new.end + REACH);
+    let neighbours = [
+        site.after.lines(above.clone()).next_back(),
+        site.after.code(above).next_back(),
+        site.after.lines(below.clone()).next(),
+        site.after.code(below).next(),
+    ];
+    let is_neighbour = |line| neighbours.iter().flatten().any(|&other| site.after.says_the_same(line, other));
+    site.after.lines(site.new.clone()).any(is_neighbour)
 }
 
 /// A line at an end of the content that stays beside it too. Only the lines that `counts` accepts are compared.
