@@ -46,8 +46,8 @@ impl Pack {
 pub fn pack(workspace: &Workspace, request: &PackRequest) -> Result<Pack, ContextError> {
     let (root, selection) = (workspace.root(), &request.selection);
     let chooser = Chooser::new(root, selection, request.rules)?;
-    let reader = FileReader::new(workspace, request)?;
-    let checkout = Checkout::open(root)?;
+    let (checkout, reader) = rayon::join(|| Checkout::open(root), || FileReader::new(workspace, request));
+    let (reader, checkout) = (reader?, checkout?);
     let git = || checkout.as_ref().ok_or(ContextError::NoRepository);
 
     // Git works on the history while the files are read.

@@ -78,7 +78,8 @@ impl TreeWalk<'_> {
         if entry(".gitignore").is_some_and(FileType::is_file) {
             folder.git = folder.git.with(&file(".gitignore"), &folder.path);
         }
-        if self.chooser.heeds_apignore {
+        // Where the file system ignores case, any spelling is the list.
+        if self.chooser.heeds_apignore && entries.iter().any(|(name, _)| name.eq_ignore_ascii_case(".apignore")) {
             folder.ap = folder.ap.entering(self.top, &folder.path);
         }
         for (name, kind) in &entries {
