@@ -25,7 +25,7 @@ const RUNS_NO_PROGRAM: &str = r#"test ! -e "$(git rev-parse --git-path hooks/pos
 
 /// The same changes as whole files, in a form that no setting alters.
 const WHOLE_FILES: &str =
-    "-p -U1000000 --format=%n --no-color --no-renames --no-relative --submodule=short --src-prefix=a/ --dst-prefix=b/";
+    "-p -U1000000 --format=%n --no-color --no-renames --no-relative --submodule=diff --src-prefix=a/ --dst-prefix=b/";
 
 /// The project as commands see it: the worktree, with the checkout's ignored files below it.
 pub struct Visible<'a> {
@@ -137,6 +137,10 @@ impl Visible<'_> {
         }
         let quoted = |words: &[&str]| shlex::try_join(words.iter().copied()).unwrap_or_default();
         let mut script = RUNS_NO_PROGRAM.to_owned();
+        // Git also looks into submodules, which have settings of their own.
+        if self.layers().iter().any(|root| root.ancestors().any(|folder| folder.join(".gitmodules").exists())) {
+            script += &format!(" && git submodule --quiet foreach --recursive {}", quoted(&[RUNS_NO_PROGRAM]));
+        }
         // A hash may name a file's content instead of a commit.
         let revisions = git.operands.iter().flat_map(|operand| operand.split("..")).map(|it| it.trim_matches('.'));
         for revision in revisions.filter(|revision| !revision.is_empty()) {
@@ -147,12 +151,11 @@ impl Visible<'_> {
             let words = Vec::from_iter(words.iter().copied().filter(|word| !word.starts_with("--name-")));
             let end = if git.paths.is_empty() { String::new() } else { format!("-- {}", quoted(&git.paths)) };
             // Options must come before a path, and the later of two wins.
-            let is_operand = |word: &&str| git.operands.contains(word);
-            let (options, operands) = words.split_at(words.iter().position(is_operand).unwrap_or(words.len()));
-            if operands.iter().any(|word| !is_operand(word)) || options.contains(&"--graph") {
+            let (operands, options): (Vec<_>, Vec<_>) = words.into_iter().partition(|word| git.operands.contains(word));
+            if options.contains(&"--graph") {
                 return false;
             }
-            script += &format!(" && git {} {WHOLE_FILES} {} {end}", quoted(options), quoted(operands));
+            script += &format!(" && git {} {WHOLE_FILES} {} {end}", quoted(&options), quoted(&operands));
         }
         (self.run)(&script).is_some_and(|diff| self.has_only_plain_changes(&diff))
     }

@@ -23,7 +23,7 @@ pub struct GitReading<'a> {
 }
 
 /// The options that a command may have.
-struct Options {
+struct KnownOptions {
     /// Letters that stand alone.
     flags: &'static str,
     /// Letters that take a value.
@@ -32,17 +32,21 @@ struct Options {
     long: &'static str,
 }
 
-const LS: Options = Options { flags: "1AFRSadhilprst", valued: "", long: "all color= group-directories-first" };
-const CAT: Options = Options { flags: "n", valued: "", long: "" };
-const ENDS: Options = Options { flags: "0123456789", valued: "n", long: "lines=" };
-const WC: Options = Options { flags: "clmw", valued: "", long: "" };
-const GREP: Options = Options { flags: "EFHILchilnqrsvwx", valued: "ABCm", long: "include= exclude= exclude-dir=" };
-const STATUS: Options =
-    Options { flags: "bs", valued: "", long: "short branch porcelain porcelain= untracked-files= ignored" };
-const BRANCH: Options = Options { flags: "arv", valued: "", long: "all remotes list show-current" };
-const LS_FILES: Options = Options { flags: "cdmo", valued: "", long: "cached modified others exclude-standard" };
-const REV_PARSE: Options = Options { flags: "", valued: "", long: "abbrev-ref short show-toplevel verify" };
-const HISTORY: Options = Options {
+const LS: KnownOptions =
+    KnownOptions { flags: "1AFRSadhilprst", valued: "", long: "all color= group-directories-first" };
+const CAT: KnownOptions = KnownOptions { flags: "n", valued: "", long: "" };
+const ENDS: KnownOptions = KnownOptions { flags: "0123456789", valued: "n", long: "lines=" };
+const WC: KnownOptions = KnownOptions { flags: "clmw", valued: "", long: "" };
+const SORTING: KnownOptions = KnownOptions { flags: "cnru", valued: "", long: "" };
+const GREP: KnownOptions =
+    KnownOptions { flags: "EFHILchilnqrsvwx", valued: "ABCm", long: "include= exclude= exclude-dir=" };
+const STATUS: KnownOptions =
+    KnownOptions { flags: "bs", valued: "", long: "short branch porcelain porcelain= untracked-files= ignored" };
+const BRANCH: KnownOptions = KnownOptions { flags: "arv", valued: "", long: "all remotes list show-current" };
+const LS_FILES: KnownOptions =
+    KnownOptions { flags: "cdmo", valued: "", long: "cached modified others exclude-standard" };
+const REV_PARSE: KnownOptions = KnownOptions { flags: "", valued: "", long: "abbrev-ref short show-toplevel verify" };
+const HISTORY: KnownOptions = KnownOptions {
     flags: "0123456789psw",
     valued: "nU",
     long: "abbrev-commit all author= cached date= decorate first-parent format= graph max-count= name-only \
@@ -75,6 +79,8 @@ pub fn reading<'a>(words: &'a [&'a str]) -> Option<Reading<'a>> {
         "cat" => Reading::Text(CAT.operands(arguments)?),
         "head" | "tail" => Reading::Text(ENDS.operands(arguments)?),
         "wc" => Reading::Text(WC.operands(arguments)?),
+        // With two files, `uniq` writes the second.
+        "sort" | "uniq" => Reading::Text(SORTING.operands(arguments).filter(Vec::is_empty)?),
         "sed" => match arguments {
             ["-n", lines, files @ ..] if prints_lines(lines) && !files.iter().any(is_option) => {
                 Reading::Text(files.into())
@@ -139,7 +145,7 @@ fn is_option(word: &&str) -> bool {
     word.starts_with('-')
 }
 
-impl Options {
+impl KnownOptions {
     /// The words that are neither options nor their values, if all options are known.
     fn operands<'a>(&self, arguments: &[&'a str]) -> Option<Vec<&'a str>> {
         let (mut operands, mut arguments) = (Vec::new(), arguments.iter());

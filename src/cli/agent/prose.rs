@@ -9,7 +9,7 @@ use crate::patch::{self, Action};
 use crate::text::Fence;
 
 #[derive(Default)]
-pub struct Prose {
+pub struct StreamedReply {
     text: String,
     /// How much of the text is printed.
     printed: usize,
@@ -26,7 +26,7 @@ pub struct Rendered {
     pub has_patch: bool,
 }
 
-impl Prose {
+impl StreamedReply {
     pub fn push(&mut self, piece: &str) {
         self.text.extend(piece.chars().filter(|&it| it != '\r'));
     }
@@ -139,7 +139,7 @@ mod tests {
 
     /// What is printed if the reply comes in pieces of this many characters.
     fn printed(reply: &str, size: usize) -> String {
-        let (mut prose, mut printed) = (Prose::default(), String::new());
+        let (mut prose, mut printed) = (StreamedReply::default(), String::new());
         for piece in Vec::from_iter(reply.chars()).chunks(size) {
             prose.push(&String::from_iter(piece));
             printed += &prose.advance(80).complete;

@@ -1,6 +1,6 @@
 //! Where a session that is resumed left off.
 
-use super::prose::Prose;
+use super::prose::StreamedReply;
 use crate::agent::{Conversation, Kind};
 use crate::model::Message;
 use crate::report::{Paint, counted, one_line};
@@ -21,7 +21,7 @@ pub fn recap(conversation: &Conversation, unmerged: usize, width: usize) -> Stri
     }
     let mut last_turn = conversation.history().rev().take_while(|(kind, _)| !matches!(kind, Kind::Asked(_)));
     let reply = last_turn.find(|(_, message)| matches!(message, Message::Assistant(it) if !it.text.trim().is_empty()));
-    let mut prose = Prose::default();
+    let mut prose = StreamedReply::default();
     prose.push(reply.map_or("", |(_, reply)| reply.text()));
     let reply = prose.finish(width);
     rows.extend(reply.lines().take(REPLY_ROWS).map(String::from));

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use console::Term;
 
-use super::prose::Prose;
+use super::prose::StreamedReply;
 use crate::cli::output;
 use crate::report::{Paint, counted, one_line, visible};
 
@@ -23,7 +23,7 @@ pub struct Screen {
     /// When the work began. Without work there is no footer.
     started: Option<Instant>,
     pub activity: String,
-    pub reply: Prose,
+    pub reply: StreamedReply,
     growing: String,
     reasoning: String,
     /// The last lines of the command that runs, and the number of all of them.
@@ -41,7 +41,7 @@ impl Screen {
             drawn: Vec::new(),
             started: None,
             activity: String::new(),
-            reply: Prose::default(),
+            reply: StreamedReply::default(),
             growing: String::new(),
             reasoning: String::new(),
             output: Default::default(),

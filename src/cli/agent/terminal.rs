@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::screen::Screen;
 use super::typing::keyboard::{self, Unechoed};
-use super::typing::{Typed, Typing};
+use super::typing::{Entered, Typing};
 use crate::process::Cancel;
 
 const KEY_INTERVAL: Duration = Duration::from_millis(20);
@@ -108,10 +108,10 @@ impl Terminal {
         let keys = Some(keyboard::keys()).filter(|keys| !keys.is_empty())?;
         let mut typing = self.typing();
         match typing.take(&keys) {
-            Some(Typed::Escape) => cancel.cancel(),
+            Some(Entered::Escape) => cancel.cancel(),
             _ if !self.takes_messages.load(Ordering::Relaxed) => typing.unsent.clear(),
-            Some(Typed::Message(message)) if message.starts_with("/btw ") => return Some(message),
-            Some(Typed::Message(message)) => typing.queue.push_back(message),
+            Some(Entered::Message(message)) if message.starts_with("/btw ") => return Some(message),
+            Some(Entered::Message(message)) => typing.queue.push_back(message),
             None => {}
         }
         drop(typing);

@@ -14,7 +14,7 @@ const PASTE_END: &str = "\x1b[201~";
 const PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Typed {
+pub enum Entered {
     Message(String),
     Escape,
 }
@@ -33,7 +33,7 @@ pub struct Typing {
 impl Typing {
     /// Takes keys that came without a pause. So only a last Enter sends: any other is part of a paste, also on a
     /// terminal that does not mark pastes.
-    pub fn take(&mut self, keys: &[u8]) -> Option<Typed> {
+    pub fn take(&mut self, keys: &[u8]) -> Option<Entered> {
         self.last_key = Some(Instant::now());
         self.pending.extend(keys);
         if self.pending.rfind(PASTE_START) > self.pending.rfind(PASTE_END) {
@@ -41,7 +41,7 @@ impl Typing {
         }
         let keys = std::mem::take(&mut self.pending).to_str_lossy().replace("\r\n", "\n").replace('\r', "\n");
         if keys.chars().all(|key| key == '\x1b') {
-            return Some(Typed::Escape);
+            return Some(Entered::Escape);
         }
         let before_enter = keys.strip_suffix('\n').filter(|before| !before.ends_with('\x1b'));
         self.edit(&before_enter.unwrap_or(&keys).replace("\x1b\n", "\n"));
@@ -52,7 +52,7 @@ impl Typing {
             return None;
         }
         let message = std::mem::take(&mut self.unsent);
-        (!message.trim().is_empty()).then(|| Typed::Message(message.trim().into()))
+        (!message.trim().is_empty()).then(|| Entered::Message(message.trim().into()))
     }
 
     fn edit(&mut self, keys: &str) {
@@ -173,14 +173,14 @@ pub mod keyboard {
 mod tests {
     use super::*;
 
-    fn typed(bursts: &[&[u8]]) -> Vec<Typed> {
+    fn typed(bursts: &[&[u8]]) -> Vec<Entered> {
         let mut typing = Typing::default();
         bursts.iter().filter_map(|keys| typing.take(keys)).collect()
     }
 
     #[test]
     fn a_paste_is_one_message_with_marks_or_without() {
-        let message = || [Typed::Message("a\né".into())];
+        let message = || [Entered::Message("a\né".into())];
         assert_eq!(typed(&[b"\x1b[200~a\r", b"\xc3", b"\xa9\r\x1b[201~"]), []);
         assert_eq!(typed(&[b"\x1b[200~a\r", b"\xc3", b"\xa9\r\x1b[201~", b"\r"]), message());
         assert_eq!(typed(&["a\r\né\r\n".as_bytes()]), message());
@@ -191,6 +191,6 @@ mod tests {
     #[test]
     fn keys_edit_and_only_escape_alone_interrupts() {
         let keys: [&[u8]; 7] = [b"gone\x15", b"one twx", b"\x7f", b"\x1b[D\x1bOA", b"o three \x17", b"\x1b", b"\n"];
-        assert_eq!(typed(&keys), [Typed::Escape, Typed::Message("one two".into())]);
+        assert_eq!(typed(&keys), [Entered::Escape, Entered::Message("one two".into())]);
     }
 }

@@ -42,6 +42,8 @@ fn commands_that_only_read_do_not_ask() {
         "git diff HEAD -- src | head -20",
         "git --no-pager log --oneline -n 5; git branch --show-current",
         "git show --stat HEAD",
+        "git diff HEAD --no-color -U1",
+        "ls | sort -r | uniq -c",
         "cat ./src/greet.py | wc -l",
         "sed -n 1,2p src/greet.py",
         "grep -rn -A2 'def .*' src",
@@ -82,6 +84,8 @@ fn writing_running_and_leaving_the_project_still_ask() {
         "sed -i 1d src/greet.py",
         "sed -n '1w made' src/greet.py",
         "tail -f src/greet.py",
+        "sort -o made",
+        "uniq src/greet.py made",
     ];
     assert_eq!(ran(&project, &[], &commands), [""; 0]);
 }
@@ -108,6 +112,8 @@ fn nothing_that_is_masked_or_withheld_is_read_without_asking() {
         "git diff",
         "git diff --stat -p",
         "git show",
+        "git show HEAD -s -p",
+        "git show --graph",
         "git log -p -- .env",
         "git log -p -- '*.txt'",
         "git log -STOKEN=Z",
@@ -126,6 +132,11 @@ fn git_asks_where_it_would_run_a_program_of_the_project() {
         git(&project, &format!("config {setting}"));
         assert_eq!(ran(&project, &[], &["git status", "ls"]), ["ls"], "{setting}");
     }
+    let (outer, inner) = (project(), project());
+    git(&outer, &format!("-c protocol.file.allow=always submodule add {} inner", inner.root().display()));
+    assert_eq!(ran(&outer, &["--in-place"], &["git status"]), ["git status"]);
+    git(&outer, "-C inner config core.fsmonitor ./tool");
+    assert_eq!(ran(&outer, &["--in-place"], &["git status"]), [""; 0]);
     let no_repository = Project::new(&[("HEAD", "ref: refs/heads/a\n")]);
     assert_eq!(ran(&no_repository, &[], &["git status"]), [""; 0]);
     let no_repository = Project::new(&[("a.py", ""), (".env", "TOKEN=Zq81mXv0pLr7Tt\n")]);
