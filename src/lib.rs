@@ -94,6 +94,8 @@ pub mod preview;
 #[cfg(feature = "workspace")]
 pub mod process;
 pub mod report;
+#[cfg(feature = "cli")]
+mod runtime;
 #[cfg(feature = "workspace")]
 pub mod secrets;
 pub mod syntax;

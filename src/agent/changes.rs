@@ -1,10 +1,9 @@
 //! What differs between a session's checkpoints, in the form that diffs are shown from.
 
-use std::path::{MAIN_SEPARATOR, Path};
-
 use super::{AgentError, Session};
-use crate::git::{Blob, ChangedFile as FileChange, ObjectId};
-use crate::report::diff::{DiffKind as Kind, DiffSide as Side, FileDiff};
+use crate::git::{Blob, ChangedFile, ObjectId};
+use crate::ops::slashed;
+use crate::report::diff::{DiffKind, DiffSide, FileDiff};
 
 impl Session {
     /// From a checkpoint to the last one.
@@ -13,19 +12,18 @@ impl Session {
     }
 }
 
-pub fn file_diffs(changes: Vec<FileChange>) -> Vec<FileDiff> {
-    let diff = |change: FileChange| {
+pub fn file_diffs(changes: Vec<ChangedFile>) -> Vec<FileDiff> {
+    let diff = |change: ChangedFile| {
         let path = slashed(&change.path);
         let side = |blob: Blob| {
-            let kind = if blob.is_executable { Kind::Executable } else { Kind::File };
-            Side { path: path.clone(), kind: if blob.is_link { Kind::Link } else { kind }, bytes: blob.bytes.into() }
+            let kind = if blob.is_executable { DiffKind::Executable } else { DiffKind::File };
+            DiffSide {
+                path: path.clone(),
+                kind: if blob.is_link { DiffKind::Link } else { kind },
+                bytes: blob.bytes.into(),
+            }
         };
         FileDiff { old: change.old.map(side), new: change.new.map(side), edits: Vec::new() }
     };
     changes.into_iter().map(diff).collect()
-}
-
-/// A path as patches and models spell it.
-pub(super) fn slashed(path: &Path) -> String {
-    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }

@@ -3,32 +3,55 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use super::changes::slashed;
+use super::checkpoints::Checkpoints;
+use super::commands::Commands;
 use super::environment::{Arrangement, Workplace};
+use super::jobs::Jobs;
 use super::quote::{clip, masked};
 use super::session::Checked;
-use super::{Agent, AgentError, Event};
-use crate::process::Finished;
+use super::state::{AgentState, Room};
+use super::{AgentError, Environment, Event, Receiver};
+use crate::ops::slashed;
 use crate::report::followup::check_output;
 use crate::validate::format::with_files;
-use crate::validate::{CheckOutcome as Outcome, CheckProgress as Progress, Checks, Doubt};
+use crate::validate::{CheckOutcome, CheckProgress, Checks, Doubt};
 
 /// Of one check, while other programs keep reading the files that it should not see.
 const MAX_RUNS: usize = 3;
 
-const DENIED: &str = "The sandbox may be the cause: commands can write only to the project, to temporary folders and to \
-                      caches. The user can add a path to `writable` under `[permissions]` in their own settings.";
+/// Runs commands that judge the worktree, where the agent's commands run.
+pub struct Checker<'a> {
+    environment: &'a Environment,
+    jobs: &'a Jobs,
+    receiver: &'a dyn Receiver,
+    room: Room,
+    commands: Commands<'a>,
+    checkpoints: Checkpoints<'a>,
+}
 
-impl Agent {
+impl<'a> From<AgentState<'a>> for Checker<'a> {
+    fn from(state: AgentState<'a>) -> Self {
+        Self {
+            environment: state.environment,
+            jobs: state.jobs,
+            receiver: state.receiver,
+            room: state.room,
+            commands: state.into(),
+            checkpoints: state.into(),
+        }
+    }
+}
+
+impl Checker<'_> {
     /// Runs the project's checks. Gives the words for the model if one fails.
-    pub(super) fn check(&self) -> Result<Option<String>, AgentError> {
-        let (environment, checks) = (&self.environment, &self.environment.checks);
+    pub fn check(&self) -> Result<Option<String>, AgentError> {
+        let (environment, checks) = (self.environment, &self.environment.checks);
         let (mut last, is_formatted) = self.format()?;
         if checks.commands.is_empty() && last.is_none() {
             return Ok(None);
         }
-        let mut doubt = None;
-        if last.as_ref().is_none_or(Outcome::passed) && !checks.commands.is_empty() {
+        let (mut doubt, stopped) = (None, self.stop_outdated_jobs()?);
+        if last.as_ref().is_none_or(CheckOutcome::passed) && !checks.commands.is_empty() {
             let mut outcomes;
             (outcomes, doubt) = self.run_checks(checks)?;
             last = outcomes.pop();
@@ -47,9 +70,10 @@ impl Agent {
         } else if failed.could_not_start() {
             return Err(AgentError::CheckNotStarted { command: masked(&failed.command), end: failed.finished.end });
         }
-        let output = check_output(&clip(&environment.masked_output(&failed.finished.output), self.result_bytes()));
+        let output = check_output(&clip(&environment.masked_output(&failed.finished.output), self.room.result_bytes()));
         let remarks = [
-            self.denial(&failed.finished).map(String::from),
+            stopped,
+            self.commands.denial(&failed.finished).map(String::from),
             doubt.map(|doubt| format!("Your change may not be the cause, since {doubt}.")),
             is_formatted
                 .then(|| "The project's formatter has changed your files, so read them before you edit.".into()),
@@ -62,26 +86,28 @@ impl Agent {
         )))
     }
 
-    /// Tells the user if the sandbox may have made a command fail, and gives the words for the model.
-    pub(super) fn denial(&self, finished: &Finished) -> Option<&'static str> {
-        self.environment
-            .sandbox
-            .may_have_denied(finished)
-            .then_some(DENIED)
-            .inspect(|text| self.emit(Event::Notice { text }))
+    /// A check that asked such a server would test the code as it was. Gives the words for the model.
+    fn stop_outdated_jobs(&self) -> Result<Option<String>, AgentError> {
+        let stopped = self.jobs.stop_outdated(&self.environment.session.worktree.last_tree()?);
+        if stopped.is_empty() {
+            return Ok(None);
+        }
+        let text = format!("Stopped before the checks, since the files have changed: {}", stopped.join(", "));
+        self.receiver.event(Event::Notice { text: &text });
+        Ok(Some(text))
     }
 
     /// Runs them in order, up to the first that does not pass, which is then the last outcome. What they write
     /// in the worktree is dropped.
-    pub(super) fn run_checks(&self, checks: &Checks) -> Result<(Vec<Outcome>, Option<Doubt>), AgentError> {
+    pub fn run_checks(&self, checks: &Checks) -> Result<(Vec<CheckOutcome>, Option<Doubt>), AgentError> {
         let ran = self.run_in_order(checks);
         self.environment.session.drop_leftovers()?;
         ran
     }
 
-    fn run_in_order(&self, checks: &Checks) -> Result<(Vec<Outcome>, Option<Doubt>), AgentError> {
+    fn run_in_order(&self, checks: &Checks) -> Result<(Vec<CheckOutcome>, Option<Doubt>), AgentError> {
         let (mut doubt, workplace) = (self.doubt_before(checks)?, self.environment.workplace()?);
-        let mut outcomes: Vec<Outcome> = Vec::new();
+        let mut outcomes: Vec<CheckOutcome> = Vec::new();
         for command in &checks.commands {
             if outcomes.last().is_some_and(|outcome| !outcome.passed()) {
                 break;
@@ -93,7 +119,11 @@ impl Agent {
                 Some(_) if outcome.passed() => format!("{end}, but may not have tested the changes"),
                 _ => end.to_string(),
             };
-            self.emit(Event::CheckEnded { command, passed: outcome.passed() && doubt.is_none(), ending: &ending });
+            self.receiver.event(Event::CheckEnded {
+                command,
+                passed: outcome.passed() && doubt.is_none(),
+                ending: &ending,
+            });
             outcomes.push(outcome);
         }
         Ok((outcomes, doubt))
@@ -106,12 +136,12 @@ impl Agent {
         checks: &Checks,
         command: &str,
         workplace: &Workplace,
-    ) -> Result<(Outcome, Option<Doubt>), AgentError> {
-        let (environment, mask) = (&self.environment, self.environment.output_mask());
-        let mut report = |progress: Progress| match progress {
-            Progress::Started(command) => self.emit(Event::CheckStarted { command }),
-            Progress::Output(text) => self.emit(Event::Output { text: &mask(text) }),
-            Progress::Ended(_) => {}
+    ) -> Result<(CheckOutcome, Option<Doubt>), AgentError> {
+        let (environment, mask) = (self.environment, self.environment.output_mask());
+        let mut report = |progress: CheckProgress| match progress {
+            CheckProgress::Started(command) => self.receiver.event(Event::CheckStarted { command }),
+            CheckProgress::Output(text) => self.receiver.event(Event::Output { text: &mask(text) }),
+            CheckProgress::Ended(_) => {}
         };
         let (mut earlier, mut runs) = (None, 0);
         loop {
@@ -131,7 +161,7 @@ impl Agent {
             let saw_change = inside.is_some_and(|inside| inside.is_ok_and(|inside| inside.saw_a_read()));
             match outside.map_or_else(Some, |outside| outside?.doubt(&outcome)) {
                 Some(doubt @ Doubt::ReadOutside(_)) if runs < MAX_RUNS => {
-                    self.emit(Event::Notice { text: &format!("{doubt}, so it runs again") });
+                    self.receiver.event(Event::Notice { text: &format!("{doubt}, so it runs again") });
                     earlier = Some(doubt);
                 }
                 doubt => return Ok((outcome, doubt.or(earlier.filter(|_| !saw_change)))),
@@ -152,7 +182,7 @@ impl Agent {
     }
 
     /// Keeps what the formatter does to the files that the session has changed. Tells whether it did anything.
-    fn format(&self) -> Result<(Option<Outcome>, bool), AgentError> {
+    fn format(&self) -> Result<(Option<CheckOutcome>, bool), AgentError> {
         let (session, worktree) = (&self.environment.session, &self.environment.session.worktree);
         let Some(formatter) = &self.environment.checks.formatter else { return Ok((None, false)) };
         let unmerged = session.unmerged(&session.checkout()?.lock()?)?;
@@ -177,6 +207,6 @@ impl Agent {
                 }
             }
         }
-        Ok((outcome, !self.after_command("Format")?.is_empty()))
+        Ok((outcome, !self.checkpoints.after_command("Format")?.is_empty()))
     }
 }

@@ -130,6 +130,8 @@ pub enum Ending {
     ChecksFail,
     #[error("the model gave up after its patch was refused")]
     PatchRefused,
+    #[error("the model gave up")]
+    GaveUp,
     #[error("the model declined to answer")]
     Declined,
     #[error("no progress: {0}")]
@@ -138,6 +140,8 @@ pub enum Ending {
     MaxTurns,
     #[error("--max-tokens is reached")]
     MaxTokens,
+    #[error("--max-cost is reached")]
+    MaxCost,
     #[error("interrupted")]
     Interrupted,
 }

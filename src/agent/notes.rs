@@ -1,17 +1,19 @@
-//! What steering remembers of a conversation, saved beside it.
+//! What an agent remembers about a conversation, saved beside it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 use std::{fs, mem};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::DEFAULT_MODE;
-use super::prompt::packing::Partial;
-use crate::agent::{AgentError, Session};
+use super::AgentError;
+use super::library::DEFAULT_MODE;
+use super::session::Session;
+use crate::context::RowSet;
 
 const VERSION: u32 = 1;
 const FILE: &str = "steering.json";
@@ -49,6 +51,8 @@ pub struct Notes {
     pub snapshots: BTreeMap<String, Snapshot>,
     /// The digest of the diff that a review was last shown.
     pub reviewed: u64,
+    /// What the model was last told of the system, the branch and the checks.
+    pub surroundings: String,
     /// The images that a model without vision was told of, by the name that it was given.
     pub images: BTreeMap<String, PathBuf>,
 }
@@ -62,18 +66,53 @@ pub struct Snapshot {
     pub digest: u64,
 }
 
+/// A file that the model was shown in part.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Partial {
+    /// A hash of each line that it had then, by which the gaps are found after edits.
+    pub lines: Vec<u32>,
+    pub gaps: RowSet,
+}
+
+/// One agent's notes, which its tools may change from several threads.
+pub struct NoteStore {
+    notes: Mutex<Notes>,
+    /// A subagent's notes have no file, and end with it.
+    file: Option<PathBuf>,
+}
+
+impl NoteStore {
+    pub fn open(session: &Session) -> Result<Self, AgentError> {
+        let file = session.folder().join(FILE);
+        let notes = load(&file)?.unwrap_or(Notes { mode: DEFAULT_MODE.into(), ..Notes::default() });
+        Ok(Self { notes: notes.into(), file: Some(file) })
+    }
+
+    /// Only what the user chose is handed down.
+    pub fn for_subagent(&self) -> Self {
+        let own = self.lock();
+        let (pins, removed, images) = (own.pins.clone(), own.removed.clone(), own.images.clone());
+        Self { notes: Notes { is_auto: own.is_auto, pins, removed, images, ..Notes::default() }.into(), file: None }
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, Notes> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn save(&self) -> Result<(), AgentError> {
+        self.file.as_ref().map_or(Ok(()), |file| save(file, &*self.lock()))
+    }
+
+    /// Rules hold from now on for these files.
+    pub fn bring_into_play(&self, paths: impl IntoIterator<Item: Into<String>>) {
+        self.lock().in_play.extend(paths.into_iter().map(Into::into));
+    }
+}
+
 impl Notes {
-    pub fn load(session: &Session) -> Result<Self, AgentError> {
-        Ok(load(&session.folder().join(FILE))?.unwrap_or(Self { mode: DEFAULT_MODE.into(), ..Self::default() }))
-    }
-
-    pub fn save(&self, session: &Session) -> Result<(), AgentError> {
-        save(&session.folder().join(FILE), self)
-    }
-
     /// Forgets what a compaction takes from the model's view.
     pub fn reset(&mut self) {
-        (self.snapshots, self.packed, self.told, self.reviewed) = Default::default();
+        (self.snapshots, self.packed, self.told, self.reviewed, self.surroundings) = Default::default();
     }
 
     /// Keeps only what the user chose, for a new conversation.

@@ -30,3 +30,8 @@ pub(super) fn retold(reply: &Reply) -> String {
     let calls = reply.calls.iter().map(|call| format!("\nCalled {} with {}", call.name, call.arguments));
     calls.fold(reply.text.clone(), |text, call| text + &call)
 }
+
+/// A command's output without the times and addresses that differ in each run.
+pub fn without_numbers(output: &str) -> String {
+    output.replace(|character: char| character.is_ascii_digit(), "")
+}

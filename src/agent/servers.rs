@@ -12,8 +12,9 @@ use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig
 use rmcp::{RoleClient, ServiceExt};
 use serde_json::{Map, Value};
 use tokio::process::{ChildStdin, ChildStdout};
+use tokio::runtime::Runtime;
 
-use super::waiting::{Background, Failure, within};
+use super::waiting::{Failure, within};
 use crate::config::{DecisionsError, MCP_FILE, McpFile, McpServer};
 use crate::model::ToolSpec;
 use crate::process::{self, Cancel, Sandbox, Server};
@@ -35,8 +36,8 @@ pub struct ServerTool {
 pub struct Servers {
     pub tools: Vec<ServerTool>,
     connections: HashMap<String, Connection>,
-    /// None without servers. It is dropped after them.
-    runtime: Option<Background>,
+    /// None without servers.
+    runtime: Option<&'static Runtime>,
 }
 
 struct Connection {
@@ -56,8 +57,8 @@ impl Servers {
         if settings.is_empty() {
             return (servers, problems);
         }
-        // With a thread of its own, so that a server's pings are answered between calls.
-        let runtime = match Background::start() {
+        // So that a server's pings are answered between calls.
+        let runtime = match crate::runtime::always_running() {
             Ok(runtime) => runtime,
             Err(error) => return (servers, vec![format!("cannot start MCP servers: {error}")]),
         };
@@ -77,8 +78,7 @@ impl Servers {
 
     /// The tool's result as text, or its failure.
     pub fn call(&self, tool: &ServerTool, arguments: Map<String, Value>, cancel: &Cancel) -> Result<String, String> {
-        let (runtime, connection) =
-            self.runtime.as_ref().zip(self.connections.get(&tool.server)).ok_or("no such server")?;
+        let (runtime, connection) = self.runtime.zip(self.connections.get(&tool.server)).ok_or("no such server")?;
         let request = CallToolRequestParams::new(tool.name.clone()).with_arguments(arguments);
         let call = async { Ok(connection.service.call_tool(request).await?) };
         let result = runtime.block_on(within(CALL_TIME, cancel, call));
@@ -104,7 +104,7 @@ impl Servers {
 }
 
 /// The servers in the project's `.mcp.json`, if the user trusts it. `warn` is told of those that are left out.
-pub fn in_mcp_file(root: &Path, warn: impl Fn(&str)) -> Result<BTreeMap<String, McpServer>, DecisionsError> {
+pub fn in_mcp_file(root: &Path, mut warn: impl FnMut(&str)) -> Result<BTreeMap<String, McpServer>, DecisionsError> {
     let file =
         McpFile::load(root).inspect_err(|error| warn(&format!("{error}; the file is left out"))).unwrap_or_default();
     let mut servers = BTreeMap::new();

@@ -6,8 +6,8 @@ use std::path::Path;
 use ignore::WalkBuilder;
 
 use super::AgentError;
-use super::changes::slashed;
 use crate::context::is_apignored;
+use crate::ops::slashed;
 
 const LIST: &str = ".apignore";
 

@@ -4,11 +4,11 @@ use super::abridge::abridged;
 use super::guards::GuardResults;
 use super::place::{self, ProjectArgs};
 use super::{Failure, Status, output, pager, question};
-use crate::agent::{self, Session};
+use crate::agent::Session;
 use crate::config::Config;
 use crate::context::Globs;
 use crate::git::{CommitError, ObjectId};
-use crate::ops::{GuardError, Guards};
+use crate::ops::{GuardError, Guards, MergeConflict, WorktreeMerge};
 use crate::plan::ChangeSet;
 use crate::report::diff::{self, FileDiff};
 use crate::report::{Ending, Paint, counted};
@@ -132,7 +132,7 @@ impl MergeOptions {
         &self,
         checkout: &Workspace,
         session: &Session,
-        merge: &agent::Merge,
+        merge: &WorktreeMerge,
         commands: Vec<String>,
     ) -> Result<MergeResult, Failure> {
         let config = if commands.is_empty() { Config::default() } else { Config::load(checkout.root())? };
@@ -149,8 +149,8 @@ impl MergeOptions {
             commit: self.commit.then_some(&message),
             ..Guards::default()
         };
-        let write =
-            |locked: &Locked, changes: &ChangeSet| session.write_merge(locked, merge, changes).map(Ending::Applied);
+        let summary = format!("Session {}: {}", session.number, session.record().title);
+        let write = |locked: &Locked, changes: &ChangeSet| merge.write(locked, changes, &summary).map(Ending::Applied);
         match GuardResults::run(guards, &merge.changes, &write, checkout, false) {
             Ok((ending, guarded)) => Ok((ending.number().expect("the writer gives one"), guarded.commit)),
             Err(error @ (GuardError::Check(_) | GuardError::NotStarted(_))) => Err(Failure::from(error).help(format!(
@@ -171,7 +171,7 @@ impl MergeOptions {
         checkout: &Workspace,
         locked: &Locked,
         session: &Session,
-    ) -> Result<(agent::Merge, Vec<FileDiff>), Failure> {
+    ) -> Result<(WorktreeMerge, Vec<FileDiff>), Failure> {
         let merge = session.plan_merge(checkout, locked, &Globs::in_project(&self.skip, session.worktree.root())?)?;
         if merge.conflicts.is_empty() {
             let files = checkout.preview(&merge.changes)?;
@@ -231,7 +231,7 @@ impl MergeOptions {
         session: &Session,
         files: &[FileDiff],
         merged: Option<MergeResult>,
-        conflicts: &[agent::Conflict],
+        conflicts: &[MergeConflict],
     ) -> Result<(), Failure> {
         let (apply, commit) = merged.unzip();
         let result = json!({

@@ -43,7 +43,7 @@ pub use guide::{GUIDE, guide_for};
 pub use instruction_files::INSTRUCTION_FILES;
 pub use instructions::{MAX_IMPORT_DEPTH, at_paths, imports};
 pub use layout::{PARTS_NOTE, is_prompt, masks_note};
-
+pub(crate) use narrow::matching_rows;
 pub use pack::{Pack, list, pack};
 pub use parts::is_gap_mark;
 pub use rank::ranked;

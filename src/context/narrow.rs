@@ -71,7 +71,8 @@ fn similar_names(structure: &Structure, symbol: &str) -> Vec<String> {
     names
 }
 
-fn matching_rows(lines: &Lines, grep: &Regex) -> RowSet {
+/// The rows that hold a part of a match.
+pub fn matching_rows(lines: &Lines, grep: &Regex) -> RowSet {
     let matches = grep.find_iter(lines.bytes()).filter(|found| found.start() < lines.bytes().len());
     matches.map(|found| lines.row_at(found.start())..lines.row_at(found.end().max(found.start() + 1) - 1) + 1).collect()
 }

@@ -2,6 +2,7 @@
 //!
 //! The program, not libgit2: only it knows the user's hooks, signing, filters, sparse checkout and split index.
 
+mod branch;
 mod case;
 mod changes;
 mod checkpoint;

@@ -19,14 +19,10 @@ struct ToolServer {
 
 /// Serves one client on standard input and output, until it goes away. `root` is a workspace's.
 pub fn serve(root: PathBuf) -> Result<(), Box<dyn std::error::Error>> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-    let served = runtime.block_on(async {
+    crate::runtime::shared()?.block_on(async {
         ToolServer { root }.serve(rmcp::transport::stdio()).await?.waiting().await?;
         Ok(())
-    });
-    // A read of standard input cannot be cancelled, and must not be waited for.
-    runtime.shutdown_background();
-    served
+    })
 }
 
 #[tool_router]

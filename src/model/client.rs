@@ -37,7 +37,7 @@ pub enum Progress<'a> {
 pub struct Client {
     model: Model,
     http: reqwest::Client,
-    runtime: Runtime,
+    runtime: &'static Runtime,
 }
 
 /// The start of an HTTP client that talks to this address alone.
@@ -80,8 +80,7 @@ impl Client {
         let failed =
             |error: &(dyn std::error::Error + 'static)| ModelError::from_transport("cannot start the client", error);
         let http = http_client(&model.url).default_headers(headers(&model)?).read_timeout(model.idle_timeout);
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| failed(&error))?;
+        let runtime = crate::runtime::shared().map_err(|error| failed(&error))?;
         let http = http.build().map_err(|error| failed(&error))?;
         if std::mem::take(&mut model.is_unknown) {
             model.learn(runtime.block_on(facts::from_server(&model, &http)));

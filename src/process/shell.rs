@@ -113,6 +113,15 @@ impl<'a> Shell<'a> {
         Ok(Finished { end, output: excerpt.finish(), elapsed: started.elapsed() })
     }
 
+    /// The shell that runs scripts on this system.
+    pub fn program() -> &'static str {
+        match () {
+            () if cfg!(windows) => "cmd",
+            () if super::is_installed("bash") => "bash",
+            () => "sh",
+        }
+    }
+
     fn command(&self) -> Command {
         let mut command = self.interpreter();
         command.current_dir(self.folder).env("PWD", self.folder);
@@ -123,14 +132,14 @@ impl<'a> Shell<'a> {
 
     #[cfg(unix)]
     fn interpreter(&self) -> Command {
-        let mut command = super::command(if super::is_installed("bash") { "bash" } else { "sh" });
+        let mut command = super::command(Self::program());
         command.args(["-c", "--", self.script]);
         command
     }
 
     #[cfg(windows)]
     fn interpreter(&self) -> Command {
-        let mut command = super::command("cmd");
+        let mut command = super::command(Self::program());
         super::give_line_to_cmd(&mut command, self.script);
         command.envs(self.searches_path_only.then_some(("NoDefaultCurrentDirectoryInExePath", "1")));
         command

@@ -6,9 +6,9 @@ use workplace::arrange;
 pub use workplace::{Arrangement, Workplace};
 
 use super::permissions::Permissions;
-use super::{AgentError, Ending, Session};
+use super::{AgentError, Cost, Ending, Session, SteeringError};
 use crate::config::Config;
-use crate::model::{Usage, without_keys};
+use crate::model::{Model, Usage, without_keys};
 use crate::process::{Cancel, Sandbox};
 use crate::secrets::ProjectSecrets;
 use crate::validate::Checks;
@@ -19,6 +19,7 @@ pub struct Limits {
     pub requests: Option<u64>,
     /// Input and output together.
     pub tokens: Option<u64>,
+    pub dollars: Option<f64>,
     /// For the project's files in the first request, in tokens.
     pub budget: Option<usize>,
 }
@@ -27,6 +28,9 @@ pub struct Limits {
 pub struct Spent {
     pub requests: u64,
     pub usage: Usage,
+    pub cost: Cost,
+    /// Since the front end last took it.
+    pub turn_cost: Cost,
 }
 
 /// What an agent works with, and shares with any agent that it starts.
@@ -101,14 +105,39 @@ impl Environment {
 
     /// Why no further request may be sent.
     pub fn stop(&self) -> Option<Ending> {
-        let spent = self.spent();
+        let spent = *self.spent();
         let is_reached = |limit: Option<u64>, used| limit.is_some_and(|limit| used >= limit);
         if self.cancel.is_cancelled() {
             Some(Ending::Interrupted)
         } else if is_reached(self.limits.requests, spent.requests) {
             Some(Ending::MaxTurns)
+        } else if is_reached(self.limits.tokens, spent.usage.total()) {
+            Some(Ending::MaxTokens)
         } else {
-            is_reached(self.limits.tokens, spent.usage.total()).then_some(Ending::MaxTokens)
+            self.is_out_of_money().then_some(Ending::MaxCost)
         }
+    }
+
+    pub fn is_out_of_money(&self) -> bool {
+        self.limits.dollars.is_some_and(|limit| self.spent().cost.dollars >= limit)
+    }
+
+    /// A limit on the cost would never be reached by a model without a price.
+    pub fn require_price(&self, model: &Model) -> Result<(), SteeringError> {
+        if self.limits.dollars.is_some() && model.cost(Usage::default()).is_none() {
+            return Err(SteeringError::NoPrice(model.choice.name.clone()));
+        }
+        Ok(())
+    }
+
+    /// Adds a reply to what the run and the session have spent.
+    pub fn charge(&self, usage: Usage, dollars: Option<f64>) -> Result<(), AgentError> {
+        let mut spent = self.spent();
+        spent.usage += usage;
+        spent.cost.add(dollars);
+        spent.turn_cost.add(dollars);
+        self.session.record().cost.add(dollars);
+        // That a price is unknown can wait for the record's next save.
+        if dollars.is_some_and(|dollars| dollars > 0.0) { self.session.update(|_| {}) } else { Ok(()) }
     }
 }

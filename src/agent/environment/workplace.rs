@@ -7,7 +7,7 @@ use super::Environment;
 use crate::agent::permissions::{MAX_PROBE_BYTES, Visible};
 use crate::agent::{AgentError, Session};
 use crate::config::Config;
-use crate::git::GitOverlay as Overlay;
+use crate::git::GitOverlay;
 use crate::process::{Mount, Sandbox, Shell};
 use crate::validate::{Doubt, Witness};
 
@@ -28,7 +28,7 @@ pub struct Workplace {
     /// Stands for the project's root.
     pub folder: PathBuf,
     sandbox: Sandbox,
-    overlay: Option<Overlay>,
+    overlay: Option<GitOverlay>,
 }
 
 impl Workplace {

@@ -45,8 +45,40 @@ pub enum AgentError {
     Workspace(#[from] workspace::Error),
 }
 
+#[derive(Debug)]
+pub enum ToolError {
+    /// The model is told, and goes on.
+    Failed(String),
+    /// The turn ends.
+    Fatal(AgentError),
+}
+
 impl AgentError {
     pub fn at(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { path: path.into(), source }
+    }
+}
+
+impl From<String> for ToolError {
+    fn from(message: String) -> Self {
+        Self::Failed(message)
+    }
+}
+
+impl From<&str> for ToolError {
+    fn from(message: &str) -> Self {
+        Self::Failed(message.into())
+    }
+}
+
+impl From<ContextError> for ToolError {
+    fn from(error: ContextError) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+impl From<AgentError> for ToolError {
+    fn from(error: AgentError) -> Self {
+        Self::Fatal(error)
     }
 }

@@ -38,6 +38,10 @@ pub enum SteeringError {
     TooManySources(usize),
     #[error("{0} is not a source")]
     NotASource(String),
+    #[error("--max-cost cannot hold, since the price of {0} is not known: set its `price` in your settings")]
+    NoPrice(String),
+    #[error("--max-cost is reached")]
+    MaxCost,
 }
 
 impl SteeringError {
@@ -57,6 +61,8 @@ impl SteeringError {
             Self::File { .. } => "unusable-file",
             Self::TooManySources(_) => "too-many-sources",
             Self::NotASource(_) => "not-a-source",
+            Self::NoPrice(_) => "no-price",
+            Self::MaxCost => "max-cost",
         }
     }
 }

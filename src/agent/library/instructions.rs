@@ -5,9 +5,9 @@ use std::path::Path;
 
 use super::{Library, is_personal, read_all};
 use crate::agent::Problem;
-use crate::agent::changes::slashed;
 use crate::config::user_folder;
 use crate::context::{INSTRUCTION_FILES, MAX_IMPORT_DEPTH, imports, is_apignored};
+use crate::ops::slashed;
 
 pub struct Instructions {
     path: String,

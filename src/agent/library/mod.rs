@@ -15,9 +15,9 @@ pub use profile::{DEFAULT_MODE, Profile};
 pub use skill::Skill;
 
 use super::error::{Problem, SteeringError};
-use crate::agent::changes::slashed;
 use crate::config::{Config, user_folder};
-use crate::context::{Malformed, ProjectRule as Rule, RULES_FOLDER, Reason};
+use crate::context::{Malformed, ProjectRule, RULES_FOLDER, Reason, escape_glob};
+use crate::ops::slashed;
 use crate::plan::RelPath;
 use crate::secrets::{ProjectSecrets, is_secret_file};
 use crate::text::decode;
@@ -26,13 +26,14 @@ use crate::text::decode;
 pub const MODE_FOLDERS: [&str; 2] = [".ap/agents", ".claude/agents"];
 pub const SKILL_FOLDERS: [&str; 2] = [".ap/skills", ".claude/skills"];
 pub const COMMAND_FOLDERS: [&str; 2] = [".ap/commands", ".claude/commands"];
+pub const PLAN_FOLDER: &str = ".ap/plans";
 const MAX_MIB: u64 = 32;
 
 pub struct Library {
     /// Of the checkout.
     pub root: PathBuf,
     /// By path.
-    pub rules: BTreeMap<String, Rule>,
+    pub rules: BTreeMap<String, ProjectRule>,
     pub modes: Vec<Profile>,
     /// Commands too.
     pub skills: Vec<Skill>,
@@ -45,7 +46,7 @@ impl Library {
     /// A malformed rule is an error, since work that ignores it may be wrong.
     pub fn load(root: &Path, config: &Config) -> Result<Self, SteeringError> {
         let mut problems = Vec::new();
-        let rule = |path: &str, text: &str| Ok((path.to_owned(), Rule::parse(text)?));
+        let rule = |path: &str, text: &str| Ok((path.to_owned(), ProjectRule::parse(text)?));
         let rules = read_all(root, markdown_in(root, RULES_FOLDER), rule, &mut problems).into_iter().collect();
         if !problems.is_empty() {
             return Err(SteeringError::Malformed(problems));
@@ -113,6 +114,12 @@ fn with_personal(folders: [&str; 2], personal: &str) -> impl Iterator<Item = Str
 
 pub fn is_personal(path: &str) -> bool {
     Path::new(path).is_absolute()
+}
+
+/// Globs for what a pack leaves out: `covered`, and rules, modes and skills, which reach the model in their own ways.
+pub fn unpacked(covered: &[String]) -> Vec<String> {
+    let folders = [RULES_FOLDER].into_iter().chain(MODE_FOLDERS).chain(SKILL_FOLDERS).chain(COMMAND_FOLDERS);
+    folders.chain(covered.iter().map(String::as_str)).map(|path| format!("/{}", escape_glob(path))).collect()
 }
 
 fn add_new<T>(all: &mut Vec<T>, more: Vec<T>, name: fn(&T) -> &String) {

@@ -1,11 +1,8 @@
 pub mod powers;
 
-use std::sync::Arc;
-
-pub use powers::Powers;
+pub use powers::{PATCH, Powers, READ, RUN};
 
 use super::Session;
-use super::tools::{self, Tool};
 use crate::context::guide_for;
 use crate::model::Choice;
 
@@ -15,7 +12,7 @@ pub struct Mode {
     pub name: String,
     pub prompt: String,
     /// Without `patch` among them, a patch in a reply's text is not applied either.
-    pub tools: Vec<Arc<dyn Tool>>,
+    pub tools: Vec<String>,
     /// `PROVIDER/NAME`, if not the session's.
     pub model: Option<String>,
     /// Its limits, which are also those of its subagents.
@@ -29,12 +26,12 @@ impl Mode {
         self.model.as_ref().map(|name| choice.switched_to(name)).unwrap_or(choice)
     }
 
-    pub fn tool(&self, name: &str) -> Option<&dyn Tool> {
-        self.tools.iter().find(|tool| tool.spec().name == name).map(|tool| &**tool)
+    pub fn has(&self, tool: &str) -> bool {
+        self.tools.iter().any(|name| name == tool)
     }
 
     pub fn edits(&self) -> bool {
-        self.tool(tools::PATCH).is_some()
+        self.has(PATCH)
     }
 
     /// `pack` is the message that shows the project's files.

@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use crate::agent::tools::READ;
-use crate::agent::{Agent, AgentError, Event};
+use crate::agent::library::unpacked;
+use crate::agent::mode::READ;
+use crate::agent::notes::{NoteStore, Partial};
+use crate::agent::state::{AgentState, Room};
+use crate::agent::{AgentError, Conversation, Environment, Event, Receiver};
 use crate::context::{
-    self, ContextError, Extent, File, PARTS_NOTE, Pack, PackRequest as Request, Places, Reason, RowSet, Selection,
-    Shown, changed_places, decode_file, line_hashes,
+    self, ContextError, Extent, File, PARTS_NOTE, Pack, PackRequest, Places, Reason, RowSet, Selection, Shown,
+    changed_places, decode_file, line_hashes,
 };
 use crate::model::{Message, without_keys};
 use crate::patch::{self, Ask};
@@ -32,29 +35,42 @@ pub struct Purpose<'a> {
     pub extent: Extent,
 }
 
-/// A file that the model was shown in part.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Partial {
-    /// A hash of each line that it had then, by which the gaps are found after edits.
-    lines: Vec<u32>,
-    gaps: RowSet,
+/// Packs the project, and remembers what the model was shown of it.
+pub struct Packer<'a> {
+    environment: &'a Environment,
+    conversation: &'a Conversation,
+    notes: &'a NoteStore,
+    receiver: &'a dyn Receiver,
+    room: Room,
 }
 
-impl Agent {
+impl<'a> From<AgentState<'a>> for Packer<'a> {
+    fn from(state: AgentState<'a>) -> Self {
+        Self {
+            environment: state.environment,
+            conversation: state.conversation,
+            notes: state.notes,
+            receiver: state.receiver,
+            room: state.room,
+        }
+    }
+}
+
+impl Packer<'_> {
     /// The project, whole if it fits and else what is near the task, with the task at its end. A budget that the user
     /// set is filled.
     pub fn opening(&self, task: &str, focus: Places, covered: &[String]) -> Result<String, AgentError> {
         let (budget, extent) =
-            self.environment.limits.budget.map_or((self.room(), Extent::Relevant), |it| (it, Extent::Budget));
+            self.environment.limits.budget.map_or((self.room.tokens, Extent::Relevant), |it| (it, Extent::Budget));
         self.packed(Purpose { task, words: task, focus, budget, extent }, covered)
     }
 
     /// `covered` are the paths that reach the model in another way.
     pub fn packed(&self, purpose: Purpose, covered: &[String]) -> Result<String, AgentError> {
         let Purpose { task, words, focus, budget, extent } = purpose;
-        let request = Request { task: Some(task), ..Self::request(words, focus, extent, covered) };
+        let request = PackRequest { task: Some(task), ..Self::request(words, focus, extent, covered) };
         let pack = self.pack_within(request, budget)?;
-        let mut notes = self.steering.notes();
+        let mut notes = self.notes.lock();
         (notes.packed, notes.partial) = Default::default();
         notes.saw_all =
             pack.files.iter().all(|file| file.shown != Shown::Parts && file.reason() != Some(&Reason::Budget));
@@ -66,11 +82,11 @@ impl Agent {
 
     /// The files, lines and declarations that a later message names and the model has not been shown.
     pub fn newly_named(&self, words: &str, focus: Places, covered: &[String]) -> Result<String, AgentError> {
-        if self.steering.notes().saw_all && focus.is_empty() {
+        if self.notes.lock().saw_all && focus.is_empty() {
             return Ok(String::new());
         }
-        let request = Request { rules: false, ..Self::request(words, focus, Extent::Named, covered) };
-        let pack = self.pack_within(request, self.room() / 2)?;
+        let request = PackRequest { rules: false, ..Self::request(words, focus, Extent::Named, covered) };
+        let pack = self.pack_within(request, self.room.tokens / 2)?;
         let news = Vec::from_iter(pack.files.iter().filter(|file| self.note_shown(file)));
         if news.is_empty() {
             return Ok(String::new());
@@ -80,14 +96,14 @@ impl Agent {
         Ok(format!("## More files\n{note}\n{}", String::from_iter(news.iter().map(|file| file.section()))))
     }
 
-    fn request<'a>(words: &'a str, focus: Places, extent: Extent, covered: &[String]) -> Request<'a> {
-        let selection = Selection { exclude: Self::unpacked(covered), ..Selection::default() };
-        Request { selection, topic: Some(words), focus, extent, guide: false, ..Request::default() }
+    fn request<'a>(words: &'a str, focus: Places, extent: Extent, covered: &[String]) -> PackRequest<'a> {
+        let selection = Selection { exclude: unpacked(covered), ..Selection::default() };
+        PackRequest { selection, topic: Some(words), focus, extent, guide: false, ..PackRequest::default() }
     }
 
-    fn pack_within(&self, request: Request, budget: usize) -> Result<Pack, AgentError> {
+    fn pack_within(&self, request: PackRequest, budget: usize) -> Result<Pack, AgentError> {
         let workspace = self.environment.session.workspace()?;
-        let pack = |budget| context::pack(&workspace, &Request { budget: Some(budget), ..request.clone() });
+        let pack = |budget| context::pack(&workspace, &PackRequest { budget: Some(budget), ..request.clone() });
         Ok(match pack(budget) {
             // The task and the rules go out whatever they cost.
             Err(ContextError::OverBudget { needed, .. }) => pack(needed + budget / 2),
@@ -98,19 +114,19 @@ impl Agent {
     fn announce_pack<'a>(&self, pack: &Pack, shown: impl Iterator<Item = &'a File> + Clone, tokens: usize) {
         let count = |how: Shown| shown.clone().filter(|file| file.shown == how).count();
         let (whole, parts) = (count(Shown::Whole), count(Shown::Parts));
-        self.emit(Event::Packed { whole, parts, files: pack.files.len(), tokens });
+        self.receiver.event(Event::Packed { whole, parts, files: pack.files.len(), tokens });
     }
 
     /// Takes in the files that the model asked to see.
     pub fn note_asked(&self, files: &[File]) {
         files.iter().for_each(|file| _ = self.note_shown(file));
         let paths = Vec::from_iter(files.iter().map(|file| file.path.as_str())).join(", ");
-        self.emit(Event::Notice { text: &format!("the model asked to see more, and is shown [{paths}]") });
+        self.receiver.event(Event::Notice { text: &format!("the model asked to see more, and is shown [{paths}]") });
     }
 
     /// Returns whether it shows lines that the model had not been shown.
     fn note_shown(&self, file: &File) -> bool {
-        let mut notes = self.steering.notes();
+        let mut notes = self.notes.lock();
         if !matches!(file.shown, Shown::Whole | Shown::Parts) || notes.packed.contains(&file.path) {
             return false;
         }
@@ -145,7 +161,7 @@ impl Agent {
             Some((path.clone(), ShownPart { gaps: gaps.ranges().collect(), lines: part.lines }))
         };
         let is_named = |(path, _): &(&String, &Partial)| path.rsplit('/').next().is_some_and(|it| patch.contains(it));
-        self.steering.notes().partial.iter().filter(is_named).filter_map(shown_part).collect()
+        self.notes.lock().partial.iter().filter(is_named).filter_map(shown_part).collect()
     }
 
     /// These lines, and those that the model changed or read last.

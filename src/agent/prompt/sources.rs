@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use serde::Serialize;
 
 use crate::agent::SteeringError;
-use crate::agent::changes::slashed;
-use crate::agent::library::read_text;
-use crate::agent::notes;
-use crate::agent::{Agent, AgentError};
+use crate::agent::library::{read_text, unpacked};
+use crate::agent::notes::{self, NoteStore};
+use crate::agent::state::AgentState;
+use crate::agent::{AgentError, Environment, Mode};
 use crate::context::{self, Globs, Reason, Selection, nearness};
+use crate::ops::slashed;
 
 const USUAL_COUNT: usize = 5;
 pub const MAX_COUNT: usize = 10;
@@ -43,14 +45,29 @@ pub struct Source {
 type AgentPins = BTreeMap<String, Vec<String>>;
 
 pub fn is_document(path: &str) -> bool {
-    Globs::new(&DOCUMENTS.map(String::from)).is_ok_and(|globs| globs.matches(path))
+    static GLOBS: LazyLock<Globs> =
+        LazyLock::new(|| Globs::new(&DOCUMENTS.map(String::from)).expect("the globs are valid"));
+    GLOBS.matches(path)
 }
 
-impl Agent {
+/// The list of sources, as the user and the model change it.
+pub struct Sources<'a> {
+    environment: &'a Environment,
+    mode: &'a Mode,
+    notes: &'a NoteStore,
+}
+
+impl<'a> From<AgentState<'a>> for Sources<'a> {
+    fn from(state: AgentState<'a>) -> Self {
+        Self { environment: state.environment, mode: state.mode, notes: state.notes }
+    }
+}
+
+impl Sources<'_> {
     /// The pins first.
-    pub fn sources(&self) -> Result<Vec<Source>, AgentError> {
+    pub fn list(&self) -> Result<Vec<Source>, AgentError> {
         let agents = notes::load::<AgentPins>(&self.pins_file())?.and_then(|mut all| all.remove(&self.mode.name));
-        let (notes, mut sources) = (self.steering.notes(), Vec::<Source>::new());
+        let (notes, mut sources) = (self.notes.lock(), Vec::<Source>::new());
         let lists = [
             (Origin::Agent, &agents.unwrap_or_default()),
             (Origin::Chat, &notes.pins),
@@ -68,24 +85,24 @@ impl Agent {
     /// Takes a path from the current folder. Its snapshot goes out with the next message.
     pub fn pin(&self, typed: &Path, for_agent: bool) -> Result<String, AgentError> {
         let path = self.source_path(typed);
-        self.read_source(&path, true).map_err(|why| SteeringError::file(&typed.to_string_lossy(), why))?;
+        self.read(&path, true).map_err(|why| SteeringError::file(&typed.to_string_lossy(), why))?;
         let is_other_pin = |source: &&Source| source.origin != Origin::Automatic && source.path != path;
-        if self.sources()?.iter().filter(is_other_pin).count() >= MAX_COUNT {
+        if self.list()?.iter().filter(is_other_pin).count() >= MAX_COUNT {
             return Err(SteeringError::TooManySources(MAX_COUNT).into());
         }
         let add = |pins: &mut Vec<String>| pins.extend((!pins.contains(&path)).then(|| path.clone()));
         if for_agent {
             self.change_agent_pins(add)?
         } else {
-            add(&mut self.steering.notes().pins)
+            add(&mut self.notes.lock().pins)
         }
-        self.steering.notes().removed.remove(&path);
-        self.save_notes().map(|()| path)
+        self.notes.lock().removed.remove(&path);
+        self.notes.save().map(|()| path)
     }
 
     /// Removes a source of any origin. Only the user can bring it back.
     pub fn unpin(&self, typed: &Path) -> Result<String, AgentError> {
-        let sources = self.sources()?;
+        let sources = self.list()?;
         let spellings = [self.source_path(typed), typed.to_string_lossy().into_owned()];
         let source = spellings.iter().find_map(|path| sources.iter().find(|source| source.path == *path));
         let Source { path, origin, .. } = source.ok_or_else(|| SteeringError::NotASource(spellings[1].clone()))?;
@@ -93,12 +110,24 @@ impl Agent {
         if *origin == Origin::Agent {
             self.change_agent_pins(remove)?;
         }
-        let mut notes = self.steering.notes();
+        let mut notes = self.notes.lock();
         remove(&mut notes.pins);
         remove(&mut notes.automatic);
         notes.removed.insert(path.clone());
         drop(notes);
-        self.save_notes().map(|()| path.clone())
+        self.notes.save().map(|()| path.clone())
+    }
+
+    /// The model's way to be rid of an automatic source.
+    pub fn drop_automatic(&self, path: String) {
+        let mut notes = self.notes.lock();
+        notes.automatic.retain(|other| *other != path);
+        notes.snapshots.remove(&path);
+        notes.dropped.insert(path);
+    }
+
+    pub fn was_removed_by_user(&self, path: &str) -> bool {
+        self.notes.lock().removed.contains(path)
     }
 
     /// Beside the sessions, where a repository cannot pin a file of the user's.
@@ -115,7 +144,7 @@ impl Agent {
     }
 
     fn source_path(&self, typed: &Path) -> String {
-        let root = &self.library.root;
+        let root = &self.environment.session.checkout;
         let real = dunce::canonicalize(typed).or_else(|_| dunce::canonicalize(root.join(typed)));
         // What the session created is not in the checkout yet.
         let real = real.unwrap_or_else(|_| typed.components().filter(|it| it.as_os_str() != ".").collect());
@@ -123,8 +152,9 @@ impl Agent {
     }
 
     /// A pin is read where it changed last, since the user may edit it in the checkout while the session runs.
-    pub fn read_source(&self, path: &str, is_pinned: bool) -> Result<String, Reason> {
-        let (checkout, worktree) = (self.library.root.as_path(), self.environment.session.worktree.root());
+    pub fn read(&self, path: &str, is_pinned: bool) -> Result<String, Reason> {
+        let (checkout, worktree) =
+            (self.environment.session.checkout.as_path(), self.environment.session.worktree.root());
         let changed = |root: &Path| root.join(path).metadata().and_then(|found| found.modified()).ok();
         let folder = match Path::new(path).parent().filter(|folder| folder.is_absolute()) {
             Some(folder) if is_pinned => folder,
@@ -135,12 +165,12 @@ impl Agent {
     }
 
     /// Adds the documents that are nearest the words, up to the usual count.
-    pub fn choose_sources(&self, words: &str) -> Result<(), AgentError> {
-        let sources = self.sources()?;
+    pub fn choose(&self, words: &str) -> Result<(), AgentError> {
+        let sources = self.list()?;
         if sources.len() >= USUAL_COUNT || self.mode.tools.is_empty() {
             return Ok(());
         }
-        let mut exclude = Self::unpacked(&[]);
+        let mut exclude = unpacked(&[]);
         exclude.extend(context::INSTRUCTION_FILES.into_iter().chain(["/.ap"]).map(String::from));
         let selection = Selection { globs: DOCUMENTS.map(String::from).into(), exclude, ..Selection::default() };
         let request = context::PackRequest {
@@ -152,7 +182,7 @@ impl Agent {
             ..Default::default()
         };
         let pack = context::pack(&self.environment.session.workspace()?, &request)?;
-        let mut notes = self.steering.notes();
+        let mut notes = self.notes.lock();
         let is_new = |path: &String| {
             [&notes.removed, &notes.dropped, &notes.packed].iter().all(|paths| !paths.contains(path))
                 && sources.iter().all(|source| source.path != *path)

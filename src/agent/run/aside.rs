@@ -2,48 +2,65 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::agent::quote::retold;
-use crate::agent::{Agent, AgentError, Environment};
-use crate::model::{Client, Message, Model, Request, without_keys};
+use crate::agent::{AgentError, Environment, SteeringError};
+use crate::model::{Call, Client, Message, Request, ToolSpec, without_keys};
 
-const PROMPT: &str = "You are shown a conversation between a user and a coding agent, which may still be at work. \
-                      Answer the user's side question briefly, from what is shown. You have no tools and change nothing.";
+const PROMPT: &str = "Here is a side question. Answer it briefly, from what you have seen. Do not go on with the \
+                      task: no tool will run, and no patch will be applied.";
+const NO_TOOLS: &str = "No tool runs for a side question. Answer from what you have seen.";
+/// A model that calls a tool all the same is asked once more.
+const MAX_REQUESTS: usize = 2;
 
-/// The model in use, and the conversation as text: without tools on offer, not every API takes calls.
+/// The start of the conversation's own requests. A provider's cache holds only for the same bytes, tools included.
+#[derive(Clone)]
+pub struct Prefix {
+    pub client: Arc<Client>,
+    pub system: String,
+    pub messages: Vec<Message>,
+    pub tools: Vec<ToolSpec>,
+    pub cache_key: String,
+}
+
 pub struct Aside {
-    seen: Mutex<(Model, String)>,
+    prefix: Mutex<Prefix>,
     environment: Arc<Environment>,
 }
 
 impl Aside {
+    pub(super) fn new(prefix: Prefix, environment: Arc<Environment>) -> Self {
+        Self { prefix: prefix.into(), environment }
+    }
+
+    pub(super) fn follow(&self, prefix: Prefix) {
+        *self.prefix.lock().unwrap_or_else(PoisonError::into_inner) = prefix;
+    }
+
     pub fn ask(&self, question: &str) -> Result<String, AgentError> {
-        let (model, transcript) = self.seen.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let messages = &[Message::user(format!("{transcript}# Side question\n\n{}", without_keys(question)))];
-        let request = Request { system: PROMPT, messages, tools: &[], wants_patch: false, cache_key: "aside" };
-        let reply = Client::new(model)?.send(&request, &|| self.environment.cancel.is_cancelled(), &mut |_| {})?;
-        self.environment.spent().usage += reply.usage;
-        Ok(reply.text)
-    }
-}
-
-impl Agent {
-    /// It is up to date now, and again at each request.
-    pub fn aside(&mut self) -> Arc<Aside> {
-        let fresh =
-            Aside { seen: Mutex::new((self.model().clone(), String::new())), environment: self.environment.clone() };
-        let aside = self.steering.aside.get_or_insert(fresh.into()).clone();
-        self.update_aside();
-        aside
-    }
-
-    pub fn update_aside(&self) {
-        let Some(aside) = &self.steering.aside else { return };
-        let entry = |message: &Message| match message {
-            Message::User { text, .. } => format!("# To the agent\n\n{text}\n\n"),
-            Message::Tool { text, .. } => format!("# A tool's result\n\n{text}\n\n"),
-            Message::Assistant(reply) => format!("# The agent\n\n{}\n\n", retold(reply)),
-        };
-        let transcript = self.conversation.messages().iter().map(entry).collect();
-        *aside.seen.lock().unwrap_or_else(PoisonError::into_inner) = (self.model().clone(), transcript);
+        let Prefix { client, system, mut messages, tools, cache_key } =
+            self.prefix.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        self.environment.require_price(client.model())?;
+        messages.push(Message::user(format!("{PROMPT}\n\n{}", without_keys(question))));
+        for _ in 0..MAX_REQUESTS {
+            if self.environment.is_out_of_money() {
+                return Err(SteeringError::MaxCost.into());
+            }
+            let request = Request {
+                system: &system,
+                messages: &messages,
+                tools: &tools,
+                wants_patch: false,
+                cache_key: &cache_key,
+            };
+            let reply = client.send(&request, &|| self.environment.cancel.is_cancelled(), &mut |_| {})?;
+            self.environment.charge(reply.usage, reply.cost)?;
+            if reply.calls.is_empty() {
+                return Ok(reply.text);
+            }
+            let refusal = |call: &Call| Message::Tool { call_id: call.id.clone(), text: NO_TOOLS.into(), failed: true };
+            let refusals = Vec::from_iter(reply.calls.iter().map(refusal));
+            messages.push(Message::Assistant(reply));
+            messages.extend(refusals);
+        }
+        Ok("The model cannot answer this without its tools. Ask it in a message.".into())
     }
 }

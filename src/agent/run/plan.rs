@@ -3,15 +3,15 @@
 use std::fs;
 use std::path::Path;
 
-use crate::agent::SteeringError;
-use crate::agent::library::{confined, read_text};
-use crate::agent::{Agent, AgentError, Ending, Event, Session};
+use super::Agent;
+use crate::agent::checkpoints::Checkpoints;
+use crate::agent::checks::Checker;
+use crate::agent::library::{PLAN_FOLDER, confined, read_text};
+use crate::agent::{AgentError, Ending, Event, Session, SteeringError};
 use crate::plan::{ChangeSet, Entry, RelPath, Step, Tree};
 use crate::secrets::ProjectSecrets;
 use crate::text::decode;
 use crate::workspace::{Note, Workspace};
-
-pub const FOLDER: &str = ".ap/plans";
 
 /// A file in `.ap/plans`.
 #[derive(Debug)]
@@ -31,7 +31,7 @@ impl Plan {
     /// Takes `NAME`, `NAME.md` or the path from the root.
     pub fn named(name: &str) -> Result<Self, SteeringError> {
         let stem = name.trim_start_matches("./").trim_start_matches(".ap/plans/").trim_end_matches(".md");
-        RelPath::new(&format!("{FOLDER}/{stem}.md")).map(Self).map_err(|_| SteeringError::NoPlan(name.into()))
+        RelPath::new(&format!("{PLAN_FOLDER}/{stem}.md")).map(Self).map_err(|_| SteeringError::NoPlan(name.into()))
     }
 
     fn is_in(&self, root: &Path) -> bool {
@@ -118,7 +118,7 @@ impl Agent {
             let read = plan.and_then(|plan| plan.read(worktree.root(), &ProjectSecrets::default()).ok());
             read.is_some_and(|(_, subtasks)| subtasks.iter().any(|subtask| subtask.open.is_some()))
         };
-        if !worktree.root().join(FOLDER).exists() {
+        if !worktree.root().join(PLAN_FOLDER).exists() {
             return Ok(Vec::new());
         }
         let files = self.environment.session.diffs_since(&start)?;
@@ -127,7 +127,7 @@ impl Agent {
 
     /// The plan that an earlier run left unfinished.
     pub fn unfinished_plan(&self) -> Option<Plan> {
-        Plan::named(self.steering.notes().plan.as_ref()?).ok()
+        Plan::named(self.notes.lock().plan.as_ref()?).ok()
     }
 
     /// `remark` is the user's, for the first subtask.
@@ -135,13 +135,13 @@ impl Agent {
         if !self.mode.powers.are_checked() {
             return Err(SteeringError::CannotCarryOut(self.mode.name.clone()).into());
         }
-        self.steering.notes().plan = Some(plan.0.to_string());
+        self.notes.lock().plan = Some(plan.0.to_string());
         let (must_pass, ending) = (self.must_pass, self.work_through(plan, remark));
-        (self.must_pass, self.steering.defers_checks) = (must_pass, false);
+        (self.must_pass, self.defers_checks) = (must_pass, false);
         if matches!(ending, Ok(Ending::Done)) {
-            self.steering.notes().plan = None;
+            self.notes.lock().plan = None;
         }
-        self.save_notes().and(ending)
+        self.notes.save().and(ending)
     }
 
     fn work_through(&mut self, plan: &Plan, remark: &str) -> Result<Ending, AgentError> {
@@ -161,7 +161,7 @@ impl Agent {
                 text: &format!("Subtask {number}: {}", subtask.text.lines().next().unwrap_or_default()),
             });
             // The checks may well need the whole plan.
-            (self.must_pass, self.steering.defers_checks) = (is_last, !is_last);
+            (self.must_pass, self.defers_checks) = (is_last, !is_last);
             let before = environment.session.worktree.last_tree()?;
             let ending = self.turn(&format!(
                 "{}Do only subtask {number} now. If it needs no change, start your reply with `Done`.\n\n{}",
@@ -174,9 +174,10 @@ impl Agent {
                 return Ok(ending);
             } else if !says_done && environment.session.worktree.last_tree()? == before {
                 return Ok(Ending::NoProgress(format!("the model did not do subtask {number}")));
-            } else if is_last || self.check()?.is_none() {
+            } else if is_last || self.part::<Checker>().check()?.is_none() {
                 plan.tick(&home, index + 1)?;
-                self.checkpoint(&format!("Tick off subtask {number}"), &Vec::from_iter(is_merged.then_some(&plan.0)))?;
+                self.part::<Checkpoints>()
+                    .commit(&format!("Tick off subtask {number}"), &Vec::from_iter(is_merged.then_some(&plan.0)))?;
             }
         }
         Ok(Ending::Done)

@@ -36,11 +36,6 @@ impl Watch {
     }
 }
 
-/// A command's output without the times and addresses that differ in each run.
-pub fn without_numbers(output: &str) -> String {
-    output.replace(|character: char| character.is_ascii_digit(), "")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,10 +1,17 @@
 //! What goes to the model, and keeping it within the model's window.
 
+use std::time::SystemTime;
+
+use super::Agent;
+use super::aside::Prefix;
+use super::routing::Router;
 use crate::agent::conversation::BYTES_PER_TOKEN;
-use crate::agent::prompt::digest::digest;
-use crate::agent::prompt::packing::Purpose;
-use crate::agent::{Agent, AgentError, Event, Kind};
-use crate::context::Extent;
+use crate::agent::mode::READ;
+use crate::agent::prompt::compose::Composer;
+use crate::agent::prompt::images::legible;
+use crate::agent::prompt::rules::Rules;
+use crate::agent::state::Room;
+use crate::agent::{AgentError, Event, Kind};
 use crate::model::{Fault, Message, ModelError, Progress, Reply, Request, ToolSpec, Usage};
 
 /// An overflow never shrinks the window below this.
@@ -18,52 +25,69 @@ const WITHOUT_TOOLS: &str =
 
 impl Agent {
     /// Gets the next reply and adds it to the conversation.
-    pub fn ask_model(&mut self) -> Result<Reply, AgentError> {
-        self.route_request()?;
+    pub(super) fn ask_model(&mut self) -> Result<Reply, AgentError> {
+        if let Some(choice) = self.part::<Router>().for_request(self.tokens())? {
+            self.switch_model(choice)?;
+        }
+        self.environment.require_price(self.model())?;
         let has_history = self.conversation.messages().len() > 1;
         // The last quarter is for the reply.
-        if has_history && self.tokens() > self.window / 4 * 3 {
+        if has_history && self.tokens() > self.active.window / 4 * 3 {
             self.compact()?;
         }
-        let mut overflows = 0;
-        let reply = loop {
-            self.before_request()?;
-            match self.send() {
-                Err(error) if error.fault == Fault::Overflow && (overflows == 0 || self.window > SMALLEST_WINDOW) => {
-                    overflows += 1;
-                    self.window = (self.tokens().min(self.window) / 4 * 3).max(SMALLEST_WINDOW.min(self.window));
-                    self.compact()?;
-                }
-                Err(error) if error.fault == Fault::NoTools && self.offers_tools => {
-                    self.emit(Event::Notice { text: "this model cannot call tools, so it works with patches alone" });
-                    self.offers_tools = false;
-                }
-                sent => break sent?,
-            }
-        };
-        let (before, usage) = (self.tokens(), reply.usage);
+        let reply = self.send_until_accepted()?;
+        let before = self.tokens();
         self.conversation.push(Kind::Plain, Message::Assistant(reply.clone()))?;
-        // `--max-tokens` must also hold where a server does not count.
-        let estimated = Usage { input: before as u64, output: self.tokens().saturating_sub(before) as u64, ..usage };
-        let usage = if usage.total() == 0 { estimated } else { usage };
-        let mut spent = self.environment.spent();
-        spent.requests += 1;
-        spent.usage += usage;
-        drop(spent);
+        // The limits must also hold where a server does not count.
+        let output = self.tokens().saturating_sub(before) as u64;
+        let usage =
+            if reply.usage.total() == 0 { Usage { input: before as u64, output, ..reply.usage } } else { reply.usage };
+        self.environment.spent().requests += 1;
+        self.environment.charge(usage, reply.cost.or_else(|| self.model().cost(usage)))?;
         self.emit(Event::Reply { stop: reply.stop, usage });
         Ok(reply)
     }
 
+    /// Shortens the history if the server finds it too long, and drops the tools if it takes none.
+    fn send_until_accepted(&mut self) -> Result<Reply, AgentError> {
+        let mut has_overflowed = false;
+        loop {
+            self.before_request()?;
+            let window = self.active.window;
+            match self.send() {
+                Err(error) if error.fault == Fault::Overflow && (!has_overflowed || window > SMALLEST_WINDOW) => {
+                    has_overflowed = true;
+                    self.active.window = (self.tokens().min(window) / 4 * 3).max(SMALLEST_WINDOW.min(window));
+                    self.compact()?;
+                }
+                Err(error) if error.fault == Fault::NoTools && self.active.offers_tools => {
+                    self.emit(Event::Notice { text: "this model cannot call tools, so it works with patches alone" });
+                    self.active.offers_tools = false;
+                }
+                sent => return Ok(sent?),
+            }
+        }
+    }
+
+    fn before_request(&mut self) -> Result<(), AgentError> {
+        let rules = self.part::<Rules>().untold();
+        if !rules.is_empty() {
+            self.conversation.push(Kind::Passing, Message::user(rules.trim_end()))?;
+        }
+        self.notes.lock().last_request = Some(SystemTime::now());
+        self.aside.iter().for_each(|aside| aside.follow(self.prefix()));
+        self.notes.save()
+    }
+
     fn send(&self) -> Result<Reply, ModelError> {
-        let folder = self.environment.session.folder().as_os_str().as_encoded_bytes();
         let request = Request {
-            system: &(self.system_prompt() + if self.reads_by_text() { WITHOUT_TOOLS } else { "" }),
-            messages: &self.legible_messages(),
+            system: &self.system_prompt(),
+            messages: &legible(self.conversation.messages(), self.model()),
             tools: &self.tool_specs(),
             wants_patch: self.mode.edits(),
-            cache_key: &format!("{:016x}", xxhash_rust::xxh3::xxh3_64(folder)),
+            cache_key: &self.cache_key(),
         };
-        self.client.send(&request, &|| self.environment.cancel.is_cancelled(), &mut |progress| match progress {
+        self.active.client.send(&request, &|| self.environment.cancel.is_cancelled(), &mut |progress| match progress {
             Progress::Text("") | Progress::Reasoning("") => {}
             Progress::Text(text) => self.emit(Event::Text { text }),
             Progress::Reasoning(text) => self.emit(Event::Reasoning { text }),
@@ -73,8 +97,31 @@ impl Agent {
         })
     }
 
+    /// A copy of all that the next request starts with.
+    pub(super) fn prefix(&self) -> Prefix {
+        Prefix {
+            client: self.active.client.clone(),
+            system: self.system_prompt(),
+            messages: legible(self.conversation.messages(), self.model()).into_owned(),
+            tools: self.tool_specs(),
+            cache_key: self.cache_key(),
+        }
+    }
+
+    fn system_prompt(&self) -> String {
+        let pack = self.conversation.opening();
+        let prompt = format!("{}\n\n{}", self.mode.system_prompt(pack).trim_end(), self.notes.lock().system_rules);
+        let reads_by_text = !self.active.offers_tools && self.mode.has(READ);
+        [prompt.trim_end(), if reads_by_text { WITHOUT_TOOLS } else { "" }].concat()
+    }
+
     fn tool_specs(&self) -> Vec<ToolSpec> {
-        self.mode.tools.iter().filter(|_| self.offers_tools).map(|tool| tool.spec()).collect()
+        self.tools.iter().filter(|_| self.active.offers_tools).map(|tool| tool.spec.clone()).collect()
+    }
+
+    fn cache_key(&self) -> String {
+        let folder = self.environment.session.folder().as_os_str().as_encoded_bytes();
+        format!("{:016x}", xxhash_rust::xxh3::xxh3_64(folder))
     }
 
     /// About how large the next request is.
@@ -86,25 +133,16 @@ impl Agent {
         (self.system_prompt().len() + serde_json::json!(self.tool_specs()).to_string().len()) / BYTES_PER_TOKEN
     }
 
-    /// The tokens for the project's files: half of what a request may hold.
-    pub fn room(&self) -> usize {
-        ((self.window / 4 * 3).saturating_sub(self.fixed_tokens()) / 2).min(LARGEST_BUDGET)
+    /// Half of what a request may hold.
+    pub(super) fn room(&self) -> Room {
+        Room { tokens: ((self.active.window / 4 * 3).saturating_sub(self.fixed_tokens()) / 2).min(LARGEST_BUDGET) }
     }
 
-    /// Starts the model's view afresh, at about half its size or less: the user's words, the failed attempts, and as
-    /// they are now the lines that the model read or changed and those near the words.
+    /// Starts the model's view afresh, at about half its size or less.
     pub fn compact(&mut self) -> Result<(), AgentError> {
-        let (before, room) = (self.tokens(), self.room());
+        let before = self.tokens();
         let half = (before.saturating_sub(self.fixed_tokens()) / 2).max(SMALLEST_COMPACTION);
-        let digest = digest(&self.conversation, (room.min(half) / 2).max(SMALLEST_WINDOW / 8) * BYTES_PER_TOKEN);
-        let digest_tokens = digest.len() / BYTES_PER_TOKEN;
-        let for_files = self.environment.limits.budget.unwrap_or(room).min(room / 4 * 3);
-        let budget = for_files.min(half - digest_tokens.min(half / 2)) + digest_tokens;
-        let words = Vec::from_iter(self.conversation.history().rev().filter_map(|(kind, _)| kind.words())).join("\n");
-        let text = self.recompose(&digest, |reviewed, covered| {
-            let focus = self.with_worked_lines(reviewed)?;
-            self.packed(Purpose { task: &digest, words: &words, focus, budget, extent: Extent::Relevant }, covered)
-        })?;
+        let text = self.part::<Composer>().compaction(half)?;
         // The model has not seen the images of a message that it has not answered.
         let images = match self.conversation.messages().last() {
             Some(Message::User { images, .. }) => images.clone(),

@@ -1,13 +1,15 @@
 //! `--model auto`: the model for each request, from the table in the settings.
 
-use crate::agent::SteeringError;
 use crate::agent::library::profile::unaliased;
+use crate::agent::library::unpacked;
+use crate::agent::mode::PATCH;
+use crate::agent::notes::NoteStore;
 use crate::agent::prompt::images::has_images;
-use crate::agent::tools::PATCH;
-use crate::agent::{Agent, AgentError, Event, Kind};
+use crate::agent::state::AgentState;
+use crate::agent::{AgentError, Conversation, Environment, Event, Kind, Mode, Receiver, SteeringError};
 use crate::config::{AutoSettings, Config, Route};
 use crate::context::{self, Selection};
-use crate::model::{Message, Model};
+use crate::model::{Choice, Message, Model};
 
 pub const AUTO: &str = "auto";
 const DEFAULT_FAILURES: usize = 2;
@@ -33,40 +35,59 @@ pub fn first_model(name: &str, mode: &str, config: &Config) -> Result<String, St
     if name == AUTO { routed(config, mode, 0, false) } else { Ok(unaliased(name, config)) }
 }
 
-impl Agent {
-    pub fn is_auto(&self) -> bool {
-        self.steering.notes().is_auto
-    }
+/// Chooses models. Its methods give one only where that differs from the model in use.
+pub struct Router<'a> {
+    environment: &'a Environment,
+    mode: &'a Mode,
+    model: &'a Model,
+    conversation: &'a Conversation,
+    notes: &'a NoteStore,
+    receiver: &'a dyn Receiver,
+}
 
-    pub fn set_auto(&self, is_auto: bool) -> Result<(), AgentError> {
-        self.steering.notes().is_auto = is_auto;
-        self.save_notes()
+impl<'a> From<AgentState<'a>> for Router<'a> {
+    fn from(state: AgentState<'a>) -> Self {
+        Self {
+            environment: state.environment,
+            mode: state.mode,
+            model: state.model,
+            conversation: state.conversation,
+            notes: state.notes,
+            receiver: state.receiver,
+        }
     }
+}
 
+impl Router<'_> {
     /// The model is chosen before the project is packed, since its window sets the budget.
-    pub fn route_message(&mut self, words: &str, is_first: bool) -> Result<(), AgentError> {
+    pub fn for_message(&self, words: &str, tokens: usize, has_attachments: bool) -> Result<Option<Choice>, AgentError> {
+        let is_first = self.conversation.last_asked().is_none();
         let goes_by_size = |auto: &AutoSettings| auto.routes.iter().any(|route| route.min_context.is_some());
         if is_first && self.is_auto() && goes_by_size(table(&self.environment.config)?) {
-            let selection = Selection { exclude: Self::unpacked(&[]), ..Selection::default() };
+            let selection = Selection { exclude: unpacked(&[]), ..Selection::default() };
             let request = context::PackRequest { selection, task: Some(words), ..Default::default() };
             let tokens = context::pack(&self.environment.session.workspace()?, &request)?.whole().tokens();
-            self.steering.notes().peak = tokens.min(self.environment.limits.budget.unwrap_or(usize::MAX));
+            self.notes.lock().peak = tokens.min(self.environment.limits.budget.unwrap_or(usize::MAX));
         }
-        self.route(0)
+        self.route(tokens, has_attachments, 0)
     }
 
-    pub fn route_request(&mut self) -> Result<(), AgentError> {
-        self.route(if self.is_auto() { self.failures() } else { 0 })
+    pub fn for_request(&self, tokens: usize) -> Result<Option<Choice>, AgentError> {
+        self.route(tokens, false, self.failures())
     }
 
-    fn route(&mut self, failures: usize) -> Result<(), AgentError> {
+    fn is_auto(&self) -> bool {
+        self.notes.lock().is_auto
+    }
+
+    fn route(&self, tokens: usize, has_attachments: bool, failures: usize) -> Result<Option<Choice>, AgentError> {
         if !self.is_auto() || self.mode.model.is_some() {
-            return Ok(());
+            return Ok(None);
         }
-        let (environment, tokens) = (self.environment.clone(), self.tokens());
-        let peak = tokens.max(self.steering.notes().peak);
-        self.steering.notes().peak = peak;
-        let images = !self.attachments.is_empty() || self.conversation.messages().iter().any(has_images);
+        let environment = self.environment;
+        let peak = tokens.max(self.notes.lock().peak);
+        self.notes.lock().peak = peak;
+        let images = has_attachments || self.conversation.messages().iter().any(has_images);
         let (auto, base) = (table(&environment.config)?, environment.session.record().model.clone());
         let routed = routed(&environment.config, &self.mode.name, peak, images)?;
         let ladder = Vec::from_iter(auto.stronger.iter().map(|name| unaliased(name, &environment.config)));
@@ -77,12 +98,12 @@ impl Agent {
         let moves = failures / auto.failures.map_or(DEFAULT_FAILURES, usize::from);
         let stronger = above.iter().filter(will_do).take(moves).last();
         let choice = base.switched_to(stronger.unwrap_or(&routed));
-        if choice != self.model().choice {
-            let why = stronger.map_or(String::new(), |_| format!(", after {failures} failures"));
-            self.emit(Event::Notice { text: &format!("moving to {}{why}", choice.name) });
-            self.switch_model(choice)?;
+        if choice == self.model.choice {
+            return Ok(None);
         }
-        Ok(())
+        let why = stronger.map_or(String::new(), |_| format!(", after {failures} failures"));
+        self.receiver.event(Event::Notice { text: &format!("moving to {}{why}", choice.name) });
+        Ok(Some(choice))
     }
 
     /// The refused patches and failed checks since the user last spoke.

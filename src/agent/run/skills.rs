@@ -1,6 +1,7 @@
 //! Skills that the user calls by name.
 
 use super::Agent;
+use crate::agent::mode::RUN;
 use crate::agent::quote::fenced;
 use crate::agent::{AgentError, Ending, Kind, SteeringError};
 use crate::model::Message;
@@ -14,7 +15,7 @@ impl Agent {
             return Err(SteeringError::SkillHidden { name: name.into(), mode: self.mode.name.clone() }.into());
         }
         let mut instructions = skill.instructions(task);
-        for command in skill.embedded_commands(task).iter().filter(|_| self.mode.tool("run").is_some()) {
+        for command in skill.embedded_commands(task).iter().filter(|_| self.mode.has(RUN)) {
             // Whoever wrote the file is trusted no more than the model.
             let (report, _) = self.report_on(command, true)?;
             instructions += &format!("\n\nThe output of !`{command}`:\n\n{}", fenced(&report).trim_end());

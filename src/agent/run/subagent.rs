@@ -3,57 +3,59 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use serde::Deserialize;
-use serde_json::json;
-
+use super::Agent;
+use crate::agent::diffs::Diffs;
+use crate::agent::error::ToolError;
+use crate::agent::files::ProjectFiles;
+use crate::agent::library::profile::REVIEW;
 use crate::agent::mode::Powers;
-use crate::agent::notes::Notes;
 use crate::agent::permissions::Action;
-use crate::agent::quote::clip;
-use crate::agent::tools::{Arguments, Tool, ToolError, parse, spec};
-use crate::agent::{Agent, AgentError, Consent, Conversation, Ending, Event, Receiver};
-use crate::agent::{Steering, SteeringError};
-use crate::model::{Message, ToolSpec};
-
-/// The user's agent is at depth 0.
-pub const MAX_DEPTH: usize = 3;
-const DESCRIPTION_BYTES: usize = 600;
+use crate::agent::state::Subagents;
+use crate::agent::toolbox::Toolbox;
+use crate::agent::{AgentError, Consent, Conversation, Ending, Event, Receiver, SteeringError};
+use crate::model::Message;
 
 impl Agent {
-    pub fn subagent(&self, mode: &str, receiver: Arc<dyn Receiver>) -> Result<Self, AgentError> {
-        if Steering::would_cripple(self.library.mode(mode)?, &self.mode.powers) {
+    /// Reviews what is not merged yet, apart from this conversation.
+    pub fn review(&self) -> Result<Ending, AgentError> {
+        if self.part::<Diffs>().unmerged()?.is_empty() {
+            return Ok(Ending::Done);
+        }
+        let child = self.agent_below(REVIEW, Powers::default(), self.receiver.clone())?;
+        Ok(self.run_subagent(child, "Review these changes before they are merged.")?.0)
+    }
+
+    pub(super) fn subagent(&self, mode: &str, receiver: Arc<dyn Receiver>) -> Result<Self, AgentError> {
+        if Toolbox::would_cripple(self.library.mode(mode)?, &self.mode.powers) {
             return Err(SteeringError::Exceeds { parent: self.mode.name.clone(), child: mode.into() }.into());
         }
         self.agent_below(mode, self.mode.powers.clone(), receiver)
     }
 
-    pub fn agent_below(&self, mode: &str, ceiling: Powers, receiver: Arc<dyn Receiver>) -> Result<Self, AgentError> {
-        let own = &self.steering;
-        if own.depth >= MAX_DEPTH {
-            return Err(SteeringError::TooDeep.into());
-        }
-        let notes = {
-            let notes = own.notes();
-            let (pins, removed, images) = (notes.pins.clone(), notes.removed.clone(), notes.images.clone());
-            Notes { is_auto: notes.is_auto, pins, removed, images, ..Notes::default() }
-        };
-        let fresh = Steering::new(own.library.clone(), own.toolbox.clone(), notes);
-        let steering = Steering { ceiling, depth: own.depth + 1, defers_checks: own.defers_checks, ..fresh };
-        Self::new(self.environment.clone(), steering, mode, Conversation::default(), receiver)
+    pub(super) fn agent_below(
+        &self,
+        mode: &str,
+        ceiling: Powers,
+        receiver: Arc<dyn Receiver>,
+    ) -> Result<Self, AgentError> {
+        let toolbox = self.toolbox.below(ceiling).ok_or(SteeringError::TooDeep)?;
+        let (environment, library, notes) = (self.environment.clone(), self.library.clone(), self.notes.for_subagent());
+        let child = Self::new(environment, library, toolbox, notes, mode, Conversation::default(), receiver)?;
+        Ok(Self { jobs: self.jobs.clone(), defers_checks: self.defers_checks, ..child })
     }
 
     /// Lets a subagent work. Gives its ending, and its last words with the files that it changed.
-    pub fn run_subagent(&self, mut child: Self, task: &str) -> Result<(Ending, String), AgentError> {
+    pub(super) fn run_subagent(&self, mut child: Self, task: &str) -> Result<(Ending, String), AgentError> {
         let worktree = &self.environment.session.worktree;
         let before = (!child.mode.powers.only_read()).then(|| worktree.last_checkpoint()).transpose()?;
         let ending = child.turn(task);
-        self.steering.notes().add_costs(&mut child.steering.notes());
+        self.notes.lock().add_costs(&mut child.notes.lock());
         let ending = ending?;
         let mut report = child.last_words().to_owned();
         if let Some(before) = before {
             let files = self.environment.session.diffs_since(&before)?;
             let paths = Vec::from_iter(files.iter().map(|file| file.path()));
-            self.note_in_play(paths.iter().copied());
+            self.notes.bring_into_play(paths.iter().copied());
             report += &match paths.as_slice() {
                 [] => "\n\nNo file changed.".into(),
                 paths => {
@@ -67,17 +69,19 @@ impl Agent {
         Ok((ending, report))
     }
 
-    pub fn last_words(&self) -> &str {
+    pub(super) fn last_words(&self) -> &str {
         let mut replies =
             self.conversation.messages().iter().filter(|message| matches!(message, Message::Assistant(_)));
         replies.next_back().map_or("", Message::text)
     }
+}
 
-    /// A subagent's failure is its parent's to deal with, and does not end the turn.
-    pub fn delegate(&self, mode: &str, task: &str, images: &[String]) -> Result<String, ToolError> {
+impl Subagents for Agent {
+    fn delegate(&self, mode: &str, task: &str, images: &[String]) -> Result<String, ToolError> {
         let run = || {
             let mut child = self.subagent(mode, Relay::to(&self.receiver, mode))?;
-            child.attachments = images.iter().map(|path| self.image(path)).collect::<Result<_, _>>()?;
+            let files = self.part::<ProjectFiles>();
+            child.attachments = images.iter().map(|path| files.attachment(path)).collect::<Result<_, _>>()?;
             self.run_subagent(child, task)
         };
         match run() {
@@ -85,64 +89,6 @@ impl Agent {
             Ok((_, report)) => Err(report.into()),
             Err(error) => Err(format!("The subagent failed: {error}.").into()),
         }
-    }
-}
-
-pub struct Delegate {
-    modes: Vec<Offer>,
-}
-
-/// A mode that can be delegated to.
-struct Offer {
-    name: String,
-    description: String,
-    only_reads: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Order {
-    mode: String,
-    task: String,
-    #[serde(default)]
-    images: Vec<String>,
-}
-
-impl Delegate {
-    pub fn new(steering: &Steering, own_mode: &str, powers: &Powers) -> Result<Self, AgentError> {
-        let mut modes = Vec::new();
-        for profile in steering.library.modes.iter().filter(|it| it.name != own_mode) {
-            if !Steering::would_cripple(profile, powers) {
-                let description = clip(&profile.description, DESCRIPTION_BYTES).into_owned();
-                let only_reads = steering.powers_of(profile, powers)?.only_read();
-                modes.push(Offer { name: profile.name.clone(), description, only_reads });
-            }
-        }
-        Ok(Self { modes })
-    }
-}
-
-impl Tool for Delegate {
-    fn spec(&self) -> ToolSpec {
-        let modes: String =
-            self.modes.iter().map(|Offer { name, description, .. }| format!("\n{name}: {description}")).collect();
-        let description =
-            format!("Get a report from a subagent that sees the project but not this chat. Modes:{modes}");
-        let text = json!({"type": "string"});
-        let properties = json!({"mode": text, "task": text, "images": {"type": "array", "items": text}});
-        spec("delegate", &description, properties, &["mode", "task"])
-    }
-
-    fn only_reads(&self, arguments: &Arguments) -> bool {
-        self.modes.iter().any(|mode| mode.only_reads && arguments.get("mode").is_some_and(|name| *name == mode.name))
-    }
-
-    fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
-        let Order { mode, task, images } = parse(arguments)?;
-        if mode == agent.mode.name || task.trim().is_empty() {
-            return Err("Give a task, and a mode other than your own.".into());
-        }
-        agent.delegate(&mode, &task, &images)
     }
 }
 

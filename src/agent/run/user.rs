@@ -1,9 +1,13 @@
 //! What the user does between turns, and the model hears of with the next message.
 
+use std::time::Duration;
+
 use super::Agent;
-use crate::agent::permissions::Action;
+use super::calls::within_limits;
+use crate::agent::checks::Checker;
+use crate::agent::commands::{Commands, MAX_SECONDS};
+use crate::agent::error::ToolError;
 use crate::agent::quote::{clip, fenced};
-use crate::agent::tools::{ToolError, run};
 use crate::agent::{AgentError, Event};
 
 impl Agent {
@@ -20,22 +24,22 @@ impl Agent {
 
     /// What the model may see of a command's run, and whether it succeeded.
     pub(super) fn report_on(&self, command: &str, needs_permission: bool) -> Result<(String, bool), AgentError> {
-        let run = || run::execute(self, command, run::MAX_SECONDS);
+        let (commands, time_limit) = (self.part::<Commands>(), Duration::from_secs(MAX_SECONDS));
         let result = match needs_permission {
-            true => self.permit(Action::Command(command)).and_then(|()| self.within_limits(false, run)),
-            false => run(),
+            true => within_limits(self.state(), || Ok(commands.run(command, time_limit)?.into())).map(|it| it.text),
+            false => commands.run_permitted(command, time_limit),
         };
         let (report, has_succeeded) = match result {
             Ok(report) => (report, true),
             Err(ToolError::Failed(report)) => (report, false),
             Err(ToolError::Fatal(error)) => return Err(error),
         };
-        Ok((clip(&self.environment.masked_text(&report), self.result_bytes()).into(), has_succeeded))
+        Ok((clip(&self.environment.masked_text(&report), self.room().result_bytes()).into(), has_succeeded))
     }
 
     /// Runs the checks. Tells whether they passed, with no doubt that they tested the changes.
     pub fn check_for_user(&mut self) -> Result<bool, AgentError> {
-        let failure = self.check()?;
+        let failure = self.part::<Checker>().check()?;
         let doubt = self.environment.doubt().take();
         if let Some(failure) = failure.as_ref().filter(|_| !self.environment.cancel.is_cancelled()) {
             self.note(&format!("I ran the checks. {failure}"))?;
@@ -46,8 +50,8 @@ impl Agent {
     /// Starts a new conversation. The files, the mode and the pins stay.
     pub fn clear(&mut self) -> Result<(), AgentError> {
         self.conversation.start_anew()?;
-        self.steering.notes().clear();
+        self.notes.lock().clear();
         self.environment.session.update(|record| record.is_unfinished = false)?;
-        self.save_notes()
+        self.notes.save()
     }
 }

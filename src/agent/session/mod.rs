@@ -5,7 +5,9 @@
 
 mod folders;
 mod ignored;
+mod in_place;
 mod intake;
+mod merges;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -18,7 +20,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::withheld::copy_missing_lists;
-use super::{AgentError, Conversation};
+use super::{AgentError, Conversation, Cost};
 use crate::git::{ObjectId, Provided, Worktree, sessions_folder};
 use crate::model::Choice;
 use crate::plan::RelPath;
@@ -61,6 +63,9 @@ pub struct Record {
     /// The files that it has changed in place.
     #[serde(default)]
     pub published: BTreeSet<String>,
+    /// Of all its runs, with subagents and side questions.
+    #[serde(default = "Cost::unknown")]
+    pub cost: Cost,
 }
 
 /// The last run of the checks.
@@ -108,6 +113,7 @@ impl Session {
             checked: None,
             intakes: Vec::new(),
             published: BTreeSet::new(),
+            cost: Cost::default(),
         };
         let session = Self { number, worktree, checkout: root.into(), folder, record: record.into(), lock: Some(lock) };
         session.update(|_| {}).map(|()| session)

@@ -1,49 +1,47 @@
+use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
-use serde_json::json;
 
-use super::{Arguments, Tool, ToolError, parse, spec};
-use crate::agent::{Agent, AgentError};
+use super::tool::{Tool, ToolError, ToolOutput, spec};
+use crate::agent::checkpoints::{Checkpoints, START};
 use crate::model::ToolSpec;
-
-/// Always names the files as the session found them.
-const START: &str = "start";
+use crate::report::counted;
 
 pub struct Checkpoint;
 
-#[derive(Deserialize)]
-#[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
-enum Request {
-    Save { name: String },
-    Restore { name: String },
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum CheckpointAction {
+    Save,
+    Restore,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckpointArguments {
+    action: CheckpointAction,
+    name: String,
 }
 
 impl Tool for Checkpoint {
+    type Arguments = CheckpointArguments;
+    type Needs<'a> = Checkpoints<'a>;
+
     fn spec(&self) -> ToolSpec {
-        let properties = json!({"action": {"type": "string", "enum": ["save", "restore"]}, "name": {"type": "string"}});
-        spec(
-            "checkpoint",
-            "Save all files under a name, or restore them. `start` exists.",
-            properties,
-            &["action", "name"],
-        )
+        spec::<Self>("checkpoint", "Save all files under a name, or restore them. `start` exists.")
     }
 
-    fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
-        let session = &agent.environment.session;
-        match parse(arguments)? {
-            Request::Save { name } if name == START => Err("That name is taken.".into()),
-            Request::Save { name } => {
-                let checkpoint = session.save_edits()?;
-                session.update(|record| drop(record.labels.insert(name, checkpoint)))?;
+    fn run(&self, arguments: Self::Arguments, checkpoints: Self::Needs<'_>) -> Result<ToolOutput, ToolError> {
+        let CheckpointArguments { action, name } = arguments;
+        match action {
+            CheckpointAction::Save if name == START => Err("That name is taken.".into()),
+            CheckpointAction::Save => {
+                checkpoints.label(name)?;
                 Ok("Saved.".into())
             }
-            Request::Restore { name } => {
-                let record = session.record().clone();
-                let wanted = if name == START { Some(&record.start) } else { record.labels.get(&name) };
-                let wanted = wanted.ok_or_else(|| format!("No checkpoint is named `{name}`."))?;
-                let before = session.worktree.last_checkpoint().map_err(AgentError::from)?;
-                let files = agent.announce(&before, &session.restore(wanted)?)?;
-                Ok(format!("Restored. These files changed:\n{}", files.join("\n")))
+            CheckpointAction::Restore => {
+                let files = checkpoints.restore(&name)?.ok_or_else(|| format!("No checkpoint is named `{name}`."))?;
+                let text = format!("Restored. These files changed:\n{}", files.join("\n"));
+                Ok(ToolOutput::with_summary(text, format!("Restored {}.", counted(files.len(), "file"))))
             }
         }
     }

@@ -1,22 +1,45 @@
 //! The tools of debug mode. They share one program under one debugger.
 
+use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
-use serde_json::json;
+use serde::de::DeserializeOwned;
 
-use super::{Arguments, Tool, ToolError, parse, spec};
-use crate::agent::Agent;
+use super::tool::{AnyTool, Tool, ToolError, ToolOutput, spec};
+use crate::agent::checkpoints::Checkpoints;
+use crate::agent::commands::Permits;
 use crate::agent::debug::{Adapter, Breakpoint, DebugError, Motion, Session};
-use crate::agent::environment::Workplace;
+use crate::agent::environment::{Environment, Workplace};
 use crate::agent::permissions::Action;
 use crate::config::Debugger;
 use crate::model::ToolSpec;
 
-struct DebugTool {
-    spec: ToolSpec,
-    shared: Arc<Shared>,
+pub fn tools(debuggers: Vec<Debugger>) -> [AnyTool; 6] {
+    fn tool<C: DebugCall>(shared: &Arc<Shared>) -> AnyTool {
+        AnyTool::new(DebugTool::<C>(shared.clone(), PhantomData))
+    }
+    let shared = &Arc::new(Shared { debuggers, session: Mutex::default() });
+    [
+        tool::<LaunchCall>(shared),
+        tool::<BreakpointsCall>(shared),
+        tool::<StepCall>(shared),
+        tool::<StackCall>(shared),
+        tool::<VariablesCall>(shared),
+        tool::<EvaluateCall>(shared),
+    ]
 }
+
+/// The arguments of one of the tools, and what it does with them.
+trait DebugCall: DeserializeOwned + JsonSchema + Send + Sync + 'static {
+    const NAME: &str;
+    const DESCRIPTION: &str;
+
+    fn run(self, debugging: &mut Debugging) -> Result<String, ToolError>;
+}
+
+struct DebugTool<C>(Arc<Shared>, PhantomData<C>);
 
 struct Shared {
     debuggers: Vec<Debugger>,
@@ -24,106 +47,140 @@ struct Shared {
     session: Mutex<Option<(Session, Workplace)>>,
 }
 
-#[derive(Deserialize)]
-#[serde(tag = "tool", deny_unknown_fields)]
-enum Request {
-    #[serde(rename = "debug_launch")]
-    Launch {
-        program: String,
-        #[serde(default)]
-        args: Vec<String>,
-        #[serde(default)]
-        breakpoints: Vec<Breakpoint>,
-    },
-    #[serde(rename = "debug_breakpoints")]
-    Breakpoints { breakpoints: Vec<Breakpoint> },
-    #[serde(rename = "debug_step")]
-    Step { how: Motion },
-    #[serde(rename = "debug_stack")]
-    Stack,
-    #[serde(rename = "debug_variables")]
-    Variables {
-        #[serde(default)]
-        frame: usize,
-        reference: Option<u64>,
-    },
-    #[serde(rename = "debug_evaluate")]
-    Evaluate {
-        expression: String,
-        #[serde(default)]
-        frame: usize,
-    },
+/// What a call works with.
+struct Debugging<'a> {
+    debuggers: &'a [Debugger],
+    session: &'a mut Option<(Session, Workplace)>,
+    environment: &'a Environment,
+    permits: &'a Permits<'a>,
 }
 
-pub fn tools(debuggers: Vec<Debugger>) -> impl Iterator<Item = Arc<dyn Tool>> {
-    let (text, number) = (json!({"type": "string"}), json!({"type": "integer"}));
-    let place = json!({"file": text, "line": number, "condition": text});
-    let breakpoints =
-        json!({"type": "array", "items": {"type": "object", "properties": place, "required": ["file", "line"]}});
-    let specs = [
-        spec(
-            "debug_launch",
-            "Run a Python file, `python` with the args `-m pytest …`, or a program built with debug information, in a debugger up to its first stop. Ends the last one.",
-            json!({"program": text, "args": {"type": "array", "items": text}, "breakpoints": breakpoints}),
-            &["program"],
-        ),
-        spec("debug_breakpoints", "Replace all breakpoints.", json!({"breakpoints": breakpoints}), &["breakpoints"]),
-        spec(
-            "debug_step",
-            "Run on to the next stop.",
-            json!({"how": {"type": "string", "enum": ["continue", "over", "into", "out"]}}),
-            &["how"],
-        ),
-        spec("debug_stack", "The stopped program's frames, from 0.", json!({}), &[]),
-        spec(
-            "debug_variables",
-            "The local variables of a frame, or the members of a value by its `reference`.",
-            json!({"frame": number, "reference": number}),
-            &[],
-        ),
-        spec(
-            "debug_evaluate",
-            "Evaluate an expression in a frame.",
-            json!({"expression": text, "frame": number}),
-            &["expression"],
-        ),
-    ];
-    let shared = Arc::new(Shared { debuggers, session: Mutex::default() });
-    specs.into_iter().map(move |spec| Arc::new(DebugTool { spec, shared: shared.clone() }) as _)
+impl Debugging<'_> {
+    fn session(&mut self) -> Result<&mut Session, ToolError> {
+        let session = self.session.as_mut().map(|(session, _)| session);
+        session.ok_or_else(|| "No program is in the debugger: call debug_launch first.".into())
+    }
 }
 
-impl Tool for DebugTool {
+impl<C: DebugCall> Tool for DebugTool<C> {
+    type Arguments = C;
+    type Needs<'a> = (&'a Environment, Permits<'a>, Checkpoints<'a>);
+
     fn spec(&self) -> ToolSpec {
-        self.spec.clone()
+        spec::<Self>(C::NAME, C::DESCRIPTION)
     }
 
-    fn run(&self, agent: &Agent, mut arguments: Arguments) -> Result<String, ToolError> {
-        arguments.insert("tool".into(), self.spec.name.as_str().into());
-        let mut session = self.shared.session.lock().unwrap_or_else(PoisonError::into_inner);
-        agent.before_step()?;
-        let result = match (parse(arguments)?, session.as_mut().map(|(session, _)| session)) {
-            (Request::Launch { program, args, breakpoints }, _) => {
-                let environment = &agent.environment;
-                let adapter = Adapter::choose(&self.shared.debuggers, &program, environment.command_folder())?;
-                agent.permit(Action::Command(&adapter.plain_command(&program, &args)))?;
-                *session = None;
-                let workplace = environment.workplace()?;
-                let started =
-                    Session::new(&adapter, &workplace.folder, Some(workplace.sandbox()), &environment.cancel)?;
-                let started = started.masking(environment.output_mask());
-                session.insert((started, workplace)).0.launch(&adapter, &program, &args, &breakpoints)
-            }
-            (_, None) => return Err("No program is in the debugger: call debug_launch first.".into()),
-            (Request::Breakpoints { breakpoints }, Some(session)) => session.set_breakpoints(&breakpoints),
-            (Request::Step { how }, Some(session)) => session.step(how),
-            (Request::Stack, Some(session)) => return Ok(session.stack()?),
-            (Request::Variables { frame, reference }, Some(session)) => {
-                return Ok(agent.environment.masked_output(&session.variables(frame, reference)?));
-            }
-            (Request::Evaluate { expression, frame }, Some(session)) => session.evaluate(frame, &expression),
-        };
-        agent.after_command("Run a program in the debugger")?;
-        Ok(agent.environment.masked_output(&result?))
+    fn run(&self, call: C, (environment, permits, checkpoints): Self::Needs<'_>) -> Result<ToolOutput, ToolError> {
+        let session = &mut *self.0.session.lock().unwrap_or_else(PoisonError::into_inner);
+        checkpoints.before_step()?;
+        let result = call.run(&mut Debugging { debuggers: &self.0.debuggers, session, environment, permits: &permits });
+        if session.is_some() {
+            checkpoints.after_command("Run a program in the debugger")?;
+        }
+        Ok(environment.masked_output(&result?).into())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct LaunchCall {
+    program: String,
+    #[serde(default)]
+    args: Vec<String>,
+    #[serde(default)]
+    breakpoints: Vec<Breakpoint>,
+}
+
+impl DebugCall for LaunchCall {
+    const NAME: &str = "debug_launch";
+    const DESCRIPTION: &str = "Run a Python file, `python` with the args `-m pytest …`, or a program built with debug information, in a debugger up to its first stop. Ends the last one.";
+
+    fn run(self, debugging: &mut Debugging) -> Result<String, ToolError> {
+        let (Self { program, args, breakpoints }, environment) = (self, debugging.environment);
+        let adapter = Adapter::choose(debugging.debuggers, &program, environment.command_folder())?;
+        debugging.permits.permit(Action::Command(&adapter.plain_command(&program, &args)))?;
+        *debugging.session = None;
+        let workplace = environment.workplace()?;
+        let started = Session::new(&adapter, &workplace.folder, Some(workplace.sandbox()), &environment.cancel)?;
+        *debugging.session = Some((started.masking(environment.output_mask()), workplace));
+        Ok(debugging.session()?.launch(&adapter, &program, &args, &breakpoints)?)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct BreakpointsCall {
+    breakpoints: Vec<Breakpoint>,
+}
+
+impl DebugCall for BreakpointsCall {
+    const NAME: &str = "debug_breakpoints";
+    const DESCRIPTION: &str = "Replace all breakpoints.";
+
+    fn run(self, debugging: &mut Debugging) -> Result<String, ToolError> {
+        Ok(debugging.session()?.set_breakpoints(&self.breakpoints)?)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct StepCall {
+    how: Motion,
+}
+
+impl DebugCall for StepCall {
+    const NAME: &str = "debug_step";
+    const DESCRIPTION: &str = "Run on to the next stop.";
+
+    fn run(self, debugging: &mut Debugging) -> Result<String, ToolError> {
+        Ok(debugging.session()?.step(self.how)?)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct StackCall {}
+
+impl DebugCall for StackCall {
+    const NAME: &str = "debug_stack";
+    const DESCRIPTION: &str = "The stopped program's frames, from 0.";
+
+    fn run(self, debugging: &mut Debugging) -> Result<String, ToolError> {
+        Ok(debugging.session()?.stack()?)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct VariablesCall {
+    #[serde(default)]
+    frame: usize,
+    reference: Option<u64>,
+}
+
+impl DebugCall for VariablesCall {
+    const NAME: &str = "debug_variables";
+    const DESCRIPTION: &str = "The local variables of a frame, or the members of a value by its `reference`.";
+
+    fn run(self, debugging: &mut Debugging) -> Result<String, ToolError> {
+        Ok(debugging.session()?.variables(self.frame, self.reference)?)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct EvaluateCall {
+    expression: String,
+    #[serde(default)]
+    frame: usize,
+}
+
+impl DebugCall for EvaluateCall {
+    const NAME: &str = "debug_evaluate";
+    const DESCRIPTION: &str = "Evaluate an expression in a frame.";
+
+    fn run(self, debugging: &mut Debugging) -> Result<String, ToolError> {
+        Ok(debugging.session()?.evaluate(self.frame, &self.expression)?)
     }
 }
 

@@ -1,7 +1,9 @@
 use std::sync::Arc;
 
-use super::{Arguments, Tool, ToolError};
-use crate::agent::Agent;
+use super::tool::{AnyTool, JsonObject, Tool, ToolError, ToolOutput};
+use crate::agent::Environment;
+use crate::agent::checkpoints::Checkpoints;
+use crate::agent::commands::Permits;
 use crate::agent::permissions::Action;
 use crate::agent::servers::Servers;
 use crate::model::ToolSpec;
@@ -12,21 +14,29 @@ struct McpTool {
     index: usize,
 }
 
-pub fn tools(servers: Servers) -> impl Iterator<Item = Arc<dyn Tool>> {
+pub fn tools(servers: Servers) -> impl Iterator<Item = AnyTool> {
     let servers = Arc::new(servers);
-    (0..servers.tools.len()).map(move |index| Arc::new(McpTool { servers: servers.clone(), index }) as _)
+    (0..servers.tools.len()).map(move |index| AnyTool::new(McpTool { servers: servers.clone(), index }))
 }
 
 impl Tool for McpTool {
+    type Arguments = JsonObject;
+    type Needs<'a> = (Permits<'a>, Checkpoints<'a>, &'a Environment);
+
     fn spec(&self) -> ToolSpec {
         self.servers.tools[self.index].spec.clone()
     }
 
-    fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
-        let tool = &self.servers.tools[self.index];
-        agent.permit(Action::Tool { server: &tool.server, tool: &tool.name })?;
-        let result = self.servers.call(tool, arguments, &agent.environment.cancel);
-        agent.checkpoint(&format!("Call {}", tool.spec.name), &[])?;
-        Ok(result?)
+    /// To a server, `null` may mean something.
+    fn parse(arguments: JsonObject) -> serde_json::Result<JsonObject> {
+        Ok(arguments)
+    }
+
+    fn run(&self, arguments: JsonObject, needs: Self::Needs<'_>) -> Result<ToolOutput, ToolError> {
+        let ((permits, checkpoints, environment), tool) = (needs, &self.servers.tools[self.index]);
+        permits.permit(Action::Tool { server: &tool.server, tool: &tool.name })?;
+        let result = self.servers.call(tool, arguments, &environment.cancel);
+        checkpoints.commit(&format!("Call {}", tool.spec.name), &[])?;
+        Ok(result?.into())
     }
 }

@@ -1,28 +1,33 @@
+use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
-use serde_json::json;
 
-use super::{Arguments, PATCH, Tool, ToolError, parse, spec};
-use crate::agent::Agent;
-use crate::agent::edit::Edited;
+use super::tool::{Tool, ToolError, ToolOutput, spec};
+use crate::agent::edit::{Edited, Editor};
+use crate::agent::mode::PATCH;
 use crate::model::ToolSpec;
 
 pub struct Patch;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Text {
+pub struct PatchArguments {
     patch: String,
 }
 
 impl Tool for Patch {
+    type Arguments = PatchArguments;
+    type Needs<'a> = Editor<'a>;
+
     fn spec(&self) -> ToolSpec {
-        let description = "Apply an AP patch and keep working. Your last patch belongs in your reply instead.";
-        spec(PATCH, description, json!({"patch": {"type": "string"}}), &["patch"])
+        spec::<Self>(PATCH, "Apply an AP patch and keep working. Your last patch belongs in your reply instead.")
     }
 
-    fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
-        match agent.edit(&parse::<Text>(arguments)?.patch)? {
-            Edited::Applied(report) => Ok(report),
+    fn run(&self, arguments: Self::Arguments, editor: Self::Needs<'_>) -> Result<ToolOutput, ToolError> {
+        match editor.edit(&arguments.patch)? {
+            Edited::Applied(report) => {
+                let summary = report.replace('\n', " ");
+                Ok(ToolOutput::with_summary(report, summary))
+            }
             Edited::Refused(message) | Edited::Forbidden(message) => Err(message.into()),
             Edited::NoPatch => Err("That text holds no patch.".into()),
         }

@@ -1,10 +1,11 @@
 use std::sync::{Mutex, PoisonError};
 
+use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
-use serde_json::json;
 
-use super::{Arguments, Tool, ToolError, parse, spec};
-use crate::agent::{Agent, Event};
+use super::tool::{Tool, ToolError, ToolOutput, spec};
+use crate::agent::files::ProjectFiles;
+use crate::agent::{Event, Receiver};
 use crate::model::ToolSpec;
 use crate::preview;
 
@@ -12,26 +13,28 @@ use crate::preview;
 #[derive(Default)]
 pub struct Preview(Mutex<Option<preview::Preview>>);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Page {
+pub struct PreviewArguments {
     path: String,
 }
 
 impl Tool for Preview {
+    type Arguments = PreviewArguments;
+    type Needs<'a> = (ProjectFiles<'a>, &'a dyn Receiver);
+
     fn spec(&self) -> ToolSpec {
-        spec("preview", "Serve an HTML file for the user's browser.", json!({"path": {"type": "string"}}), &["path"])
+        spec::<Self>("preview", "Serve an HTML file for the user's browser.")
     }
 
-    fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
-        let Page { path } = parse(arguments)?;
+    fn run(&self, arguments: Self::Arguments, (files, receiver): Self::Needs<'_>) -> Result<ToolOutput, ToolError> {
+        let PreviewArguments { path } = arguments;
         let mut server = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let started =
-            server.take().map_or_else(|| preview::Preview::start(agent.environment.session.worktree.root(), 0), Ok);
+        let started = server.take().map_or_else(|| preview::Preview::start(files.root(), 0), Ok);
         let url = started
             .and_then(|started| server.insert(started).open(path.as_ref()))
             .map_err(|error| error.to_string())?;
-        agent.emit(Event::Notice { text: &format!("Preview: {url}") });
-        Ok(format!("It is at {url} while this session runs, and reloads when its files change."))
+        receiver.event(Event::Notice { text: &format!("Preview: {url}") });
+        Ok(format!("It is at {url} while this session runs, and reloads when its files change.").into())
     }
 }

@@ -1,65 +1,55 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
-use serde_json::json;
 
-use super::{Arguments, Tool, ToolError, parse, spec};
-use crate::agent::permissions::Action;
-use crate::agent::quote::masked;
-use crate::agent::run::progress::without_numbers;
-use crate::agent::{Agent, Event};
+use super::tool::{Tool, ToolError, ToolOutput, spec};
+use crate::agent::commands::{Commands, MAX_SECONDS};
+use crate::agent::mode::RUN;
+use crate::agent::quote::without_numbers;
 use crate::model::ToolSpec;
-use crate::process::Shell;
 
+const COMMAND: &str = if cfg!(windows) { "one line of Windows' cmd.exe" } else { "a shell command" };
 const DEFAULT_SECONDS: u64 = 120;
-pub const MAX_SECONDS: u64 = 3600;
+/// How long a job's first output is waited for.
+const START_SECONDS: u64 = 5;
 
 pub struct Run;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Script {
+pub struct RunArguments {
     command: String,
     seconds: Option<u64>,
+    #[serde(default)]
+    background: bool,
 }
 
 impl Tool for Run {
+    type Arguments = RunArguments;
+    type Needs<'a> = Commands<'a>;
+
     fn spec(&self) -> ToolSpec {
-        let command = if cfg!(windows) { "one line of Windows' cmd.exe" } else { "a shell command" };
-        let description =
-            format!("Run {command} in the project's root, with no input, for at most `seconds` ({DEFAULT_SECONDS}).");
-        spec("run", &description, json!({"command": {"type": "string"}, "seconds": {"type": "integer"}}), &["command"])
+        spec::<Self>(
+            RUN,
+            format!(
+                "Run {COMMAND} in the project's root, with no input, for at most `seconds` ({DEFAULT_SECONDS}), or as a `background` job."
+            ),
+        )
     }
 
-    fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
-        let Script { command, seconds } = parse(arguments)?;
-        agent.permit(Action::Command(&command))?;
-        execute(agent, &command, seconds.unwrap_or(DEFAULT_SECONDS))
+    fn run(&self, arguments: Self::Arguments, commands: Self::Needs<'_>) -> Result<ToolOutput, ToolError> {
+        let RunArguments { command, seconds, background } = arguments;
+        let time_limit = |default| Duration::from_secs(seconds.unwrap_or(default).clamp(1, MAX_SECONDS));
+        if background {
+            let report = commands.watch(commands.start(&command)?, time_limit(START_SECONDS))?;
+            return Ok(ToolOutput::summed_up_by_last_line(report));
+        }
+        commands.run(&command, time_limit(DEFAULT_SECONDS)).map(ToolOutput::summed_up_by_last_line)
     }
 
-    fn gist<'a>(&self, result: &'a str) -> Cow<'a, str> {
+    fn gist(result: &str) -> Cow<'_, str> {
         without_numbers(result).into()
     }
-}
-
-/// Runs a command that is permitted, and keeps what it changes.
-pub fn execute(agent: &Agent, command: &str, seconds: u64) -> Result<String, ToolError> {
-    agent.before_step()?;
-    let (environment, workplace) = (&agent.environment, agent.environment.workplace()?);
-    let shell = Shell {
-        time_limit: Duration::from_secs(seconds.clamp(1, MAX_SECONDS)),
-        sandbox: Some(workplace.sandbox()),
-        searches_path_only: true,
-        ..Shell::new(command, &workplace.folder)
-    };
-    let mask = environment.output_mask();
-    let finished = (shell
-        .run_masked(&environment.cancel, &mask, &mut |text| agent.emit(Event::Output { text: &mask(text) })))
-    .map_err(|error| error.to_string())?;
-    drop(workplace);
-    agent.after_command(&format!("Run {}", masked(command)))?;
-    let denial = agent.denial(&finished).map_or(String::new(), |denial| format!("{denial}\n"));
-    let report = format!("{}{denial}The command {}.", mask(&finished.output), finished.end);
-    if finished.end.is_success() { Ok(report) } else { Err(report.into()) }
 }

@@ -1,81 +1,76 @@
-use regex::Regex;
+use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
-use serde_json::json;
 
-use super::{Arguments, Tool, ToolError, files, listing, parse, spec};
-use crate::agent::Agent;
+use super::lines::listing;
+use super::tool::{Tool, ToolError, ToolOutput, spec};
+use crate::agent::files::ProjectFiles;
 use crate::agent::quote::clip;
-use crate::context::{File, Globs, Reason, Selection};
+use crate::agent::state::Room;
+use crate::context::{File, Globs, Reason, Selection, matching_rows};
 use crate::model::ToolSpec;
+use crate::report::counted;
+use crate::text::Lines;
 
 const MAX_LINE_BYTES: usize = 400;
 
 pub struct Search;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Query {
-    pattern: String,
-    #[serde(default)]
-    path: String,
-    glob: Option<String>,
-    #[serde(default)]
-    output: Output,
-    #[serde(default)]
-    context: usize,
-}
-
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Output {
+enum Detail {
     #[default]
     Lines,
     Files,
     Counts,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SearchArguments {
+    pattern: String,
+    #[serde(default)]
+    path: String,
+    glob: Option<String>,
+    #[serde(default)]
+    output: Detail,
+    #[serde(default)]
+    context: usize,
+}
+
 impl Tool for Search {
+    type Arguments = SearchArguments;
+    type Needs<'a> = (ProjectFiles<'a>, Room);
+
     fn spec(&self) -> ToolSpec {
-        let properties = json!({
-            "pattern": {"type": "string"},
-            "path": {"type": "string"},
-            "glob": {"type": "string"},
-            "output": {"type": "string", "enum": ["lines", "files", "counts"]},
-            "context": {"type": "integer"},
-        });
-        spec("search", "Search files for a regex, as ripgrep does. (?i) ignores case.", properties, &["pattern"])
+        spec::<Self>("search", "Search files for a regex, as ripgrep does. (?i) ignores case.")
     }
 
-    fn only_reads(&self, _: &Arguments) -> bool {
+    fn only_reads(&self, _: &Self::Arguments) -> bool {
         true
     }
 
-    fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
-        let query: Query = parse(arguments)?;
-        let regex = Regex::new(&query.pattern).map_err(|error| error.to_string())?;
-        let globs = Vec::from_iter(query.glob.filter(|glob| !glob.is_empty()));
-        let globs = Globs::in_project(&globs, agent.environment.session.worktree.root())?;
-        let selection = files::selection(agent, &query.path)?;
-        if !agent.environment.session.worktree.root().join(&selection.paths[0]).exists() {
-            return Err(format!("Cannot search {}: {}.", query.path, Reason::Missing).into());
+    fn run(&self, arguments: Self::Arguments, (files, room): Self::Needs<'_>) -> Result<ToolOutput, ToolError> {
+        let SearchArguments { pattern, path, glob, output, context } = arguments;
+        let globs = Globs::in_project(&Vec::from_iter(glob.filter(|glob| !glob.is_empty())), files.root())?;
+        let selection = Selection { grep: Some(pattern), ..files.select(&path)? };
+        let regex = selection.grep_regex()?.expect("it has a pattern");
+        if !files.root().join(&selection.paths[0]).exists() {
+            return Err(format!("Cannot search {path}: {}.", Reason::Missing).into());
         }
-        let pack = files::pack(agent, Selection { grep: Some(query.pattern), ..selection })?;
-        let mut lines = Vec::new();
-        for file in pack.files.iter().filter(|file| globs.is_empty() || globs.matches(&file.path)) {
-            let rows = matching_rows(file, &regex);
-            match query.output {
+        let (mut lines, mut found) = (Vec::new(), 0);
+        for file in files.pack(selection)?.files.iter().filter(|file| globs.is_empty() || globs.matches(&file.path)) {
+            let text = Lines::new(file.text().as_bytes().to_vec().into());
+            let rows = Vec::from_iter(matching_rows(&text, &regex).ranges().flatten());
+            found += rows.len();
+            match output {
                 _ if rows.is_empty() => {}
-                Output::Files => lines.push(file.path.clone()),
-                Output::Counts => lines.push(format!("{}:{}", file.path, rows.len())),
-                Output::Lines => show(file, &rows, query.context, &mut lines),
+                Detail::Files => lines.push(file.path.clone()),
+                Detail::Counts => lines.push(format!("{}:{}", file.path, rows.len())),
+                Detail::Lines => show(file, &rows, context, &mut lines),
             }
         }
-        Ok(listing(agent, &lines))
+        Ok(ToolOutput::with_summary(listing(room, &lines), counted(found, "matching line")))
     }
-}
-
-fn matching_rows(file: &File, regex: &Regex) -> Vec<usize> {
-    file.text().lines().enumerate().filter(|(_, line)| regex.is_match(line)).map(|(row, _)| row).collect()
 }
 
 /// `PATH:LINE:TEXT` for a match, `PATH-LINE-TEXT` for its context, and `--` between groups.

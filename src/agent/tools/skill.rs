@@ -1,32 +1,23 @@
 use std::sync::Arc;
 
+use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
-use serde_json::json;
 
-use super::{Arguments, Tool, ToolError, parse, spec};
-use crate::agent::Agent;
+use super::tool::{Tool, ToolError, ToolOutput, spec};
+use crate::agent::Environment;
 use crate::agent::library::{Library, Skill, is_personal, read_text};
+use crate::agent::state::Subagents;
 use crate::agent::withheld::is_hidden;
 use crate::model::ToolSpec;
 use crate::plan::RelPath;
 
 /// The tool that loads the skills which one mode sees.
-pub struct Load {
+pub struct SkillTool {
     library: Arc<Library>,
     mode: String,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Wanted {
-    name: String,
-    #[serde(default)]
-    task: String,
-    #[serde(default)]
-    file: String,
-}
-
-impl Load {
+impl SkillTool {
     /// There is no tool for a mode that sees no skill.
     pub fn new(library: &Arc<Library>, mode: &str) -> Option<Self> {
         Some(Self { library: library.clone(), mode: mode.into() }).filter(|tool| tool.skills().next().is_some())
@@ -37,16 +28,31 @@ impl Load {
     }
 }
 
-impl Tool for Load {
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SkillArguments {
+    name: String,
+    #[serde(default)]
+    task: String,
+    #[serde(default)]
+    file: String,
+}
+
+impl Tool for SkillTool {
+    type Arguments = SkillArguments;
+    type Needs<'a> = (&'a Environment, &'a dyn Subagents);
+
     fn spec(&self) -> ToolSpec {
         let list: String = self.skills().map(|skill| format!("\n{}: {}", skill.name, skill.description)).collect();
-        let description = format!("Use a skill for a `task` that it fits, or read a `file` in its folder.{list}");
-        let text = json!({"type": "string"});
-        spec("skill", &description, json!({"name": text, "task": text, "file": text}), &["name"])
+        spec::<Self>("skill", format!("Use a skill for a `task` that it fits, or read a `file` in its folder.{list}"))
     }
 
-    fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
-        let Wanted { name, task, file } = parse(arguments)?;
+    fn run(
+        &self,
+        arguments: Self::Arguments,
+        (environment, subagents): Self::Needs<'_>,
+    ) -> Result<ToolOutput, ToolError> {
+        let SkillArguments { name, task, file } = arguments;
         let skill = self.skills().find(|skill| skill.name == name).ok_or(format!("There is no skill `{name}`."))?;
         if !file.is_empty() {
             let inside = RelPath::new(&file).map_err(|why| format!("Cannot read {file}: {why}."))?;
@@ -58,12 +64,12 @@ impl Tool for Load {
             if is_hidden(root, &path) {
                 return Err(format!("Cannot read {file}: .apignore withholds it.").into());
             }
-            return Ok(read_text(root, &path, &agent.environment.secrets())
-                .map_err(|why| format!("Cannot read {file}: {why}."))?);
+            let text = read_text(root, &path, &environment.secrets());
+            return Ok(text.map_err(|why| format!("Cannot read {file}: {why}."))?.into());
         }
         match skill.runner(&self.mode) {
-            Some(mode) => agent.delegate(mode, &skill.instructions(&task), &[]),
-            None => Ok(skill.instructions(&task)),
+            Some(mode) => Ok(subagents.delegate(mode, &skill.instructions(&task), &[])?.into()),
+            None => Ok(skill.instructions(&task).into()),
         }
     }
 }

@@ -5,12 +5,15 @@ use std::time::Duration;
 use encoding_rs::{Encoding, UTF_8};
 use reqwest::Url;
 use reqwest::header::{CONTENT_TYPE, LOCATION};
+use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
-use serde_json::json;
 
-use crate::agent::Agent;
+use super::lines::fitting;
+use super::tool::{Tool, ToolError, ToolOutput, spec};
+use crate::agent::Environment;
+use crate::agent::commands::Permits;
 use crate::agent::permissions::Action;
-use crate::agent::tools::{Arguments, Tool, ToolError, fitting, parse, spec};
+use crate::agent::state::Room;
 use crate::agent::waiting::{Failure, within};
 use crate::model::{ToolSpec, http_client};
 
@@ -19,47 +22,52 @@ const MAX_BYTES: usize = 4 << 20;
 const MAX_REDIRECTS: usize = 5;
 const LINE_WIDTH: usize = 400;
 
-pub struct Fetch;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Page {
-    url: String,
-    line: Option<usize>,
-}
+pub struct Web;
 
 enum Fetched {
     Text(String),
     Moved(Url),
 }
 
-impl Tool for Fetch {
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WebArguments {
+    url: String,
+    line: Option<usize>,
+}
+
+impl Tool for Web {
+    type Arguments = WebArguments;
+    type Needs<'a> = (Permits<'a>, &'a Environment, Room);
+
     fn spec(&self) -> ToolSpec {
-        let properties = json!({"url": {"type": "string"}, "line": {"type": "integer"}});
-        spec("web", "Read a web page as text, from `line` on. The user must allow its host.", properties, &["url"])
+        spec::<Self>("web", "Read a web page as text, from `line` on. The user must allow its host.")
     }
 
-    fn run(&self, agent: &Agent, arguments: Arguments) -> Result<String, ToolError> {
-        let Page { url, line } = parse(arguments)?;
+    fn run(
+        &self,
+        arguments: Self::Arguments,
+        (permits, environment, room): Self::Needs<'_>,
+    ) -> Result<ToolOutput, ToolError> {
+        let WebArguments { url, line } = arguments;
         let mut url = Url::parse(&url).map_err(|error| format!("That is not a URL: {error}."))?;
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|it| it.to_string())?;
+        let runtime = crate::runtime::shared().map_err(|it| it.to_string())?;
         let mut allowed = String::new();
         for _ in 0..=MAX_REDIRECTS {
             let host = url.host_str().filter(|_| matches!(url.scheme(), "http" | "https"));
             let host = host.ok_or("Only http and https pages can be read.")?;
             if host != allowed {
-                agent.permit(Action::Web(host))?;
+                permits.permit(Action::Web(host))?;
                 allowed = host.into();
             }
-            let fetched = runtime.block_on(within(TIME_LIMIT, &agent.environment.cancel, fetch(&url)));
+            let fetched = runtime.block_on(within(TIME_LIMIT, &environment.cancel, fetch(&url)));
             match fetched.map_err(|error| format!("Cannot read {url}: {error}."))? {
                 Fetched::Moved(next) => url = next,
                 Fetched::Text(text) => {
                     let (skipped, total) = (line.unwrap_or(1).saturating_sub(1), text.lines().count());
-                    let (text, shown) = fitting(agent, text.lines().skip(skipped));
+                    let (text, shown) = fitting(room, text.lines().skip(skipped));
                     let part = format!("[{shown} of {total} lines, from line {}]", skipped + 1);
-                    return Ok(if shown == total { text } else { text + &part });
+                    return Ok(if shown == total { text } else { text + &part }.into());
                 }
             }
         }

@@ -25,8 +25,7 @@ use super::progress::Spinner;
 use super::{Failure, Status};
 use crate::agent::permissions::Permissions;
 use crate::agent::{
-    self, AUTO, AgentError, Attachment, DEFAULT_MODE, Environment, Library, Limits, Plan, Session, Steering,
-    first_model,
+    self, AUTO, AgentError, Attachment, DEFAULT_MODE, Environment, Library, Limits, Plan, Session, first_model,
 };
 use crate::config::Config;
 use crate::model::{Choice, Model};
@@ -80,6 +79,9 @@ pub struct Agent {
     /// Stop once this many tokens are used, input and output together
     #[arg(long, value_name = "N")]
     max_tokens: Option<u64>,
+    /// Stop once this many dollars are spent. The model's price must be known
+    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
+    max_cost: Option<f64>,
     /// The most tokens of project files in the first request [default: by the model's window]
     #[arg(long, value_name = "N")]
     budget: Option<usize>,
@@ -92,6 +94,11 @@ pub struct Agent {
 
 fn not_blank(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("it is empty") } else { Ok(text.into()) }
+}
+
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    let amount = text.parse().ok().filter(|amount: &f64| amount.is_finite() && *amount > 0.0);
+    amount.ok_or("give an amount above 0, such as 2.50")
 }
 
 impl Agent {
@@ -159,7 +166,7 @@ impl Agent {
         let config = Config::load(root)?;
         let library = Library::load(root, &config)?;
         library.problems.iter().for_each(|problem| view.warning(&format!("{problem}; the file is left out")));
-        let saved = resumed.as_ref().map(Steering::saved).transpose()?;
+        let saved = resumed.as_ref().map(agent::Agent::saved_choices).transpose()?;
         let earlier_mode = saved.as_ref().map(|(mode, _)| mode).filter(|mode| self.plan.is_none() || *mode != "plan");
         let mode = self.mode.as_ref().or(earlier_mode).map_or(DEFAULT_MODE, String::as_str);
         library.mode(mode)?;
@@ -174,14 +181,15 @@ impl Agent {
             None => new_session(&checkout, &config, choice.clone())?,
         };
         session.update(|record| (record.model, record.tests) = (choice, tests))?;
-        let conversation = session.conversation()?;
-        let limits = Limits { requests: self.max_turns, tokens: self.max_tokens, budget: self.budget };
+        let limits =
+            Limits { requests: self.max_turns, tokens: self.max_tokens, dollars: self.max_cost, budget: self.budget };
         let environment = Arc::new(Environment::new(session, config, checks, permissions, limits, self.in_place)?);
-        let further = agent::tools::further(root, &environment, |warning| view.warning(warning))?;
-        let steering = Steering::open(library, [agent::tools::standard(), further].concat(), &environment.session)?;
-        let waiting = Spinner::new("Waiting for the model's server");
-        let mut agent = agent::Agent::new(environment, steering, mode, conversation, view.clone())?;
+        let mut warnings = Vec::new();
+        let waiting = Spinner::new("Waiting for the servers");
+        let mut agent =
+            agent::Agent::open(environment, library, mode, view.clone(), |warning| warnings.push(warning.to_owned()))?;
         drop(waiting);
+        warnings.iter().for_each(|warning| view.warning(warning));
         agent.attachments = attachments;
         agent.set_auto(is_auto)?;
         view.opened(&agent);

@@ -98,7 +98,16 @@ impl View {
         }
         let (usage, requests) = (spent.usage, counted(spent.requests as usize, "request"));
         let text = format!("{requests}, {} tokens in ({} cached), {} out", usage.input, usage.cached, usage.output);
-        self.tell(&event, Paint::Faint, &text);
+        let turn = std::mem::take(&mut agent.environment.spent().turn_cost).known();
+        let session = agent.environment.session.record().cost.known();
+        turn.into_iter().for_each(|cost| event["cost"] = json!(cost));
+        session.into_iter().for_each(|cost| event["session_cost"] = json!(cost));
+        let cost = match (turn, session) {
+            (Some(turn), Some(session)) if turn == session => format!(", {turn}"),
+            (Some(turn), Some(session)) => format!(", {turn} for this turn, {session} for the session"),
+            (_, session) => session.map_or(String::new(), |session| format!(", {session} for the session")),
+        };
+        self.tell(&event, Paint::Faint, &(text + &cost));
     }
 
     pub fn closed(&self, environment: &Environment, files: usize) {

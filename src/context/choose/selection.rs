@@ -88,7 +88,7 @@ impl Selection {
         Ok(())
     }
 
-    pub(in crate::context) fn grep_regex(&self) -> Result<Option<Regex>, ContextError> {
+    pub(crate) fn grep_regex(&self) -> Result<Option<Regex>, ContextError> {
         let build = |pattern: &str| {
             let built = RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
             built.map_err(|error| ContextError::pattern(pattern, error))

@@ -181,7 +181,7 @@ fn a_model_without_tools_works_with_patches_alone() {
         edit("hello", "hi"),
     ]);
     agent(&project, &server, &["Say hi"]).expect(0);
-    assert_eq!(server.requests().iter().map(|request| request.tools().len()).collect::<Vec<_>>(), [9, 0, 0]);
+    assert_eq!(server.requests().iter().map(|request| request.tools().len()).collect::<Vec<_>>(), [10, 0, 0]);
     assert!(server.requests()[2].last().contains(GREET));
     assert!(in_worktree(&project, "greet.py").contains("'hi'"));
 }

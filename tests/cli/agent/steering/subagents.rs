@@ -58,7 +58,7 @@ fn a_subagent_never_has_more_than_its_parent() {
 fn a_side_question_is_answered_while_the_task_runs_and_leaves_no_trace() {
     let (is_asked, asked) = (Mutex::new(false), Condvar::new());
     let server = Server::answering(move |request: &Received| {
-        if request.tools().is_empty() {
+        if request.last().contains("side question") {
             *is_asked.lock().unwrap() = true;
             asked.notify_all();
             return Answer::text(format!("Aside.\n{}", returning("bye", "unwanted")));

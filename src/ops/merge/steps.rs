@@ -1,4 +1,4 @@
-//! From what a session changed to steps in the checkout, file by file.
+//! From what changed in a worktree to steps in the checkout, file by file.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -7,10 +7,8 @@ use std::{fs, io};
 use bstr::ByteSlice;
 use bytes::Bytes;
 
-use super::Conflict;
-use crate::agent::Session;
-use crate::agent::changes::slashed;
-use crate::git::{Blob, CONFLICT_MARKER, ChangedFile as FileChange, stored_spelling};
+use super::{MergeConflict, slashed};
+use crate::git::{Blob, CONFLICT_MARKER, ChangedFile, Worktree, stored_spelling};
 use crate::merge::merge;
 use crate::plan::{ChangeSet, Entry, RelPath, Stamp, Step, Tree};
 use crate::workspace::Workspace;
@@ -39,38 +37,38 @@ enum Clash {
 }
 
 /// The steps so far, by kind, since a change set wants them in that order.
-pub(super) struct Draft<'a> {
+pub(super) struct Steps<'a> {
     checkout: &'a Workspace,
-    session: &'a Session,
+    worktree: &'a Worktree,
     replaced: Vec<Step>,
     removed: BTreeMap<RelPath, Option<Stamp>>,
     folders: BTreeSet<RelPath>,
     created: Vec<Step>,
     /// The permissions of removed files by their bytes, for a file that was only renamed.
     modes: BTreeMap<&'a [u8], u32>,
-    conflicts: Vec<Conflict>,
+    conflicts: Vec<MergeConflict>,
 }
 
-impl<'a> Draft<'a> {
-    /// The steps that bring a session's changes into the checkout, and the files for which there are none.
+impl<'a> Steps<'a> {
+    /// The steps that bring a worktree's changes into the checkout, and the files for which there are none.
     pub(super) fn of(
         checkout: &'a Workspace,
-        session: &'a Session,
-        changes: &'a [FileChange],
-    ) -> (ChangeSet, Vec<Conflict>) {
+        worktree: &'a Worktree,
+        changes: &'a [ChangedFile],
+    ) -> (ChangeSet, Vec<MergeConflict>) {
         let (replaced, removed, folders, created, modes, conflicts) = Default::default();
-        let mut draft = Self { checkout, session, replaced, removed, folders, created, modes, conflicts };
+        let mut steps = Self { checkout, worktree, replaced, removed, folders, created, modes, conflicts };
         // Deletions go first, since they may make room for what is new.
-        changes.iter().filter(|change| change.new.is_none()).for_each(|change| draft.take_file(change));
-        draft.remove_emptied_folders();
-        changes.iter().filter(|change| change.new.is_some()).for_each(|change| draft.take_file(change));
-        draft.finish()
+        changes.iter().filter(|change| change.new.is_none()).for_each(|change| steps.take_file(change));
+        steps.remove_emptied_folders();
+        changes.iter().filter(|change| change.new.is_some()).for_each(|change| steps.take_file(change));
+        steps.finish()
     }
 
-    fn take_file(&mut self, change: &'a FileChange) {
+    fn take_file(&mut self, change: &'a ChangedFile) {
         let path = change.path.to_str().and_then(|_| RelPath::new(&slashed(&change.path)).ok()).ok_or(Clash::Name);
         if let Err(clash) = path.and_then(|path| self.merge(path, change.old.as_ref(), change.new.as_ref())) {
-            self.conflicts.push(Conflict { path: slashed(&change.path), reason: clash.to_string() });
+            self.conflicts.push(MergeConflict { path: slashed(&change.path), reason: clash.to_string() });
         }
     }
 
@@ -164,14 +162,14 @@ impl<'a> Draft<'a> {
             };
             let is_emptied =
                 fs::read_dir(self.checkout.root().join(folder.as_str())).is_ok_and(|mut all| all.all(is_removed));
-            let (root, path) = (self.session.worktree.root(), Path::new(folder.as_str()));
+            let (root, path) = (self.worktree.root(), Path::new(folder.as_str()));
             if is_emptied && !(root.join(path).is_dir() && stored_spelling(root, path) == path) {
                 self.removed.insert(folder, None);
             }
         }
     }
 
-    fn finish(self) -> (ChangeSet, Vec<Conflict>) {
+    fn finish(self) -> (ChangeSet, Vec<MergeConflict>) {
         let removed = self.removed.into_iter().rev().map(|(path, was)| Step::Remove { path, was });
         let folders = self.folders.into_iter().map(|path| Step::MakeFolder { path });
         let steps = self.replaced.into_iter().chain(removed).chain(folders).chain(self.created).collect();

@@ -1,15 +1,19 @@
 //! A session that works in the checkout. Each of its steps is brought over at once, as one entry of the history.
 
-use super::draft::Draft;
-use crate::agent::changes::slashed;
-use crate::agent::{AgentError, Conflict, Session};
-use crate::git::ChangedFile as FileChange;
+use super::Session;
+use crate::agent::AgentError;
+use crate::git::ChangedFile;
+use crate::ops::{MergeConflict, WorktreeMerge, slashed};
 use crate::plan::{ChangeSet, Entry, RelPath, Step, Tree};
 use crate::workspace::{Locked, Note, Workspace};
 
 impl Session {
     /// Writes all that the checkout lacks, or nothing if there are conflicts, which it gives.
-    pub(in crate::agent) fn publish(&self, workspace: &Workspace, summary: &str) -> Result<Vec<Conflict>, AgentError> {
+    pub(in crate::agent) fn publish(
+        &self,
+        workspace: &Workspace,
+        summary: &str,
+    ) -> Result<Vec<MergeConflict>, AgentError> {
         self.publish_with(workspace, &workspace.lock()?, summary, &[])
     }
 
@@ -27,8 +31,8 @@ impl Session {
         }
         let mut reversed = self.worktree.changes(&now, &base)?;
         // The writer could not make a link again.
-        reversed.retain(|change: &FileChange| !change.old.iter().chain(&change.new).any(|blob| blob.is_link));
-        let (back, _) = Draft::of(workspace, self, &reversed);
+        reversed.retain(|change: &ChangedFile| !change.old.iter().chain(&change.new).any(|blob| blob.is_link));
+        let back = WorktreeMerge::of_changes(workspace, &self.worktree, &reversed).changes;
         let modes = modes_of_removed(workspace, &back);
         self.step_to(self.carry(&changes, summary)?.0)?;
         if !back.steps.is_empty() {
@@ -44,9 +48,10 @@ impl Session {
         locked: &Locked,
         summary: &str,
         modes: &[(RelPath, u32)],
-    ) -> Result<Vec<Conflict>, AgentError> {
+    ) -> Result<Vec<MergeConflict>, AgentError> {
         let unmerged = self.unmerged(locked)?;
-        let (mut changes, conflicts) = Draft::of(workspace, self, &unmerged);
+        let WorktreeMerge { mut changes, conflicts, .. } =
+            WorktreeMerge::of_changes(workspace, &self.worktree, &unmerged);
         if unmerged.is_empty() || !conflicts.is_empty() {
             return Ok(conflicts);
         }

@@ -1,0 +1,172 @@
+//! The one loop: ask the model, act on its reply, and tell it what failed.
+
+use super::progress::Watch;
+use super::{Agent, calls};
+use crate::agent::checks::Checker;
+use crate::agent::edit::{Edited, Editor};
+use crate::agent::mode::RUN;
+use crate::agent::quote::without_numbers;
+use crate::agent::{AgentError, Ending, Event, Kind};
+use crate::git::ObjectId;
+use crate::model::{Fault, Message, Reply, Stop};
+
+const CUT_OFF: &str = "Your reply was cut off at the limit for output, so no patch was applied and no tool ran. \
+                       Send less at once: apply the first files with the patch tool, or use shorter snippets.";
+const BROKEN: &str = "Your reply did not end normally, so no patch was applied and no tool ran. Send it again.";
+const EMPTY: &str = "Your reply was empty. Go on with the task, or say what you did if it is done.";
+
+/// The work on one message of the user.
+pub struct Turn<'a> {
+    agent: &'a mut Agent,
+    /// The files that need no check: those before it, if they are known.
+    start: Option<ObjectId>,
+    /// The files that a check last failed on.
+    failing: Option<ObjectId>,
+    /// Whether a command has run since then.
+    may_be_mended: bool,
+    /// Whether the last patch in a reply's text was refused, with no change since.
+    is_refused: bool,
+    /// The text of the replies that the next one continues.
+    paused: String,
+    watch: Watch,
+}
+
+impl<'a> Turn<'a> {
+    pub fn new(agent: &'a mut Agent, start: Option<ObjectId>) -> Self {
+        let paused = agent.conversation.paused_text();
+        Self { agent, start, failing: None, may_be_mended: false, is_refused: false, paused, watch: Watch::default() }
+    }
+
+    /// `pending` is a reply of an earlier run that may not have been acted on.
+    pub fn run(mut self, mut pending: Option<Reply>) -> Result<Ending, AgentError> {
+        loop {
+            let reply = match (pending.take(), self.agent.environment.stop()) {
+                (Some(reply), _) => reply,
+                (None, Some(ending)) => return Ok(ending),
+                (None, None) => match self.agent.ask_model() {
+                    Err(AgentError::Model(error)) if error.fault == Fault::Cancelled => return Ok(Ending::Interrupted),
+                    reply => reply?,
+                },
+            };
+            if let Some(ending) = self.act_on(&reply)? {
+                return Ok(ending);
+            }
+        }
+    }
+
+    fn act_on(&mut self, reply: &Reply) -> Result<Option<Ending>, AgentError> {
+        let before = self.agent.environment.session.worktree.last_tree()?;
+        let text = std::mem::take(&mut self.paused) + &reply.text;
+        match reply.stop {
+            Stop::Done => self.carry_out_reply(reply, &text, before),
+            Stop::Refused => {
+                self.agent.emit(Event::Notice { text: &format!("the server's stop reason: {}", reply.stop_reason) });
+                Ok(Some(Ending::Declined))
+            }
+            Stop::Paused => {
+                self.paused = text;
+                Ok(self.watch.observe(&reply.text, None::<()>))
+            }
+            Stop::CutOff | Stop::Broken | Stop::Empty => {
+                let kept =
+                    if reply.stop == Stop::CutOff { self.agent.part::<Editor>().keep_cut_off(&text)? } else { None };
+                self.is_refused |= kept.is_some();
+                self.refuse(&match reply.stop {
+                    Stop::CutOff => kept.unwrap_or_else(|| CUT_OFF.into()),
+                    Stop::Empty => EMPTY.into(),
+                    _ => format!("{BROKEN} The server's stop reason: {}", reply.stop_reason),
+                })?;
+                Ok(self.watch.observe((&before, &reply.text), Some(&before)))
+            }
+        }
+    }
+
+    /// Applies the patch of a whole reply, and runs its calls. `before` names the files as the reply found them.
+    fn carry_out_reply(&mut self, reply: &Reply, text: &str, before: ObjectId) -> Result<Option<Ending>, AgentError> {
+        let edited = self.agent.part::<Editor>().edit(text)?;
+        let calls = calls::run(self.agent, &reply.calls)?;
+        let files = self.agent.environment.session.worktree.last_tree()?;
+        self.is_refused &= files == before && !matches!(edited, Edited::Applied(_));
+        // What a command does, such as starting a server or installing a package, need not show in the files.
+        self.may_be_mended |= !calls.all_failed && reply.calls.iter().any(|call| call.name == RUN);
+        match &edited {
+            Edited::Refused(message) => {
+                self.refuse(message)?;
+                self.is_refused = true;
+            }
+            Edited::Forbidden(message) => self.refuse(message)?,
+            Edited::NoPatch | Edited::Applied(_) => {}
+        }
+        let is_refused = matches!(edited, Edited::Refused(_));
+        if let Some(asked) = calls::asked_files(self.agent.state(), text)? {
+            let ending = self.watch.observe((&files, &asked), None::<()>);
+            return self.agent.conversation.push(Kind::Plain, Message::user(asked)).map(|()| ending);
+        } else if reply.calls.is_empty() && !is_refused {
+            return self.settle(text, files, matches!(edited, Edited::Applied(_)));
+        }
+        // A change is known by the files that it leaves, so that going back and forth is seen as a repeat.
+        let idle = (files == before).then_some((calls.gist, is_refused.then_some(&reply.text)));
+        Ok(self.watch.observe((&files, idle), (idle.is_some() && calls.all_failed).then_some(&files)))
+    }
+
+    /// The model has finished. The turn ends, unless a check fails in a way that the model has not been told.
+    fn settle(&mut self, reply: &str, files: ObjectId, has_patched: bool) -> Result<Option<Ending>, AgentError> {
+        let passed = if self.has_reverted(&files) { Ending::GaveUp } else { Ending::Done };
+        if self.is_refused {
+            return Ok(Some(Ending::PatchRefused));
+        } else if self.failing.as_ref() == Some(&files) && !has_patched && !self.may_be_mended {
+            return Ok(Some(Ending::ChecksFail));
+        } else if gives_up(reply) {
+            return Ok(Some(Ending::GaveUp));
+        } else if !self.agent.mode.powers.are_checked()
+            || self.agent.defers_checks
+            || (self.start.as_ref() == Some(&files) && !has_patched && !self.agent.must_pass)
+        {
+            return Ok(Some(passed));
+        }
+        let failure = self.agent.part::<Checker>().check()?;
+        if self.agent.environment.cancel.is_cancelled() {
+            return Ok(Some(Ending::Interrupted));
+        }
+        let Some(message) = failure else { return Ok(Some(passed)) };
+        let ending = self.watch.observe(&files, Some(without_numbers(&message)));
+        self.agent.conversation.push(Kind::Failure, Message::user(message))?;
+        (self.failing, self.may_be_mended) = (Some(files), false);
+        Ok(ending)
+    }
+
+    /// Whether the model answered a failed check by taking back all that it had changed.
+    fn has_reverted(&self, files: &ObjectId) -> bool {
+        self.start.as_ref() == Some(files) && self.failing.as_ref().is_some_and(|failing| failing != files)
+    }
+
+    fn refuse(&mut self, message: &str) -> Result<(), AgentError> {
+        self.agent.emit(Event::Refused { message });
+        self.agent.conversation.push(Kind::Failure, Message::user(message))
+    }
+}
+
+/// The prompts ask for these words at the start. After an apology or as the last line they count too.
+pub fn gives_up(reply: &str) -> bool {
+    let mut lines = reply.lines().filter(|line| !line.trim().is_empty());
+    // With a patch, the last line could be a line of a file.
+    let ends = [lines.next(), lines.next_back().filter(|_| crate::patch::read(reply, None).files.is_empty())];
+    let mut clauses = ends.into_iter().flatten().flat_map(|line| line.split(['.', ',', ';', ':', '!']));
+    clauses.any(|clause| clause.trim_start_matches([' ', '*', '_', '#', '`']).to_lowercase().starts_with("i give up"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn giving_up_is_told_from_talk_of_it() {
+        for reply in ["I give up: no such API.", "\n**I GIVE UP**\nwhy", "Sorry, I give up.", "No way.\n\nI give up.\n"]
+        {
+            assert!(gives_up(reply), "{reply}");
+        }
+        for reply in ["Done.", "It now prints \"I give up\".", "Before I give up, I fixed it.", "a\nI give up\nb", ""] {
+            assert!(!gives_up(reply), "{reply}");
+        }
+    }
+}

@@ -1,0 +1,36 @@
+use rmcp::schemars::{self, JsonSchema};
+use serde::Deserialize;
+
+use super::lines::listing;
+use super::tool::{Tool, ToolError, ToolOutput, spec};
+use crate::agent::files::ProjectFiles;
+use crate::agent::state::Room;
+use crate::context::Selection;
+use crate::model::ToolSpec;
+use crate::report::counted;
+
+pub struct Find;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FindArguments {
+    glob: String,
+}
+
+impl Tool for Find {
+    type Arguments = FindArguments;
+    type Needs<'a> = (ProjectFiles<'a>, Room);
+
+    fn spec(&self) -> ToolSpec {
+        spec::<Self>("find", "List the files that match a glob, such as src/**/*.rs.")
+    }
+
+    fn only_reads(&self, _: &Self::Arguments) -> bool {
+        true
+    }
+
+    fn run(&self, arguments: Self::Arguments, (files, room): Self::Needs<'_>) -> Result<ToolOutput, ToolError> {
+        let paths = files.list(&Selection { globs: vec![arguments.glob], ..Selection::default() })?;
+        Ok(ToolOutput::with_summary(listing(room, &paths), counted(paths.len(), "file")))
+    }
+}

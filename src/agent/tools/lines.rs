@@ -1,0 +1,27 @@
+//! Results that are lists of lines.
+
+use crate::agent::state::Room;
+
+/// As many whole lines as fit in a result, and how many those are.
+pub fn fitting(room: Room, lines: impl IntoIterator<Item: AsRef<str>>) -> (String, usize) {
+    // Room for a closing note, and for masks that are longer than their secrets.
+    let room = room.result_bytes() / 10 * 9;
+    let (mut text, mut count) = (String::new(), 0);
+    for line in lines {
+        if count > 0 && text.len() + line.as_ref().len() > room {
+            break;
+        }
+        text.extend([line.as_ref(), "\n"]);
+        count += 1;
+    }
+    (text, count)
+}
+
+/// The lines that fit, and a note if there are more.
+pub fn listing(room: Room, lines: &[String]) -> String {
+    match fitting(room, lines) {
+        (_, 0) => "Nothing matches.".into(),
+        (text, count) if count < lines.len() => format!("{text}[{} more lines: narrow it down]", lines.len() - count),
+        (text, _) => text,
+    }
+}
