@@ -17,14 +17,14 @@ pub fn reads_as_prose(text: &[u8]) -> bool {
 
 /// A trimmed line, cut after its comment opener and its bullet or list number.
 #[derive(Debug, Clone, Copy)]
-pub struct Lead<'a> {
+pub struct LinePrefix<'a> {
     /// All that stands before the text.
     pub marks: &'a [u8],
     pub is_comment: bool,
     pub text: &'a [u8],
 }
 
-impl<'a> Lead<'a> {
+impl<'a> LinePrefix<'a> {
     pub fn of(line: &'a [u8], language: Language) -> Self {
         let line = trim(line);
         let (mut text, mut is_comment) = (line, false);
@@ -52,11 +52,10 @@ impl<'a> Lead<'a> {
 impl Finder<'_> {
     /// The matches if the first line may lack or gain a bullet, or lack a comment opener.
     pub fn with_other_lead(&self, pattern: Pattern<'_>, language: Language) -> Vec<RowRange> {
-        let own = Lead::of(pattern.first(), language);
+        let own = LinePrefix::of(pattern.first(), language);
         let agree = |number: usize, key: &[u8], line: &[u8]| match number {
-            0 => {
-                Some(Lead::of(line, language)).is_some_and(|it| it.text == own.text && it.is_comment >= own.is_comment)
-            }
+            0 => Some(LinePrefix::of(line, language))
+                .is_some_and(|it| it.text == own.text && it.is_comment >= own.is_comment),
             _ => key == line,
         };
         self.rows_with_words(own.text)
@@ -103,7 +102,7 @@ impl Finder<'_> {
         let row = text.row_at(starts.next().filter(|_| starts.next().is_none())?);
         let line = text.line(row);
         let place = line.find(part).map(|start| start..start + part.len())?;
-        let comment = Lead::of(line, language).text;
+        let comment = LinePrefix::of(line, language).text;
         // One more word may be no more than the opener, as `REM` is.
         let is_all = words(line).count() < words(part).count() + 2;
         let is_code = is_all || comment.starts_with(part) && (comment == part || !reads_as_prose(comment));

@@ -16,7 +16,7 @@ mod words;
 pub use edges::cuts_word;
 pub use finder::{Finder, Matches};
 pub use fold::plain_mark;
-pub use fragment::{Lead, reads_as_prose};
+pub use fragment::{LinePrefix, reads_as_prose};
 pub use fuzzy::{Deviation, Fuzzy, Tolerance};
 pub use marks::{Marks, Unmarked, closing_remark, line_number};
 pub use nearest::likeness;

@@ -8,7 +8,7 @@ use gen_lsp_types::{CodeAction, CodeActionKind, CodeActionResponse, Command, Tex
 use serde::{Deserialize, Serialize};
 
 use super::complete::id_above;
-use super::document::{OpenDocument, Trial, touches};
+use super::document::{DryRun, OpenDocument, touches};
 use crate::ops::{Job, settle_commit, untested_note};
 use crate::patch::{self, Action, Edit, Format, Locator, Patch, Span};
 use crate::plan::{Cause, EditStatus, Options, Outcome, Plan, Refusal, RelPath};
@@ -184,7 +184,7 @@ impl Subject<'_> {
         }
         let earlier = patch.edits().take(self.number).filter(|(_, file, _)| file.path == self.path).count();
         patch.files.retain(|file| file.path == self.path);
-        let Trial { plan, .. } = self.document.trial(&patch, None)?;
+        let DryRun { plan, .. } = self.document.trial(&patch, None)?;
         let causes = plan.refusals.into_iter().filter(|refusal| refusal.edit == Some(earlier)).map(|it| it.cause);
         Some((plan.edits.into_iter().nth(earlier - 1)?, causes.collect()))
     }

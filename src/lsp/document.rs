@@ -85,7 +85,7 @@ impl OpenDocument {
     }
 
     /// Places what can be read of a patch, as quickly as can be: no result is parsed.
-    pub fn trial(&self, patch: &Patch<'_>, only: Option<usize>) -> Option<Trial> {
+    pub fn trial(&self, patch: &Patch<'_>, only: Option<usize>) -> Option<DryRun> {
         let workspace = self.workspace().ok()?;
         // Under several paths, one piece of the text is an edit to each.
         let span = only.and_then(|only| patch.edits().nth(only - 1)).map(|(.., edit)| &edit.span);
@@ -93,7 +93,7 @@ impl OpenDocument {
         let skip = others.map(|(number, ..)| number).collect();
         let options = Options { force: true, skip, ..self.options(&workspace) };
         let plan = ops::plan(&workspace, &Patch { faults: Vec::new(), ..patch.clone() }, &options).ok()?;
-        Some(Trial { workspace, plan })
+        Some(DryRun { workspace, plan })
     }
 
     /// The line that holds the offset, without its ending.
@@ -128,12 +128,12 @@ impl OpenDocument {
 }
 
 /// A plan that is only looked at.
-pub struct Trial {
+pub struct DryRun {
     pub workspace: Workspace,
     pub plan: Plan,
 }
 
-impl Trial {
+impl DryRun {
     pub fn path_of(&self, number: usize) -> Option<&RelPath> {
         self.plan.edits.get(number - 1)?.path.as_ref()
     }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use bstr::ByteSlice;
 use gen_lsp_types::{Contents, Hover, Location, MarkupContent, MarkupKind};
 
-use super::document::{OpenDocument, Trial, location, touches};
+use super::document::{DryRun, OpenDocument, location, touches};
 use crate::patch::{Action, Edit, Locator, Value};
 use crate::plan::EditStatus;
 use crate::report::{diff, followup::fence_for};
@@ -16,7 +16,7 @@ const MOST_HOVER_LINES: usize = 200;
 pub fn hover(document: &OpenDocument, at: usize) -> Option<Hover> {
     let patch = document.patch();
     let (number, file, edit) = patch.edits().find(|(_, _, edit)| touches(&edit.span, at))?;
-    let Trial { workspace, plan } = document.trial(&patch, Some(number))?;
+    let DryRun { workspace, plan } = document.trial(&patch, Some(number))?;
     let mut text = format!("Edit {number} of {}: ", file.path);
     match plan.refusals.first() {
         Some(refusal) => _ = write!(text, "{}.\n{}\n", refusal.cause, refusal.cause.help()),
@@ -56,7 +56,7 @@ pub fn definition(document: &OpenDocument, at: usize) -> Option<Vec<Location>> {
 
 /// The first row of the anchor or the tail, if the cursor is in one: the nearest that reads like it.
 fn other_locator(
-    trial: &Trial,
+    trial: &DryRun,
     number: usize,
     edit: &Edit<'_>,
     at: usize,

@@ -37,7 +37,7 @@ fn translated(owner: Owner, row_there: impl Fn(usize) -> Option<usize>) -> Optio
 
 /// A line's owner is the nearest line above it with a lesser depth. Blank lines have none.
 fn owners(language: Language, lines: &[&[u8]]) -> Vec<Owner> {
-    let mut open = Vec::<(Nesting, usize)>::new();
+    let mut open = Vec::<(LineDepth, usize)>::new();
     let owner = |(row, line): (usize, &&[u8])| {
         let depth = depth(language, line.trim_ascii_end())?;
         open.truncate(open.partition_point(|(above, _)| *above < depth));
@@ -49,22 +49,22 @@ fn owners(language: Language, lines: &[&[u8]]) -> Vec<Owner> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Nesting {
+enum LineDepth {
     /// A `[section]`, or a heading of this level.
     Heading(usize),
     Indented(usize),
 }
 
-fn depth(language: Language, line: &[u8]) -> Option<Nesting> {
+fn depth(language: Language, line: &[u8]) -> Option<LineDepth> {
     let columns = indent(line).len();
     let hashes = line.iter().take_while(|&&byte| byte == b'#').count();
     Some(match (language, trim(line)) {
         (_, []) => return None,
-        (Language::Toml | Language::Ini | Language::Plain, [b'[', .., b']']) if columns == 0 => Nesting::Heading(0),
-        (Language::Toml | Language::Ini, [b'[', ..]) if columns == 0 => Nesting::Heading(0),
-        (Language::Markdown, _) if hashes > 0 && line.get(hashes) == Some(&b' ') => Nesting::Heading(hashes),
+        (Language::Toml | Language::Ini | Language::Plain, [b'[', .., b']']) if columns == 0 => LineDepth::Heading(0),
+        (Language::Toml | Language::Ini, [b'[', ..]) if columns == 0 => LineDepth::Heading(0),
+        (Language::Markdown, _) if hashes > 0 && line.get(hashes) == Some(&b' ') => LineDepth::Heading(hashes),
         // A list may stand in the column of its key.
-        (Language::Yaml, [b'-'] | [b'-', b' ', ..]) => Nesting::Indented(columns + 1),
-        _ => Nesting::Indented(columns),
+        (Language::Yaml, [b'-'] | [b'-', b' ', ..]) => LineDepth::Indented(columns + 1),
+        _ => LineDepth::Indented(columns),
     })
 }

@@ -44,7 +44,7 @@ impl Guards<'_> {
             Some(message) => Some((repo.as_ref().ok_or(GuardError::NoRepository)?, message)),
             None => None,
         };
-        let finish = Finish { write, workspace, commit, dry_run: self.dry_run };
+        let finish = FinalWrite { write, workspace, commit, dry_run: self.dry_run };
         let Some(checks) = self.checks else { return finish.write(changes, on_stage) };
         if let Some((repo, _)) = commit {
             repo.can_commit(changes)?;
@@ -87,7 +87,7 @@ fn keeping(root: &Path) -> Result<Option<Repo>, GitError> {
 }
 
 /// The part that changes the checkout.
-struct Finish<'a> {
+struct FinalWrite<'a> {
     write: WriteFn<'a>,
     workspace: &'a Workspace,
     commit: Option<(&'a Repo, &'a str)>,
@@ -96,7 +96,7 @@ struct Finish<'a> {
 
 type GuardedResult = Result<(Ending, Option<ObjectId>), GuardError>;
 
-impl Finish<'_> {
+impl FinalWrite<'_> {
     fn write(&self, changes: &ChangeSet, on_stage: &mut dyn FnMut(Stage)) -> GuardedResult {
         if self.dry_run {
             return Ok((Ending::WouldApply, None));

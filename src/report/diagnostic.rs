@@ -30,7 +30,7 @@ impl Findings<'_> {
         text
     }
 
-    fn diagnostic(&self, refusal: &Refusal) -> Picture {
+    fn diagnostic(&self, refusal: &Refusal) -> AnnotatedLines {
         let subject = match (refusal.edit, &refusal.path) {
             (Some(edit), Some(path)) => format!("edit {edit}, {path}: "),
             (Some(edit), None) => format!("edit {edit}: "),
@@ -39,7 +39,7 @@ impl Findings<'_> {
         let first = self.line_of(&refusal.span) - 1;
         let last = self.line_of(&(refusal.span.end.saturating_sub(1)..refusal.span.end)).max(first + 1);
         let rows = first..last.min(first + PATCH_LINES_SHOWN).min(self.lines().count());
-        let mut picture = Picture::new(
+        let mut picture = AnnotatedLines::new(
             format!("{subject}{}", refusal.cause),
             self.name,
             &Excerpt::new(self.lines(), rows.clone(), 1),
@@ -51,13 +51,13 @@ impl Findings<'_> {
     }
 }
 
-fn file_picture(refusal: &Refusal, excerpt: &Excerpt) -> Picture {
+fn file_picture(refusal: &Refusal, excerpt: &Excerpt) -> AnnotatedLines {
     let title = match refusal.cause {
         Cause::NotFound(_) => "the nearest lines",
         Cause::BreaksSyntax(_) => "the result",
         _ => "in the file",
     };
-    let mut picture = Picture::new(title.into(), refusal.path.as_deref().unwrap_or_default(), excerpt);
+    let mut picture = AnnotatedLines::new(title.into(), refusal.path.as_deref().unwrap_or_default(), excerpt);
     for (row, quoted) in excerpt.misquoted.iter().take(3) {
         picture.mark_difference(*row, &visible(quoted));
     }
@@ -69,7 +69,7 @@ fn file_picture(refusal: &Refusal, excerpt: &Excerpt) -> Picture {
 
 /// Some lines of a text with marks on them. All its text is safe to show.
 #[derive(Debug)]
-struct Picture {
+struct AnnotatedLines {
     message: String,
     name: String,
     first_row: usize,
@@ -79,10 +79,10 @@ struct Picture {
     labels: Vec<LabeledSpan>,
     /// The code and the help.
     advice: Option<(&'static str, String)>,
-    related: Vec<Picture>,
+    related: Vec<AnnotatedLines>,
 }
 
-impl Picture {
+impl AnnotatedLines {
     fn new(message: String, name: &str, excerpt: &Excerpt) -> Self {
         let (mut text, mut lines) = (String::new(), Vec::new());
         for line in excerpt.lines.iter().map(|line| visible(line)) {
@@ -133,15 +133,15 @@ impl Picture {
     }
 }
 
-impl fmt::Display for Picture {
+impl fmt::Display for AnnotatedLines {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.message)
     }
 }
 
-impl std::error::Error for Picture {}
+impl std::error::Error for AnnotatedLines {}
 
-impl Diagnostic for Picture {
+impl Diagnostic for AnnotatedLines {
     fn code(&self) -> Option<Box<dyn fmt::Display + '_>> {
         Some(Box::new(format!("error[{}]", self.advice.as_ref()?.0)))
     }
@@ -168,7 +168,7 @@ impl Diagnostic for Picture {
 }
 
 /// The text is an excerpt, so its lines get their numbers in the whole.
-impl SourceCode for Picture {
+impl SourceCode for AnnotatedLines {
     fn read_span<'a>(
         &'a self,
         span: &SourceSpan,

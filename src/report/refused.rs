@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::followup::{PARTLY_APPLIED, UNCHANGED, amend_with, quoted};
-use super::unsound::{self, Unsound};
+use super::unsound::{self, FailedEdits};
 use super::{Ending, Findings, counted};
 use crate::patch::{FaultKind, Span};
 use crate::plan::{Cause, EditStatus, Excerpt, Refusal};
@@ -39,7 +39,7 @@ impl Findings<'_> {
 
     fn what_to_send(&self) -> String {
         let has_fault = |kind: FaultKind| self.patch.faults.iter().any(|fault| fault.kind == kind);
-        let unsound = Unsound::of(self.patch, self.plan);
+        let unsound = FailedEdits::of(self.patch, self.plan);
         let sound = self.plan.edits.iter().filter(|edit| edit.status != EditStatus::Skipped);
         let sound = Vec::from_iter(sound.filter(|edit| !unsound.failed.contains(&edit.number)));
         if has_fault(FaultKind::UnclearAmendment) {

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use crate::patch::{FaultKind, Patch, Span};
 use crate::plan::{Cause, Plan};
 
-pub struct Unsound {
+pub struct FailedEdits {
     pub failed: BTreeSet<usize>,
     /// Those of them that may lack their end.
     pub cut: BTreeSet<usize>,
 }
 
-impl Unsound {
+impl FailedEdits {
     pub fn of(patch: &Patch<'_>, plan: &Plan) -> Self {
         let mut failed = BTreeSet::from_iter(plan.refusals.iter().filter_map(|refusal| refusal.edit));
         let mut cut = BTreeSet::new();

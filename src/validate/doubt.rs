@@ -66,9 +66,9 @@ impl Checks {
 /// Watches the checkout's copies of the changed files. The overlay hides those, so whoever opens one is outside it:
 /// perhaps an editor, but perhaps a container or a compiler's server that works for the check.
 #[derive(Debug)]
-pub struct Witness(system::Watch);
+pub struct CheckoutWatcher(system::Watch);
 
-impl Witness {
+impl CheckoutWatcher {
     pub fn new(changed: &[PathBuf]) -> Result<Self, Doubt> {
         let files = changed.iter().filter(|path| path.symlink_metadata().is_ok_and(|found| found.is_file()));
         let failed = |error: io::Error| io::Error::other(format!("the changed files cannot be watched: {error}"));

@@ -12,7 +12,7 @@ use std::io;
 use std::path::PathBuf;
 
 pub use checks::{CheckOutcome, CheckProgress, Checks};
-pub use doubt::{Doubt, Witness};
+pub use doubt::{CheckoutWatcher, Doubt};
 pub use staging::Staging;
 pub use trial::Trial;
 pub use usual::usual_check;

@@ -9,7 +9,7 @@ use crate::agent::{AgentError, Session};
 use crate::config::Config;
 use crate::git::GitOverlay;
 use crate::process::{Mount, Sandbox, Shell};
-use crate::validate::{Doubt, Witness};
+use crate::validate::{CheckoutWatcher, Doubt};
 
 /// How commands get to see the session's files.
 #[derive(Debug)]
@@ -37,14 +37,14 @@ impl Workplace {
     }
 
     /// Sees whether a check gets past the overlay.
-    pub fn witness(&self) -> Result<Option<Witness>, Doubt> {
-        self.overlay.as_ref().map(|overlay| Witness::new(&overlay.changed)).transpose()
+    pub fn witness(&self) -> Result<Option<CheckoutWatcher>, Doubt> {
+        self.overlay.as_ref().map(|overlay| CheckoutWatcher::new(&overlay.changed)).transpose()
     }
 
     /// Sees whether a command opens the changed files that the overlay shows.
-    pub fn witness_inside(&self) -> Result<Witness, Doubt> {
+    pub fn witness_inside(&self) -> Result<CheckoutWatcher, Doubt> {
         let changed = self.overlay.iter().flat_map(|overlay| &overlay.changed);
-        Witness::new(&Vec::from_iter(changed.map(|path| self.sandbox().reach(path))))
+        CheckoutWatcher::new(&Vec::from_iter(changed.map(|path| self.sandbox().reach(path))))
     }
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::chat::ChatMemory;
 use crate::patch::{Answer, Patch, read_answers};
 use crate::plan::Plan;
-use crate::report::unsound::{self, Unsound};
+use crate::report::unsound::{self, FailedEdits};
 use crate::workspace::{Error, Locked, State};
 
 const NAME: &str = "kept.json";
@@ -50,7 +50,7 @@ pub struct KeptPatch {
 impl KeptPatch {
     /// What the user has skipped is left out.
     pub fn new(text: &str, patch: &Patch, plan: &Plan, skipped: &BTreeSet<usize>, reason: KeepReason) -> Self {
-        let Unsound { failed, cut } = Unsound::of(patch, plan);
+        let FailedEdits { failed, cut } = FailedEdits::of(patch, plan);
         let renumber = |numbers: BTreeSet<usize>| {
             numbers.difference(skipped).map(|&number| number - skipped.range(..number).count()).collect()
         };

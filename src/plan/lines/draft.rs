@@ -116,7 +116,7 @@ impl<'t> Draft<'t> {
     }
 
     /// The edit that wrote the line, if one did.
-    pub fn writer_of(&self, spot: Spot) -> Option<usize> {
+    pub fn writer_of(&self, spot: DraftPosition) -> Option<usize> {
         spot.index.map(|index| self.slots[&spot.row].above[index].by)
     }
 
@@ -154,17 +154,17 @@ impl<'t> Draft<'t> {
     }
 
     /// Applies splices that are in order, whose rows count lines of the base or, if it is given, of `view`.
-    pub fn apply(&mut self, edit: usize, splices: Vec<Splice<'t>>, view: Option<&[Spot]>) {
-        let spot = |row: usize| view.map_or(Spot { row, index: None }, |view| view[row]);
+    pub fn apply(&mut self, edit: usize, splices: Vec<Splice<'t>>, view: Option<&[DraftPosition]>) {
+        let spot = |row: usize| view.map_or(DraftPosition { row, index: None }, |view| view[row]);
         // From the bottom up, so that a view's indices hold.
         for splice in splices.into_iter().rev() {
             let above = splice.rows.start.checked_sub(1).filter(|_| splice.clings_above).map(spot);
             let place = match above {
-                Some(Spot { row, index: Some(index) }) => Spot { row, index: Some(index + 1) },
-                Some(Spot { row, index: None }) => Spot { row: row + 1, index: Some(0) },
+                Some(DraftPosition { row, index: Some(index) }) => DraftPosition { row, index: Some(index + 1) },
+                Some(DraftPosition { row, index: None }) => DraftPosition { row: row + 1, index: Some(0) },
                 None => spot(splice.rows.start),
             };
-            for Spot { row, index } in splice.rows.clone().map(spot) {
+            for DraftPosition { row, index } in splice.rows.clone().map(spot) {
                 let slot = self.slots.entry(row).or_default();
                 slot.joins_gaps |= splice.joins_gaps;
                 let removed_by = match index {
@@ -177,7 +177,7 @@ impl<'t> Draft<'t> {
         }
     }
 
-    fn write(&mut self, edit: usize, splice: Splice<'t>, Spot { row, index }: Spot) {
+    fn write(&mut self, edit: usize, splice: Splice<'t>, DraftPosition { row, index }: DraftPosition) {
         if splice.lines.is_empty() {
             return;
         }
@@ -214,7 +214,7 @@ impl<'t> Draft<'t> {
 
 /// A line of the draft: a row of the base, or the written line with that index above the row.
 #[derive(Debug, Clone, Copy)]
-pub struct Spot {
+pub struct DraftPosition {
     pub row: usize,
     pub index: Option<usize>,
 }

@@ -97,7 +97,7 @@ pub fn place<'t>(
         return;
     }
     let states = states(file, edits, verdicts, draft);
-    let mut pass = Pass { file, substitutions, draft, states, changed: HashMap::default() };
+    let mut pass = ReplaceAllPass { file, substitutions, draft, states, changed: HashMap::default() };
     let is_within_lines = |edit: &TextEdit<'_>| substitutions.iter().any(|it| it.number == edit.number);
     for (edit, verdict) in edits.iter().zip(&mut *verdicts).filter(|(edit, _)| is_live(edit) && !is_within_lines(edit))
     {
@@ -147,7 +147,7 @@ fn states(
     states
 }
 
-struct Pass<'p, 't> {
+struct ReplaceAllPass<'p, 't> {
     file: &'p Haystack<'t>,
     substitutions: &'p [Substitution<'t>],
     draft: &'p mut Draft<'t>,
@@ -156,7 +156,7 @@ struct Pass<'p, 't> {
     changed: HashMap<usize, Vec<usize>>,
 }
 
-impl<'t> Pass<'_, 't> {
+impl<'t> ReplaceAllPass<'_, 't> {
     /// Where the snippet or the content has several lines, each match is replaced as REPLACE would do it.
     fn replace_lines(&mut self, edit: &TextEdit<'t>) -> Result<EditVerdict<'t>, Rejection> {
         let (file, mut repairs) = (self.file, Vec::new());

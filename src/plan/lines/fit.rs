@@ -15,7 +15,7 @@ use crate::syntax;
 use crate::text::{Rows, indent, is_blank, non_blank_range, trim, trim_end};
 
 /// A line of the snippet, and the file's indentation of it.
-type Quote<'a> = (&'a [u8], &'a [u8]);
+type QuotedLine<'a> = (&'a [u8], &'a [u8]);
 
 /// The content of an edit whose snippet stands at `rows`, and whose target ends at `end`.
 pub fn fit<'a>(file: &Haystack<'_>, edit: &TextEdit<'a>, rows: &RowRange, end: usize) -> Result<Fitted<'a>, Cause> {
@@ -47,7 +47,7 @@ fn moved<'a>(
     if quotes.clone().all(|(line, actual)| indent(line) == actual) {
         return Ok(None);
     }
-    let quotes: Vec<Quote<'_>> = quotes.collect();
+    let quotes: Vec<QuotedLine<'_>> = quotes.collect();
     let pairs: Vec<Pair<'_>> = quotes.iter().map(|&(line, actual)| (indent(line), actual)).collect();
     let lines: Vec<&[u8]> = content.written().collect();
     let rule = |pairs: &[Pair<'_>]| Depth::between(pairs, &lines, || step_at(file.text, rows.start));
@@ -147,7 +147,7 @@ fn depth_of_insert(
 fn line_by_line<'a>(
     file: &Haystack<'_>,
     lines: impl Iterator<Item = &'a [u8]>,
-    quotes: &[Quote<'_>],
+    quotes: &[QuotedLine<'_>],
 ) -> Result<Fitted<'a>, Cause> {
     const REACH: usize = 50;
     let mut next = 0;
@@ -159,8 +159,8 @@ fn line_by_line<'a>(
             return Ok([actual, &line[own.len()..]].concat().into());
         }
         let level = quotes[next.saturating_sub(REACH)..].iter().take(2 * REACH).filter(|it| indent(it.0) == own);
-        let score = |quote: &&Quote<'_>| (likeness(quote.0, line) * 100.0) as u32;
-        let is_agreed = |best: &&Quote<'_>| score(best) >= 50 || level.clone().all(|other| other.1 == best.1);
+        let score = |quote: &&QuotedLine<'_>| (likeness(quote.0, line) * 100.0) as u32;
+        let is_agreed = |best: &&QuotedLine<'_>| score(best) >= 50 || level.clone().all(|other| other.1 == best.1);
         let is_trusted = || quotes.iter().any(|&(line, actual)| !actual.is_empty() && indent(line) == actual);
         match level.clone().max_by_key(score).filter(is_agreed) {
             _ if is_blank(line) => Ok(line.into()),
@@ -177,7 +177,7 @@ fn line_by_line<'a>(
 }
 
 /// Whether a replacement was written at the same wrong depth as its snippet.
-fn shares_depth(edit: &TextEdit<'_>, content: Pattern<'_>, quotes: &[Quote<'_>]) -> bool {
+fn shares_depth(edit: &TextEdit<'_>, content: Pattern<'_>, quotes: &[QuotedLine<'_>]) -> bool {
     let own = indent(content.first());
     let (first, actual) = quotes[0];
     if own == indent(first) {

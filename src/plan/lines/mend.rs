@@ -10,7 +10,7 @@ use similar::{Algorithm, DiffTag};
 use super::edit::TextEdit;
 use super::haystack::Haystack;
 use crate::locate::{
-    Deviation, Fuzzy, Lead, Line, Marks, Pattern, Unmarked, likeness, line_number, plain_mark, reads_as_prose,
+    Deviation, Fuzzy, Line, LinePrefix, Marks, Pattern, Unmarked, likeness, line_number, plain_mark, reads_as_prose,
 };
 use crate::patch::Verb;
 use crate::syntax::{Language, Role, depth, first_word, is_word_byte, net_brackets};
@@ -71,8 +71,8 @@ pub fn mend<'a>(file: &Haystack<'_>, edit: &TextEdit<'a>, found: &Fuzzy) -> Opti
 
 /// False where the locator names code, and the file has that code commented out: `launch()` is not `# launch()`.
 pub fn is_live(file: &Haystack<'_>, locator: Pattern<'_>, found: &Fuzzy) -> bool {
-    let own = Lead::of(locator.first(), file.language);
-    let is_commented = || Lead::of(file.text.line(found.rows.start), file.language).is_comment;
+    let own = LinePrefix::of(locator.first(), file.language);
+    let is_commented = || LinePrefix::of(file.text.line(found.rows.start), file.language).is_comment;
     found.deviation != Deviation::OtherLead || own.is_comment || reads_as_prose(own.text) || !is_commented()
 }
 
@@ -127,10 +127,11 @@ fn stands_for_line(file: &Haystack<'_>, edit: &TextEdit<'_>, line: &[u8], place:
 /// Gives the content's first line the bullet or comment opener that the file has and the snippet lacks. None if the
 /// edit would turn a comment into code.
 fn keep_lead(file: &Haystack<'_>, content: &mut [Line<'_>], snippet: Pattern<'_>, line: &[u8]) -> Option<()> {
-    let (quoted, actual) = (Lead::of(snippet.first(), file.language), Lead::of(line, file.language));
+    let (quoted, actual) = (LinePrefix::of(snippet.first(), file.language), LinePrefix::of(line, file.language));
     if actual.is_comment && !quoted.is_comment {
         // The comment must stay one, wherever in the content it went.
-        let live = content.iter().map(|line| Lead::of(line.as_bytes(), file.language)).filter(|it| !it.is_comment);
+        let live =
+            content.iter().map(|line| LinePrefix::of(line.as_bytes(), file.language)).filter(|it| !it.is_comment);
         let is_alone = snippet.lines().len() == 1 && !reads_as_prose(quoted.text);
         let mut code = live.filter(|it| !it.text.is_empty());
         if !code.all(|it| !is_alone && likeness(it.text, quoted.text) < 0.5) {
@@ -140,7 +141,7 @@ fn keep_lead(file: &Haystack<'_>, content: &mut [Line<'_>], snippet: Pattern<'_>
     let Some(first) = content.get_mut(non_blank_range(content)).and_then(<[_]>::first_mut) else {
         return (quoted.is_comment == actual.is_comment).then_some(());
     };
-    let own = Lead::of(first.as_bytes(), file.language);
+    let own = LinePrefix::of(first.as_bytes(), file.language);
     if actual.is_comment && !quoted.is_comment && !own.is_comment {
         return None;
     }

@@ -2,36 +2,36 @@
 
 use bstr::ByteSlice;
 
-use super::draft::{Draft, Spot};
+use super::draft::{Draft, DraftPosition};
 use crate::locate::RowRange;
 use crate::text::{Lines, Rows};
 
 pub struct DraftView {
     pub text: Lines,
     /// One for each row, and one for the end.
-    pub spots: Vec<Spot>,
+    pub spots: Vec<DraftPosition>,
 }
 
 impl DraftView {
     pub fn of(draft: &Draft<'_>) -> Self {
         let base = draft.base;
         let (mut bytes, mut spots) = (Vec::with_capacity(base.bytes().len()), Vec::with_capacity(base.count() + 1));
-        let mut push = |line: &[u8], spot: Spot| {
+        let mut push = |line: &[u8], spot: DraftPosition| {
             bytes.extend_from_slice(line);
             bytes.push(b'\n');
             spots.push(spot);
         };
         let mut next = 0;
         for (&row, slot) in &draft.slots {
-            (next..row).for_each(|row| push(base.line(row), Spot { row, index: None }));
+            (next..row).for_each(|row| push(base.line(row), DraftPosition { row, index: None }));
             for (index, written) in slot.above.iter().enumerate().filter(|(_, it)| it.removed_by.is_none()) {
                 // A stray CR in content must not make a row that has no spot.
-                push(&written.line.replace("\r", ""), Spot { row, index: Some(index) });
+                push(&written.line.replace("\r", ""), DraftPosition { row, index: Some(index) });
             }
             next = row + usize::from(slot.removed_by.is_some());
         }
-        (next..base.count()).for_each(|row| push(base.line(row), Spot { row, index: None }));
-        spots.push(Spot { row: base.count(), index: None });
+        (next..base.count()).for_each(|row| push(base.line(row), DraftPosition { row, index: None }));
+        spots.push(DraftPosition { row: base.count(), index: None });
         Self { text: Lines::new(bytes.into()), spots }
     }
 

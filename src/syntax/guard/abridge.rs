@@ -28,7 +28,7 @@ pub fn abridged(language: Language, old: &[u8], new: &Content) -> Option<(Vec<u8
         return None;
     }
     let (mut short_old, mut short_new) = (Vec::new(), Vec::new());
-    let (mut walk, mut old_end) = (Walk::new(language), 0);
+    let (mut walk, mut old_end) = (Abridger::new(language), 0);
     for (chunk, place) in new.chunks_in(old) {
         let Some(start) = place.filter(|&start| start >= old_end) else {
             walk.pass_change(b"", chunk);
@@ -51,13 +51,13 @@ pub fn abridged(language: Language, old: &[u8], new: &Content) -> Option<(Vec<u8
 }
 
 /// Goes down the new text, and down the old one from a change until the two are in the same blocks again.
-struct Walk {
+struct Abridger {
     new: Nesting,
     /// While it is there nothing is cut: a line that is in another block now, or no longer in a comment, has changed too.
     old: Option<Nesting>,
 }
 
-impl Walk {
+impl Abridger {
     fn new(language: Language) -> Self {
         Self { new: Nesting::new(language), old: None }
     }
@@ -93,17 +93,17 @@ impl Walk {
                 continue;
             }
             match self.new.read_at(line, bytes.start) {
-                Seen::Comment => cuts.push(bytes),
+                LineKind::Comment => cuts.push(bytes),
                 // The statement after a change stays.
-                Seen::Start(_) if is_first => {
+                LineKind::Start(_) if is_first => {
                     is_first = false;
                     self.new.forget_starts();
                 }
-                Seen::Start(sibling) if sibling < bytes.start => {
+                LineKind::Start(sibling) if sibling < bytes.start => {
                     cuts.truncate(cuts.partition_point(|cut| cut.start < sibling));
                     cuts.push(sibling..bytes.start);
                 }
-                Seen::Start(_) | Seen::Other => {}
+                LineKind::Start(_) | LineKind::Other => {}
             }
         }
         cuts
@@ -111,7 +111,7 @@ impl Walk {
 }
 
 /// What a line turned out to be.
-enum Seen {
+enum LineKind {
     Comment,
     /// The start of a statement or an item, with the offset of the first one of its kind in its block.
     Start(usize),
@@ -124,7 +124,7 @@ struct Nesting {
     language: Language,
     lexer: Lexer,
     /// The file itself is the first.
-    blocks: Vec<Block>,
+    blocks: Vec<OpenBlock>,
     /// The last byte of the code above.
     last: u8,
     /// Whether a backslash carries a `#` directive on to the next line.
@@ -132,11 +132,11 @@ struct Nesting {
 }
 
 #[derive(Clone)]
-struct Block {
+struct OpenBlock {
     opener: Opener,
-    first_statement: Option<Start>,
+    first_statement: Option<StatementStart>,
     /// The first line after a comma, since the last statement.
-    first_item: Option<Start>,
+    first_item: Option<StatementStart>,
     /// Whether its latest statement starts with `@`, and so goes on below.
     is_decorated: bool,
     /// Whether it was open before the latest change, and so is the same block in both texts.
@@ -153,7 +153,7 @@ enum Opener {
 }
 
 #[derive(Clone, Copy)]
-struct Start {
+struct StatementStart {
     offset: usize,
     indent: usize,
 }
@@ -178,18 +178,18 @@ impl Nesting {
         self.blocks.iter_mut().for_each(|block| (block.first_statement, block.first_item) = (None, None));
     }
 
-    fn read(&mut self, line: &[u8]) -> Seen {
+    fn read(&mut self, line: &[u8]) -> LineKind {
         self.read_at(line, 0)
     }
 
-    fn read_at(&mut self, line: &[u8], offset: usize) -> Seen {
+    fn read_at(&mut self, line: &[u8], offset: usize) -> LineKind {
         let (indent, was_in_code) = (indent(line).len(), self.lexer.is_in_code());
         let Some(&first) = line.get(indent) else {
             self.in_directive = false;
             self.lexer.scan(line, |_| {});
-            return Seen::Other;
+            return LineKind::Other;
         };
-        let start = Start { offset, indent };
+        let start = StatementStart { offset, indent };
         if self.in_directive || was_in_code && first == b'#' && self.language.has_preprocessor() {
             return self.read_directive(line, start);
         }
@@ -198,10 +198,11 @@ impl Nesting {
         if starts_line && is_python {
             self.follow_indent(indent);
         }
-        let seen = if starts_line && may_start(&line[indent..]) { self.note_start(start, first) } else { Seen::Other };
+        let seen =
+            if starts_line && may_start(&line[indent..]) { self.note_start(start, first) } else { LineKind::Other };
         match self.scan(trim_end(line)) {
             Some(last) => self.last = last,
-            None if was_in_code && self.lexer.is_in_code() && self.last != b'\\' => return Seen::Comment,
+            None if was_in_code && self.lexer.is_in_code() && self.last != b'\\' => return LineKind::Comment,
             None => {}
         }
         seen
@@ -212,10 +213,10 @@ impl Nesting {
         let (mut end, mut is_paired) = (line.len(), true);
         let blocks = &mut self.blocks;
         self.lexer.scan(line, |token| match token {
-            Token::Bracket(bracket @ (b'(' | b'[' | b'{')) => blocks.push(Block::new(Opener::Bracket(bracket))),
+            Token::Bracket(bracket @ (b'(' | b'[' | b'{')) => blocks.push(OpenBlock::new(Opener::Bracket(bracket))),
             Token::Bracket(bracket) => {
                 let is_its_block =
-                    |block: &mut Block| matches!(block.opener, Opener::Bracket(open) if closer_of(open) == bracket);
+                    |block: &mut OpenBlock| matches!(block.opener, Opener::Bracket(open) if closer_of(open) == bracket);
                 is_paired &= blocks.pop_if(is_its_block).is_some();
             }
             Token::Comment(range) if range.end == line.len() => end = range.start,
@@ -228,15 +229,15 @@ impl Nesting {
     }
 
     /// The brackets of a directive do not count, and a statement may go on past it.
-    fn read_directive(&mut self, line: &[u8], start: Start) -> Seen {
+    fn read_directive(&mut self, line: &[u8], start: StatementStart) -> LineKind {
         let is_continued = std::mem::replace(&mut self.in_directive, line.ends_with(b"\\"));
         self.lexer.scan(line, |_| {});
         if is_continued {
-            return Seen::Other;
+            return LineKind::Other;
         }
         let name = first_word(line[start.indent + 1..].trim_ascii_start());
         let ends_branch = name == b"endif" || name.starts_with(b"el");
-        let seen = if ends_branch { Seen::Other } else { self.note_start(start, b'#') };
+        let seen = if ends_branch { LineKind::Other } else { self.note_start(start, b'#') };
         if ends_branch {
             self.close_branch();
         }
@@ -255,7 +256,7 @@ impl Nesting {
     }
 
     fn follow_indent(&mut self, indent: usize) {
-        let is_ended = |block: &mut Block| matches!(block.opener, Opener::Indent(own) if own > indent);
+        let is_ended = |block: &mut OpenBlock| matches!(block.opener, Opener::Indent(own) if own > indent);
         while self.blocks.pop_if(is_ended).is_some() {}
         if matches!(self.innermost().opener, Opener::Indent(own) if own < indent) {
             self.open(Opener::Indent(indent));
@@ -263,15 +264,15 @@ impl Nesting {
     }
 
     fn open(&mut self, opener: Opener) {
-        self.blocks.push(Block::new(opener));
+        self.blocks.push(OpenBlock::new(opener));
     }
 
-    fn innermost(&mut self) -> &mut Block {
+    fn innermost(&mut self) -> &mut OpenBlock {
         self.blocks.last_mut().expect("the block of the file is never closed")
     }
 
     /// Takes a line that starts with the byte `first` for a statement or an item, if the code above has ended one.
-    fn note_start(&mut self, start: Start, first: u8) -> Seen {
+    fn note_start(&mut self, start: StatementStart, first: u8) -> LineKind {
         let (language, last) = (self.language, self.last);
         let ends_operand = is_word_byte(last) || b")]\"'`".contains(&last);
         let block = self.innermost();
@@ -282,7 +283,7 @@ impl Nesting {
             _ => b";{}".contains(&last) || ends_operand && (language == Language::Go || language.is_script()),
         };
         if !is_statement && last != b',' || std::mem::replace(&mut block.is_decorated, first == b'@') {
-            return Seen::Other;
+            return LineKind::Other;
         }
         if is_statement {
             block.first_item = None;
@@ -290,11 +291,11 @@ impl Nesting {
         let sibling = if is_statement { &mut block.first_statement } else { &mut block.first_item };
         // A line at another depth may be the body of an `if` without braces, or carry on the line above.
         sibling.take_if(|sibling| sibling.indent != start.indent);
-        Seen::Start(sibling.get_or_insert(start).offset)
+        LineKind::Start(sibling.get_or_insert(start).offset)
     }
 }
 
-impl Block {
+impl OpenBlock {
     fn new(opener: Opener) -> Self {
         Self { opener, first_statement: None, first_item: None, is_decorated: false, is_shared: false }
     }

@@ -82,13 +82,13 @@ pub fn new_in_words(language: Language, old: &[u8], new: &[u8]) -> Option<Syntax
     unpaired(new).filter(|_| unpaired(old).is_none())
 }
 
-struct Opener {
+struct OpenBracket {
     bracket: u8,
     row: usize,
     depth: usize,
 }
 
-impl Opener {
+impl OpenBracket {
     fn unclosed(&self) -> SyntaxError {
         SyntaxError::new(self.row, format!("a `{}` is missing", char::from(closer_of(self.bracket))))
     }
@@ -96,7 +96,7 @@ impl Opener {
 
 fn errors(language: Language, text: &[u8]) -> Vec<SyntaxError> {
     let (mut lexer, mut branches) = (Lexer::new(language), Branches::default());
-    let (mut code, mut errors, mut open) = (Vec::new(), Vec::new(), Vec::<Opener>::new());
+    let (mut code, mut errors, mut open) = (Vec::new(), Vec::new(), Vec::<OpenBracket>::new());
     // The first opener that took a closer from further left, which is likely the one that lacks its own.
     let mut suspect = None;
     let mut last_in_code = 0;
@@ -109,7 +109,7 @@ fn errors(language: Language, text: &[u8]) -> Vec<SyntaxError> {
         let depth = depth(line);
         for &bracket in code.iter().filter(|byte| matches!(byte, b'(' | b')' | b'[' | b']' | b'{' | b'}')) {
             if b"([{".contains(&bracket) {
-                open.push(Opener { bracket, row, depth });
+                open.push(OpenBracket { bracket, row, depth });
                 continue;
             }
             // Looking past a few openers finds the pair of a closer that comes too early.
@@ -131,6 +131,6 @@ fn errors(language: Language, text: &[u8]) -> Vec<SyntaxError> {
     {
         *outermost = suspect;
     }
-    errors.extend(open.iter().map(Opener::unclosed));
+    errors.extend(open.iter().map(OpenBracket::unclosed));
     errors
 }

@@ -42,7 +42,7 @@ pub fn splice<'a>(
     moved: &MovedLines,
 ) -> EditVerdict<'a> {
     let (text, target, lines) = (file.text, choice.rows.start..end, moved.rows());
-    let shape = Shape::of(file.language, moved);
+    let shape = MovedCode::of(file.language, moved);
     let (row, margin) = match edit.verb() {
         _ if edit.snippet.is_none() => (end, Vec::new()),
         Verb::InsertBefore => (attached_above(file, target.start), margin_above(text, target.start)),
@@ -67,7 +67,7 @@ pub fn splice<'a>(
 }
 
 /// What the moved lines are.
-struct Shape {
+struct MovedCode {
     declares: bool,
     has_body: bool,
     /// A method that stays one, wherever it was.
@@ -75,7 +75,7 @@ struct Shape {
     depth: usize,
 }
 
-impl Shape {
+impl MovedCode {
     fn of(language: Language, moved: &MovedLines) -> Self {
         let lines = moved.rows();
         Self {
@@ -100,7 +100,7 @@ impl Shape {
 
 /// The row and the indentation of lines that go after the target. A function that is moved after `def a():` goes below
 /// all of `a`, and not into it.
-fn place_below(file: &Haystack<'_>, target: &RowRange, moved: &Shape) -> (usize, Vec<u8>) {
+fn place_below(file: &Haystack<'_>, target: &RowRange, moved: &MovedCode) -> (usize, Vec<u8>) {
     let text = file.text;
     let last = text_above(text, target.end).unwrap_or(target.start);
     let peer = |header: usize| {
