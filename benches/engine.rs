@@ -3,13 +3,13 @@
 use std::fmt::Write;
 use std::hint::black_box;
 
-use ap::context::count_tokens;
-use ap::locate::{Finder, Line, Pattern, Tolerance};
-use ap::patch;
-use ap::plan::{self, MemoryTree, Options};
-use ap::secrets::{MASK_PREFIX, mask};
-use ap::syntax::Language;
-use ap::text::Lines;
+use ap::internals::context::count_tokens;
+use ap::internals::locate::{Finder, Line, Pattern, Tolerance};
+use ap::internals::patch;
+use ap::internals::plan::{self, MemoryTree, Options};
+use ap::internals::secrets::{MASK_PREFIX, mask};
+use ap::internals::syntax::Language;
+use ap::internals::text::Lines;
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 
 const EDITS: usize = 1000;

@@ -13,12 +13,8 @@
 //!
 //! let answer = "\
 //! greet.py
-//! <<<<<<< SEARCH
-//! print('hello')
-//! =======
-//! print('goodbye')
-//! >>>>>>> REPLACE
-//! ";
+//! //! print('goodbye')
+//! //! ";
 //! let applied = ap::apply(answer, [("greet.py", "print('hello')\n")], &ApplyOptions::default())?;
 //! let [FileUpdate::Write { path, content, .. }] = &applied.updates[..] else { panic!() };
 //! assert_eq!((path.as_str(), &content[..]), ("greet.py", &b"print('goodbye')\n"[..]));
@@ -63,47 +59,50 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "cli")]
-pub mod agent;
+mod agent;
 #[cfg(feature = "workspace")]
-pub mod chat;
+mod chat;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 #[cfg(feature = "workspace")]
-pub mod config;
+mod config;
 #[cfg(feature = "workspace")]
-pub mod context;
+mod context;
 mod embed;
 #[cfg(feature = "workspace")]
-pub mod git;
-pub mod locate;
+mod git;
 #[cfg(feature = "cli")]
-pub mod lsp;
+#[doc(hidden)]
+pub mod internals;
+mod locate;
 #[cfg(feature = "cli")]
-pub mod mcp;
+mod lsp;
+#[cfg(feature = "cli")]
+mod mcp;
 #[cfg(feature = "workspace")]
-pub mod merge;
+mod merge;
 #[cfg(feature = "cli")]
-pub mod model;
+mod model;
 #[cfg(feature = "workspace")]
-pub mod ops;
-pub mod patch;
-pub mod plan;
+mod ops;
+mod patch;
+mod plan;
 #[cfg(feature = "cli")]
-pub mod preview;
+mod preview;
 #[cfg(feature = "workspace")]
-pub mod process;
-pub mod report;
+mod process;
+mod report;
 #[cfg(feature = "cli")]
 mod runtime;
 #[cfg(feature = "workspace")]
-pub mod secrets;
-pub mod syntax;
-pub mod text;
+mod secrets;
+mod syntax;
+mod text;
 #[cfg(feature = "workspace")]
-pub mod validate;
+mod validate;
 #[cfg(feature = "workspace")]
-pub mod workspace;
+mod workspace;
 
 pub use embed::{Applied, ApplyOptions, Error, FileUpdate, Remark, apply};
 #[cfg(feature = "workspace")]

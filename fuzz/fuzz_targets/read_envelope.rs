@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| ap_fuzz::check_reading(text, Some(ap::patch::Format::Envelope)));
+libfuzzer_sys::fuzz_target!(|text: &str| ap_fuzz::check_reading(text, Some(ap::Format::Envelope)));

@@ -1,6 +1,6 @@
-use ap::patch;
-use ap::plan::{self, MemoryTree, Options, EditStatus};
-use ap::report::{Ending, Findings};
+use ap::internals::patch;
+use ap::internals::plan::{self, MemoryTree, Options, EditStatus};
+use ap::internals::report::{Ending, Findings};
 
 /// The input is a patch, a form feed, and the text of every file that the patch names.
 ///

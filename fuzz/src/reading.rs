@@ -1,4 +1,4 @@
-use ap::patch::{self, Action, Format, Locator, Patch, Span, Value};
+use ap::internals::patch::{self, Action, Format, Locator, Patch, Span, Value};
 
 /// Every span can be shown, and a patch with no faults survives being written as AP.
 pub fn check_reading(text: &str, format: Option<Format>) {

@@ -4,4 +4,4 @@ mod followup;
 mod memory;
 
 pub use followup::{Followup, PendingFollowup, Skipped};
-pub use memory::{ChatMemory, KnownFile, KnownVersion};
+pub use memory::{ChatMemory, KnownFile};

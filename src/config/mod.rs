@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 pub use commands::{CheckSettings, CommandPattern, Debugger, McpServer, PermissionSettings};
-pub use decisions::{Decisions, DecisionsError, Grants, ProjectDecisions};
+pub use decisions::{Decisions, DecisionsError, Grants};
 pub use layers::{Config, ConfigError, Layer, PROJECT_FILE, user_folder};
 pub use mcp_json::{MCP_FILE, McpFile};
 pub use model::{ModelSettings, Rates};

@@ -26,7 +26,7 @@ use std::path::PathBuf;
 pub(crate) use case::stored_spelling;
 pub use changes::{Blob, ChangedFile};
 pub use command::{Git, records};
-pub use commit::{CommitError, CommitState, PendingCommit, PlannedCommit};
+pub use commit::{CommitError, CommitState, PlannedCommit};
 pub(crate) use files::{copy_folders, is_outdated, make_link, remove, set_modified};
 pub(crate) use listing::is_tagged_cache;
 pub use overlay::GitOverlay;

@@ -20,7 +20,7 @@ mod select;
 mod stage;
 
 pub use amend::{KeepReason, ReadOptions, Relation, Submission};
-pub use apply::{FAILED_FILE, Job, Prepared, plan};
+pub use apply::{Job, Prepared, plan};
 pub use chat::{refusal_details, refusal_message};
 pub use committing::{Settled, settle_commit};
 pub use exposure::Exposure;

@@ -19,6 +19,6 @@ pub use finding::{Fault, FaultKind, Slip, SlipKind};
 pub use placeholder::{is_ellipsis, is_placeholder};
 pub use read::{read, unquote};
 pub use span::Span;
-pub use write::{Loss, WrittenPatch, write, write_with_comments};
+pub use write::{write, write_with_comments};
 
 pub const MAX_PATCH_BYTES: u64 = 256 << 20;

@@ -29,6 +29,7 @@ pub struct Shell<'a> {
     pub output_limit: usize,
     pub sandbox: Option<&'a Sandbox>,
     /// Whether a program's bare name means one on the `PATH`. Else `cmd` first looks in the folder, for `git.bat` too.
+    #[cfg_attr(not(windows), expect(dead_code, reason = "only `cmd` looks in the folder"))]
     pub searches_path_only: bool,
 }
 

@@ -20,6 +20,5 @@ pub mod unsound;
 pub use findings::{Ending, Findings};
 pub use json::{Diagnostic, Quote};
 pub use numbers::{counted, grouped};
-pub use refused::ShowLine;
 #[cfg(feature = "workspace")]
 pub use terminal::{Paint, one_line, visible, visible_json};

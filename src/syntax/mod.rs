@@ -31,7 +31,7 @@ pub use code::{Code, depth, net_brackets};
 pub use comments::may_be_comment;
 pub use definition::{Definition, DefinitionKind};
 pub use duplicates::duplicates;
-pub use guard::{SyntaxError, has_grammar, new_error, new_error_in_edited};
+pub use guard::{has_grammar, new_error, new_error_in_edited};
 pub use language::Language;
 pub use lexer::{Lexer, Token};
 pub use line_start::{LineStart, LineStarts, line_starts};

@@ -2,8 +2,10 @@
 
 use std::cell::Cell;
 
-use ap::config::Config;
-use ap::model::{Choice, Client, Fault, Image, Message, Model, ModelError, Progress, Reply, Request, Stop, Usage};
+use ap::internals::config::Config;
+use ap::internals::model::{
+    Choice, Client, Fault, Image, Message, Model, ModelError, Progress, Reply, Request, Stop, Usage,
+};
 use serde_json::json;
 
 use crate::model_server::{Answer, Interruption, MODELS, Server};

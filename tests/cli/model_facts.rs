@@ -1,6 +1,6 @@
 //! Where a model's window, limits, vision and price come from.
 
-use ap::model::{Client, Message, Usage};
+use ap::internals::model::{Client, Message, Usage};
 use serde_json::{Value, json};
 
 use crate::model_client::{client, send};

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::time::Duration;
 
-use ap::model::{Call, Fault, Image, Message, ModelError, Progress, Reply, Request, Stop, ToolSpec};
+use ap::internals::model::{Call, Fault, Image, Message, ModelError, Progress, Reply, Request, Stop, ToolSpec};
 use serde_json::{Value, json};
 
 use crate::model_client::{client, request, send};

@@ -1,6 +1,6 @@
 //! What holds for the planner's verdicts. Each property also demands an apply, so that refusing does not pass it.
 
-use ap::plan::{EditStatus, MemoryTree, Options, Plan};
+use ap::internals::plan::{EditStatus, MemoryTree, Options, Plan};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};

@@ -7,7 +7,7 @@ use std::net::TcpStream;
 use std::os::unix::fs::symlink;
 use std::process::{Command, Stdio};
 
-use ap::process::Group;
+use ap::internals::process::Group;
 
 use crate::support::Project;
 

@@ -1,8 +1,8 @@
 //! What holds for any file and any patch, through the library.
 
-use ap::patch;
-use ap::plan::{self, MemoryTree, Options, Plan};
-use ap::report::{Ending, Findings};
+use ap::internals::patch;
+use ap::internals::plan::{self, MemoryTree, Options, Plan};
+use ap::internals::report::{Ending, Findings};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};

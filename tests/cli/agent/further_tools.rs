@@ -153,7 +153,7 @@ fn a_projects_mcp_server_needs_trust_and_each_call_permission() {
     assert!(results[0] == "noted by sh" && results[1].starts_with("Denied"), "{results:?}");
     let received: Value = serde_json::from_str(&in_worktree(&project, "calls.log")).unwrap();
     assert_eq!([&received["params"]["name"], &received["params"]["arguments"]], [&json!("add.note"), &calls[0].1]);
-    assert_eq!(fs::exists(project.path("escaped")).unwrap(), !ap::process::Sandbox::can_confine());
+    assert_eq!(fs::exists(project.path("escaped")).unwrap(), !ap::internals::process::Sandbox::can_confine());
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use ap::process::Sandbox;
+use ap::internals::process::Sandbox;
 use serde_json::json;
 
 use super::merging::session;
@@ -34,7 +34,7 @@ fn no_file_of_a_session_enters_the_users_repository() {
 fn released_session() -> Project {
     let project = Project::new(&[]);
     let root = fs::canonicalize(project.root()).unwrap();
-    let key = ap::git::sessions_folder(&root).unwrap();
+    let key = ap::internals::git::sessions_folder(&root).unwrap();
     let sessions = root.with_file_name("home/.local/share/ap/worktrees").join(key.file_name().unwrap());
     let archive = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/released-session.tar.gz");
     let unpack = "cd ..; tar -xzf \"$1\"; mkdir -p \"${2%/*}\"; mv sessions \"$2\"";

@@ -76,7 +76,7 @@ fn the_first_request_fits_the_window_that_the_server_lists() {
     let list = json!({"data": [{"id": "m", "max_model_len": 8192}]});
     let server = Server::new([Answer::text("Seen.")]).with_page("/v1/models", list);
     agent(&project, &server, &["What does greet return?"]).expect(0);
-    assert!(ap::context::count_tokens(&server.requests()[0].body.to_string()) < 8192);
+    assert!(ap::internals::context::count_tokens(&server.requests()[0].body.to_string()) < 8192);
 }
 
 /// Speaks SOCKS5 up to the request to connect, and gives the name of the host that it is for.

@@ -151,7 +151,7 @@ fn a_command_cannot_write_to_the_worktree_for_trials() {
     let project = project();
     project.pipe(&["apply", "--dry-run", "--test", "true"], returning("hello", "hi")).expect(0);
     let results = results(&project, &["--allow-all"], &[run("cd ~/.local/share/ap/staging/*/upper && touch made")]);
-    assert_eq!(results[0].contains("Permission denied"), ap::process::Sandbox::can_confine());
+    assert_eq!(results[0].contains("Permission denied"), ap::internals::process::Sandbox::can_confine());
 }
 
 #[test]
@@ -219,7 +219,7 @@ fn changes_run_in_order_and_checkpoints_restore_them() {
 fn a_search_cannot_confirm_a_guess_at_a_secret() {
     let project = project();
     project.write("settings.py", "DB_PASSWORD = 'q7Lm29xVb4Tz'\n");
-    let search = |guess| ("search", json!({"pattern": format!("{guess}|{}", ap::secrets::MASK_PREFIX)}));
+    let search = |guess| ("search", json!({"pattern": format!("{guess}|{}", ap::internals::secrets::MASK_PREFIX)}));
     let results = results(&project, &[], &[search("q7Lm"), search("wrong")]);
     assert!(results[0] == results[1] && results[0].starts_with("settings.py:1:"), "{results:?}");
 }
@@ -256,7 +256,10 @@ fn a_value_from_a_secret_file_is_masked_in_what_a_command_or_a_check_prints() {
     let server = Server::new([Answer::call("run", run(print).1), Answer::text("Done."), Answer::text("I cannot.")]);
     agent(&project, &server, &["Look", "--allow-all", "--test", print]).expect(1);
     let sent = server.requests().pop().unwrap().text();
-    assert!(!sent.contains("k3j4h5g6f7d8s9") && sent.matches(ap::secrets::MASK_PREFIX).count() >= 2, "{sent}");
+    assert!(
+        !sent.contains("k3j4h5g6f7d8s9") && sent.matches(ap::internals::secrets::MASK_PREFIX).count() >= 2,
+        "{sent}"
+    );
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn a_clean_run_costs_one_request_and_leaves_the_checkout_alone() {
 
     let [request] = &server.requests()[..] else { panic!("not one request") };
     assert!([GREET, "# staged", "not committed", "Say hi"].iter().all(|part| request.text().contains(part)));
-    let fixed = ap::context::count_tokens(&format!("{}{}", request.system(), request.body["tools"]));
+    let fixed = ap::internals::context::count_tokens(&format!("{}{}", request.system(), request.body["tools"]));
     assert!(fixed < 1500, "{fixed} tokens of fixed text");
     assert_eq!(state(), before);
     assert_eq!(in_worktree(&project, "greet.py"), format!("# staged\n{}", GREET.replace("hello", "hi")));
@@ -128,7 +128,10 @@ fn a_large_project_gives_its_relevant_files_and_a_map() {
     let server = Server::new([Answer::text("Seen.")]);
     agent(&project, &server, &["Change what greet returns", "--budget", "1500"]).expect(0);
     let text = server.requests()[0].text();
-    assert!(text.contains(GREET) && text.contains("not shown") && ap::context::count_tokens(&text) <= 1510, "{text}");
+    assert!(
+        text.contains(GREET) && text.contains("not shown") && ap::internals::context::count_tokens(&text) <= 1510,
+        "{text}"
+    );
 }
 
 #[test]

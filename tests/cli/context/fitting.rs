@@ -1,4 +1,4 @@
-use ap::context::count_tokens;
+use ap::internals::context::count_tokens;
 
 use super::read_back;
 use crate::support::Project;

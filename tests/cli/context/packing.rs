@@ -26,7 +26,7 @@ proptest! {
         let mut joined = String::new();
         for part in split["parts"].as_array().unwrap() {
             let text = part["text"].as_str().unwrap();
-            prop_assert_eq!(&part["tokens"], ap::context::count_tokens(text));
+            prop_assert_eq!(&part["tokens"], ap::internals::context::count_tokens(text));
             prop_assert!(part["tokens"].as_u64().unwrap() <= 250);
             joined += text;
         }
@@ -45,12 +45,19 @@ fn the_prompt_has_a_stable_order_and_ends_with_the_task() {
         (".ap/rules/style.md", "Style rule.\n"),
     ]);
     let run = project.ap(&["context", "src/*.py", "-m", "Add logging"]).expect(0);
-    let landmarks =
-        ["src/\n  AGENTS.md\n  a.py\n  b.py\n", "a = 1", "b = 1", ap::context::GUIDE, "Style", "Root", "Near"];
+    let landmarks = [
+        "src/\n  AGENTS.md\n  a.py\n  b.py\n",
+        "a = 1",
+        "b = 1",
+        ap::internals::context::GUIDE,
+        "Style",
+        "Root",
+        "Near",
+    ];
     assert!(landmarks.map(|it| run.stdout.find(it).expect(it)).is_sorted(), "{}", run.stdout);
     assert!(run.stdout.ends_with("## Task\n\nAdd logging\n\n") && !run.stdout.contains("Far rule"));
     assert_eq!(project.ap(&["context", "src/*.py", "-m", "Add logging"]).stdout, run.stdout);
-    let tokens = ap::context::count_tokens(&run.stdout);
+    let tokens = ap::internals::context::count_tokens(&run.stdout);
     run.says(&format!("Packed 5 files, {tokens} tokens")).says("whole: ");
 }
 

@@ -1,6 +1,6 @@
 //! Files that are shown in part: naming parts, patching them, and sending only what changed.
 
-use ap::context::count_tokens;
+use ap::internals::context::count_tokens;
 use serde_json::json;
 
 use super::{function, read_back, token};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ap::context::count_tokens;
+use ap::internals::context::count_tokens;
 
 use super::{function, read_back};
 use crate::support::Project;

@@ -1,6 +1,6 @@
 //! From a pack to a patch, and back to the chat.
 
-use ap::context::{GUIDE, count_tokens};
+use ap::internals::context::{GUIDE, count_tokens};
 
 use super::{read_back, token};
 use crate::support::{Project, Run, patch};

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use ap::config::Config;
-use ap::model::{Choice, Client, Message, Model, Request, Stop};
-use ap::patch::{self, Format};
+use ap::internals::config::Config;
+use ap::internals::model::{Choice, Client, Message, Model, Request, Stop};
+use ap::internals::patch::{self, Format};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use regex::Regex;

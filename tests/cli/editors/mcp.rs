@@ -118,7 +118,7 @@ fn grep_cannot_confirm_a_guess_at_a_secret() {
     let project = project();
     project.write("[id]/settings.py", "DB_PASSWORD = 'q7Lm29xVb4Tz'\r\nport = 1\r\n");
     let grep = |pattern: &str| call(&project, "context", json!({"grep": pattern})).unwrap();
-    for rest in ["absent", ap::secrets::MASK_PREFIX] {
+    for rest in ["absent", ap::internals::secrets::MASK_PREFIX] {
         assert_eq!(grep(&format!("q7Lm|{rest}")), grep(&format!("wrong|{rest}")));
     }
     let found = grep("^port = 1$");

@@ -5,7 +5,7 @@ mod planted;
 mod protected;
 mod refusals;
 
-use ap::secrets::{MASK_PREFIX, masks_in};
+use ap::internals::secrets::{MASK_PREFIX, masks_in};
 
 use crate::support::{Project, Run, patch};
 

@@ -1,6 +1,6 @@
 //! What the agent is shown of a project that does not fit.
 
-use ap::context::count_tokens;
+use ap::internals::context::count_tokens;
 
 use super::*;
 

@@ -21,7 +21,7 @@ fn each_rule_is_said_as_often_as_its_strictness_asks() {
         assert_eq!(said, [0, 3, 1, 2]);
         assert!(last.system().contains("Obey plain") && last.last().contains("Obey often.\n\nThree"));
         let costs = event(&run.expect(0), "rules")["rules"].clone();
-        let once = ap::context::count_tokens("The user's rule for **/*:\nObey often.\n\n");
+        let once = ap::internals::context::count_tokens("The user's rule for **/*:\nObey often.\n\n");
         assert_eq!([&costs[0]["tokens"], &costs[1]["tokens"]], [0, 3 * once]);
         server.assert_history_only_grew();
     }
