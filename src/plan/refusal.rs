@@ -119,6 +119,8 @@ pub enum Cause {
     AnchorOpensNoBlock,
     #[error("the file that the lines go to exists, and the edit names no place in it")]
     NoDestination,
+    #[error("the lines could go into this block, or below its end")]
+    UnclearDestination,
     #[error("the new place lies in the lines that move")]
     PlaceInMovedLines,
     #[error("the hunk has no lines that show where it belongs")]
@@ -200,7 +202,7 @@ impl Cause {
             Self::OutsideAnchor(_) => "outside-anchor",
             Self::TailAbove => "tail-above-snippet",
             Self::UnclearRange | Self::AnchorOpensNoBlock => "unclear-range",
-            Self::NoDestination => "no-destination",
+            Self::NoDestination | Self::UnclearDestination => "no-destination",
             Self::NoContext => "no-context",
             Self::Overlaps(_) => "edits-overlap",
             Self::NeedsSkipped(_) => "needs-skipped-edit",
@@ -261,6 +263,9 @@ impl Cause {
             Self::NoOccurrence => "Check its spelling, and name only files that have it.",
             Self::AnchorOpensNoBlock => "Use the header of a function, class or section as the anchor, or no anchor.",
             Self::NoDestination => "Add `after` or `before` with a line of that file. `after` and `$` is its end.",
+            Self::UnclearDestination => {
+                "Add `scope_end` after the locator for below the block, or use `before` with its first statement."
+            }
             Self::PlaceInMovedLines => "Give `after` or `before` a line that stays where it is.",
             Self::NoContext => "Add unchanged lines above and below the change.",
             Self::Overlaps(_) => "Merge the two edits into one.",

@@ -47,7 +47,7 @@ impl Findings<'_> {
         } else if sound.is_empty() || !unsound::can_be_amended(self.patch, self.plan) {
             return SEND_AGAIN.into();
         }
-        let kept = format!("I have kept your other {}, so do not repeat that work.", counted(sound.len(), "edit"));
+        let kept = format!("I have kept your {}, so do not repeat that work.", counted(sound.len(), "other edit"));
         let amend = amend_with(self.patch.id);
         if self.patch.is_cut_off() {
             let (opening, number) = match unsound.cut.first() {

@@ -78,7 +78,7 @@ pub fn cut_off(body: &str, end: &str) -> String {
 #[test]
 fn an_amendment_applies_with_the_kept_edits_as_one() {
     let project = refused();
-    followup(&project).says("kept your other 2 edits").says("`1a2b3c4d AMEND`");
+    followup(&project).says("kept your 2 other edits").says("`1a2b3c4d AMEND`");
     project.pipe(&["check"], patch(&format!("@ AMEND\n{}", body(&[LABEL])))).expect(0).says("3 edits");
     amend(&project, &[LABEL]).expect(0).says("takes 2 edits from it");
     assert_has(&project, &[NOTES, TOTAL, LABEL]);
@@ -193,7 +193,7 @@ fn wherever_an_answer_is_cut_the_rest_completes_it() {
         project.pipe(&["apply"], &whole[..end]).expect(1);
         // As a model does: it goes on where the follow-up says.
         let told = followup(&project).stdout;
-        let kept = (1..=4).find(|count| told.contains(&format!("your other {count} edit"))).unwrap_or(0);
+        let kept = (1..=4).find(|count| told.contains(&format!("your {count} other edit"))).unwrap_or(0);
         let run = amend(&project, &edits[kept..]);
         assert_eq!(run.status, 0, "{}\n{told}{}", &whole[..end], run.stderr);
         assert_has(&project, &edits);

@@ -216,11 +216,12 @@ impl Pairing {
         let open = sound.iter().copied().filter(|edit| !pairing.repeated.contains(&edit.number));
         pairing.covered = &take_pairs(&mut free, open, EditSummary::covers) | &pairing.repeated;
         let open = failed.iter().copied().filter(|edit| !pairing.corrected.contains(&edit.number));
-        // If several edits failed, the model may have forgotten one. So a new edit replaces a failed one only if they
-        // are related.
+        // The model may have forgotten a failed edit, so a new one replaces it only if they are related. If it is the only
+        // one, a word in common is enough.
         let is_alone = failed.len() == 1;
-        let replaces =
-            |new: &EditSummary, old: &EditSummary| new.path == old.path && (is_alone || new.bears_on(old, told));
+        let replaces = |new: &EditSummary, old: &EditSummary| {
+            new.bears_on(old, told) || is_alone && new.path == old.path && !new.words().is_disjoint(&old.words())
+        };
         pairing.replaced = take_pairs(&mut free, open, replaces);
         let is_new = |edit: &&EditSummary| !sound.iter().any(|sound| edit.repeats(sound));
         for whole in new.iter().filter(|edit| edit.kind == EditClass::WholeFile).filter(is_new) {

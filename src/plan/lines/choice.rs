@@ -179,7 +179,11 @@ fn among_duplicates_below_anchor(
         return if are_gone { Ok((next, Rule::BelowPreviousEdit)) } else { Err(ambiguous(duplicates)) };
     }
     match at_own_depth(file, edit, duplicates) {
-        None | Some(0) => Ok((0, Rule::BelowAnchor)),
+        None => match at_content_depth(file, edit, duplicates) {
+            None | Some(0) => Ok((0, Rule::BelowAnchor)),
+            Some(later) => Err(ambiguous(&[duplicates[0].clone(), duplicates[later].clone()])),
+        },
+        Some(0) => Ok((0, Rule::BelowAnchor)),
         Some(later) if scope.is_block && anchor_has_true_depth(file, edit, scope) => Ok((later, Rule::OwnDepth)),
         Some(later) => Err(ambiguous(&[duplicates[0].clone(), duplicates[later].clone()])),
     }
@@ -197,6 +201,14 @@ fn among_duplicates_below_anchor(
 fn at_own_depth(file: &Haystack<'_>, edit: &TextEdit<'_>, duplicates: &[RowRange]) -> Option<usize> {
     let own = Some(indent(edit.snippet?.first())).filter(|own| !own.is_empty())?;
     duplicates.iter().position(|rows| indent(file.text.line(rows.start)) == own)
+}
+
+/// The first match that is as deep as the content that goes in its place or above it, with four spaces for a tab. That
+/// is too little to choose by, but enough to doubt the first match.
+fn at_content_depth(file: &Haystack<'_>, edit: &TextEdit<'_>, duplicates: &[RowRange]) -> Option<usize> {
+    let width = |line: &[u8]| indent(line).iter().map(|&byte| if byte == b'\t' { 4 } else { 1 }).sum::<usize>();
+    let own = width(edit.new_side().filter(|_| edit.verb() != Verb::InsertAfter)?.first());
+    duplicates.iter().position(|rows| own > 0 && width(file.text.line(rows.start)) == own)
 }
 
 /// Whether the anchor is indented as in the file. If not, the model has dedented the code, and the snippet's depth is

@@ -13,7 +13,7 @@ use crate::locate::{
     Deviation, Fuzzy, Line, LinePrefix, Marks, Pattern, Unmarked, likeness, line_number, plain_mark, reads_as_prose,
 };
 use crate::patch::Verb;
-use crate::syntax::{Language, Role, depth, first_word, is_word_byte, net_brackets};
+use crate::syntax::{Language, Role, depth, first_word, is_among, is_word_byte, last_word, net_brackets};
 use crate::text::{Rows, indent, is_blank, non_blank_range, trim};
 
 /// The two sides of an edit, as if its snippet had been copied from the file.
@@ -151,8 +151,8 @@ fn keep_lead(file: &Haystack<'_>, content: &mut [Line<'_>], snippet: Pattern<'_>
     Some(())
 }
 
-/// The line with the content in place of the matched part. None if the content repeats the rest of the line, or would
-/// comment it out.
+/// The line with the content in place of the matched part. None if the content repeats the rest of the line, takes its
+/// place, or would comment it out.
 pub fn replace_part(file: &Haystack<'_>, edit: &TextEdit<'_>, row: usize, place: Range<usize>) -> Option<Vec<u8>> {
     let line = file.text.line(row);
     let (before, old, after) = (&line[..place.start], &line[place.clone()], &line[place.end..]);
@@ -171,6 +171,13 @@ pub fn replace_part(file: &Haystack<'_>, edit: &TextEdit<'_>, row: usize, place:
     {
         return None;
     }
+    let new = match foot {
+        // The snippet stops short of the `;`, and the content does not.
+        b";" | b"," if head.is_empty() && !old.ends_with(foot) => new.strip_suffix(foot).unwrap_or(new),
+        _ => new,
+    };
+    // A deleted item takes its gap along.
+    let after = if new.is_empty() && before.ends_with(b" ") { after.trim_ascii_start() } else { after };
     let gains = |has: &dyn Fn(&[u8]) -> bool| has(new) && !has(old);
     let is_worded = |rest: &[u8]| rest.iter().any(|&byte| is_word_byte(byte));
     let repeats = (!head.is_empty() && gains(&|it| it.starts_with(head)))
@@ -178,7 +185,19 @@ pub fn replace_part(file: &Haystack<'_>, edit: &TextEdit<'_>, row: usize, place:
         || (!first_word(head).is_empty() && gains(&|it| first_word(it) == first_word(head)))
         || [head, foot].into_iter().any(|rest| is_worded(rest) && gains(&|it| it.contains_str(rest)));
     let swallows = !foot.is_empty() && gains(&|it| file.language.may_end_in_comment(&[before, it].concat()));
-    (!repeats && !swallows).then(|| [before, new, after].concat())
+    let awaits_rest = matches!(old, [.., b'=' | b':']) || after.starts_with(b"(");
+    let is_cut_off = awaits_rest && gains(&|it| leaves_no_place_for(it, after));
+    (!repeats && !swallows && !is_cut_off).then(|| [before, new, after].concat())
+}
+
+/// Whether code ends so that the `rest` of a line cannot go on from it: `port = 443` before ` 80`, or `Error("a")` before
+/// `(key)`.
+fn leaves_no_place_for(code: &[u8], rest: &[u8]) -> bool {
+    let Some(&last) = code.last().filter(|_| !is_blank(rest)) else { return false };
+    let has_value = code.contains(&b'=') || code.contains_str(": ");
+    let ends_value = has_value && (is_word_byte(last) || b")]}\"'`".contains(&last));
+    let is_operator = is_among(last_word(code), "await not new mut");
+    if rest.starts_with(b"(") { last == b')' } else { ends_value && !is_operator }
 }
 
 impl Mended<'_> {

@@ -11,6 +11,8 @@ pub enum Flaw {
     RepeatsAnchor(String),
     #[error("`{0}` would be defined twice in one place")]
     DefinedTwice(String),
+    #[error("the content has a new version of `{0}`, and the old one would stay beside it")]
+    KeepsOldVersion(String),
 
     #[error("the new `{header}` would take over `{line}`, which belongs to the block above")]
     TakesLines { header: String, line: String },
@@ -52,9 +54,11 @@ pub enum Flaw {
 impl Flaw {
     pub fn code(&self) -> &'static str {
         match self {
-            Self::RepeatsNeighbour(_) | Self::RepeatsSnippet(_) | Self::RepeatsAnchor(_) | Self::DefinedTwice(_) => {
-                "doubled"
-            }
+            Self::RepeatsNeighbour(_)
+            | Self::RepeatsSnippet(_)
+            | Self::RepeatsAnchor(_)
+            | Self::DefinedTwice(_)
+            | Self::KeepsOldVersion(_) => "doubled",
             Self::TakesLines { .. }
             | Self::TakesNextLine { .. }
             | Self::PassesDecorator(_)
@@ -76,6 +80,9 @@ impl Flaw {
             Self::RepeatsSnippet(_) => "An insert keeps its snippet. Give only the new lines, or use REPLACE.",
             Self::RepeatsAnchor(_) => "The anchor stays in the file. Give only the lines that replace the snippet.",
             Self::DefinedTwice(_) => "Replace the existing definition instead of adding another.",
+            Self::KeepsOldVersion(_) => {
+                "Use REPLACE with a snippet that starts at that line. If both are to stay, give both in the content."
+            }
             Self::TakesLines { .. } => {
                 "Insert after the last line of that block. If the lines are to move, REPLACE with a snippet that \
                  quotes them."

@@ -10,6 +10,7 @@ mod parsing;
 mod revision;
 mod site;
 mod source;
+mod versions;
 
 pub use flaw::Flaw;
 pub use parsing::syntax_error;
@@ -18,8 +19,8 @@ use site::Site;
 use source::SourceText;
 
 /// One slip may trip several checks, so those that name its cause best come first.
-const CHECKS: [fn(&Site<'_>) -> Option<Objection>; 5] =
-    [chat::check, losses::check, depth::check, owners::check, doubling::check];
+const CHECKS: [fn(&Site<'_>) -> Option<Objection>; 6] =
+    [chat::check, losses::check, depth::check, owners::check, doubling::check, versions::check];
 
 /// At most one objection to each edit.
 pub fn objections(revision: &Revision<'_>) -> Vec<Objection> {

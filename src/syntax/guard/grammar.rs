@@ -79,7 +79,24 @@ pub fn faults(language: Language, text: &[u8]) -> Option<Vec<ParseFault>> {
             pending.extend(inner.into_iter().rev().map(|child| (child, node.kind_id(), is_judged)));
         }
     }
+    if faults.is_empty() && matches!(language, Language::JavaScript | Language::Tsx) {
+        faults.extend(mismatched_tags(tree.root_node(), text));
+    }
     Some(faults)
+}
+
+/// The grammars of JSX let any closing tag end an element.
+fn mismatched_tags(root: Node, text: &[u8]) -> impl Iterator<Item = ParseFault> {
+    let name = move |tag: Node| tag.child_by_field_name("name").map_or(&[][..], |name| &text[name.byte_range()]);
+    text.find_iter("</").take(MOST_FAULTS).filter_map(move |at| {
+        let closing =
+            root.named_descendant_for_byte_range(at, at + 2).filter(|it| it.kind() == "jsx_closing_element")?;
+        let element = closing.parent()?;
+        let opening = element.child_by_field_name("open_tag").filter(|&opening| name(opening) != name(closing))?;
+        let (row, shape) = (opening.start_position().row, (closing.kind_id(), element.kind_id()));
+        let problem = format!("`<{}>` is closed by `</{}>`", name(opening).as_bstr(), name(closing).as_bstr());
+        Some(ParseFault { row, rows: row..row + 1, shape, is_judged: true, problem })
+    })
 }
 
 /// The grammar of C++ also takes `class EXPORT Name { … }` for a function.

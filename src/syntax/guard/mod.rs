@@ -48,6 +48,9 @@ pub fn new_error_in_edited(language: Language, old: &[u8], new: &Content) -> Opt
 /// Stricter than [`new_error`], since a cut brings lines near each other that could excuse a fault.
 fn is_beyond_doubt(language: Language, old: &[u8], new: &[u8]) -> bool {
     let Some(faults) = grammar::faults(language, new) else { return false };
+    if pairs::new_in_conditionals(language, old, new).is_some() {
+        return false;
+    }
     if faults.is_empty() {
         return language != Language::Python || python::new_error(old, new).is_none();
     }
@@ -78,7 +81,9 @@ pub fn new_error(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxErr
         Lua => unpaired().or_else(|| pairs::new_in_words(language, old, new)),
         Ruby => pairs::new_in_ruby(old, new),
         Python => by_grammar(language, old, new).or_else(|| python::new_error(old, new)),
-        _ if has_grammar(language) => by_grammar(language, old, new),
+        _ if has_grammar(language) => {
+            pairs::new_in_conditionals(language, old, new).or_else(|| by_grammar(language, old, new))
+        }
         _ => None,
     }
 }

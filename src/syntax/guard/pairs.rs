@@ -21,6 +21,25 @@ pub fn new_error(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxErr
     Some(after.swap_remove(after.iter().position(is_fresh).unwrap_or(0)))
 }
 
+/// An `#if` or an `#endif` that lacks its other end. The grammars take a stray one for any other directive.
+pub fn new_in_conditionals(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxError> {
+    let unpaired = |text| {
+        let rows: Vec<_> = lines(text).collect();
+        let (mut code, mut open) = (Code::new(language, &rows, 0), Vec::new());
+        while let Some(row) = code.next_filled() {
+            let name = code.text().strip_prefix(b"#").map_or(&[][..], |rest| first_word(trim(rest)));
+            if is_among(name, "if ifdef ifndef") {
+                open.push(row);
+            } else if name == b"endif" && open.pop().is_none() {
+                return Some(SyntaxError::new(row, "the `#endif` closes nothing"));
+            }
+        }
+        open.pop().map(|row| SyntaxError::new(row, "an `#endif` is missing"))
+    };
+    let has_any = language.has_preprocessor() && new.contains(&b'#');
+    has_any.then(|| unpaired(new))?.filter(|_| unpaired(old).is_none())
+}
+
 pub fn has_more_errors(language: Language, old: &[u8], new: &[u8]) -> bool {
     let count = errors(language, new).len();
     count > 0 && count > errors(language, old).len()

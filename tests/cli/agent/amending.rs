@@ -15,7 +15,7 @@ fn only_the_failed_or_missing_edits_are_sent_again() {
     for script in [[refused(), amendment()], [refused(), Answer::text(patch(&body(&[BYE])))], [cut, amendment()]] {
         let (project, server) = (project(), Server::new(script));
         agent(&project, &server, &["Say hi"]).expect(0);
-        assert!(server.requests()[1].last().contains("kept your other 1 edit"));
+        assert!(server.requests()[1].last().contains("kept your 1 other edit"));
         assert_eq!(in_worktree(&project, "greet.py"), GREET.replace("hello", "hi").replace("bye", "so long"));
     }
 }

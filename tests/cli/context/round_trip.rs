@@ -54,7 +54,7 @@ fn a_refusal_is_told_to_the_chat_and_repaired() {
     let message = message
         .says("new_name")
         .says("    def rename(self, name):\n        self.name")
-        .says("I have kept your other 1 edit");
+        .says("I have kept your 1 other edit");
     assert!(count_tokens(&message.stdout) <= 180, "{}", message.stdout);
 
     apply(&project, &answer("    def rename(self, name):")).expect(0);

@@ -46,6 +46,9 @@ pub fn splice<'a>(
     let (row, margin) = match edit.verb() {
         _ if edit.snippet.is_none() => (end, Vec::new()),
         Verb::InsertBefore => (attached_above(file, target.start), margin_above(text, target.start)),
+        _ if may_be_sibling(file, &target, lines[0]) => {
+            return EditVerdict::Refused(Cause::UnclearDestination.at([target]));
+        }
         _ => place_below(file, &target, &shape),
     };
     let fitted = fit(file, &lines, row, &margin);
@@ -64,6 +67,13 @@ pub fn splice<'a>(
     gaps::add(&mut splices, edit, gaps, &(row..row));
     let placement = Placement::new(choice.rows.clone(), target, splices, choice.rule);
     EditVerdict::Placed(Placement { count: Some(Count::MovedLines(lines.len())), may_repeat: false, ..placement })
+}
+
+/// Whether lines that go after the header of an `if` or a loop start as it does, and so may be meant for below its end.
+fn may_be_sibling(file: &Haystack<'_>, target: &RowRange, first: &[u8]) -> bool {
+    let header = file.text.line(target.start);
+    let is_open = file.block_at(target.start).is_some_and(|it| it.kind == BlockKind::Control && it.body == target.end);
+    is_open && depth(header) == depth(first) && syntax::first_word(trim(header)) == syntax::first_word(trim(first))
 }
 
 /// What the moved lines are.

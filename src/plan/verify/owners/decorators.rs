@@ -27,13 +27,14 @@ pub fn check<'a>(site: &Site<'a>) -> Option<Objection> {
         let kind = site.after.definition(line).map(|definition| definition.kind);
         matches!(kind, Some(DefinitionKind::Function | DefinitionKind::Type))
     };
-    let is_attached = !site.language.is_comment(decorator.trimmed) || is_declared(owner) && is_declared(heir);
+    let is_attached =
+        !site.language.is_comment(decorator.trimmed) || is_declared(owner) && is_declared(heir) || heir.closes();
     ((is_deleted || is_displaced) && is_attached && !is_rotated && site.after.is_code(decorator))
         .then(|| site.object(Flaw::PassesDecorator(decorator.shown()), decorator.row..site.new.start + 1))
 }
 
 /// The first line of the decorator or the doc comment that ends right above the edit.
-fn decorator_above<'a>(site: &Site<'a>) -> Option<SourceLine<'a>> {
+pub fn decorator_above<'a>(site: &Site<'a>) -> Option<SourceLine<'a>> {
     let rows_above = site.new.start.saturating_sub(REACH)..site.new.start;
     let mut upward = site.after.lines(rows_above).rev();
     let last = upward.clone().next().filter(|_| site.language.has_braces() || site.language == Language::Python)?;

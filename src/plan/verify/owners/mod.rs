@@ -12,6 +12,7 @@ use super::source::SourceLine;
 use super::{Flaw, Objection};
 use crate::locate::likeness;
 use crate::syntax::{Language, Role};
+pub use decorators::decorator_above;
 use header::{Header, is_label, is_outer};
 
 pub fn check(site: &Site<'_>) -> Option<Objection> {

@@ -48,8 +48,13 @@ fn takes_next_statement(site: &Site<'_>) -> Option<Objection> {
 /// ```
 fn only_looks_owned(site: &Site<'_>) -> Option<Objection> {
     let is_candidate = |line: &SourceLine<'_>| line.depth() > 0 && line.trimmed[0].is_ascii_alphabetic();
-    let mut added = site.added().filter(|_| site.language.has_braces() || site.language == Language::Dockerfile);
-    let line = added.find(|line| {
+    if !site.language.has_braces() && site.language != Language::Dockerfile {
+        return None;
+    }
+    // A new line above the owned one pushes that out.
+    let growing = site.edit.hunks.iter().filter(|hunk| hunk.new.len() > hunk.old.len());
+    let pushed = growing.flat_map(|hunk| site.after.lines(hunk.new.end..hunk.new.end + 1));
+    let line = site.added().chain(pushed).find(|line| {
         let mut upward = site.after.code(line.row.saturating_sub(2)..line.row).rev();
         let (Some(owned), Some(owner)) = (upward.next(), upward.next()) else { return false };
         let has_ended =
