@@ -35,7 +35,7 @@ pub use change::{ChangeSet, Step};
 pub use memory::MemoryTree;
 pub use outcome::{Count, EditStatus, Outcome};
 pub use path::{PathError, RelPath};
-pub use refusal::{Cause, Excerpt, LocatorPart, Refusal, Veto, WholeFileDoubt};
+pub use refusal::{Cause, Excerpt, LocatorPart, Refusal, Veto};
 pub use repair::Repair;
 pub use result::{FileChange, Plan, Rewrite};
 pub use rule::Rule;
