@@ -13,8 +13,12 @@
 //!
 //! let answer = "\
 //! greet.py
-//! //! print('goodbye')
-//! //! ";
+//! <<<<<<< SEARCH
+//! print('hello')
+//! =======
+//! print('goodbye')
+//! >>>>>>> REPLACE
+//! ";
 //! let applied = ap::apply(answer, [("greet.py", "print('hello')\n")], &ApplyOptions::default())?;
 //! let [FileUpdate::Write { path, content, .. }] = &applied.updates[..] else { panic!() };
 //! assert_eq!((path.as_str(), &content[..]), ("greet.py", &b"print('goodbye')\n"[..]));

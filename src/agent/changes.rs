@@ -2,7 +2,7 @@
 
 use super::{AgentError, Session};
 use crate::git::{Blob, ChangedFile, ObjectId};
-use crate::ops::slashed;
+use crate::plan::slashed;
 use crate::report::diff::{DiffKind, DiffSide, FileDiff};
 
 impl Session {

@@ -11,7 +11,7 @@ use super::quote::{clip, masked};
 use super::session::Checked;
 use super::state::{AgentState, Room};
 use super::{AgentError, Environment, Event, Receiver};
-use crate::ops::slashed;
+use crate::plan::slashed;
 use crate::report::followup::check_output;
 use crate::validate::format::with_files;
 use crate::validate::{CheckOutcome, CheckProgress, Checks, Doubt};

@@ -7,7 +7,7 @@ use ignore::WalkBuilder;
 
 use super::AgentError;
 use crate::context::is_apignored;
-use crate::ops::slashed;
+use crate::plan::slashed;
 
 const LIST: &str = ".apignore";
 

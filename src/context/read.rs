@@ -17,7 +17,7 @@ use super::block::PromptBlock;
 use super::choose::{Chosen, EntryKind, is_apignored};
 use super::layout::is_prompt;
 use super::{ContextError, File, PackRequest, Reason, Tally};
-use crate::plan::{RelPath, Tree};
+use crate::plan::{RelPath, Tree, slashed};
 use crate::secrets::{ProjectSecrets, TextKind, is_secret_file};
 use crate::text::{DecodeError, Form, decode};
 use crate::workspace::Workspace;
@@ -146,8 +146,7 @@ impl<'a> FileReader<'a> {
     fn follow(&self, link: &Chosen) -> Result<PathBuf, Reason> {
         let root = self.workspace.root();
         let real = dunce::canonicalize(root.join(&link.path)).map_err(|_| Reason::BrokenLink)?;
-        let target = real.strip_prefix(root).map_err(|_| Reason::LinkLeaves)?.to_string_lossy();
-        let target = target.replace(std::path::MAIN_SEPARATOR, "/");
+        let target = slashed(real.strip_prefix(root).map_err(|_| Reason::LinkLeaves)?);
         match () {
             () if real.is_dir() => Err(Reason::LinkToFolder),
             () if RelPath::new(&target).is_err() => Err(Reason::LinkLeaves),

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use foldhash::HashMap;
 use gen_lsp_types::Uri;
 
-use crate::plan::RelPath;
+use crate::plan::{RelPath, slashed};
 use crate::text::decode_input;
 
 /// The buffers that differ from their files, by real path.
@@ -30,10 +30,7 @@ impl UnsavedBuffers {
 
     /// Those of one project.
     pub fn below(&self, root: &Path) -> HashMap<RelPath, Bytes> {
-        let relative = |path: &Path| {
-            let path = path.strip_prefix(root).ok()?.to_str()?;
-            RelPath::new(&path.replace(std::path::MAIN_SEPARATOR, "/")).ok()
-        };
+        let relative = |path: &Path| RelPath::new(&slashed(path.strip_prefix(root).ok()?)).ok();
         self.0.iter().filter_map(|(path, text)| Some((relative(path)?, text.clone()))).collect()
     }
 }

@@ -27,7 +27,7 @@ pub use exposure::Exposure;
 pub use guard_error::GuardError;
 pub use guarded::{Guards, untested_note};
 pub use input::{Input, InputError};
-pub(crate) use merge::{MergeConflict, WorktreeMerge, merge_into_worktree, slashed};
+pub(crate) use merge::{MergeConflict, WorktreeMerge, merge_into_worktree};
 pub use picks::Pick;
 pub use preview::preview;
 pub use requested_files::RequestedFiles;

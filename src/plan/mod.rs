@@ -34,6 +34,8 @@ pub use assemble::{MAX_PARSED_EDITS, plan};
 pub use change::{ChangeSet, Step};
 pub use memory::MemoryTree;
 pub use outcome::{Count, EditStatus, Outcome};
+#[cfg(feature = "workspace")]
+pub use path::slashed;
 pub use path::{PathError, RelPath};
 pub use refusal::{Cause, Excerpt, LocatorPart, Refusal, Veto};
 pub use repair::Repair;

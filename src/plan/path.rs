@@ -38,6 +38,12 @@ pub enum PathError {
     Reserved(char),
 }
 
+/// A path as patches and models spell it.
+#[cfg(feature = "workspace")]
+pub fn slashed(path: &std::path::Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 impl RelPath {
     /// Checks a path, and drops its `.` and empty names.
     pub fn new(path: &str) -> Result<Self, PathError> {

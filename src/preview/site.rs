@@ -8,7 +8,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use crate::plan::RelPath;
+use crate::plan::{RelPath, slashed};
 use crate::secrets::{ProjectSecrets, is_secret_file};
 use crate::text::decode_input;
 
@@ -115,8 +115,7 @@ impl ServedSite {
     /// Judges the file that a path leads to, whatever links lie on the way.
     fn asset(&self, path: &Path) -> Result<Asset, &'static str> {
         let real = dunce::canonicalize(path).ok().filter(|real| real.is_file()).ok_or("there is no such file")?;
-        let inside = real.strip_prefix(&self.root).map_err(|_| "it lies outside the project")?;
-        let inside = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let inside = slashed(real.strip_prefix(&self.root).map_err(|_| "it lies outside the project")?);
         let is_private = inside.split('/').any(|name| name.starts_with('.')) || is_secret_file(&inside);
         let path = RelPath::new(&inside).ok().filter(|_| !is_private).ok_or("it is hidden or may hold secrets")?;
         let extension = real.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();

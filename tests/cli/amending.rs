@@ -174,7 +174,7 @@ fn a_diff_is_amended_too() {
 fn a_cut_off_is_continued_and_its_last_edit_never_applies_in_part() {
     let project = project();
     project.pipe(&["apply"], cut_off(&body(&[NOTES, TOTAL, LABEL]), ".upper()")).expect(1);
-    followup(&project).says("It stopped in this edit to shop.py").says("name.title()").says("other 2 edits");
+    followup(&project).says("It stopped in this edit to shop.py").says("name.title()").says("2 other edits");
     project.ap(&["apply", "--last"]).expect(1).says("cut-off");
     amend(&project, &[]).expect(1).says("cut-off");
     amend(&project, &[TAX]).expect(1).says("cut-off");

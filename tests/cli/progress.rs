@@ -40,7 +40,7 @@ fn go(project: &Project) {
 
 /// The command, with a git that stalls when it lists files.
 fn with_slow_git(project: &Project, arguments: &[&str]) -> Command {
-    let script = format!("#!/bin/sh\ntest $2 = ls-files && {STALL}\nPATH=${{PATH#*:}} exec git \"$@\"");
+    let script = format!("#!/bin/sh\ncase $* in *ls-files*) {STALL}; esac\nPATH=${{PATH#*:}} exec git \"$@\"");
     sh(project, &format!("cat >~/git <<'END'\n{script}\nEND\nchmod +x ~/git"));
     let mut command = project.command(arguments);
     command.env("PATH", format!("{}:{}", project.home().display(), std::env::var("PATH").unwrap()));

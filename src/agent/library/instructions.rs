@@ -7,7 +7,7 @@ use super::{Library, is_personal, read_all};
 use crate::agent::Problem;
 use crate::config::user_folder;
 use crate::context::{INSTRUCTION_FILES, MAX_IMPORT_DEPTH, imports, is_apignored};
-use crate::ops::slashed;
+use crate::plan::slashed;
 
 pub struct Instructions {
     path: String,

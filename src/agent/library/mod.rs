@@ -17,8 +17,7 @@ pub use skill::Skill;
 use super::error::{Problem, SteeringError};
 use crate::config::{Config, user_folder};
 use crate::context::{Malformed, ProjectRule, RULES_FOLDER, Reason, escape_glob};
-use crate::ops::slashed;
-use crate::plan::RelPath;
+use crate::plan::{RelPath, slashed};
 use crate::secrets::{ProjectSecrets, is_secret_file};
 use crate::text::decode;
 

@@ -13,7 +13,7 @@ use crate::agent::notes::{self, NoteStore};
 use crate::agent::state::AgentState;
 use crate::agent::{AgentError, Environment, Mode};
 use crate::context::{self, Globs, Reason, Selection, nearness};
-use crate::ops::slashed;
+use crate::plan::slashed;
 
 const USUAL_COUNT: usize = 5;
 pub const MAX_COUNT: usize = 10;

@@ -3,8 +3,8 @@
 use super::Session;
 use crate::agent::AgentError;
 use crate::git::ChangedFile;
-use crate::ops::{MergeConflict, WorktreeMerge, slashed};
-use crate::plan::{ChangeSet, Entry, RelPath, Step, Tree};
+use crate::ops::{MergeConflict, WorktreeMerge};
+use crate::plan::{ChangeSet, Entry, RelPath, Step, Tree, slashed};
 use crate::workspace::{Locked, Note, Workspace};
 
 impl Session {

@@ -4,7 +4,8 @@ use super::{Checked, Session};
 use crate::agent::AgentError;
 use crate::context::Globs;
 use crate::git::{ChangedFile, ObjectId};
-use crate::ops::{WorktreeMerge, slashed};
+use crate::ops::WorktreeMerge;
+use crate::plan::slashed;
 use crate::workspace::{Locked, Workspace};
 
 impl Session {

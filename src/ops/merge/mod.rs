@@ -4,15 +4,15 @@ mod into_worktree;
 mod steps;
 
 use std::collections::BTreeSet;
-use std::path::{MAIN_SEPARATOR, Path};
 
 pub use into_worktree::merge_into_worktree;
+pub use steps::MergeConflict;
 use steps::Steps;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::context::Globs;
 use crate::git::{ChangedFile, GitError, ObjectId, Worktree};
-use crate::plan::{ChangeSet, RelPath};
+use crate::plan::{ChangeSet, RelPath, slashed};
 use crate::workspace::{self, Locked, Note, Workspace};
 
 /// What merging would do. With a conflict, nothing may be done.
@@ -22,12 +22,6 @@ pub struct WorktreeMerge {
     pub conflicts: Vec<MergeConflict>,
     /// The checkpoint that it brings over, unless that is only in part.
     pub checkpoint: Option<ObjectId>,
-}
-
-#[derive(Debug, Clone, serde::Serialize)]
-pub struct MergeConflict {
-    pub path: String,
-    pub reason: String,
 }
 
 impl WorktreeMerge {
@@ -68,9 +62,4 @@ impl WorktreeMerge {
 
 fn digest(checkpoint: &ObjectId) -> u128 {
     xxh3_128(checkpoint.as_str().as_bytes())
-}
-
-/// A path as patches and models spell it.
-pub fn slashed(path: &Path) -> String {
-    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }

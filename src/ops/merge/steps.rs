@@ -7,11 +7,16 @@ use std::{fs, io};
 use bstr::ByteSlice;
 use bytes::Bytes;
 
-use super::{MergeConflict, slashed};
 use crate::git::{Blob, CONFLICT_MARKER, ChangedFile, Worktree, stored_spelling};
 use crate::merge::merge;
-use crate::plan::{ChangeSet, Entry, RelPath, Stamp, Step, Tree};
+use crate::plan::{ChangeSet, Entry, RelPath, Stamp, Step, Tree, slashed};
 use crate::workspace::Workspace;
+
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct MergeConflict {
+    pub path: String,
+    pub reason: String,
+}
 
 /// Why one file cannot be merged.
 #[derive(Debug, thiserror::Error)]

@@ -7,7 +7,8 @@ use crate::plan::verify::{Flaw, Objection};
 use crate::syntax::{self, DefinitionKind, Language};
 
 pub fn check<'a>(site: &Site<'a>) -> Option<Objection> {
-    let decorator = decorator_above(site).filter(|&line| site.untouched(line).is_some())?;
+    let heads_file = |line: SourceLine<'_>| line.row == 0 && line.trimmed.starts_with(b"/**");
+    let decorator = decorator_above(site).filter(|&line| !heads_file(line) && site.untouched(line).is_some())?;
     let owner = declaration(site.before, site.old.start..site.old.end + REACH).filter(|line| !line.closes())?;
     let heir = declaration(site.after, site.new.start..site.new.end + REACH)?;
     let name = |line| site.after.definition(line).map(|definition| definition.name);
@@ -53,7 +54,7 @@ pub fn decorator_above<'a>(site: &Site<'a>) -> Option<SourceLine<'a>> {
     }
     if last.trimmed.ends_with(b"*/") && touches_edit {
         let start = upward.find(|line| line.trimmed.starts_with(b"/*"))?;
-        return Some(start).filter(|start| start.trimmed.starts_with(b"/**") && start.row > 0);
+        return Some(start).filter(|start| start.trimmed.starts_with(b"/**"));
     }
     let end = site.above?.row + 1;
     let decorators = syntax::decorators_above(site.language, site.after.rows, end);
