@@ -57,7 +57,7 @@ fn a_real_cut_off_applies_nothing_and_the_next_request_is_cached() {
         let run = run(&project, model, &settings, &["Greet", "--max-turns", "2"]).expect(1);
         let last = events(&run).into_iter().rfind(|event| event["type"] == "reply").unwrap();
         assert!(last["stop"] == "cut_off" && last["usage"]["cached"].as_u64().unwrap() > 500, "{last}");
-        assert_eq!(in_worktree(&project, "greet.py"), GREET);
+        assert_eq!((count(&run, "applied"), &events(&run).pop().unwrap()["unmerged"]), (0, &json!(0)));
     }
 }
 
