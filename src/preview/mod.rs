@@ -7,7 +7,6 @@ use std::io;
 use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::thread;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -21,7 +20,7 @@ use hyper::service::service_fn;
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
-use tokio::sync::oneshot;
+use tokio::task::{JoinHandle, JoinSet};
 use tokio_util::io::ReaderStream;
 
 use site::{ServedSite, WebResource};
@@ -40,7 +39,7 @@ pub enum PreviewError {
 
 /// A running server, which stops when this is dropped.
 pub struct Preview {
-    _stop: oneshot::Sender<()>,
+    server: JoinHandle<()>,
     site: Arc<ServedSite>,
     port: u16,
 }
@@ -52,18 +51,14 @@ impl Preview {
     }
 
     fn listen(root: &Path, port: u16) -> io::Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = crate::runtime::always_running()?;
         let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
         listener.set_nonblocking(true)?;
         let port = listener.local_addr()?.port();
         let site = Arc::new(ServedSite::new(root));
-        {
-            let _entered = runtime.enter();
-            tokio::spawn(accept(TcpListener::from_std(listener)?, site.clone()));
-        }
-        let (stop, stopped) = oneshot::channel();
-        thread::spawn(move || runtime.block_on(stopped));
-        Ok(Self { _stop: stop, site, port })
+        let _entered = runtime.enter();
+        let server = runtime.spawn(accept(TcpListener::from_std(listener)?, site.clone()));
+        Ok(Self { server, site, port })
     }
 
     /// The address of a page, given by its path from the root or an absolute one.
@@ -73,8 +68,17 @@ impl Preview {
     }
 }
 
+impl Drop for Preview {
+    fn drop(&mut self) {
+        self.server.abort();
+    }
+}
+
 async fn accept(listener: TcpListener, site: Arc<ServedSite>) {
+    // In a set, so that they end with the server.
+    let mut connections = JoinSet::new();
     loop {
+        while connections.try_join_next().is_some() {}
         let Ok((stream, _)) = listener.accept().await else {
             tokio::time::sleep(ACCEPT_PAUSE).await;
             continue;
@@ -85,7 +89,7 @@ async fn accept(listener: TcpListener, site: Arc<ServedSite>) {
             // Reading and masking a large file must not hold up the others.
             tokio::task::spawn_blocking(move || answer(&request, &site))
         });
-        tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+        connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
     }
 }
 
