@@ -125,7 +125,7 @@ impl Project {
         self.wrapped(&["unshare", "--map-user=1000", "--map-group=1000"], command)
     }
 
-    fn wrapped(&self, wrapper: &[&str], command: &Command) -> Command {
+    pub fn wrapped(&self, wrapper: &[&str], command: &Command) -> Command {
         let words = [wrapper, &[command.get_program().to_str().unwrap()]].concat();
         let mut wrapped = self.program(words[0]);
         wrapped.args(&words[1..]).args(command.get_args());

@@ -127,3 +127,15 @@ fn nothing_from_a_model_a_command_a_file_or_a_server_steers_the_terminal() {
         assert!(!colour.replace_all(&screen, "").contains(['\x1b', '\x07', '\u{9b}', '\u{202e}']), "{screen:?}");
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn no_command_or_check_can_reach_the_terminal() {
+    let (project, probe) = (project(), "if (: </dev/tty) 2>/dev/null; then echo reached; else echo apart; fi");
+    let server = Server::new([Answer::call("run", json!({ "command": probe })), Answer::text("Done.")]);
+    let agent = command(&project, &server, MODEL, &["Go", "--test", &format!("{probe} | grep apart"), "--allow-all"]);
+    // Only so does the terminal become that of `ap`, which the same probe shows.
+    let owning = ["setsid", "--wait", "--ctty", "sh", "-c", &format!("{probe}; \"$0\" \"$@\"")];
+    assert_eq!(Terminal::start(project.wrapped(&owning, &agent)).on("reached\r\n", "").status(), Some(0));
+    assert!(server.requests()[1].last().starts_with("apart"));
+}
