@@ -32,8 +32,15 @@ impl<'a> From<AgentState<'a>> for Permits<'a> {
 impl Permits<'_> {
     /// Whether the lists, a grant or the user allow the action.
     pub fn permit(&self, action: Action) -> Result<(), ToolError> {
-        let only_reads = |script: &str| self.environment.is_only_read_by(script);
-        let denial = self.environment.permissions.denial(action, only_reads, self.receiver);
+        self.permit_also(action, &[])
+    }
+
+    /// The same, but nobody is asked about the `harmless` commands.
+    fn permit_also(&self, action: Action, harmless: &[String]) -> Result<(), ToolError> {
+        let is_harmless = |script: &str| {
+            harmless.iter().any(|command| command.trim() == script.trim()) || self.environment.is_only_read_by(script)
+        };
+        let denial = self.environment.permissions.denial(action, is_harmless, self.receiver);
         denial.map_err(AgentError::from)?.map_or(Ok(()), |words| Err(ToolError::Failed(words)))
     }
 }
@@ -63,7 +70,9 @@ impl<'a> From<AgentState<'a>> for Commands<'a> {
 
 impl Commands<'_> {
     pub fn run(&self, command: &str, time_limit: Duration) -> Result<String, ToolError> {
-        self.permits.permit(Action::Command(command))?;
+        // The model can set off the checks in any case, by ending its reply.
+        let checks = if self.mode.powers.are_checked() { &self.environment.checks.commands[..] } else { &[] };
+        self.permits.permit_also(Action::Command(command), checks)?;
         self.run_permitted(command, time_limit)
     }
 

@@ -5,19 +5,19 @@ use crate::agent::{Consent, Receiver};
 use crate::config::DecisionsError;
 
 impl super::Permissions {
-    /// Gives the words for the model if the action is denied. `only_reads` is asked of a script that would else need
+    /// Gives the words for the model if the action is denied. `is_harmless` is asked of a script that would else need
     /// the user.
     pub fn denial(
         &self,
         action: Action,
-        only_reads: impl FnOnce(&str) -> bool,
+        is_harmless: impl FnOnce(&str) -> bool,
         receiver: &dyn Receiver,
     ) -> Result<Option<String>, DecisionsError> {
         let denied = |why: &str| Some(format!("Denied: {why}. Do not try to get around that."));
         match self.verdict(action) {
             Verdict::Allow => return Ok(None),
             Verdict::Deny(reason) => return Ok(denied(&reason)),
-            Verdict::Ask if matches!(action, Action::Command(script) if only_reads(script)) => return Ok(None),
+            Verdict::Ask if matches!(action, Action::Command(script) if is_harmless(script)) => return Ok(None),
             Verdict::Ask => {}
         }
         let prefixes = self.prefixes_for(action);

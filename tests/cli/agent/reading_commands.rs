@@ -152,3 +152,14 @@ fn a_deny_rule_and_grants_stored_by_the_first_release_hold_as_they_did() {
     std::fs::write(project.home().join(".config/ap/decisions.json"), stored.to_string()).unwrap();
     assert_eq!(ran(&project, &[], &["git log", "touch *", "touch a", "touch a b"]), ["touch *", "touch a"]);
 }
+
+#[test]
+fn the_sessions_own_check_runs_without_asking_unless_a_rule_denies_it() {
+    let project = project();
+    project.write("check", "echo checked\n");
+    let calls = ["sh check", "sh check more", "sh check; touch made"].map(|it| ("run", json!({ "command": it })));
+    let (_, _, results) = called(&project, &["--test", "sh check"], &calls);
+    assert!(results[0].starts_with("checked") && results[1..].iter().all(|it| it.starts_with("Denied")), "{results:?}");
+    write_user_settings(&project, "permissions.deny = ['sh check']");
+    assert!(called(&project, &["--test", "sh check"], &calls[..1]).2[0].starts_with("Denied"));
+}
