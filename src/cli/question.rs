@@ -4,11 +4,14 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal};
 
 use rustyline::config::Builder;
-use rustyline::{Behavior, Config, DefaultEditor};
+use rustyline::{Behavior, Cmd, Config, DefaultEditor, KeyCode, KeyEvent, Modifiers};
 
 use super::source::InputArgs;
 use super::{Failure, output};
 use crate::report::Paint;
+
+/// Esc with no key after it for so long stands alone. Else the editor would take the next key, however late, as one with Alt.
+const ESCAPE_MILLISECONDS: u16 = 100;
 
 pub fn has_terminal() -> bool {
     io::stdin().is_terminal()
@@ -16,16 +19,19 @@ pub fn has_terminal() -> bool {
 
 /// For a line editor that writes to the terminal, wherever standard output goes.
 pub fn editor_config() -> Builder {
-    Config::builder().behavior(if io::stdout().is_terminal() { Behavior::Stdio } else { Behavior::PreferTerm })
+    let behavior = if io::stdout().is_terminal() { Behavior::Stdio } else { Behavior::PreferTerm };
+    Config::builder().behavior(behavior).keyseq_timeout(Some(ESCAPE_MILLISECONDS))
 }
 
 pub fn editor() -> rustyline::Result<DefaultEditor> {
     DefaultEditor::with_config(editor_config().build())
 }
 
-/// Ctrl-C and Ctrl-D give none.
+/// Esc, Ctrl-C and Ctrl-D give none.
 pub fn ask(prompt: &str) -> Option<String> {
-    Some(editor().ok()?.readline(prompt).ok()?.trim().into())
+    let mut editor = editor().ok()?;
+    editor.bind_sequence(KeyEvent(KeyCode::Esc, Modifiers::NONE), Cmd::Interrupt);
+    Some(editor.readline(prompt).ok()?.trim().into())
 }
 
 pub fn confirm(question: &str) -> bool {
