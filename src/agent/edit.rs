@@ -108,6 +108,9 @@ impl Editor<'_> {
         let paths = self
             .checkpoints
             .commit(patch.summary.as_deref().unwrap_or("Apply a patch"), &prepared.plan.changes.paths())?;
+        if let Some(summary) = patch.summary.as_deref().filter(|it| !it.trim().is_empty() && !paths.is_empty()) {
+            self.session.note_summary(summary);
+        }
         if prepared.plan.edits.iter().any(|edit| !edit.repairs.is_empty() || edit.status == EditStatus::Done) {
             let summary = findings.summary(false);
             let text = anstream::adapter::strip_str(summary.trim_end_matches(&findings.last_line())).to_string();

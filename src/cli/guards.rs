@@ -41,7 +41,7 @@ pub struct GuardArgs {
 pub struct CommitMessageArgs {
     /// The message for --commit
     #[arg(short, long, value_name = "TEXT", requires = "commit", allow_hyphen_values = true)]
-    message: Option<String>,
+    pub message: Option<String>,
 }
 
 /// What the arguments and the settings ask for.

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::abridge::abridged;
-use super::guards::GuardResults;
+use super::guards::{CommitMessageArgs, GuardResults};
 use super::place::{self, ProjectArgs};
 use super::{Failure, Status, output, pager, question};
 use crate::agent::Session;
@@ -51,9 +51,11 @@ pub struct MergeOptions {
     /// Leave these files out; may be repeated
     #[arg(long, value_name = "GLOB")]
     pub skip: Vec<String>,
-    /// Commit the merged changes and nothing else, with the session's title as the message
+    /// Commit the merged changes and nothing else, with the summaries of their patches as the message
     #[arg(long)]
     pub commit: bool,
+    #[command(flatten)]
+    pub given: CommitMessageArgs,
     /// Run no checks, though they have not passed on these very files
     #[arg(long)]
     pub no_test: bool,
@@ -120,6 +122,7 @@ impl MergeOptions {
         session.note_merge(&locked, &merge)?;
         drop(locked);
         let (number, commit) = self.write(checkout, session, &merge, commands)?;
+        output::after_change(session.forget_summaries().map_err(Failure::from));
         let merged = Paint::Good.on(format_args!("Merged session {} as apply {number}.", session.number));
         output::remark(&format!("{merged} `ap undo` takes it back.\n"));
         commit.iter().for_each(|id| output::remark(&format!("{} as {}.\n", Paint::Good.on("Committed"), id.short())));
@@ -140,8 +143,8 @@ impl MergeOptions {
         if checks.is_some() {
             output::note("the checks have not passed on these very files, so they run again");
         }
-        let message = Some(session.record().title.clone()).filter(|title| !title.is_empty());
-        let message = message.unwrap_or_else(|| format!("Merge session {}", session.number));
+        let message = self.given.message.clone().filter(|message| !message.trim().is_empty());
+        let message = message.unwrap_or_else(|| session.commit_message());
         let shared = config.provided().link;
         let guards = Guards {
             checks: checks.as_ref(),

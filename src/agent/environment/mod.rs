@@ -29,8 +29,13 @@ pub struct Spent {
     pub requests: u64,
     pub usage: Usage,
     pub cost: Cost,
-    /// Since the front end last took it.
-    pub turn_cost: Cost,
+}
+
+impl Spent {
+    fn add(&mut self, usage: Usage, dollars: Option<f64>) {
+        self.usage += usage;
+        self.cost.add(dollars);
+    }
 }
 
 /// What an agent works with, and shares with any agent that it starts.
@@ -46,6 +51,8 @@ pub struct Environment {
     pub cancel: Cancel,
     pub limits: Limits,
     spent: Mutex<Spent>,
+    /// The part that the front end has not taken yet. Unlike the whole, it counts a side question as a request.
+    newly_spent: Mutex<Spent>,
     doubt: Mutex<Option<String>>,
 }
 
@@ -69,12 +76,22 @@ impl Environment {
             cancel: Cancel::default(),
             limits,
             spent: Mutex::default(),
+            newly_spent: Mutex::default(),
             doubt: Mutex::default(),
         })
     }
 
     pub fn spent(&self) -> MutexGuard<'_, Spent> {
         self.spent.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What has been spent since the last call.
+    pub fn take_newly_spent(&self) -> Spent {
+        std::mem::take(&mut self.newly_spent())
+    }
+
+    fn newly_spent(&self) -> MutexGuard<'_, Spent> {
+        self.newly_spent.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Why the checks that ran last may not have tested the changes.
@@ -132,10 +149,10 @@ impl Environment {
 
     /// Adds a reply to what the run and the session have spent.
     pub fn charge(&self, usage: Usage, dollars: Option<f64>) -> Result<(), AgentError> {
-        let mut spent = self.spent();
-        spent.usage += usage;
-        spent.cost.add(dollars);
-        spent.turn_cost.add(dollars);
+        self.spent().add(usage, dollars);
+        let mut newly = self.newly_spent();
+        newly.add(usage, dollars);
+        newly.requests += 1;
         self.session.record().cost.add(dollars);
         // That a price is unknown can wait for the record's next save.
         if dollars.is_some_and(|dollars| dollars > 0.0) { self.session.update(|_| {}) } else { Ok(()) }

@@ -9,6 +9,7 @@ use crate::agent::state::{AgentState, Room};
 use crate::agent::{AgentError, Conversation, Event, Receiver};
 use crate::context::{SourceExcerpt, count_tokens, excerpt};
 use crate::model::Model;
+use crate::report::counted;
 
 const MAX_TOKENS: usize = 10_000;
 /// Of a snapshot's heading and fences, beside its path.
@@ -173,15 +174,23 @@ impl Snapshots<'_> {
     /// Their text, which from now on counts as part of the history.
     pub fn show(&self, taken: &mut Taken) -> String {
         let (mut notes, mut text) = (self.notes.lock(), String::new());
+        let (mut paths, mut tokens) = (Vec::new(), 0);
         for (source, snapshot, block) in taken.fresh.drain(..) {
             if source.origin == Origin::Automatic && snapshot.part.is_some() && notes.packed.contains(&source.path) {
                 // The pack had room for all of it.
                 notes.automatic.retain(|path| *path != source.path);
                 continue;
             }
+            paths.push(source.path.clone());
+            tokens += snapshot.tokens;
             notes.in_play.insert(source.path.clone());
             notes.snapshots.insert(source.path, snapshot);
             text += &block;
+        }
+        drop(notes);
+        if !paths.is_empty() {
+            let notice = format!("Sources, {}: {}", counted(tokens, "token"), paths.join(", "));
+            self.receiver.event(Event::Notice { text: &notice });
         }
         text
     }

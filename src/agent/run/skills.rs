@@ -3,7 +3,7 @@
 use super::Agent;
 use crate::agent::mode::RUN;
 use crate::agent::quote::fenced;
-use crate::agent::{AgentError, Ending, Kind, SteeringError};
+use crate::agent::{AgentError, Ending, Event, Kind, SteeringError};
 use crate::model::Message;
 
 impl Agent {
@@ -14,8 +14,11 @@ impl Agent {
         if !skill.is_seen_by(&self.mode.name) {
             return Err(SteeringError::SkillHidden { name: name.into(), mode: self.mode.name.clone() }.into());
         }
-        let mut instructions = skill.instructions(task);
+        // Its first line names the session, and stands for it in a recap.
+        let typed = format!("/{name} {}", task.lines().next().unwrap_or_default());
+        let mut instructions = format!("{}\n\n{}", typed.trim_end(), skill.instructions(task));
         for command in skill.embedded_commands(task).iter().filter(|_| self.mode.has(RUN)) {
+            self.emit(Event::Notice { text: &format!("/{name} runs `{command}`") });
             // Whoever wrote the file is trusted no more than the model.
             let (report, _) = self.report_on(command, true)?;
             instructions += &format!("\n\nThe output of !`{command}`:\n\n{}", fenced(&report).trim_end());

@@ -1,5 +1,7 @@
 //! What of a session is merged, and what a further merge must check.
 
+use std::collections::BTreeSet;
+
 use super::{Checked, Session};
 use crate::agent::AgentError;
 use crate::context::Globs;
@@ -69,6 +71,30 @@ impl Session {
         let mut merges = self.merges_in_force(checkout)?;
         merges.extend(merge.checkpoint.clone());
         self.update(|record| record.merges = merges)
+    }
+
+    /// Notes what the last step did, for the message of a commit. That can wait for the record's next save.
+    pub(in crate::agent) fn note_summary(&self, summary: &str) {
+        let mut record = self.record();
+        let step = record.steps.len() - 1;
+        record.summaries.push((step, summary.into()));
+    }
+
+    /// After a merge, since the next commit holds only what is new.
+    pub fn forget_summaries(&self) -> Result<(), AgentError> {
+        self.update(|record| record.summaries.clear())
+    }
+
+    /// The first patch's summary, over a list of the others. Without any, the session's title.
+    pub fn commit_message(&self) -> String {
+        let record = self.record();
+        let mut seen = BTreeSet::new();
+        let mut summaries = record.summaries.iter().map(|(_, summary)| summary).filter(|it| seen.insert(*it));
+        let Some(subject) = summaries.next().or(Some(&record.title).filter(|title| !title.is_empty())) else {
+            return format!("Merge session {}", self.number);
+        };
+        let others = String::from_iter(summaries.map(|summary| format!("\n- {summary}")));
+        format!("{subject}\n{others}").trim_end().into()
     }
 
     /// The merges up to the first that `ap undo` took back.

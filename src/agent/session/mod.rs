@@ -50,6 +50,9 @@ pub struct Record {
     pub start: ObjectId,
     /// The checkpoints that an undo goes back through. The last is the present.
     steps: Vec<ObjectId>,
+    /// What the patches since the last merge say that they do, each with its place in `steps`.
+    #[serde(default)]
+    summaries: Vec<(usize, String)>,
     pub(super) labels: BTreeMap<String, ObjectId>,
     /// The checkpoints that were merged, in order.
     pub merges: Vec<ObjectId>,
@@ -107,6 +110,7 @@ impl Session {
             used: SystemTime::now(),
             steps: vec![start.clone()],
             start,
+            summaries: Vec::new(),
             labels: BTreeMap::new(),
             merges: Vec::new(),
             check_times: Vec::new(),
@@ -236,7 +240,12 @@ impl Session {
     }
 
     pub fn restore(&self, checkpoint: &ObjectId) -> Result<ObjectId, AgentError> {
-        self.step_to(self.restore_with_edits(checkpoint)?)
+        let restored = self.restore_with_edits(checkpoint)?;
+        self.update(|record| {
+            let place = record.steps.iter().position(|step| step == checkpoint).unwrap_or(0);
+            record.summaries.retain(|(step, _)| *step <= place);
+        })?;
+        self.step_to(restored)
     }
 
     /// Takes back the last change that is not taken back yet. Gives the checkpoints before and after, if there is one.
@@ -244,7 +253,10 @@ impl Session {
         let before = self.save_edits()?;
         let Some(earlier) = self.record().steps.iter().nth_back(1).cloned() else { return Ok(None) };
         let after = self.restore_with_edits(&earlier)?;
-        self.update(|record| drop(record.steps.splice(record.steps.len() - 2.., [after.clone()])))?;
+        self.update(|record| {
+            record.steps.splice(record.steps.len() - 2.., [after.clone()]);
+            record.summaries.retain(|(step, _)| *step < record.steps.len());
+        })?;
         Ok(Some([before, after]))
     }
 

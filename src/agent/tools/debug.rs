@@ -77,7 +77,12 @@ impl<C: DebugCall> Tool for DebugTool<C> {
         if session.is_some() {
             checkpoints.after_command("Run a program in the debugger")?;
         }
-        Ok(environment.masked_output(&result?).into())
+        let report = environment.masked_output(&result?);
+        // What a stopped program has printed says less than where it is.
+        Ok(match report.split_once("\nOutput:\n").and_then(|(state, _)| state.lines().last()).map(String::from) {
+            Some(state) => ToolOutput::with_summary(report, state),
+            None => report.into(),
+        })
     }
 }
 

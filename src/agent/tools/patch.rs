@@ -25,7 +25,7 @@ impl Tool for Patch {
     fn run(&self, arguments: Self::Arguments, editor: Self::Needs<'_>) -> Result<ToolOutput, ToolError> {
         match editor.edit(&arguments.patch)? {
             Edited::Applied(report) => {
-                let summary = report.replace('\n', " ");
+                let summary = report.split_inclusive('.').next().unwrap_or_default().into();
                 Ok(ToolOutput::with_summary(report, summary))
             }
             Edited::Refused(message) | Edited::Forbidden(message) => Err(message.into()),

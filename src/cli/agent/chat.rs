@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use clap::Parser;
 use rustyline::error::ReadlineError;
 use serde_json::json;
 
@@ -10,7 +11,7 @@ use super::running::{self, Running};
 use super::side::Input;
 use crate::agent::{AUTO, Agent, AgentError, Ending, Skill, file_diffs, first_model};
 use crate::cli::{Failure, Status, merge, output, place, question};
-use crate::report::{diff, one_line, visible};
+use crate::report::{counted, diff, one_line, visible};
 
 struct Command {
     /// Its name, and then its arguments.
@@ -23,7 +24,7 @@ const COMMANDS: &[Command] = &[
     Command { usage: "/diff", help: "show what is not merged yet", run: Running::diff },
     Command { usage: "/undo", help: "take back the last change in the worktree", run: Running::undo },
     Command { usage: "/test", help: "run the checks", run: Running::test },
-    Command { usage: "/merge [--yes] [--review]", help: "bring the changes into your files", run: Running::merge },
+    Command { usage: "/merge [--commit] [OPTIONS]", help: "bring the changes into your files", run: Running::merge },
     Command { usage: "/model [PROVIDER/NAME [URL]]", help: "show or change the model", run: Running::model },
     Command { usage: "/compact", help: "shorten the history now", run: Running::compact },
     Command { usage: "/clear", help: "start a new conversation, and keep the files", run: Running::clear },
@@ -37,6 +38,7 @@ const COMMANDS: &[Command] = &[
     Command { usage: "/artifacts", help: "list what this session created or changed", run: Running::artifacts },
     Command { usage: "/help", help: "show this", run: Running::help },
 ];
+const INTERRUPTED: &str = "I stopped you here. Go on with that work only if what I say next calls for it.";
 const QUIT: [&str; 2] = ["quit", "exit"];
 const KEYS: [(&str, &str); 6] = [
     ("/quit, Ctrl-D", "leave, and keep the session"),
@@ -46,6 +48,17 @@ const KEYS: [(&str, &str); 6] = [
     ("Alt-Enter, or \\ and Enter", "start a new line"),
     ("Esc, Ctrl-C", "stop the turn"),
 ];
+
+/// Bring the changes into your files, after showing the diff and asking
+#[derive(Parser)]
+#[command(name = "/merge", no_binary_name = true, mut_arg("json", |json| json.hide(true)))]
+struct MergeLine {
+    /// First let the model review the changes, in review mode
+    #[arg(long)]
+    review: bool,
+    #[command(flatten)]
+    options: merge::MergeOptions,
+}
 
 impl Command {
     fn name(&self) -> &str {
@@ -204,7 +217,8 @@ impl Running {
         if ending != Ending::Interrupted {
             return Ok(running::status(&ending));
         }
-        // The user stopped it on purpose, so `--resume` must not take it up again.
+        // The user stopped it on purpose, so neither the model nor `--resume` must take it up again unasked.
+        self.agent.note(INTERRUPTED)?;
         self.agent.environment.session.update(|record| record.is_unfinished = false)?;
         Ok(Status::Done)
     }
@@ -221,20 +235,30 @@ impl Running {
         let undone = self.agent.environment.session.undo()?;
         let [before, after] =
             undone.ok_or_else(|| Failure::refused("nothing-to-undo", "this session has no change to undo"))?;
-        let paths = self.agent.announce(&before, &after)?.join(", ");
+        let paths = self.agent.announce(&before, &after)?;
+        self.view.notice(&format!("Took back the last change, to {}.", counted(paths.len(), "file")));
+        let paths = paths.join(", ");
         self.agent.note(&format!("I took back the last change. These files are as they were before it: {paths}"))?;
         Ok(Status::Done)
     }
 
     fn merge(&mut self, arguments: &str) -> Result<Status, Failure> {
-        let has = |flags: &[&str]| arguments.split_whitespace().any(|word| flags.contains(&word));
-        if arguments.split_whitespace().any(|word| !["--yes", "-y", "--review"].contains(&word)) {
-            return Err(Failure::usage("bad-command", "/merge takes only --yes and --review"));
-        } else if has(&["--review"]) {
+        let words = shlex::split(arguments).ok_or_else(|| Failure::usage("bad-command", "a quote is not closed"))?;
+        let MergeLine { review, mut options } = match MergeLine::try_parse_from(words) {
+            Ok(line) => line,
+            Err(error) if error.use_stderr() => {
+                return Err(Failure::usage("bad-command", error.to_string().trim().trim_start_matches("error: ")));
+            }
+            Err(help) => {
+                self.view.result(&json!({"type": "help", "text": help.to_string()}), &help.to_string());
+                return Ok(Status::Done);
+            }
+        };
+        if review {
             self.agent.environment.session.save_edits()?;
             self.review()?;
         }
-        let options = merge::MergeOptions { yes: has(&["--yes", "-y"]), json: self.view.is_json, ..Default::default() };
+        options.json = self.view.is_json;
         options.merge(&self.checkout, &self.agent.environment.session)
     }
 

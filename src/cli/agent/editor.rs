@@ -11,6 +11,7 @@ use rustyline::{Cmd, CompletionType, Context, Editor, Helper, KeyCode, KeyEvent,
 
 use crate::cli::question;
 use crate::model::without_keys;
+use crate::plan::slashed;
 use crate::report::one_line;
 
 pub const PROMPT: &str = "> ";
@@ -72,7 +73,12 @@ impl Completions {
                 let ends_word = |(at, it): &(usize, char)| it.is_whitespace() && !line[..*at].ends_with('\\');
                 let start = line.char_indices().rfind(ends_word).map_or(0, |(at, it)| at + it.len_utf8());
                 let path = line[start..].trim_start_matches(['@', '!', '`', '(']);
-                (line.len() - path.len(), paths(&self.root, &path.replace("\\ ", " "), "\\ "))
+                let typed = path.replace("\\ ", " ");
+                let mut found = paths(&self.root, &typed, "\\ ");
+                if found.is_empty() && line[..line.len() - path.len()].ends_with('@') {
+                    found = files_named(&self.root, &typed);
+                }
+                (line.len() - path.len(), found)
             }
         }
     }
@@ -94,6 +100,16 @@ fn paths(root: &Path, typed: &str, blank: &str) -> Vec<Pair> {
     let mut candidates = Vec::from_iter(entries.filter_map(candidate));
     candidates.sort_by(|a, b| a.display.cmp(&b.display));
     candidates
+}
+
+/// The files in any folder whose names start with `start`, but for ignored and hidden ones.
+fn files_named(root: &Path, start: &str) -> Vec<Pair> {
+    let candidate = |entry: ignore::DirEntry| {
+        let is_wanted = entry.file_name().to_str()?.starts_with(start) && !entry.file_type()?.is_dir();
+        let display = slashed(entry.path().strip_prefix(root).ok().filter(|_| is_wanted)?);
+        (one_line(&display) == display).then(|| Pair { replacement: display.replace(' ', "\\ "), display })
+    };
+    ignore::WalkBuilder::new(root).sort_by_file_name(Ord::cmp).build().flatten().filter_map(candidate).collect()
 }
 
 impl Completer for Completions {

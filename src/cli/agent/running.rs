@@ -49,7 +49,9 @@ impl Running {
 
     /// A review that does not finish stops the merge that it comes before.
     pub fn review(&mut self) -> Result<(), Failure> {
-        match self.attend(|agent| agent.review())? {
+        let ending = self.attend(|agent| agent.review());
+        self.view.tell_spending(&self.agent.environment);
+        match ending? {
             Ending::Done => Ok(()),
             ending => Err(Failure::refused(
                 "not-reviewed",

@@ -83,7 +83,9 @@ impl Screen {
     /// Prints the end of the command's output: more of it if the command failed.
     pub fn end_output(&mut self, has_failed: bool) {
         let (mut lines, count) = std::mem::take(&mut self.output);
-        lines.drain(..lines.len().saturating_sub(if has_failed { KEPT_LINES } else { FOOTER_LINES }));
+        // One more line takes no more room than saying that it is left out.
+        let kept = if has_failed || count == FOOTER_LINES + 1 { KEPT_LINES } else { FOOTER_LINES };
+        lines.drain(..lines.len().saturating_sub(kept));
         if count > lines.len() {
             lines.push_front(Paint::Faint.on(format_args!("  … {}", counted(count - lines.len(), "earlier line"))));
         }

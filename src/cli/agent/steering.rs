@@ -53,7 +53,9 @@ impl Running {
 
     pub(super) fn btw(&mut self, question: &str) -> Result<Status, Failure> {
         let side = self.side.clone();
-        self.attend(|agent| Ok(side.ask(&agent.aside(), question)))?
+        let answered = self.attend(|agent| Ok(side.ask(&agent.aside(), question)));
+        self.view.tell_spending(&self.agent.environment);
+        answered?
     }
 
     pub(super) fn pin(&mut self, arguments: &str) -> Result<Status, Failure> {

@@ -9,15 +9,15 @@ use serde_json::{Value, json};
 use super::terminal::Terminal;
 use super::{consent, markdown};
 use crate::agent::permissions::Action;
-use crate::agent::{Agent, Arrangement, Consent, Ending, Environment, Event, Receiver};
+use crate::agent::{Agent, Arrangement, Consent, Cost, Ending, Environment, Event, Receiver};
 use crate::cli::abridge::abridged;
 use crate::cli::{Failure, Status, output, question};
 use crate::process::{Cancel, Sandbox};
-use crate::report::{Paint, counted, one_line, visible};
+use crate::report::{Paint, counted, grouped, one_line, visible};
 
 const CALL_CHARACTERS: usize = 160;
 /// The arguments that need no name, the likeliest first.
-const SUBJECTS: [&str; 6] = ["command", "pattern", "glob", "path", "url", "patch"];
+const SUBJECTS: [&str; 8] = ["command", "pattern", "glob", "path", "url", "patch", "program", "expression"];
 const WORKING: &str = "Working";
 
 pub struct View {
@@ -96,18 +96,30 @@ impl View {
         if matches!(ending, Ending::Unverified(_)) && !self.is_json {
             self.status(Paint::Warning, "`ap merge` runs them on your files, and merges only if they pass.");
         }
-        let (usage, requests) = (spent.usage, counted(spent.requests as usize, "request"));
-        let text = format!("{requests}, {} tokens in ({} cached), {} out", usage.input, usage.cached, usage.output);
-        let turn = std::mem::take(&mut agent.environment.spent().turn_cost).known();
-        let session = agent.environment.session.record().cost.known();
+        let (turn, session) = self.tell_spending(&agent.environment);
         turn.into_iter().for_each(|cost| event["cost"] = json!(cost));
         session.into_iter().for_each(|cost| event["session_cost"] = json!(cost));
-        let cost = match (turn, session) {
-            (Some(turn), Some(session)) if turn == session => format!(", {turn}"),
-            (Some(turn), Some(session)) => format!(", {turn} for this turn, {session} for the session"),
+        if self.is_json {
+            print_line(&event);
+        }
+    }
+
+    /// Tells a person what the requests since the last time have used. Gives their cost and the session's, if known.
+    pub fn tell_spending(&self, environment: &Environment) -> (Option<Cost>, Option<Cost>) {
+        let spent = environment.take_newly_spent();
+        let (newly, session) = (spent.cost.known(), environment.session.record().cost.known());
+        let cost = match (newly, session) {
+            (Some(newly), Some(session)) if newly == session => format!(", {newly}"),
+            (Some(newly), Some(session)) => format!(", {newly} ({session} for the session)"),
             (_, session) => session.map_or(String::new(), |session| format!(", {session} for the session")),
         };
-        self.tell(&event, Paint::Faint, &(text + &cost));
+        if spent.requests > 0 && !self.is_json {
+            let requests = counted(spent.requests as usize, "request");
+            let [input, cached, output] =
+                [spent.usage.input, spent.usage.cached, spent.usage.output].map(|tokens| grouped(tokens as usize));
+            self.status(Paint::Faint, &format!("{requests}, {input} tokens in ({cached} cached), {output} out{cost}"));
+        }
+        (newly, session)
     }
 
     pub fn closed(&self, environment: &Environment, files: usize) {
@@ -285,10 +297,8 @@ impl Receiver for View {
             _ if self.is_json => print_line(&json!(event)),
             Event::Packed { whole, parts, files, tokens } => {
                 let parts = if parts > 0 { format!(" and {parts} in part") } else { String::new() };
-                self.status(
-                    Paint::Faint,
-                    &format!("Showing {whole} of {} whole{parts}, {tokens} tokens", counted(files, "file")),
-                );
+                let (files, tokens) = (counted(files, "file"), counted(tokens, "token"));
+                self.status(Paint::Faint, &format!("Showing {whole} of {files} whole{parts}, {tokens}"));
             }
             Event::Text { text } => match self.terminal.screen() {
                 Some(mut screen) => screen.reply.push(text),
@@ -315,7 +325,10 @@ impl Receiver for View {
             Event::Applied { .. } if self.is_proposed.swap(false, Ordering::Relaxed) => {
                 self.status(Paint::Good, "Applied.")
             }
-            Event::Applied { files } | Event::Proposed { files } => self.show(|| print(&abridged(files))),
+            Event::Applied { files } | Event::Proposed { files } => {
+                let gap = if self.terminal.screen().is_some() { "\n" } else { "" };
+                self.show(|| print(&format!("{gap}{}{gap}", abridged(files))))
+            }
             Event::Refused { message } => self.status(Paint::Warning, message),
             Event::CheckStarted { command } => {
                 self.status(Paint::Note, &format!("check: {command}"));
@@ -377,8 +390,11 @@ fn call_line(name: &str, arguments: &str) -> String {
     let subject = SUBJECTS.iter().find(|key| arguments.contains_key(**key)).copied();
     let word = |key: &str| {
         let value = match &arguments[key] {
-            Value::String(text) if text.contains('\n') => format!("({})", counted(text.lines().count(), "line")),
-            Value::String(text) => text.clone(),
+            Value::String(text) if text.trim().contains('\n') => {
+                let (mut lines, count) = (text.trim().lines(), text.trim().lines().count());
+                format!("({}) {}", counted(count, "line"), lines.next().unwrap_or_default())
+            }
+            Value::String(text) => text.trim_matches('\n').into(),
             value => value.to_string(),
         };
         if Some(key) == subject { format!(" {value}") } else { format!(" {key}={value}") }

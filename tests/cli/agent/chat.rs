@@ -84,5 +84,30 @@ fn ctrl_c_stops_the_turn_and_keeps_the_session() {
     assert_eq!(in_worktree(&project, "greet.py"), GREET.replace("hello", "hi"));
     assert!(server.requests()[2].text().contains("The command was interrupted"));
     let [first, second] = [0, 1].map(|at| server.requests()[at].messages()[0]["content"].as_str().unwrap().to_owned());
-    assert_eq!(second, format!("{first}\n\nTwo"));
+    assert!(second.starts_with(&format!("{first}\n\nI stopped you here.")) && second.ends_with("\n\nTwo"));
+}
+
+#[test]
+fn a_commit_is_named_after_the_patches_that_it_holds() {
+    let summed_up = |summary: &str, old, new| Answer::text(format!("# Summary: {summary}\n{}", returning(old, new)));
+    let answers = [
+        summed_up("Greet briefly", "hello", "hi"),
+        summed_up("Shout", "hi", "HI"),
+        summed_up("Part in Italian", "bye", "ciao"),
+        summed_up("Greet in German", "hi", "hallo"),
+        summed_up("Part in German", "ciao", "ade"),
+    ];
+    let lines = "a\nb\n/undo\nc\n/merge -y --commit\nd\n/merge -y --commit\ne\n/merge -y --commit -m 'My own words'\n";
+    let project = project();
+    piped(&project, &Server::new(answers), &[], lines).expect(0);
+    let log = project.git(&["log", "-3", "--format=%B"]);
+    assert_eq!(log, "My own words\n\nGreet in German\n\nGreet briefly\n\n- Part in Italian\n\n");
+}
+
+#[test]
+fn a_merge_with_wrong_options_merges_nothing() {
+    let (project, server) = (project(), Server::new([edit("hello", "hi")]));
+    let lines = "Say hi\n/merge -y --comit\n/merge -y --commit -m 'open\n/merge --help\n/merge -y --dry-run\n";
+    piped(&project, &server, &[], lines).expect(2).says("'--commit'").says("quote is not closed").says("--skip");
+    assert_eq!(project.read("greet.py"), GREET);
 }

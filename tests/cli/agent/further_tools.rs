@@ -53,7 +53,8 @@ fn debug_mode_speaks_to_the_adapter_once_it_may() {
     assert!(denied[0].starts_with("Denied") && denied[1].contains("debug_launch first"), "{denied:?}");
     assert!(!worktree(&project).join("sent.log").exists());
 
-    let (_, _, results) = called(&project, &["--mode", "debug", "--allow-all"], &calls);
+    let (run, _, results) = called(&project, &["--mode", "debug", "--allow-all"], &calls);
+    run.says("└ Stopped (breakpoint) in main at app.c:4");
     let expected = [
         "Breakpoint at app.c:4\nStopped (breakpoint) in main at app.c:4\nOutput:\né\n",
         "`evaluate` failed: no such name",

@@ -19,7 +19,8 @@ fn look() -> Answer {
 #[test]
 fn the_cost_of_each_turn_is_shown_and_that_of_the_session_outlasts_a_run() {
     let (project, server) = (priced_project(), Server::answering(|_| Answer::text("Yes.")));
-    piped(&project, &server, &[], "One\nTwo\n").expect(0).says("$0.30 for this turn, $0.60 for the session");
+    let second = "1 request, 100 tokens in (40 cached), 20 out, $0.30 ($0.60 for the session)";
+    piped(&project, &server, &[], "One\nTwo\n").expect(0).says(second);
     let run = agent(&project, &server, &["--resume", "Three", "--json"]).expect(0);
     let end = events(&run).into_iter().find(|event| event["type"] == "end").unwrap();
     let cents = |cost: &Value| (cost["dollars"].as_f64().unwrap() * 100.0).round();
@@ -41,8 +42,9 @@ fn subagents_and_side_questions_are_paid_for_too() {
     ]);
     piped(&priced_project(), &server, &[], "Go\n/btw why?\nMore\n")
         .expect(0)
-        .says("$0.90")
-        .says("$1.50 for the session");
+        .says("3 requests, 300 tokens in (120 cached), 60 out, $0.90\n")
+        .says("$0.30 ($1.20 for the session)")
+        .says("$0.30 ($1.50 for the session)");
 }
 
 #[test]

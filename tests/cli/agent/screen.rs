@@ -114,6 +114,18 @@ fn a_paste_during_a_turn_is_one_message_and_escape_interrupts() {
     assert!(!chat.leave().contains("queued"));
     let requests = server.requests();
     assert!(requests.len() == 2 && requests[1].last().contains("one\ntwo\n/quit"));
+    assert!(requests[1].last().split_once("Long task").unwrap().1.trim().starts_with("I stopped you here."));
+}
+
+#[test]
+fn escape_stops_the_turn_at_a_question_and_swallows_no_key_at_the_prompt() {
+    let (project, server) = (project(), Server::new([Answer::call("run", json!({"command": "touch ran"}))]));
+    let mut chat = Chat::start(&project, &server, &[]);
+    chat.say("Go\r").shows("lobally:$").press("\x1b").shows("(?s)Stopped: interrupted.*\n>$").press("\x1b");
+    // Sooner, the two keys would be Alt-U.
+    std::thread::sleep(Duration::from_secs(2));
+    chat.press("use").shows("\n> use$").press("\x15").leave();
+    assert!(server.requests().len() == 1 && !worktree(&project).join("ran").exists());
 }
 
 #[test]
@@ -121,12 +133,15 @@ fn the_prompt_takes_several_lines_and_completes_commands_and_paths() {
     let (project, server) = (project(), Server::new([Answer::text("Seen.")]));
     project.write("my notes/plan.txt", "a plan\n");
     project.write("my notes/p\x1b[2J", "");
+    project.write("a/b c/deep.txt", "");
+    project.write("a/dee\x1b[2J", "");
     let mut chat = Chat::start(&project, &server, &[]);
     chat.say("/mode orc\t\r").shows(r"\* orchestrator").say("/dif\t\r").shows("No changes");
     chat.say("/udno\r").shows("did you mean /undo");
-    chat.say("one\x1b\rtwo\\\rsee @my\tp\t\r").shows("Seen").leave();
+    chat.say("one\x1b\rtwo\\\rsee @my\tp\t and @dee\t\r").shows("Seen").leave();
     let requests = server.requests();
     assert!(requests.len() == 1 && requests[0].last().contains("one\ntwo\\\nsee @my\\ notes/plan.txt"));
+    assert!(requests[0].last().contains("and @a/b\\ c/deep.txt"));
 }
 
 #[test]
@@ -138,7 +153,7 @@ fn the_model_hears_of_commands_and_checks_until_the_chat_is_cleared() {
     chat.say("/clear\r")
         .shows("anew")
         .say("Afresh\r")
-        .shows("2 requests")
+        .shows("(?s)1 request.*1 request")
         .say("/clear\r")
         .shows("(?s)anew.*anew")
         .leave();
@@ -154,6 +169,25 @@ fn a_resumed_chat_says_where_it_left_off() {
     agent(&project, &server, &["Say hi"]).expect(0);
     let screen = Chat::start(&project, &server, &["--resume"]).leave();
     assert!(screen.contains("So far: 1 message, 1 unmerged file.\n> Say hi\nHere it is.\n"), "{screen}");
+}
+
+#[test]
+fn a_command_file_is_known_by_what_was_typed() {
+    let (project, server) = (project(), Server::new([Answer::text("Seen.")]));
+    project.write(".claude/commands/look.md", "Look at $ARGUMENTS in !`ls`");
+    agent(&project, &server, &["/look the tests"]).expect(0).says("/look runs `ls`");
+    project.ap(&["sessions"]).expect(0).says("/look the tests");
+    Chat::start(&project, &server, &["--resume"]).shows("\n> /look the tests\nSeen").leave();
+}
+
+#[test]
+fn a_script_shows_its_first_line_and_a_patch_does_not_list_its_files_again() {
+    let calls = Answer::call("run", json!({"command": "seq 3\nseq 4 6\n"}))
+        .and_call("patch", json!({"patch": returning("hello", "hi")}));
+    let (project, server) = (project(), Server::new([calls, Answer::text("Done.")]));
+    let mut chat = Chat::start(&project, &server, &["--allow-all"]);
+    let screen = chat.say("Go\r").shows("tokens in").say("/undo\r").shows("last change, to 1 file").leave();
+    assert!(screen.contains("run (2 lines) seq 3\n  1\n  2\n") && screen.contains("└ Applied.\n"), "{screen}");
 }
 
 #[test]

@@ -18,6 +18,7 @@ fn a_pin_is_one_snapshot_until_a_compaction() {
     let run = piped(&project, &server, &["--json"], lines).expect(0);
     let [.., third, fourth] = &server.requests()[..] else { panic!("too few requests") };
     assert_eq!(["first edition", "## Source"].map(|it| third.text().matches(it).count()), [1, 1]);
+    assert!(run.stdout.contains("tokens: my notes.md"), "no notice names the source");
     assert!(fourth.text().contains("(a snapshot)\n```\nsecond edition") && !fourth.text().contains("first edition"));
     let made = json!([{"path": "my notes.md", "change": "changed"}, {"path": "new.md", "change": "created"}]);
     assert_eq!((&event(&run, "artifacts")["artifacts"], listed(&run)), (&made, vec!["chat my notes.md".into()]));
