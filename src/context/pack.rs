@@ -103,7 +103,8 @@ fn choose(
         keep_changed(&mut chosen, chooser, checkout.ok_or(ContextError::NoRepository)?, revision)?;
     }
     if let Some(seen) = request.seen {
-        note_deleted(&mut chosen, chooser, seen, root);
+        add_followed(&mut chosen, checkout, request, seen, root)?;
+        note_deleted(&mut chosen, chooser, request, seen, root);
     }
     chosen.sort_unstable_by(|a, b| a.path.cmp(&b.path));
     Ok((chosen, passed_over))
@@ -135,9 +136,30 @@ fn keep_changed(
     Ok(())
 }
 
+/// Adds the files that the chat has come to know outside its selection.
+fn add_followed(
+    chosen: &mut Vec<Chosen>,
+    checkout: Option<&Checkout>,
+    request: &PackRequest,
+    seen: &dyn Seen,
+    root: &Path,
+) -> Result<(), ContextError> {
+    let listed: HashSet<&str> = chosen.iter().map(|chosen| chosen.path.as_str()).collect();
+    let is_lacking = |path: &&str| !listed.contains(path) && request.follows(path) && root.join(path).is_file();
+    let paths = Vec::from_iter(seen.paths().into_iter().filter(is_lacking).map(String::from));
+    if !paths.is_empty() {
+        let selection = Selection { paths, exclude: request.selection.exclude.clone(), ..Selection::default() };
+        let (found, _) = walk_selection(&Chooser::new(root, &selection, false)?, checkout);
+        // Of a named file, the lines that the chat never asked for would be sent too.
+        chosen.extend(found.into_iter().map(|found| Chosen { is_named: false, ..found }));
+    }
+    Ok(())
+}
+
 /// Lists the deleted files that the chat knows of.
-fn note_deleted(chosen: &mut Vec<Chosen>, chooser: &Chooser, seen: &dyn Seen, root: &Path) {
-    let is_gone = |path: &&str| root.join(path).symlink_metadata().is_err() && chooser.selects(path);
+fn note_deleted(chosen: &mut Vec<Chosen>, chooser: &Chooser, request: &PackRequest, seen: &dyn Seen, root: &Path) {
+    let is_wanted = |path: &str| chooser.selects(path) || (request.follows(path) && chooser.admits(path));
+    let is_gone = |path: &&str| root.join(path).symlink_metadata().is_err() && is_wanted(path);
     chosen.retain(|chosen| !matches!(chosen.kind, EntryKind::Unfit(Reason::Missing | Reason::Deleted)));
     chosen.extend(seen.paths().into_iter().filter(is_gone).map(|path| Chosen::unfit(path.into(), Reason::Deleted)));
 }

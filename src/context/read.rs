@@ -68,7 +68,7 @@ impl<'a> FileReader<'a> {
             Err(reason) => matches!(reason, Reason::Unreadable(_) | Reason::TooLarge(_) | Reason::Malformed(_)),
         });
         let Chosen { path, is_named, is_rule, is_selected, .. } = chosen;
-        let is_selected = is_selected && matches;
+        let is_selected = is_selected && (matches || self.request.follows(&path));
         let mut file = File { path, is_named, is_rule, is_selected, ..File::default() };
         if !is_selected && !is_rule {
             return None;

@@ -1,6 +1,6 @@
 use encoding_rs::Encoding;
 
-use super::{Places, Seen, Selection, Tally};
+use super::{Places, Seen, Selection, Tally, Visibility};
 
 /// What to pack. The default is the whole project, masked and counted, with the guide and the rules.
 #[derive(Debug, Clone)]
@@ -92,6 +92,13 @@ impl Default for PackRequest<'_> {
 impl PackRequest<'_> {
     pub(super) fn counts(&self) -> bool {
         self.count || self.budget.is_some()
+    }
+
+    /// Whether the file is kept up to date though the selection may lack it, as one that the model asked for or created.
+    /// A pack with a choice of its own holds only that choice.
+    pub(super) fn follows(&self, path: &str) -> bool {
+        let continued = self.seen.filter(|seen| seen.selection() == Some(&self.selection));
+        continued.and_then(|seen| seen.file(path)).is_some_and(|known| known.visibility >= Visibility::Parts)
     }
 
     /// All the words that tell what the pack is for.

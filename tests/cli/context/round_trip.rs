@@ -277,3 +277,28 @@ fn a_file_that_was_not_shown_whole_is_not_overwritten() {
     apply(&project, "@ FILE\n.env\n@ INSERT_AFTER\n@ snippet\n$\n@ content\nY=1").expect(0);
     assert_eq!(project.read(".env"), "X=hush\nY=1\n");
 }
+
+#[test]
+fn an_update_follows_the_files_that_the_model_asked_for_or_created() {
+    for choice in [&["user.py"][..], &["--grep", "rename"]] {
+        let asked = ["edited.txt", "same.txt", "gone.txt", "hidden.txt"];
+        let project = Project::new(&[("user.py", USER), ("other.txt", "old\n")]);
+        asked.iter().for_each(|path| project.write(path, "old\n"));
+        project.ap(&[&["context"], choice].concat()).expect(0);
+        apply(&project, &format!("@ READ\n{}", asked.join("\n"))).expect(1);
+        apply(&project, "@ FILE\nmade.txt\n@ CREATE\n@ content\nold").expect(0);
+        for path in ["edited.txt", "made.txt", "hidden.txt", "other.txt"] {
+            project.write(path, "mine\n");
+        }
+        project.write(".apignore", "hidden.txt\n");
+        std::fs::remove_file(project.path("gone.txt")).unwrap();
+
+        let narrow = project.ap(&["context", "--since-last", "same.txt", "-m", "More"]).expect(0).stdout;
+        assert!(!narrow.contains("mine"), "{narrow}");
+        let update = project.ap(&["context", "--since-last"]).expect(0).says("gone.txt").stdout;
+        let mut sent = Vec::from_iter(read_back(&update).into_keys());
+        sent.sort();
+        assert_eq!(sent, ["edited.txt", "made.txt"], "{update}");
+        project.ap(&["context", "--since-last"]).expect(0).says("Nothing changed");
+    }
+}
