@@ -39,7 +39,7 @@ pub enum Followup<'a> {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct PendingFollowup {
     pub version: u32,
-    /// `refused`, `failed-check`, `skipped`, `wish`, `shown` or `undone`.
+    /// `refused`, `failed-check`, `skipped`, `wish`, `applied`, `shown` or `undone`.
     pub kind: String,
     /// What became of the last patch. [`Self::text`] is all that there is to say.
     pub message: String,
@@ -107,6 +107,15 @@ impl PendingFollowup {
         let waiting = Self::load(state)?.filter(|waiting| !waiting.message.is_empty() || !waiting.reverted.is_empty());
         let waiting = waiting.unwrap_or(Self { kind: "shown".into(), ..Self::default() });
         Self { shown: shown.into(), ..waiting }.save(state)
+    }
+
+    /// Tells of an apply that the model would not expect, unless a message about that apply waits already.
+    pub fn add_applied(state: State, is_edited: bool) -> Result<(), Error> {
+        let waiting = Self::load(state)?.unwrap_or_default();
+        if !waiting.message.is_empty() {
+            return Ok(());
+        }
+        Self { kind: "applied".into(), message: words::applied(is_edited), ..waiting }.save(state)
     }
 
     /// Tells of an undo or a redo, and drops what that makes untrue.

@@ -6,7 +6,7 @@ use super::pick::PickArgs;
 use super::question::Keyboard;
 use super::report::ReportArgs;
 use super::source::InputArgs;
-use super::{Failure, Status, output, place};
+use super::{Failure, Status, followup, output, place};
 use crate::ops::Job;
 
 /// Apply a patch or a whole chat answer: all of it, or nothing
@@ -80,10 +80,8 @@ impl ApplyArgs {
         if !self.dry_run {
             output::after_change(declined.record(&workspace, ending, self.report_args.is_terse()));
         }
-        if !patch.asks.is_empty() && !self.dry_run && !self.report_args.json {
-            output::remark("`ap followup --copy` copies what the chat asks to see.\n");
-        } else if !ending.is_success() && !self.dry_run && !self.report_args.json {
-            output::remark("`ap followup --copy` copies a message that tells the chat what to correct.\n");
+        if !self.dry_run && !self.report_args.json {
+            followup::point_to(&patch, ending);
         }
         // The process is about to end, and freeing a large plan piece by piece takes longer than that.
         std::mem::forget(prepared);

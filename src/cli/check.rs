@@ -34,6 +34,6 @@ impl CheckArgs {
             let _spinner = Spinner::new("Placing the edits and parsing the results");
             job.run(&workspace, &locked, |_| Ok::<_, Failure>(false))?
         };
-        self.report_args.tell(&prepared.findings(&input.name, ending))
+        self.report_args.tell_preview(&prepared.findings(&input.name, ending))
     }
 }

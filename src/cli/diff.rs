@@ -41,7 +41,7 @@ impl DiffArgs {
         drop(locked);
         let findings = Findings::new(&input.name, &input.text, &patch, &prepared.plan, prepared.ending());
         if findings.ending == Ending::Refused {
-            return ReportArgs::new(self.form.json).tell(&findings);
+            return ReportArgs::new(self.form.json).tell_preview(&findings);
         }
         if self.form.json || !files.is_empty() {
             self.form.print("", json!({}), &files)?;

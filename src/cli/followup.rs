@@ -6,6 +6,8 @@ use super::place::ProjectArgs;
 use super::{Failure, Status, clipboard, output};
 use crate::chat::PendingFollowup;
 use crate::context::count_tokens;
+use crate::patch::Patch;
+use crate::report::Ending;
 
 /// Print the message for the chat about the last refusal, failed check, request for files or undo
 #[derive(clap::Args)]
@@ -19,6 +21,15 @@ pub struct FollowupArgs {
     /// Print it as JSON, with its kind and tokens
     #[arg(long, conflicts_with = "copy")]
     json: bool,
+}
+
+/// Tells the user of the message that an apply has left, if it has.
+pub fn point_to(patch: &Patch<'_>, ending: Ending) {
+    if !patch.asks.is_empty() {
+        output::remark("`ap followup --copy` copies what the chat asks to see.\n");
+    } else if !ending.is_success() {
+        output::remark("`ap followup --copy` copies a message that tells the chat what to correct.\n");
+    }
 }
 
 impl FollowupArgs {

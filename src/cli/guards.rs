@@ -119,6 +119,10 @@ impl GuardSettings {
         self.checks.is_some()
     }
 
+    pub fn commits(&self) -> bool {
+        self.commit
+    }
+
     pub fn with_message(self, given: &CommitMessageArgs) -> Self {
         Self { message: given.message.clone(), ..self }
     }

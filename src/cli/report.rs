@@ -49,6 +49,10 @@ impl ReportArgs {
             let mut result = findings.json();
             more.into_iter().for_each(|(key, value)| result[key] = value);
             output::print_json(&result)
+        } else if findings.patch.only_asks() {
+            // The prompt invites such an answer, so it is no error.
+            output::remark(&(findings.requests() + &findings.last_line()));
+            Ok(())
         } else if findings.ending == Ending::Refused {
             output::remark(&(findings.diagnostics() + &findings.last_line()));
             Ok(())
@@ -63,6 +67,15 @@ impl ReportArgs {
             _ => told?,
         }
         Ok(if findings.ending.is_success() { Status::Done } else { Status::Refused })
+    }
+
+    /// As [`Self::tell`], for a command that leaves no follow-up.
+    pub fn tell_preview(&self, findings: &Findings<'_>) -> Result<Status, Failure> {
+        let status = self.tell(findings)?;
+        if findings.patch.only_asks() && !self.json {
+            output::remark("Give it to `ap apply`, and `ap followup --copy` then copies what it asks to see.\n");
+        }
+        Ok(status)
     }
 
     /// With `--json`, an error too is a result that a script can read.

@@ -5,7 +5,7 @@ use super::pick::Declined;
 use super::question::Keyboard;
 use super::report::ReportArgs;
 use super::source::InputArgs;
-use super::{Failure, Status, output, pager, place};
+use super::{Failure, Status, followup, output, pager, place};
 use crate::ops::{self, Job, Prepared, ReviewDraft, Submission};
 use crate::patch::{Fault, FaultKind};
 use crate::plan::Options;
@@ -41,6 +41,13 @@ pub struct AnswerEditor<'a> {
     pub yes: bool,
 }
 
+/// How a review ended.
+pub struct Reviewed {
+    pub status: Status,
+    /// Whether the user changed the patch.
+    pub is_edited: bool,
+}
+
 /// A script in an editor's place may change a patch for ever without mending it.
 const MOST_REOPENINGS: usize = 20;
 
@@ -68,16 +75,19 @@ impl ReviewArgs {
         if patch.faults.iter().any(is_past_editing) {
             let job = Job { text: &submission.input.text, patch: &patch, options, partial: false };
             let (prepared, ending) = job.run(workspace, &place::lock(workspace)?, |_| Ok::<_, Failure>(true))?;
-            return ReportArgs::new(false).tell(&prepared.findings(&submission.input.name, ending));
+            let status = ReportArgs::new(false).tell(&prepared.findings(&submission.input.name, ending));
+            followup::point_to(&patch, ending);
+            return status;
         }
         let guard_settings = &self.guards.with_settings(workspace.root(), false)?.with_message(&self.message);
         AnswerEditor { workspace, submission, options, guard_settings, yes: self.yes }
             .run(Keyboard::beside(&self.source))
+            .map(|reviewed| reviewed.status)
     }
 }
 
 impl AnswerEditor<'_> {
-    pub fn run(&self, keyboard: Keyboard) -> Result<Status, Failure> {
+    pub fn run(&self, keyboard: Keyboard) -> Result<Reviewed, Failure> {
         let (text, format) = self.submission.newest();
         let draft = ReviewDraft::open(self.workspace, text, format, self.options)?;
         let path = draft.path().to_string_lossy();
@@ -85,10 +95,11 @@ impl AnswerEditor<'_> {
             output::note(&format!("this goes on from your earlier review; to start again, delete {path}"));
         }
         let result = self.review(&draft, keyboard);
-        if draft.close().unwrap_or(true) {
+        let is_edited = draft.close().unwrap_or(true);
+        if is_edited {
             output::note(&format!("your edited patch is kept in {path}"));
         }
-        result
+        result.map(|status| Reviewed { status, is_edited })
     }
 
     fn review(&self, draft: &ReviewDraft<'_>, mut keyboard: Keyboard) -> Result<Status, Failure> {

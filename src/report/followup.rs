@@ -16,14 +16,20 @@ const FAILED_CHECK: &str = "Nothing was applied. With ";
 const FAILED_LATER: &str = "Your patch is applied, and the check ";
 const SOME_SKIPPED: &str = "I applied your patch, except for:";
 const ALL_SKIPPED: &str = "Nothing was applied. I turned down:";
+const AFTER_ALL: &str = "I applied your patch after all";
+const EDITED: &str = "I edited your patch, and applied it";
 const WISH: &str = "Nothing was applied yet. First:";
 const UNDONE: &str = "I took back your patch";
 const REDONE: &str = "I put back your patch";
 
 /// Whether the text is one of these messages.
 pub fn is_followup(text: &str) -> bool {
-    [UNCHANGED, PARTLY_APPLIED, SHOWN, FAILED_CHECK, FAILED_LATER, SOME_SKIPPED, ALL_SKIPPED, WISH, UNDONE, REDONE]
+    let not_applied = [UNCHANGED, FAILED_CHECK, ALL_SKIPPED, WISH];
+    let applied = [PARTLY_APPLIED, FAILED_LATER, SOME_SKIPPED, AFTER_ALL, EDITED];
+    not_applied
         .iter()
+        .chain(&applied)
+        .chain(&[SHOWN, UNDONE, REDONE])
         .any(|opening| text.trim_start().starts_with(opening))
 }
 
@@ -86,6 +92,14 @@ const AMEND_ON_TOP: &str = "I have kept your patch. Do not repeat it. Send an AP
 
 pub fn wish(wish: &str) -> String {
     format!("{WISH}\n\n{}\n\n{AMEND_ON_TOP}", wish.trim())
+}
+
+pub fn applied(is_edited: bool) -> String {
+    if is_edited {
+        format!("{EDITED}. So some of its edits may be missing from the files, or differ.\n")
+    } else {
+        format!("{AFTER_ALL}, as you sent it. It needs no correction.\n")
+    }
 }
 
 /// Tells of an undo or a redo.

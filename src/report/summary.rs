@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::findings::verb;
 use super::{Ending, Findings, Paint, counted, visible};
+use crate::patch::Ask;
 use crate::plan::{Count, EditStatus, FileChange, MAX_PARSED_EDITS, Outcome};
 
 impl Findings<'_> {
@@ -30,7 +31,9 @@ impl Findings<'_> {
             note(format_args!("the patch's paths start at {folder}/"));
         }
         for path in &self.plan.stale {
-            note(format_args!("{path} changed after it was packed; `ap context --since-last` updates the chat"));
+            note(format_args!(
+                "{path} changed after it was packed; `ap context --since-last`, or `m` in `ap chat`, tells the model"
+            ));
         }
         if self.plan.skipped_parsing {
             note(format_args!(
@@ -75,6 +78,12 @@ impl Findings<'_> {
             .collect()
     }
 
+    /// A line for each thing that the answer asks to see.
+    pub fn requests(&self) -> String {
+        let line = |ask: &Ask<'_>| format!("The model asks: {} {}\n", ask.keyword(), visible(ask.value()));
+        self.patch.asks.iter().map(line).collect()
+    }
+
     pub fn last_line(&self) -> String {
         let count = |status: EditStatus| self.plan.numbers(status).count();
         let edits =
@@ -90,6 +99,7 @@ impl Findings<'_> {
                 "No edit was chosen. Nothing changed.".into()
             }
             Ending::AppliedAlready(None) => format!("{} Nothing changed.", Paint::Good.on("Applied already.")),
+            Ending::Refused if self.patch.only_asks() => "The answer has no edit yet. Nothing was written.".into(),
             Ending::Refused => {
                 let problems = counted(self.plan.refusals.len(), "problem");
                 format!("{} {problems}. Nothing was written.", Paint::Bad.on("Refused:"))

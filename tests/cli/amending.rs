@@ -131,7 +131,7 @@ fn an_amendment_may_repeat_redo_or_take_back_a_kept_edit() {
 #[test]
 fn an_amendment_that_stops_at_once_or_only_asks_gives_up_nothing() {
     for project in [refused(), failed_check()] {
-        project.pipe(&["apply"], patch("@ AMEND\n@ READ\nshop.py")).expect(1).says("only-asks");
+        project.pipe(&["apply"], patch("@ AMEND\n@ READ\nshop.py")).expect(1).says("The model asks: READ shop.py");
         project.pipe(&["apply"], "ffffffff AP 3.2\nffffffff AMEND\n").expect(1).says("cut-off");
         assert_has(&project, &[]);
         project.pipe(&["apply"], format!("1a2b3c4d AMEND\n{}", patch(&body(&[LABEL])))).expect(0);
@@ -342,12 +342,24 @@ fn requests_are_answered_with_masks_and_without_hidden_files() {
     ]);
     let asks = "```\nffffffff READ\nconfig.py\nlong.py#step7\nlong.py:101-102\nprivate.txt\n.env\n../home\ngone.py\n\
                 ffffffff GREP needle(\n```\nThen I will write the patch.\n";
-    project.pipe(&["apply"], asks).expect(1).says("only-asks").says("what the chat asks to see");
+    project.pipe(&["apply"], asks).expect(1).says("The model asks: GREP needle(").says("what the chat asks to see");
     let told = followup(&project).says("AP_MASKED_").says("needle(1)").says("return 7\n").says("return 26\n");
     let told = told.says("no file or folder `gone.py`").says("outside the project").stdout;
     for hidden in [&key, "hush", "hunter2", "return 99\n", "Nothing was applied"] {
         assert!(!told.contains(hidden), "{hidden} in {told}");
     }
+}
+
+#[test]
+fn a_request_for_files_is_not_worded_as_an_error() {
+    let (project, asks) = (project(), patch("@ READ\nshop.py"));
+    for command in ["apply", "check", "diff", "review"] {
+        let run = project.pipe(&[command, "-"], &asks).expect(1).says("The model asks: READ shop.py\n");
+        let told = run.says("has no edit yet").says("`ap followup --copy`").stderr;
+        assert!(!told.contains("error") && !told.contains("Refused"), "{told}");
+    }
+    let result = project.pipe(&["apply", "--json"], &asks).expect(1).json();
+    assert!(result["status"] == "refused" && result["errors"][0]["code"] == "only-asks", "{result}");
 }
 
 #[test]

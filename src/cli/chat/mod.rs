@@ -11,8 +11,6 @@ use transport::{Transport, UserEvent};
 
 use super::context::ContextArgs;
 use super::guards::GuardArgs;
-use super::question::Keyboard;
-use super::review::AnswerEditor;
 use super::{Failure, Status, amend, place, question, undo};
 use crate::chat::PendingFollowup;
 use crate::ops::{Input, ReadOptions, Relation, Submission};
@@ -67,14 +65,14 @@ impl ChatArgs {
         let transport = Transport::new();
         let session = ChatSession { workspace, options, guard_settings, transport, yes };
         let mut chat = ChatLoop { session, context, unclear: None };
-        let status = chat.send_pack()?;
+        let status = chat.send_pack(None)?;
         if status != Status::Done {
             return Ok(status);
         } else if !chat.context.since_last {
             // It was meant for another chat.
             PendingFollowup::clear(chat.session.workspace.state())?;
         } else if !chat.session.transport.has_sent() {
-            chat.send_followup("")?;
+            chat.send_followup()?;
         }
         chat.run()
     }
@@ -92,25 +90,28 @@ impl ChatLoop {
                     let event = self.session.transport.wait(
                         &self.session.workspace,
                         self.session.transport.waiting_line(),
-                        keys,
+                        &keys,
                     )?;
                     self.act_on(event)
                 }
             };
             // No failure of one round ends the chat.
             next = step.unwrap_or_else(|failure| {
-                failure.print();
+                self.session.print(failure);
                 NextStep::Wait
             });
         }
     }
 
-    fn keys(&self) -> &'static [(char, &'static str)] {
-        const USUAL: [(char, &str); 6] =
-            [('m', "say more"), ('u', "undo"), ('r', "recopy"), ('l', "last patch"), ('e', "edit it"), ('q', "quit")];
-        const UNCLEAR: [(char, &str); 4] =
-            [('a', "add it to the kept edits"), ('s', "take it by itself"), ('r', "recopy"), ('q', "quit")];
-        if self.unclear.is_some() { &UNCLEAR } else { &USUAL }
+    fn keys(&self) -> Vec<(char, &'static str)> {
+        let mut keys = vec![('m', "say more"), ('u', "undo")];
+        if self.unclear.is_some() {
+            keys = vec![('a', "add it to the kept edits"), ('s', "take it by itself")];
+        } else if amend::last(&self.session.workspace).is_ok() {
+            keys.extend([('l', "retry the last patch"), ('e', "edit it")]);
+        }
+        keys.extend([('r', "recopy"), ('q', "quit")]);
+        keys
     }
 
     fn act_on(&mut self, event: UserEvent) -> Result<NextStep, Failure> {
@@ -127,7 +128,7 @@ impl ChatLoop {
             UserEvent::Key('u') => {
                 let reverted = place::lock(&self.session.workspace)?.undo(None)?;
                 undo::RevertArgs::default().tell(&self.session.workspace, reverted, true)?;
-                self.send_followup("")?;
+                self.send_followup()?;
             }
             UserEvent::Key(_) => return Ok(NextStep::Quit),
         }
@@ -145,50 +146,42 @@ impl ChatLoop {
     fn review(&mut self, submission: &Submission) -> Result<NextStep, Failure> {
         PendingFollowup::clear(self.session.workspace.state())?;
         let next = AnswerReview::run(&mut self.session, submission).unwrap_or_else(|failure| {
-            failure.print();
+            self.session.print(failure);
             NextStep::Wait
         });
         if matches!(next, NextStep::Wait) {
-            self.send_followup("")?;
+            self.send_followup()?;
         }
         Ok(next)
     }
 
     fn edit_kept(&mut self) -> Result<(), Failure> {
-        let (workspace, submission) = (&self.session.workspace, &amend::last(&self.session.workspace)?);
+        let submission = amend::last(&self.session.workspace)?;
         if submission.patch().is_cut_off() {
             return Err(Failure::refused("cut-off", "the kept patch was cut off, and the model has to finish it"));
         }
-        let editor = AnswerEditor {
-            workspace,
-            submission,
-            options: &self.session.options,
-            guard_settings: &self.session.guard_settings,
-            yes: false,
-        };
-        let edited = editor.run(Keyboard::standard());
-        self.send_followup("").and(edited.map(drop))
+        self.session.edit(&submission).unwrap_or_else(|failure| self.session.print(failure));
+        self.send_followup()
     }
 
-    /// With what waits for the chat, or else with what has changed in the files.
+    /// After what waits for the chat, and what has changed in the files.
     fn say_more(&mut self) -> Result<(), Failure> {
         let Some(words) = ask_for_words() else { return Ok(()) };
-        if !self.send_followup(&format!("\n{words}\n"))? {
-            self.context.go_on_with(words);
-            self.send_pack()?;
-        }
-        Ok(())
+        self.context.go_on_with(words);
+        self.send_pack(PendingFollowup::load(self.session.workspace.state())?).map(drop)
     }
 
-    /// Gives whether there was one.
-    fn send_followup(&mut self, more: &str) -> Result<bool, Failure> {
-        let Some(waiting) = PendingFollowup::load(self.session.workspace.state())? else { return Ok(false) };
-        self.session.transport.send(&self.session.workspace, waiting.text() + more)?;
-        Ok(true)
+    fn send_followup(&mut self) -> Result<(), Failure> {
+        let Some(waiting) = PendingFollowup::load(self.session.workspace.state())? else { return Ok(()) };
+        self.session.transport.send(&self.session.workspace, waiting.text())
     }
 
-    fn send_pack(&mut self) -> Result<Status, Failure> {
+    /// The reply that waits goes before the pack's first part.
+    fn send_pack(&mut self, mut waiting: Option<PendingFollowup>) -> Result<Status, Failure> {
         let (transport, workspace) = (&mut self.session.transport, &self.session.workspace);
-        self.context.pack_for(workspace, &mut |text| transport.put(workspace, text))
+        self.context.pack_for(workspace, &mut |text| match waiting.take() {
+            Some(reply) => Ok(transport.put(workspace, reply.text() + "\n" + &text)? + ", after the last reply"),
+            None => transport.put(workspace, text),
+        })
     }
 }

@@ -7,7 +7,6 @@ use crate::cli::guards::GuardSettings;
 use crate::cli::pick::{Declined, PickArgs};
 use crate::cli::question::Keyboard;
 use crate::cli::report::ReportArgs;
-use crate::cli::review::AnswerEditor;
 use crate::cli::{Failure, output, place};
 use crate::ops::{self, Input, Job, KeepReason, Prepared, Submission};
 use crate::plan::Plan;
@@ -64,7 +63,7 @@ impl AnswerReview<'_> {
                 UserEvent::Key('y') => return self.accept(guard_settings),
                 UserEvent::Key('c') => return self.accept(&guard_settings.clone().committing()),
                 UserEvent::Key('p') => self.pick(),
-                UserEvent::Key('e') => self.edit(),
+                UserEvent::Key('e') => self.session.edit(self.submission).map(|()| NextStep::Wait),
                 UserEvent::Key('m') => match ask_for_words() {
                     Some(wish) => {
                         Followup::Wish(&wish).record(self.session.workspace.state())?;
@@ -114,28 +113,26 @@ impl AnswerReview<'_> {
         guard_settings: &GuardSettings,
     ) -> Result<NextStep, Failure> {
         let (ending, guarded) = guard_settings.conclude(prepared, declined, &self.session.workspace)?;
+        let findings = prepared.findings(&self.submission.input.name, ending);
         if !prepared.patch().only_asks() {
-            guarded.tell(&ReportArgs::new(false), &prepared.findings(&self.submission.input.name, ending))?;
+            guarded.tell(&ReportArgs::new(false), &findings)?;
         }
-        for ask in &self.job.patch.asks {
-            output::remark(&format!("The model asks: {} {}\n", ask.keyword(), visible(ask.value())));
+        output::remark(&findings.requests());
+        declined.record(&self.session.workspace, ending, true)?;
+        if ending.number().is_some() {
+            self.session.note_applied(false)?;
         }
-        declined.record(&self.session.workspace, ending, true).map(|()| NextStep::Wait)
+        Ok(NextStep::Wait)
     }
 
     /// A part of the patch is checked anew.
     fn pick(&self) -> Result<NextStep, Failure> {
         let (workspace, mut options) = (&self.session.workspace, self.job.options.clone());
         let Job { text, patch, .. } = self.job;
+        output::remark("For each edit, type y or n and press Enter. After n you can give the model a reason.\n");
         let declined = PickArgs::one_by_one().choose(workspace, &Keyboard::standard, text, patch, &mut options)?;
         let prepared = Job { options: &options, ..self.job }.prepare(workspace, &place::lock(workspace)?)?;
         self.write(&prepared, &declined, &self.session.guard_settings)
-    }
-
-    fn edit(&self) -> Result<NextStep, Failure> {
-        let ChatSession { workspace, options, guard_settings, .. } = &*self.session;
-        let editor = AnswerEditor { workspace, options, guard_settings, submission: self.submission, yes: false };
-        editor.run(Keyboard::standard()).map(|_| NextStep::Wait)
     }
 }
 

@@ -11,6 +11,7 @@ use crate::context::count_tokens;
 use crate::ops::{self, Input};
 use crate::patch;
 use crate::plan::Options;
+use crate::report::followup::NOTHING_APPLIED;
 use crate::report::{Paint, counted, visible};
 use crate::workspace::Workspace;
 
@@ -29,18 +30,39 @@ pub struct Transport {
     /// The hash of what the clipboard held at the last look. No more is kept of a text that is no answer.
     held: u64,
     sent: String,
+    /// Whether no answer has come since that was sent.
+    is_unanswered: bool,
+    /// Whether the user has done nothing since, so that it is sure to be still true.
+    is_fresh: bool,
 }
 
 impl Transport {
     /// What the clipboard holds now was not copied for this chat.
     pub fn new() -> Self {
-        let mut transport = Self { clipboard: Clipboard::new().ok(), held: 0, sent: String::new() };
+        let mut transport = Self {
+            clipboard: Clipboard::new().ok(),
+            held: 0,
+            sent: String::new(),
+            is_unanswered: false,
+            is_fresh: false,
+        };
         transport.newly_copied();
         transport
     }
 
+    /// What the user is to do next.
     pub fn waiting_line(&self) -> &'static str {
-        if self.clipboard.is_some() { "Copy the answer." } else { "Paste the answer here." }
+        match (self.is_fresh, self.clipboard.is_some()) {
+            (true, true) => "Paste it into the chat, and copy the answer.",
+            (true, false) => "Paste it into the chat, and paste the answer here.",
+            (false, true) => "Press m to ask for more, or copy an answer.",
+            (false, false) => "Press m to ask for more, or paste an answer here.",
+        }
+    }
+
+    /// Whether the last word to the chat is that its patch was not applied.
+    pub fn has_denied_the_apply(&self) -> bool {
+        self.is_unanswered && self.sent.starts_with(NOTHING_APPLIED)
     }
 
     /// Says where the text is, as in "the prompt is …".
@@ -51,6 +73,7 @@ impl Transport {
             place += &format!(", and saved in .ap/state/{OUTBOX}");
         }
         (self.held, self.sent) = (xxh3_64(text.as_bytes()), text);
+        (self.is_unanswered, self.is_fresh) = (true, true);
         Ok(place)
     }
 
@@ -79,7 +102,7 @@ impl Transport {
         let mut keyboard = KeyReader::listen().map_err(no_terminal)?;
         let offers =
             keys.iter().map(|(key, meaning)| format!("  {} {meaning}", Paint::Note.on(format_args!("[{key}]"))));
-        output::remark(&format!("{}{}\n", Paint::Strong.on(line), String::from_iter(offers)));
+        output::remark(&format!("{}\n{}\n", Paint::Strong.on(line), String::from_iter(offers)));
         let event = loop {
             let answer = match keyboard.next(LOOK_EVERY).map_err(no_terminal)? {
                 Typed::End | Typed::Key('q') => break UserEvent::Key('q'),
@@ -91,10 +114,12 @@ impl Transport {
                 _ => self.newly_copied().and_then(|text| as_answer(workspace, "the answer", &text)),
             };
             if let Some(answer) = answer {
+                self.is_unanswered = false;
                 break UserEvent::Answer(answer);
             }
         };
         drop(keyboard);
+        self.is_fresh = false;
         output::remark("\n");
         Ok(event)
     }

@@ -134,7 +134,7 @@ impl From<GuardError> for Failure {
             GuardError::Check(_) => ("check-failed", for_the_chat),
             GuardError::Commit(CommitError::Rejected(_)) => ("commit-rejected", for_the_chat),
             GuardError::Commit(CommitError::Entangled(_)) => {
-                ("commit-entangled", format!("{UNCHANGED}; commit your work first, or leave out --commit"))
+                ("commit-entangled", format!("{UNCHANGED}; commit those first, or leave out --commit"))
             }
             GuardError::Commit(CommitError::Busy(_)) => ("commit-busy", format!("{UNCHANGED}; finish that first")),
             GuardError::Commit(CommitError::Nested(_)) => {

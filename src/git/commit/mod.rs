@@ -32,7 +32,7 @@ pub enum CommitError {
     Busy(&'static str),
     #[error("cannot commit {0}: it belongs to a submodule or another repository")]
     Nested(String),
-    #[error("cannot commit the change to {0} apart from your own uncommitted work on that file")]
+    #[error("cannot commit the change to {0} apart from the uncommitted changes that the file has already")]
     Entangled(String),
     #[error("there is nothing to commit: the patch changes only what git ignores, or has already")]
     Nothing,

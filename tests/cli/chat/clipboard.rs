@@ -15,7 +15,7 @@ fn chat(project: &Project, desktop: &Desktop, arguments: &[&str]) -> Screen {
     let mut command = project.command(&[&["chat"], arguments].concat());
     command.env("DISPLAY", &desktop.display);
     let mut screen = Screen::start(command);
-    assert!(screen.until(WAITS).contains("Copy the answer."));
+    assert!(screen.until(WAITS).contains("Paste it into the chat, and copy the answer."));
     screen
 }
 
@@ -47,7 +47,7 @@ fn a_request_a_refusal_a_cut_off_and_a_failed_check_end_in_one_apply() {
 
     let label = ("shop.py", "    return name.title()", "    return name.strip().upper()");
     let cut = reply_to(&cut_off(&format!("@ AMEND\n{}", body(&[TOTAL, label])), ".upper()"));
-    assert!(cut.contains("It stopped in this edit to shop.py") && cut.contains("other 2 edits"), "{cut}");
+    assert!(cut.contains("It stopped in this edit to shop.py") && cut.contains("2 other edits"), "{cut}");
 
     let tax = (TAX.0, TAX.1, "    return amount / 4");
     let failure = reply_to(&patch(&format!("@ AMEND\n{}", body(&[label, tax]))));

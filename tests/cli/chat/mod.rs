@@ -24,7 +24,7 @@ fn start(project: &Project, arguments: &[&str]) -> Screen {
     let mut command = project.command(&[&["chat", "-m", "Round it"], arguments].concat());
     command.env("EDITOR", "sed -i s/final/edited/").env("PAGER", "");
     let mut screen = Screen::start(command);
-    assert!(screen.until(WAITS).contains("Paste the answer here."));
+    assert!(screen.until(WAITS).contains("Paste it into the chat, and paste the answer here."));
     screen
 }
 
@@ -68,7 +68,7 @@ fn keys_pick_edit_undo_and_say_more() {
     let mut screen = start(&project, &[]);
     propose(&mut screen, &body(&[TOTAL, TAX]));
     screen.press("p");
-    screen.until("Apply edit 1 of 2?");
+    assert!(screen.until("Apply edit 1 of 2?").contains("press Enter"));
     press(&mut screen, "y\nn keep the rate\n");
     assert_eq!(project.read("shop.py"), SHOP.replace(TOTAL.1, TOTAL.2));
     assert!(outbox(&project).contains("keep the rate"));
@@ -81,6 +81,7 @@ fn keys_pick_edit_undo_and_say_more() {
     screen.until("[e]dit again:");
     press(&mut screen, "y\n");
     assert_eq!(project.read("notes.txt"), "edited\n");
+    assert!(outbox(&project).starts_with("I edited your patch"));
     screen.press("m");
     screen.until("Say: ");
     press(&mut screen, "Now the tax\r");
@@ -136,6 +137,61 @@ fn a_refused_patch_is_mended_in_the_editor() {
     screen.press("e");
     screen.until("[e]dit again:");
     assert!(press(&mut screen, "y\n").contains("Applied 2 edits"));
+    assert!(outbox(&project).starts_with("I edited your patch"));
+    screen.quit();
+}
+
+#[test]
+fn a_message_carries_the_waiting_reply_and_the_users_own_edits() {
+    let project = project();
+    let mut screen = start(&project, &["shop.py"]);
+    screen.paste(&patch("@ READ\nnotes.txt"));
+    screen.until(WAITS);
+    propose(&mut screen, &body(&[TOTAL]));
+    press(&mut screen, "y");
+    press(&mut screen, "u");
+    project.write("notes.txt", "my own words\n");
+    screen.press("m");
+    screen.until("Say: ");
+    press(&mut screen, "Try again\r");
+    let message = outbox(&project);
+    assert!(message.starts_with("I took back") && message.contains("my own words\n"), "{message}");
+    assert!(message.trim_end().ends_with("Try again"), "{message}");
+    screen.quit();
+}
+
+#[test]
+fn a_retry_that_passes_takes_back_the_reply_about_the_failure() {
+    let project = project();
+    let mut screen = start(&project, &["--yes", "--test", "grep -q final notes.txt"]);
+    assert!(!screen.all().contains("last patch"));
+    screen.paste(&patch(&body(&[TOTAL])));
+    let shown = screen.until(WAITS);
+    assert!(shown.contains("press l") && shown.contains("[l] retry") && !shown.contains("ap followup"), "{shown}");
+    assert!(outbox(&project).starts_with("Nothing was applied"));
+    project.write("notes.txt", "final\n");
+    assert!(!press(&mut screen, "l").contains("last patch"));
+    assert!(outbox(&project).starts_with("I applied your patch after all"));
+
+    screen.paste(&patch(&body(&[TAX])));
+    let shown = screen.until(WAITS);
+    assert!(shown.contains("Press m to ask for more") && !shown.contains("The reply"), "{shown}");
+    screen.quit();
+}
+
+#[test]
+fn a_commit_on_top_of_an_uncommitted_round_names_the_keys_that_go_on() {
+    let project = project();
+    let mut screen = start(&project, &[]);
+    propose(&mut screen, &body(&[NOTES]));
+    press(&mut screen, "y");
+    propose(&mut screen, &body(&[("notes.txt", "final", "printed")]));
+    let shown = press(&mut screen, "c");
+    assert!(shown.contains("press l, then y") && !shown.contains("--commit"), "{shown}");
+    screen.press("l");
+    screen.until(ASKS);
+    assert!(!press(&mut screen, "y").contains("The reply"));
+    assert_eq!(project.read("notes.txt"), "printed\n");
     screen.quit();
 }
 
