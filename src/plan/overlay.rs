@@ -98,7 +98,7 @@ impl<'a> Overlay<'a> {
         end.map_or(("", path), |end| (&path[..end], &path[end + 1..]))
     }
 
-    /// How a path whose folder has been looked at is really spelled, if that differs in letter case.
+    /// How a path whose folder has been looked at is really spelled, if that differs in letter case or by a short name.
     fn other_spelling(&mut self, path: &str) -> Option<String> {
         let spellings = self.spellings.as_mut()?;
         match spellings.latest(path).and_then(|known| self.nodes.get_key_value(known)) {
@@ -115,8 +115,13 @@ impl<'a> Overlay<'a> {
             Some((Some(Node::Folder { origin: Some(folder) }), name)) => (Some(folder), name),
             Some(_) => return None,
         };
-        let stored = spellings.stored(self.tree, origin, name).filter(|stored| *stored != name)?;
-        Some(format!("{}{stored}", &path[..path.len() - name.len()]))
+        let beside = |other: &str| format!("{}{other}", &path[..path.len() - name.len()]);
+        if let Some(stored) = spellings.stored(self.tree, origin, name) {
+            return (stored != name).then(|| beside(stored));
+        }
+        let in_tree = RelPath::new(&origin.map_or(name.into(), |folder| format!("{folder}/{name}"))).ok()?;
+        let long = beside(&self.tree.long_name(&in_tree).filter(|long| long != name)?);
+        Some(self.other_spelling(&long).unwrap_or(long))
     }
 
     fn insert(&mut self, path: String, node: Node) {

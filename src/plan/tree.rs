@@ -44,6 +44,11 @@ pub trait Tree: Sync {
     fn names(&self, _folder: Option<&RelPath>) -> Vec<String> {
         Vec::new()
     }
+
+    /// The stored name, if the path ends in one of Windows' short names for it: `.env` for `ENV~1`.
+    fn long_name(&self, _path: &RelPath) -> Option<String> {
+        None
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

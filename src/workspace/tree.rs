@@ -83,6 +83,11 @@ impl Tree for Workspace {
         let entries = fs::read_dir(folder.map_or_else(|| self.root().into(), |folder| self.at(folder)));
         entries.into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect()
     }
+
+    fn long_name(&self, path: &RelPath) -> Option<String> {
+        let at = Some(self.at(path)).filter(|at| cfg!(windows) && !at.is_symlink())?;
+        Some(fs::canonicalize(at).ok()?.file_name()?.to_str()?.into())
+    }
 }
 
 impl Workspace {

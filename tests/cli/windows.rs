@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::agent::{GREET, agent, called, command, edit, worktree, write_user_settings};
 use crate::model_server::{Answer, Server};
-use crate::staged::{create, delete, replace};
+use crate::staged::{create, delete, rename, replace, sh};
 use crate::support::{Project, Run, patch};
 
 const FILE_SHARE_READ: u32 = 1;
@@ -34,6 +34,13 @@ fn make_read_only(path: &Path) {
     permissions.set_readonly(true);
     fs::set_permissions(path, permissions).unwrap();
     assert!(File::options().write(true).open(path).is_err());
+}
+
+/// The file's 8.3 name, or its own where the disk keeps none.
+fn short_name(project: &Project, name: &str) -> String {
+    let listing = sh(project, "dir /a /x");
+    let before = listing.lines().find_map(|line| line.strip_suffix(&format!(" {name}"))).unwrap();
+    before.split_whitespace().last().filter(|short| short.contains('~')).unwrap_or(name).into()
 }
 
 fn wait_until(what: &str, is_so: impl Fn() -> bool) {
@@ -231,4 +238,77 @@ fn files_in_folders_are_known_by_gits_names_for_them() {
     project.ap(&["merge", "--yes", "--commit"]).expect(0);
     assert_eq!(project.git(&["show", "--format=", "--name-status"]), "M\tsrc/b.txt\nD\tsrc/sub/private.txt\n");
     assert_eq!(project.git(&["status", "--short"]), "");
+}
+
+#[test]
+fn a_job_is_read_and_stopped_and_ends_with_the_run() {
+    let project = crate::agent::project();
+    let held = project.home().join("held");
+    let serve = format!("@echo up\r\n@sleep 600 >\"{}%1\"\r\n", held.display());
+    project.write("serve.cmd", serve);
+    let start = |line: &str| ("run", json!({"command": line, "background": true}));
+    let calls =
+        [start(r".\serve.cmd 1"), start(r".\serve.cmd 2"), ("job", json!({"id": 1, "stop": true})), start("exit 4")];
+    let (_, _, denied) = called(&project, &[], &calls[..1]);
+    assert!(denied[0].starts_with("Denied"), "{denied:?}");
+    let (_, _, results) = called(&project, &["--allow-all"], &calls);
+    let expected =
+        ["up\nJob 1 is running.", "up\nJob 2 is running.", "Job 1 was stopped.", "Job 3 exited with status 4."];
+    assert_eq!(results, expected);
+    for name in ["held1", "held2"] {
+        wait_until("the job ends", || File::options().read(true).share_mode(0).open(held.with_file_name(name)).is_ok());
+    }
+}
+
+#[test]
+fn the_agents_checks_are_repeated_by_the_merge_or_run_in_place() {
+    let project = crate::agent::project();
+    let check = "if exist breaks (exit 1) else (grep hi greet.py)";
+    let server = Server::new([edit("hello", "hi"), edit("bye", "ciao")]);
+    agent(&project, &server, &["Say hi", "--json", "--test", check]).expect(1).says(r#""ending":"unverified""#);
+    project.write("breaks", "");
+    project.ap(&["merge", "--yes"]).expect(1).says("check-failed");
+    assert_eq!(project.read("greet.py"), GREET);
+    fs::remove_file(project.path("breaks")).unwrap();
+    project.ap(&["merge", "--yes"]).expect(0).says("Passed");
+
+    agent(&project, &server, &["Say ciao", "--in-place", "--test", "grep ciao greet.py"])
+        .expect(0)
+        .says("check passed");
+    assert_eq!(project.read("greet.py"), GREET.replace("hello", "hi").replace("bye", "ciao"));
+}
+
+#[test]
+fn the_agent_runs_no_batch_file_of_the_project_for_a_bare_name() {
+    let project = crate::agent::project();
+    project.write("git.bat", "@echo the project's\r\n");
+    write_user_settings(&project, "permissions.allow = ['git version']");
+    let (_, _, results) = called(&project, &[], &[("run", json!({"command": "git version"}))]);
+    assert!(results[0].starts_with("git version"), "{results:?}");
+}
+
+#[test]
+fn no_other_name_of_a_withheld_file_uncovers_it() {
+    let project = crate::agent::project();
+    project.write(".apignore", "hidden notes.txt\n");
+    project.write("hidden notes.txt", "private words\n");
+    project.write(".env", "NOTE=private words\n");
+    let withheld = [".env", "hidden notes.txt", ".apignore"];
+    let names = withheld.map(|name| [short_name(&project, name), name.to_uppercase()]);
+    let calls = names.as_flattened().iter().flat_map(|name| {
+        [("read", json!({"path": name})), ("patch", json!({"patch": patch(&rename(name, "open.txt"))}))]
+    });
+    let (_, _, results) = called(&project, &[], &Vec::from_iter(calls));
+    let uncovers = |result: &String| result.contains("private words") || result.starts_with("Applied");
+    assert!(!results.iter().any(uncovers), "{names:?}: {results:#?}");
+}
+
+#[test]
+fn a_short_name_means_the_file_that_has_it() {
+    let project = Project::new(&[("long name.txt", "one\ntwo\n"), (".git/HEAD", "")]);
+    let [file, git] = ["long name.txt", ".git"].map(|name| short_name(&project, name));
+    project.pipe(&["apply"], patch(&create(&format!("{git}/hook"), "x"))).expect(1).says("leads into `.git`");
+    let edits = [replace("long name.txt", "one", "1"), replace(&file, "two", "2")];
+    project.pipe(&["apply"], patch(&edits.concat())).expect(0);
+    assert_eq!(project.files(), [("long name.txt".into(), "1\n2\n".into())].into());
 }

@@ -34,7 +34,10 @@ impl From<InputError> for Failure {
     fn from(error: InputError) -> Self {
         match &error {
             InputError::Unreadable { cause, .. }
-                if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::IsADirectory) =>
+                if matches!(
+                    cause.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::IsADirectory | io::ErrorKind::InvalidFilename
+                ) =>
             {
                 Self::usage("no-patch", error)
             }

@@ -50,7 +50,8 @@ fn walk(chooser: &Chooser, checkout: Option<&Checkout>) -> (Vec<Chosen>, PassedO
         folder.git = folder.git.with(&top.join(&folder.path).join(".gitignore"), &folder.path);
         folder.path = format!("{}{}/", folder.path, name.to_string_lossy());
     }
-    let case = if checkout.is_some_and(|checkout| checkout.ignores_case) { Case::Fold } else { Case::Sensitive };
+    let case =
+        if checkout.map_or(cfg!(windows), |checkout| checkout.ignores_case) { Case::Fold } else { Case::Sensitive };
     let walk = TreeWalk { chooser, checkout, top, prefix: folder.path.len(), case, found: Mutex::default() };
     rayon::scope(|scope| walk.visit(folder, scope));
     walk.found.into_inner().expect("no visit panics")

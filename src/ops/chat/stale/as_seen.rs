@@ -74,4 +74,8 @@ impl Tree for AsSeen<'_> {
     fn names(&self, folder: Option<&RelPath>) -> Vec<String> {
         self.tree.names(folder)
     }
+
+    fn long_name(&self, path: &RelPath) -> Option<String> {
+        self.tree.long_name(path)
+    }
 }
