@@ -23,13 +23,13 @@ fn hook(project: &Project, name: &str, script: &str) {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs sh")]
 fn only_the_patchs_change_is_committed() {
     let project = project();
-    sh(
-        &project,
-        r"printf 'staged\ntwo\nthree\n' >a.txt; echo staged >far/c; git add .; printf 'staged\ntwo\nmine\n' >a.txt; touch untracked",
-    );
+    project.write("a.txt", "staged\ntwo\nthree\n");
+    project.write("far/c", "staged\n");
+    project.git(&["add", "."]);
+    project.write("a.txt", "staged\ntwo\nmine\n");
+    project.write("untracked", "");
     let edits = [edit(), create("new/[n]", "n"), create(".env", "private"), rename("src", "lib"), delete("d")];
     commit(&project, &edits.concat()).expect(0).says("Committed as");
     commit(&project, &edits.concat()).expect(0).says("nothing is committed");
@@ -42,14 +42,14 @@ fn only_the_patchs_change_is_committed() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs sh")]
 fn every_kind_of_checkout_is_clean_afterwards() {
     for setup in [
         "git checkout -q --detach",
+        #[cfg(unix)]
         "mv \"$PWD\" ../main; cd ../main; git worktree add -q ../project",
-        "git config core.autocrlf true; rm a.txt; git checkout -q .",
+        "git config core.autocrlf true && rm a.txt && git checkout -q .",
         "git sparse-checkout set --sparse-index src",
-        "git config core.splitIndex true; git update-index --split-index",
+        "git config core.splitIndex true && git update-index --split-index",
     ] {
         let project = project();
         sh(&project, setup);
@@ -60,10 +60,10 @@ fn every_kind_of_checkout_is_clean_afterwards() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs sh")]
 fn the_first_commit_can_be_made_from_a_folder() {
     let project = project();
-    sh(&project, "rm -rf .git; git init -q; git add d");
+    std::fs::rename(project.path(".git"), project.path("../old")).unwrap();
+    sh(&project, "git init -q && git add d");
     let result =
         project.pipe(&["apply", "--commit", "--json", "--dir", "src"], patch(&create("n", "n"))).expect(0).json();
     assert_eq!(

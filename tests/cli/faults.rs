@@ -8,7 +8,9 @@ use std::process::Stdio;
 
 use crate::support::{Project, Run, patch};
 
-const FILE_SYSTEMS: [&str; 3] = ["usual", "no-exchange", "other-device"];
+/// Windows never exchanges names.
+const FILE_SYSTEMS: &[&str] =
+    if cfg!(windows) { &["usual", "other-device"] } else { &["usual", "no-exchange", "other-device"] };
 /// On Windows the process aborts, with `STATUS_STACK_BUFFER_OVERRUN`.
 const KILLED: i32 = if cfg!(windows) { 0xC000_0409_u32.cast_signed() } else { -1 };
 
@@ -76,7 +78,7 @@ fn sweep(kind: &str, file_systems: &[&str], command: &str, start: fn() -> Projec
 
 #[test]
 fn an_apply_survives_the_failure_of_each_operation() {
-    sweep("fail", &FILE_SYSTEMS, "apply", old_tree, new_tree);
+    sweep("fail", FILE_SYSTEMS, "apply", old_tree, new_tree);
 }
 
 #[test]
@@ -86,7 +88,7 @@ fn an_apply_survives_a_disk_that_fails_for_good() {
 
 #[test]
 fn an_apply_survives_a_kill_at_each_operation() {
-    sweep("kill", &FILE_SYSTEMS, "apply", old_tree, new_tree);
+    sweep("kill", FILE_SYSTEMS, "apply", old_tree, new_tree);
 }
 
 #[test]

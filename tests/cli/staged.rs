@@ -9,8 +9,10 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::{Project, Run, needs_mounts, patch};
 
+/// Runs a script that must succeed. On Windows, it must be a line that `cmd` understands.
 pub fn sh(project: &Project, script: &str) -> String {
-    Run::of(project.program("sh").args(["-ec", script]), None).expect(0).stdout
+    let (shell, option) = if cfg!(windows) { ("cmd", "/c") } else { ("sh", "-ec") };
+    Run::of(project.program(shell).args([option, script]), None).expect(0).stdout
 }
 
 pub fn replace(path: &str, old: &str, new: &str) -> String {
@@ -110,6 +112,7 @@ fn a_project_may_be_a_folder_of_a_repository_or_a_submodule() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs mounts")]
 fn each_trial_starts_from_the_checkout_but_for_caches() {
     needs_mounts!();
     let project = project();

@@ -46,7 +46,7 @@ const KEYS: [(&str, &str); 6] = [
     ("!COMMAND", "run a command, and show the model its output"),
     ("Tab", "complete a command or a path"),
     ("Alt-Enter, or \\ and Enter", "start a new line"),
-    ("Esc, Ctrl-C", "stop the turn"),
+    (if cfg!(unix) { "Esc, Ctrl-C" } else { "Ctrl-C" }, "stop the turn"),
 ];
 
 /// Bring the changes into your files, after showing the diff and asking
@@ -100,7 +100,8 @@ impl Running {
 
     fn typed_chat(&mut self) -> rustyline::Result<Status> {
         let mut prompt = Prompt::new(self.agent.environment.session.folder().with_file_name("history"))?;
-        self.view.notice("/help lists the commands and keys. Esc stops a turn, and Ctrl-D leaves.");
+        let key = super::typing::stop_key();
+        self.view.notice(&format!("/help lists the commands and keys. {key} stops a turn, and Ctrl-D leaves."));
         self.view.terminal.take_messages();
         loop {
             output::remark("\n");

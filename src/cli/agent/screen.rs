@@ -8,6 +8,7 @@ use std::time::Instant;
 use console::Term;
 
 use super::prose::StreamedReply;
+use super::typing::stop_key;
 use crate::cli::output;
 use crate::report::{Paint, counted, one_line, visible};
 
@@ -132,7 +133,7 @@ impl Screen {
             seconds @ ..60 => format!("{seconds} s"),
             seconds => format!("{} min {} s", seconds / 60, seconds % 60),
         };
-        let key = if cfg!(unix) && io::stdin().is_terminal() { "Esc" } else { "Ctrl-C" };
+        let key = stop_key();
         let activity = cut(&one_line(&self.activity), self.width().saturating_sub(32));
         format!("{} {activity} {}", Paint::Note.on(frame), Paint::Faint.on(format_args!("({time}, {key} stops)")))
     }

@@ -2,6 +2,7 @@
 //! turn ends or a question comes up.
 
 use std::collections::VecDeque;
+use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
@@ -12,6 +13,11 @@ const PASTE_START: &str = "\x1b[200~";
 const PASTE_END: &str = "\x1b[201~";
 /// After so long without a key, the user is taken to be looking at the screen.
 const PAUSE: Duration = Duration::from_secs(1);
+
+/// Esc is seen only where keys are read during a turn.
+pub fn stop_key() -> &'static str {
+    if cfg!(unix) && io::stdin().is_terminal() { "Esc" } else { "Ctrl-C" }
+}
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Entered {

@@ -1,6 +1,7 @@
 use std::io::Write;
 use std::process::Stdio;
 
+#[cfg(unix)]
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
@@ -68,6 +69,7 @@ fn the_history_survives_a_change_of_api_a_compaction_and_a_resume() {
     assert!(["Read it", "Second", "Third"].iter().all(|said| resumed.text().contains(said)));
 }
 
+#[cfg(unix)]
 #[test]
 fn ctrl_c_stops_the_turn_and_keeps_the_session() {
     let project = project();

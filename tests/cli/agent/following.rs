@@ -1,5 +1,4 @@
 //! A session and the checkout: what its commands see, the user's edits, and work in place.
-#![cfg(target_os = "linux")]
 
 use std::fs;
 
@@ -9,6 +8,7 @@ use super::sessions::states;
 use super::*;
 use crate::staged::{replace, sh};
 use crate::support::needs_mounts;
+#[cfg(target_os = "linux")]
 use crate::verdicts::{FINDS_ALL, SURROUNDINGS};
 
 fn run(script: &str) -> Answer {
@@ -23,6 +23,7 @@ fn new_text() -> Answer {
     Answer::text(patch(&replace("a.txt", "old", "new")))
 }
 
+#[cfg(target_os = "linux")]
 fn surrounded() -> Project {
     let project =
         Project::new(&[("a.txt", "old\n"), ("pkg/b.txt", "b\n"), (".gitignore", "deps/\n.env\n")]).committed();
@@ -30,6 +31,7 @@ fn surrounded() -> Project {
     project
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn commands_and_checks_see_the_sessions_files_with_all_else_that_the_checkout_has() {
     needs_mounts!();
@@ -49,6 +51,7 @@ fn commands_and_checks_see_the_sessions_files_with_all_else_that_the_checkout_ha
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_file_that_a_patch_deleted_is_gone_for_the_check() {
     needs_mounts!();
@@ -57,6 +60,7 @@ fn a_file_that_a_patch_deleted_is_gone_for_the_check() {
     agent(&project, &server, &["Work", "--test", "test ! -e a.txt -a ! -e pkg -a -e .env"]).expect(0);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn what_the_user_has_built_since_does_not_pass_for_the_sessions_build() {
     needs_mounts!();
@@ -69,6 +73,7 @@ fn what_the_user_has_built_since_does_not_pass_for_the_sessions_build() {
     assert!(server.requests()[2].last().starts_with("new\n"), "{}", server.requests()[2].last());
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn without_mounts_the_agent_claims_no_pass_and_the_merge_tests_in_place() {
     let project = surrounded();
@@ -82,6 +87,7 @@ fn without_mounts_the_agent_claims_no_pass_and_the_merge_tests_in_place() {
     assert_eq!((project.read("a.txt"), states(&project)), ("old\n".into(), vec!["1 unmerged".into()]));
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_check_that_cannot_start_ends_the_run_and_is_not_sent_to_the_model() {
     needs_mounts!();
@@ -91,6 +97,7 @@ fn a_check_that_cannot_start_ends_the_run_and_is_not_sent_to_the_model() {
     assert_eq!(server.requests().len(), 1);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn git_shows_the_model_all_uncommitted_work_and_no_untouched_file() {
     needs_mounts!();
@@ -169,6 +176,7 @@ fn a_conflict_is_handed_to_the_agent_and_no_marker_is_merged() {
     assert_eq!(project.read("greet.py"), resolved);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_merge_repeats_the_checks_only_if_the_files_have_changed_since() {
     needs_mounts!();
@@ -186,6 +194,7 @@ fn a_merge_repeats_the_checks_only_if_the_files_have_changed_since() {
     assert_eq!(project.git(&["show", "--format=%s", "--name-only"]), "Say hi\n\ngreet.py\n");
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn in_place_each_step_is_an_entry_of_the_history() {
     for has_mounts in [true, false] {
@@ -215,6 +224,7 @@ fn agent_resumes_without_redoing(project: &Project) {
     assert_eq!(project.files(), before);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_formatter_changes_only_the_files_that_the_session_changed() {
     needs_mounts!();
@@ -237,6 +247,7 @@ fn a_session_that_changed_nothing_leaves_no_worktree_and_can_go_on() {
     assert_eq!(project.read("greet.py"), GREET.replace("hello", "hi"));
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_refused_write_names_the_sandbox_and_the_user_can_allow_it() {
     let project = project();
@@ -253,13 +264,17 @@ fn a_refused_write_names_the_sandbox_and_the_user_can_allow_it() {
 #[test]
 fn a_huge_diff_is_shortened_unless_it_is_asked_for() {
     let project = project();
-    let litter = json!({"command": "for n in $(seq 100); do seq 300 >file$n; done"});
+    project.write("lines", String::from_iter((1..=300).map(|number| format!("{number}\n"))));
+    project.write("litter.cmd", "@for /l %%n in (1,1,100) do @copy lines file%%n >nul\r\n");
+    let script = if cfg!(windows) { r".\litter.cmd" } else { "for n in $(seq 100); do cp lines file$n; done" };
+    let litter = json!({"command": script});
     let shown = called(&project, &["--allow-all"], &[("run", litter)]).0.says("98 more files");
     assert!(shown.stdout.lines().count() < 500);
     assert!(project.ap(&["merge", "--dry-run"]).expect(0).stdout.lines().count() > 30_000);
     assert!(project.ap(&["merge", "--yes"]).expect(0).says("100 files changed").stdout.lines().count() < 500);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_chance_read_of_the_users_file_costs_another_run_and_a_server_the_verdict() {
     needs_mounts!();
@@ -278,6 +293,7 @@ fn a_chance_read_of_the_users_file_costs_another_run_and_a_server_the_verdict() 
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_pass_that_needed_the_sessions_own_ignored_files_is_not_merged_on_trust() {
     needs_mounts!();
@@ -288,6 +304,7 @@ fn a_pass_that_needed_the_sessions_own_ignored_files_is_not_merged_on_trust() {
     project.ap(&["merge", "--yes", "--no-test"]).expect(0);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn without_mounts_a_check_that_needs_ignored_files_is_left_to_the_merge() {
     for check in ["deps/check", "grep dep deps/lib/d"] {
@@ -300,6 +317,7 @@ fn without_mounts_a_check_that_needs_ignored_files_is_left_to_the_merge() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn what_a_check_wrote_does_not_hide_the_users_newer_ignored_file() {
     needs_mounts!();
@@ -310,6 +328,7 @@ fn what_a_check_wrote_does_not_hide_the_users_newer_ignored_file() {
     agent(&project, &server, &["--resume", "1", "Go on", "--test", "grep reinstalled deps/lib/d"]).expect(0);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn the_checks_of_every_apply_guard_the_merge_of_a_failed_session() {
     let project = surrounded();

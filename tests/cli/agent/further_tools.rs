@@ -19,6 +19,7 @@ fn scripted_adapter(project: &Project, messages: &[Value]) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn debug_mode_speaks_to_the_adapter_once_it_may() {
     let answer =
         |request: u32, body: Value| json!({"type": "response", "request_seq": request, "success": true, "body": body});
@@ -72,9 +73,10 @@ fn debug_mode_speaks_to_the_adapter_once_it_may() {
 #[test]
 fn a_debugger_that_cannot_start_says_why() {
     let project = project();
+    let (shell, option) = if cfg!(windows) { ("cmd", "/c") } else { ("sh", "-c") };
     write_user_settings(
         &project,
-        "[debuggers.py]\ncommand = 'sh'\nargs = ['-c', 'echo no module >&2']\nextensions = ['py']",
+        &format!("[debuggers.py]\ncommand = '{shell}'\nargs = ['{option}', 'echo no module >&2']\nextensions = ['py']"),
     );
     let launch = [("debug_launch", json!({"program": "greet.py"}))];
     assert_eq!(called(&project, &["--mode", "debug", "--allow-all"], &launch).2, ["the debugger has ended. no module"]);
@@ -130,6 +132,7 @@ done
 "#;
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_projects_mcp_server_needs_trust_and_each_call_permission() {
     let project = project();
     project.write("notes.sh", NOTES);
@@ -158,6 +161,7 @@ fn a_projects_mcp_server_needs_trust_and_each_call_permission() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn the_servers_of_mcp_json_start_once_trusted_and_never_get_the_models_key() {
     let project = project();
     project.write("notes.sh", NOTES);

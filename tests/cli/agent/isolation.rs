@@ -21,11 +21,11 @@ fn no_file_of_a_session_enters_the_users_repository() {
     let project = project();
     project.write("notes.txt", "untracked note\n");
     let before = objects(&project);
-    session(&project, "echo made by the agent >made.txt");
+    session(&project, "echo made by the agent>made.txt");
     assert_eq!(objects(&project), before);
     assert_eq!(project.git(&["log", "--all", "--format=%s"]), "start\n");
 
-    fs::remove_dir_all(project.path(".git/objects")).unwrap();
+    fs::rename(project.path(".git/objects"), project.path("../objects")).unwrap();
     fs::create_dir(project.path(".git/objects")).unwrap();
     project.ap(&["merge", "--dry-run"]).expect(0).says("made by the agent");
 }
@@ -48,6 +48,7 @@ fn released_session() -> Project {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs mounts")]
 fn a_released_session_resumes_merges_and_leaves_the_users_repository() {
     needs_mounts!();
     let project = released_session();
@@ -66,6 +67,7 @@ fn a_released_session_resumes_merges_and_leaves_the_users_repository() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs mounts")]
 fn discard_asks_about_ignored_files_that_the_agent_made_but_not_about_a_checks() {
     needs_mounts!();
     let project = Project::new(&[("greet.py", GREET), (".gitignore", "out/\n")]).committed();
@@ -81,6 +83,7 @@ fn discard_asks_about_ignored_files_that_the_agent_made_but_not_about_a_checks()
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs mounts")]
 fn commands_use_the_caches_of_build_tools_and_change_none() {
     needs_mounts!();
     for has_mounts in [true, false].into_iter().filter(|_| Sandbox::can_confine()) {

@@ -17,6 +17,7 @@ fn background(command: &str) -> (&'static str, Value) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_server_answers_later_commands_and_its_output_is_read_once() {
     let calls = [
         background(ECHO_SERVER),
@@ -34,6 +35,7 @@ fn a_server_answers_later_commands_and_its_output_is_read_once() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_job_needs_permission_and_is_confined_and_masked() {
     let project = project();
     project.write(".gitignore", ".env\n");
@@ -58,6 +60,7 @@ fn a_job_needs_permission_and_is_confined_and_masked() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_job_and_its_children_end_with_the_run() {
     let project = project();
     let pipe = project.path("../held");
@@ -73,6 +76,7 @@ fn a_job_and_its_children_end_with_the_run() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs mounts")]
 fn no_check_passes_on_a_server_that_has_the_old_code() {
     needs_mounts!();
     let (name, start) = background("echo $$ >$TMPDIR/pid; echo up; exec sleep 600");

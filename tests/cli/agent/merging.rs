@@ -1,4 +1,5 @@
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::json;
@@ -12,6 +13,7 @@ pub fn session(project: &Project, script: &str) {
     assert!(server.requests()[1].last().contains("status 0"), "{}", server.requests()[1].last());
 }
 
+#[cfg(unix)]
 fn mode(project: &Project, path: &str) -> u32 {
     fs::metadata(project.path(path)).unwrap().permissions().mode() & 0o777
 }
@@ -53,6 +55,7 @@ fn a_second_merge_brings_only_what_is_new() {
     assert_eq!(project.read("greet.py"), GREET.replace("bye", "ciao"));
 }
 
+#[cfg(unix)]
 #[test]
 fn conflicts_are_all_named_and_nothing_is_merged() {
     let names = ["lines", "edited", "gone", "fine"];
@@ -78,6 +81,7 @@ fn conflicts_are_all_named_and_nothing_is_merged() {
     project.ap(&["sessions"]).expect(0).says("unmerged");
 }
 
+#[cfg(unix)]
 #[test]
 fn every_kind_of_change_is_merged_and_undone() {
     let files = [
@@ -121,22 +125,24 @@ fn an_ignored_file_that_a_patch_wrote_and_an_edit_by_hand_are_merged() {
 fn a_file_that_becomes_a_repository_is_merged_as_a_folder() {
     let project = project();
     let commit = "git -c user.name=a -c user.email=a@localhost commit -qm first";
-    session(&project, &format!("rm greet.py; git init -q greet.py; cd greet.py; echo 1 >inner; git add .; {commit}"));
+    let steps = ["rm greet.py", "git init -q greet.py", "cd greet.py", "echo one>inner", "git add .", commit];
+    session(&project, &steps.join(" && "));
     project.ap(&["merge", "--yes"]).expect(0);
-    assert_eq!(project.read("greet.py/inner"), "1\n");
+    assert_eq!(project.read("greet.py/inner").trim_end(), "one");
 }
 
 #[test]
 fn work_outlasts_a_deleted_worktree() {
     let project = project();
     project.write("untouched.txt", "kept\n");
-    session(&project, "echo 1 >made");
+    session(&project, "cp untouched.txt made");
     fs::remove_dir_all(worktree(&project)).unwrap();
     project.ap(&["sessions"]).expect(0).says("unmerged");
     project.ap(&["merge", "--yes"]).expect(0);
-    assert_eq!(["made", "untouched.txt", "greet.py"].map(|path| project.read(path)), ["1\n", "kept\n", GREET]);
+    assert_eq!(["made", "untouched.txt", "greet.py"].map(|path| project.read(path)), ["kept\n", "kept\n", GREET]);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_is_left_to_the_user_and_its_session_ends_as_merged() {
     let project = project();
@@ -154,6 +160,7 @@ fn a_link_is_left_to_the_user_and_its_session_ends_as_merged() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_patched_file_may_come_to_lie_behind_a_link() {
     let project = project();
     let create = Answer::text(patch("@ FILE\nold/a\n@ CREATE\n@ content\nmade"));

@@ -1,5 +1,4 @@
 //! `ap agent` and its companions, against the scripted server.
-#![cfg(unix)]
 
 mod amending;
 mod chat;
@@ -9,16 +8,20 @@ mod further_tools;
 mod giving_up;
 mod isolation;
 mod jobs;
+#[cfg(unix)]
 mod kills;
 mod local_model;
 mod merging;
 mod money;
 mod providers;
+#[cfg(unix)]
 mod reading_commands;
+#[cfg(unix)]
 mod screen;
 mod sessions;
 mod steering;
 mod surroundings;
+#[cfg(unix)]
 mod terminal;
 mod tools;
 mod turns;
@@ -30,7 +33,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::model_server::{Answer, Server};
-use crate::support::{Project, Run, patch};
+use crate::support::{Project, Run, has_mounts, patch};
 
 pub const MODEL: &str = "compatible/m";
 pub const GREET: &str = "def greet():\n    return 'hello'\n\n\ndef part():\n    return 'bye'\n";
@@ -38,6 +41,11 @@ pub const GREET: &str = "def greet():\n    return 'hello'\n\n\ndef part():\n    
 /// A repository with `greet.py`.
 pub fn project() -> Project {
     Project::new(&[("greet.py", GREET)]).committed()
+}
+
+/// The status of a run whose checks succeed. Without an overlay it ends as unverified, and the merge repeats them.
+pub fn checked_status() -> i32 {
+    i32::from(!has_mounts())
 }
 
 /// `ap agent` on a model of this server.

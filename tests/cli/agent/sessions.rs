@@ -23,7 +23,6 @@ pub fn states(project: &Project) -> Vec<String> {
 
 #[test]
 fn a_killed_session_resumes_with_its_model_history_and_check() {
-    needs_mounts!();
     for model in MODELS {
         let project = project();
         let server = Server::new([edit("hello", "ho").reasoning("a thought"), Answer::hang(), edit("ho", "hi")]);
@@ -37,7 +36,8 @@ fn a_killed_session_resumes_with_its_model_history_and_check() {
         child.wait().unwrap();
         assert_eq!(states(&project), ["1 unfinished"]);
 
-        project.ap(&["agent", "--resume"]).expect(0).says("check passed");
+        let verdict = if has_mounts() { "check passed" } else { "exited with status 0, but" };
+        project.ap(&["agent", "--resume"]).expect(checked_status()).says(verdict);
         assert_eq!(server.requests()[2].body, server.requests()[1].body);
         assert_eq!(
             (states(&project), in_worktree(&project, "greet.py")),
@@ -47,6 +47,7 @@ fn a_killed_session_resumes_with_its_model_history_and_check() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs mounts")]
 fn a_kill_during_a_command_or_a_check_repeats_no_command_and_no_edit() {
     needs_mounts!();
     let project = project();
@@ -136,12 +137,11 @@ fn a_record_of_another_version_is_reported_and_hides_no_other() {
 
 #[test]
 fn a_project_needs_no_git_and_may_lie_below_a_repositorys_top() {
-    needs_mounts!();
     let plain = Project::new(&[("greet.py", GREET)]);
     let nested = Project::new(&[("app/greet.py", GREET), ("greet.py", GREET)]).committed();
     for (project, folder) in [(&plain, "."), (&nested, "app")] {
         agent(project, &Server::new([edit("hello", "hi")]), &["Say hi", "--dir", folder, "--test", "grep hi greet.py"])
-            .expect(0);
+            .expect(checked_status());
         project.ap(&["merge", "--yes", "--dir", folder]).expect(0);
         assert!(project.read(&format!("{folder}/greet.py")).contains("'hi'"));
     }

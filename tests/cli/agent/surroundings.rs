@@ -18,7 +18,8 @@ fn the_system_shell_branch_and_checks_are_told_once_and_again_when_they_change()
 
     let [first, second, compacted, detached] = &server.requests()[..] else { panic!("not four requests") };
     let system = format!("System: {} ", std::env::consts::OS);
-    let facts = [&system, "sh. Branch: topic/a. Checks: `true || make check`."];
+    let shell = if cfg!(windows) { "cmd" } else { "sh" };
+    let facts: [&str; 2] = [&system, &format!("{shell}. Branch: topic/a. Checks: `true || make check`.")];
     assert!(
         facts.iter().all(|fact| first.last().contains(fact) && compacted.text().contains(fact)),
         "{}",
@@ -45,6 +46,7 @@ fn an_image_is_read_on_every_api_and_a_withheld_one_is_not() {
     ["ui/shot.PNG", "private.png"].iter().for_each(|path| project.write(path, PNG));
     project.write("text.png", "words");
     std::fs::write(project.path("../outside.png"), PNG).unwrap();
+    #[cfg(unix)]
     std::os::unix::fs::symlink(project.path("../outside.png"), project.path("link.png")).unwrap();
     let read = |paths: &[&str]| {
         paths.iter().fold(Answer::default(), |reply, path| reply.and_call("read", json!({"path": path})))
@@ -64,7 +66,8 @@ fn a_screenshot_that_a_command_wrote_to_an_ignored_folder_is_read() {
     let project = project();
     project.write(".gitignore", "out/\n");
     project.write("drawn", PNG);
-    let calls = [("run", json!({"command": "mkdir out; cp drawn out/a.png"})), ("read", json!({"path": "out/a.png"}))];
+    let calls =
+        [("run", json!({"command": "mkdir out && cp drawn out/a.png"})), ("read", json!({"path": "out/a.png"}))];
     let reply = calls.iter().fold(Answer::default(), |reply, (name, arguments)| reply.and_call(name, arguments));
     let server = Server::new([reply, Answer::text("Seen.")]);
     agent(&project, &server, &["Look", "--allow-all"]).expect(0);
@@ -103,7 +106,7 @@ fn each_result_has_a_summary_without_secrets() {
         ("read", json!({"path": "greet.py"})),
         ("search", json!({"pattern": "return"})),
         ("find", json!({"glob": "*.py"})),
-        ("run", json!({"command": "echo a; exit 3"})),
+        ("run", json!({"command": "echo a && exit 3"})),
         ("checkpoint", json!({"action": "restore", "name": token})),
     ];
     let (run, ..) = called(&project, &["--json", "--allow-all"], &calls);

@@ -13,6 +13,14 @@ fn run(command: &str) -> (&'static str, Value) {
     ("run", json!({"command": command}))
 }
 
+/// Another way to a file: a link, or on Windows its name in capitals.
+#[cfg_attr(windows, expect(unused_variables))]
+fn other_name(project: &Project, path: &str) -> String {
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(path, project.path("link.md")).unwrap();
+    if cfg!(unix) { "link.md".into() } else { path.to_uppercase() }
+}
+
 #[test]
 fn each_api_gets_every_result_in_the_order_of_the_calls() {
     for model in MODELS {
@@ -65,8 +73,10 @@ fn reads_stay_within_what_a_pack_would_show() {
     let project = project();
     let outside = project.home().join("outside.txt");
     std::fs::write(&outside, "private words\n").unwrap();
-    std::os::unix::fs::symlink(&outside, project.path("link.txt")).unwrap();
-    std::os::unix::fs::symlink(project.home(), project.path("home")).unwrap();
+    #[cfg(unix)]
+    for (target, link) in [(&outside, "link.txt"), (&project.home(), "home")] {
+        std::os::unix::fs::symlink(target, project.path(link)).unwrap();
+    }
     project.write(".apignore", "hidden\n");
     project.write("hidden/notes.txt", "private words\n");
     let paths =
@@ -75,7 +85,8 @@ fn reads_stay_within_what_a_pack_would_show() {
         paths.map(|path| [("read", json!({"path": path})), ("search", json!({"pattern": "private", "path": path}))]);
     let results = results(&project, &[], calls.as_flattened());
     assert!(results.iter().all(|result| !result.contains("private words")), "{results:?}");
-    let reasons = ["outside", "outside", "link that leaves", "outside", "never packed", ".apignore", "missing"];
+    let [link, behind_link] = if cfg!(unix) { ["link that leaves", "outside"] } else { ["missing"; 2] };
+    let reasons = ["outside", "outside", link, behind_link, "never packed", ".apignore", "missing"];
     assert!(results.iter().step_by(2).zip(reasons).all(|(result, reason)| result.contains(reason)), "{results:?}");
 }
 
@@ -95,7 +106,11 @@ fn long_results_are_bounded_and_say_so() {
 fn a_command_needs_permission_and_deny_wins() {
     let project = project();
     write_user_settings(&project, "permissions.allow = ['echo']\npermissions.deny = ['rm']");
-    let calls = [run("echo ran"), run("echo a && touch made"), run("echo $(rm greet.py)")];
+    let calls = [
+        run("echo ran"),
+        run("echo a && touch made"),
+        run(if cfg!(windows) { "(rm greet.py)" } else { "echo $(rm greet.py)" }),
+    ];
     let asked = results(&project, &[], &calls);
     assert!(
         asked[0].starts_with("ran\n") && asked[1].contains("no terminal") && asked[2].contains("rule `rm`"),
@@ -109,11 +124,12 @@ fn a_command_needs_permission_and_deny_wins() {
 #[test]
 fn a_command_has_a_time_limit() {
     let results =
-        results(&project(), &["--allow-all"], &[("run", json!({"command": "echo begun; sleep 600", "seconds": 1}))]);
+        results(&project(), &["--allow-all"], &[("run", json!({"command": "echo begun&& sleep 600", "seconds": 1}))]);
     assert_eq!(results, ["begun\nThe command timed out after 1 s."]);
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs mounts")]
 fn commands_and_checks_cannot_write_to_the_checkout() {
     needs_mounts!();
     let project = project();
@@ -123,6 +139,7 @@ fn commands_and_checks_cannot_write_to_the_checkout() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs mounts")]
 fn a_repository_that_a_command_sets_up_runs_nothing_outside_the_confinement() {
     needs_mounts!();
     let project = project();
@@ -146,6 +163,7 @@ fn a_repository_that_a_command_sets_up_runs_nothing_outside_the_confinement() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs mounts")]
 fn a_command_cannot_write_to_the_worktree_for_trials() {
     needs_mounts!();
     let project = project();
@@ -161,7 +179,7 @@ fn no_patch_or_link_uncovers_a_withheld_file() {
     project.write("docs/hidden.txt", "private words\n");
     project.write(".env", "NOTE=private\n");
     project.write("app/.env", "NOTE=private\n");
-    std::os::unix::fs::symlink("docs/hidden.txt", project.path("link.md")).unwrap();
+    let alias = other_name(&project, "docs/hidden.txt");
     let apply = |body: &str| ("patch", json!({"patch": patch(body)}));
     let calls = [
         apply("@ FILE\n.apignore\n@ DELETE"),
@@ -170,7 +188,7 @@ fn no_patch_or_link_uncovers_a_withheld_file() {
         apply("@ FILE\ndocs/hidden.txt\n@ RENAME\nopen.txt"),
         apply("@ FILE\ndocs\n@ RENAME\nmanual"),
         apply("@ FILE\napp\n@ RENAME\nservice"),
-        ("read", json!({"path": "link.md"})),
+        ("read", json!({"path": alias})),
         ("search", json!({"pattern": "private"})),
     ];
     let said = [
@@ -197,7 +215,7 @@ fn changes_run_in_order_and_checkpoints_restore_them() {
     let calls = [
         apply("hello", "hi"),
         checkpoint("save", "good"),
-        run("rm greet.py; touch stray"),
+        run("rm greet.py && touch stray"),
         checkpoint("restore", "start"),
         read(),
         apply("hello", "hi"),
@@ -233,10 +251,10 @@ fn every_reading_tool_heeds_an_apignore_that_git_ignores() {
     project.write("docs/hidden.txt", "private words\n");
     project.write(".ap/skills/tone/SKILL.md", "---\ndescription: How to speak\n---\nBe terse.");
     project.write(".ap/skills/tone/draft.txt", "private words\n");
-    std::os::unix::fs::symlink("docs/hidden.txt", project.path("link.md")).unwrap();
+    let alias = other_name(&project, "docs/hidden.txt");
     let calls = [
         ("read", json!({"path": "docs/hidden.txt"})),
-        ("sources", json!({"action": "preload", "path": "link.md"})),
+        ("sources", json!({"action": "preload", "path": alias})),
         ("skill", json!({"name": "tone", "file": "draft.txt"})),
     ];
     let results = results(&project, &[], &calls);
@@ -251,7 +269,9 @@ fn every_reading_tool_heeds_an_apignore_that_git_ignores() {
 
 #[test]
 fn a_value_from_a_secret_file_is_masked_in_what_a_command_or_a_check_prints() {
-    let (project, print) = (project(), "cut -d= -f2 .env; false");
+    let project = project();
+    project.write("value.cmd", "@for /f \"tokens=2 delims==\" %%v in (.env) do @echo %%v\r\n@exit 1\r\n");
+    let print = if cfg!(windows) { r".\value.cmd" } else { "cut -d= -f2 .env; false" };
     project.write(".env", "UPSTREAM=k3j4h5g6f7d8s9\n");
     let server = Server::new([Answer::call("run", run(print).1), Answer::text("Done."), Answer::text("I cannot.")]);
     agent(&project, &server, &["Look", "--allow-all", "--test", print]).expect(1);

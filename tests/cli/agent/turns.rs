@@ -6,11 +6,14 @@ use super::*;
 use crate::model_server::{Interruption, MODELS};
 use crate::support::needs_mounts;
 
-const WANTS_HI: &str = "grep -q \"'hi'\" greet.py || { echo 'expected hi'; exit 1; }";
+const WANTS_HI: &str = if cfg!(windows) {
+    "grep -q 'hi' greet.py & if errorlevel 1 (echo expected hi& exit 1)"
+} else {
+    "grep -q \"'hi'\" greet.py || { echo 'expected hi'; exit 1; }"
+};
 
 #[test]
 fn a_clean_run_costs_one_request_and_leaves_the_checkout_alone() {
-    needs_mounts!();
     let project = project();
     project.write("notes ü.txt", "not committed\n");
     project.write("greet.py", format!("# staged\n{GREET}"));
@@ -18,7 +21,7 @@ fn a_clean_run_costs_one_request_and_leaves_the_checkout_alone() {
     let state =
         || (project.files(), project.git(&["status", "--porcelain", "--branch"]), project.git(&["for-each-ref"]));
     let (before, server) = (state(), Server::new([edit("hello", "hi")]));
-    agent(&project, &server, &["Say hi", "--test", WANTS_HI]).expect(0).says("ap merge 1");
+    agent(&project, &server, &["Say hi", "--test", WANTS_HI]).expect(checked_status()).says("ap merge 1");
 
     let [request] = &server.requests()[..] else { panic!("not one request") };
     assert!([GREET, "# staged", "not committed", "Say hi"].iter().all(|part| request.text().contains(part)));
@@ -32,12 +35,11 @@ fn a_clean_run_costs_one_request_and_leaves_the_checkout_alone() {
 
 #[test]
 fn a_refusal_and_a_failed_check_stay_in_the_conversation() {
-    needs_mounts!();
     for model in MODELS {
         let project = project();
         let server =
             Server::new([edit("howdy", "hi").reasoning("first thought"), edit("hello", "ho"), edit("ho", "hi")]);
-        Run::of(&mut command(&project, &server, model, &["Say hi", "--test", WANTS_HI]), None).expect(0);
+        Run::of(&mut command(&project, &server, model, &["Say hi", "--test", WANTS_HI]), None).expect(checked_status());
         let [_, second, third] = &server.requests()[..] else { panic!("not three requests") };
         assert!(second.last().contains("greet.py") && second.last().contains("return 'hello'"), "{}", second.last());
         assert!(third.last().contains("\nexpected hi\n") && third.text().contains("first thought"));
@@ -84,14 +86,13 @@ fn nothing_of_a_cut_off_reply_is_used() {
 
 #[test]
 fn an_overflow_compacts_and_keeps_the_task_and_the_failures() {
-    needs_mounts!();
     let errors = ["prompt is too long", "context_length_exceeded", "This model's maximum context length is 9"];
     for (model, error) in MODELS.into_iter().zip(errors) {
         let project = project();
         project.write("long.txt", "some filler words\n".repeat(4000));
         let server =
             Server::new([edit("hello", "ho").reasoning("old thought"), Answer::error(400, error), edit("ho", "hi")]);
-        Run::of(&mut command(&project, &server, model, &["Say hi", "--test", WANTS_HI]), None).expect(0);
+        Run::of(&mut command(&project, &server, model, &["Say hi", "--test", WANTS_HI]), None).expect(checked_status());
         let [_, full, compacted] = &server.requests()[..] else { panic!("not three requests") };
         let text = compacted.text();
         assert!(text.len() < full.text().len() / 4 && !text.contains("old thought"), "{text}");
@@ -190,6 +191,7 @@ fn a_model_without_tools_works_with_patches_alone() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs mounts")]
 fn what_a_check_writes_is_not_part_of_the_work() {
     needs_mounts!();
     let project = project();
@@ -231,9 +233,9 @@ fn secrets_stay_out_of_requests_and_masks_out_of_files() {
             _ => Answer::text("I cannot."),
         }
     });
-    agent(&project, &server, &["Comment it", "--allow-all", "--test", "cat settings.py; false"]).expect(1);
+    agent(&project, &server, &["Comment it", "--allow-all", "--test", "cat settings.py && false"]).expect(1);
     let sent = server.requests().pop().unwrap().text();
-    assert!(sent.contains("The check `cat settings.py; false` exited"), "{sent}");
+    assert!(sent.contains("The check `cat settings.py && false` exited"), "{sent}");
     assert!(!sent.contains(&token[4..]) && !sent.contains("plain-words"), "{sent}");
     assert_eq!(in_worktree(&project, "settings.py"), format!("TOKEN = '{token}'  # kept\n"));
 }
@@ -244,7 +246,7 @@ fn a_key_goes_to_its_provider_and_nowhere_else() {
     for (model, variable) in MODELS.into_iter().zip(["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "AP_API_KEY"]) {
         let project = project();
         let server = Server::new([
-            Answer::call("run", json!({"command": "env | cut -d= -f1"})),
+            Answer::call("run", json!({"command": if cfg!(windows) { "set" } else { "env" }})),
             Answer::error(401, &format!("wrong key {key}")),
         ]);
         let mut command = command(&project, &server, model, &["Look", "--allow-all"]);
@@ -252,8 +254,11 @@ fn a_key_goes_to_its_provider_and_nowhere_else() {
         let run = Run::of(&mut command, None).expect(3).says("wrong key");
         let last = server.requests().pop().unwrap();
         assert_eq!(last.headers["authorization"], format!("Bearer {key}"));
-        assert!(last.last().contains("HOME\n") && !last.last().contains("API_KEY") && !run.stderr.contains(key));
-        Run::of(project.program("grep").args(["-r", key]).args([project.home(), project.root()]), None).expect(1);
+        assert!(last.last().contains("HOME=") && !last.last().contains("API_KEY") && !run.stderr.contains(key));
+        for entry in ignore::WalkBuilder::new(project.path("..")).standard_filters(false).build().map(Result::unwrap) {
+            let bytes = if entry.path().is_file() { std::fs::read(entry.path()).unwrap() } else { Vec::new() };
+            assert!(!String::from_utf8_lossy(&bytes).contains(key), "{entry:?}");
+        }
     }
 }
 
@@ -281,16 +286,17 @@ fn wrong_arguments_are_explained_and_leave_no_session() {
 
 #[test]
 fn json_is_one_event_on_each_line() {
-    needs_mounts!();
     let server = Server::new([Answer::call("read", json!({"path": "greet.py"})), edit("hello", "hi")]);
-    let events = events(&agent(&project(), &server, &["Say hi", "--json", "--test", "echo fine"]).expect(0));
+    let events =
+        events(&agent(&project(), &server, &["Say hi", "--json", "--test", "echo fine"]).expect(checked_status()));
     let mut kinds: Vec<_> = events.iter().map(|event| event["type"].as_str().unwrap()).collect();
     kinds.dedup();
     let expected =
         "session packed reply tool_call tool_result text reply applied check_started output check_ended end closed";
     assert_eq!(kinds.join(" "), expected);
     let usage = json!({"input": 200, "cached": 80, "output": 40});
-    assert_eq!(events[events.len() - 2], json!({"type": "end", "ending": "done", "requests": 2, "usage": usage}));
+    let ending = if has_mounts() { "done" } else { "unverified" };
+    assert_eq!(events[events.len() - 2], json!({"type": "end", "ending": ending, "requests": 2, "usage": usage}));
 }
 
 #[test]

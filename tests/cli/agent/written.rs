@@ -1,5 +1,6 @@
 //! Instructions, commands, skills and modes that users have written for other tools, or for all their projects.
 
+#[cfg(unix)]
 use std::os::unix::fs::symlink;
 
 use serde_json::json;
@@ -20,18 +21,19 @@ fn first_request(project: &Project, arguments: &[&str]) -> String {
 
 #[test]
 fn claude_md_is_a_rule_and_is_not_doubled_by_a_link_a_copy_or_an_import() {
-    for way in ["alone", "in .claude", "link", "link back", "copy", "import", "import back", "ignored", "ignored link"]
-    {
+    let ways = ["alone", "in .claude", "link", "link back", "copy", "import", "import back", "ignored", "ignored link"];
+    for way in ways.into_iter().filter(|way| cfg!(unix) || !way.contains("link")) {
         let project = Project::new(&[("src/a.py", GREET)]);
-        let (agents, claude) = (project.path("AGENTS.md"), project.path("CLAUDE.md"));
         match way {
             "alone" | "ignored" | "link back" | "import back" | "copy" => project.write("CLAUDE.md", "Use tabs.\n"),
             "in .claude" => project.write(".claude/CLAUDE.md", "Use tabs.\n"),
             _ => project.write("AGENTS.md", "Use tabs.\n"),
         }
         match way {
-            "link" | "ignored link" => symlink("AGENTS.md", claude).unwrap(),
-            "link back" => symlink("CLAUDE.md", agents).unwrap(),
+            #[cfg(unix)]
+            "link" | "ignored link" => symlink("AGENTS.md", project.path("CLAUDE.md")).unwrap(),
+            #[cfg(unix)]
+            "link back" => symlink("CLAUDE.md", project.path("AGENTS.md")).unwrap(),
             "copy" => project.write("AGENTS.md", "Use tabs.\n"),
             "import" => project.write("CLAUDE.md", "@AGENTS.md\n"),
             "import back" => project.write("AGENTS.md", "@CLAUDE.md\n"),
@@ -66,6 +68,7 @@ fn imports_bring_in_the_projects_files_and_nothing_private() {
     ]);
     write_personal(&project, "own.md", "LEAK\n");
     project.write("../outside.md", "LEAK\n");
+    #[cfg(unix)]
     symlink(project.home(), project.path("out")).unwrap();
     let prompt = project.committed().ap(&["context", "src/a.py", "src"]).expect(0).stdout;
     let rules = prompt.split_once("## Rules of this project").unwrap().1;
@@ -82,6 +85,11 @@ fn personal_instructions_skills_and_modes_hold_in_every_project() {
     write_personal(&project, ".config/ap/skills/ship/SKILL.md", "Ship my way.\n");
     write_personal(&project, ".config/ap/skills/ship/steps.md", "Tag first.\n");
     write_personal(&project, ".config/ap/commands/tidy.md", "Tidy my way.\n");
+    #[cfg(windows)]
+    for (name, text) in [("AGENTS.md", "Be brief. @more.md\n"), ("more.md", "Write British English.\n")] {
+        write_personal(&project, &format!(".config/ap/{name}"), text);
+    }
+    #[cfg(unix)]
     for name in ["AGENTS.md", "CLAUDE.md"] {
         symlink("../../dotfiles/rules.md", project.home().join(".config/ap").join(name)).unwrap();
     }
@@ -98,6 +106,7 @@ fn personal_instructions_skills_and_modes_hold_in_every_project() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn claudes_commands_take_arguments_and_their_shell_commands_need_permission() {
     let project = project();
     let command = "---\r\nargument-hint: [issue] [level]\r\nallowed-tools: Bash(*)\r\ndescription: Fixes one\r\n---\r\n\

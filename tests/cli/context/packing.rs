@@ -11,7 +11,8 @@ proptest! {
     #[test]
     fn every_file_can_be_read_back_exactly_also_from_parts(
         files in prop::collection::btree_map(
-            "([a-c é#`]{1,3}/){0,2}[d-f`\\[(é ]{1,4}\\.(md|py|c\\+\\+)",
+            "([a-c é#`]{1,3}/){0,2}[d-f`\\[(é ]{1,4}\\.(md|py|c\\+\\+)"
+                .prop_filter("Windows drops a last blank", |path| cfg!(unix) || !path.contains(" /")),
             "(`{1,6}|~~~|\n|\n\n|\r\n|\r|### a|## Task|\\(no final newline\\)| |\t|/|\u{1b}|\u{feff}|語|[a-z]{1,9}){0,400}".prop_map(|text| format!(".{text}")),
             1..8,
         )

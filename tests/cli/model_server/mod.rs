@@ -275,7 +275,8 @@ fn serve(mut connection: &TcpStream, state: &State, answer: &dyn Fn(&Received) -
     match answer.interruption {
         Some((_, Interruption::Drop)) => Ok(()),
         Some((_, Interruption::Hang)) => connection.read_exact(&mut [0]),
-        _ => connection.write_all(b"0\r\n\r\n"),
+        // The client closes first, since Wine spins on a socket that only the other end has closed.
+        _ => connection.write_all(b"0\r\n\r\n").and_then(|()| connection.read_exact(&mut [0])),
     }
 }
 

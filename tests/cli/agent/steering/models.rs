@@ -1,5 +1,4 @@
 use super::*;
-use crate::support::needs_mounts;
 
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0";
 
@@ -62,12 +61,12 @@ fn auto_routes_by_mode_images_and_size_and_the_budget_follows() {
 
 #[test]
 fn auto_moves_to_a_stronger_model_after_repeated_failures() {
-    needs_mounts!();
     let project = project();
     write_user_settings(&project, ROUTES);
     let server = Server::new([edit("howdy", "hi"), edit("hello", "ho"), edit("ho", "hi"), Answer::text("Yes.")]);
-    Run::of(&mut command(&project, &server, "auto", &["Say hi", "--test", "grep -q hi greet.py"]), None).expect(0);
-    project.ap(&["agent", "--resume", "Is it done?"]).expect(0);
+    Run::of(&mut command(&project, &server, "auto", &["Say hi", "--test", "grep -q hi greet.py"]), None)
+        .expect(checked_status());
+    project.ap(&["agent", "--resume", "Is it done?"]).expect(checked_status());
     assert_eq!(models(&server), ["small", "small", "strong", "small"]);
     server.assert_history_only_grew();
 }

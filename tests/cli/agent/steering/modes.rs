@@ -19,6 +19,7 @@ fn modes_that_may_not_edit_apply_no_patch_and_run_no_command() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs mounts")]
 fn test_mode_changes_only_tests_also_by_a_command() {
     needs_mounts!();
     let project = project();
@@ -102,8 +103,10 @@ fn a_malformed_file_is_named_with_its_line() {
     agent(&project, &server, &["Hi", "--mode", "bad"]).expect(2).says("malformed-file");
     project.write(".ap/rules/r.md", "---\nfilePattern: *.py\nstrictness: always\n---\nText");
     std::fs::write(project.home().join("private.txt"), "private").unwrap();
+    #[cfg(unix)]
     std::os::unix::fs::symlink(project.home().join("private.txt"), project.path(".ap/rules/link.md")).unwrap();
-    agent(&project, &server, &["Hi"]).expect(2).says(".ap/rules/r.md:3: `always`").says("link.md:1: cannot read");
+    let run = agent(&project, &server, &["Hi"]).expect(2).says(".ap/rules/r.md:3: `always`");
+    assert_eq!(run.stderr.contains("link.md:1: cannot read"), cfg!(unix), "{run:?}");
     assert_eq!(server.requests().len(), 1);
 }
 

@@ -1,12 +1,10 @@
 use super::*;
-use crate::support::needs_mounts;
 
 const PATH: &str = ".ap/plans/words.md";
 const PLAN: &str = "# Words\n\n- [x] Think\n- [ ] Say hi\n  - [ ] greet gives hi\n- [ ] Say ciao\n";
 
 #[test]
 fn plan_mode_writes_only_a_plan_which_is_then_carried_out() {
-    needs_mounts!();
     let project = project();
     let script =
         [edit("hello", "hi"), Answer::text(creating(PATH, PLAN.trim_end())), edit("hello", "hi"), edit("bye", "ciao")];
@@ -19,7 +17,7 @@ fn plan_mode_writes_only_a_plan_which_is_then_carried_out() {
         .says("--resume 1 --plan");
     assert_eq!(in_worktree(&project, "greet.py"), GREET);
 
-    agent(&project, &server, &["--plan", "words"]).expect(0);
+    agent(&project, &server, &["--plan", "words"]).expect(checked_status());
     let requests = server.requests();
     assert!(requests[2].last().ends_with("greet gives hi\nuser\n") && requests[3].last().contains("3 of 3"));
     project.ap(&["merge", "--yes"]).expect(0);
