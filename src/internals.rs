@@ -18,7 +18,8 @@ pub mod locate {
 
 pub mod model {
     pub use crate::model::{
-        Call, Choice, Client, Fault, Image, Message, Model, ModelError, Progress, Reply, Request, Stop, ToolSpec, Usage,
+        Call, Client, ErrorClass, Image, Message, Model, ModelChoice, ModelError, Progress, Reply, Request, Stop,
+        ToolSpec, Usage,
     };
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::checkpoints::Checkpoints;
 use super::error::ToolError;
 use super::jobs::Jobs;
-use super::permissions::Action;
+use super::permissions::Permission;
 use super::quote::masked;
 use super::state::AgentState;
 use super::{AgentError, Environment, Event, Mode, Receiver};
@@ -31,12 +31,12 @@ impl<'a> From<AgentState<'a>> for Permits<'a> {
 
 impl Permits<'_> {
     /// Whether the lists, a grant or the user allow the action.
-    pub fn permit(&self, action: Action) -> Result<(), ToolError> {
+    pub fn permit(&self, action: Permission) -> Result<(), ToolError> {
         self.permit_also(action, &[])
     }
 
     /// The same, but nobody is asked about the `harmless` commands.
-    fn permit_also(&self, action: Action, harmless: &[String]) -> Result<(), ToolError> {
+    fn permit_also(&self, action: Permission, harmless: &[String]) -> Result<(), ToolError> {
         let is_harmless = |script: &str| {
             harmless.iter().any(|command| command.trim() == script.trim()) || self.environment.is_only_read_by(script)
         };
@@ -72,7 +72,7 @@ impl Commands<'_> {
     pub fn run(&self, command: &str, time_limit: Duration) -> Result<String, ToolError> {
         // The model can set off the checks in any case, by ending its reply.
         let checks = if self.mode.powers.are_checked() { &self.environment.checks.commands[..] } else { &[] };
-        self.permits.permit_also(Action::Command(command), checks)?;
+        self.permits.permit_also(Permission::Command(command), checks)?;
         self.run_permitted(command, time_limit)
     }
 
@@ -102,7 +102,7 @@ impl Commands<'_> {
             // What it wrote later could not be told from the mode's own work, and taken back.
             return Err("This mode may change only some files, so it cannot leave a command running.".into());
         }
-        self.permits.permit(Action::Command(command))?;
+        self.permits.permit(Permission::Command(command))?;
         self.checkpoints.before_step()?;
         self.jobs.start(command, self.environment)
     }

@@ -37,7 +37,7 @@ impl Kind {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Record<M> {
+struct LoggedMessage<M> {
     kind: Kind,
     message: M,
 }
@@ -61,7 +61,7 @@ impl Conversation {
             // A crash can leave half a line.
             bytes.truncate(memchr::memrchr(b'\n', &bytes).map_or(0, |end| end + 1));
             file.set_len(bytes.len() as u64)?;
-            let records = serde_json::Deserializer::from_slice(&bytes).into_iter::<Record<Message>>();
+            let records = serde_json::Deserializer::from_slice(&bytes).into_iter::<LoggedMessage<Message>>();
             let records: serde_json::Result<_> = records.map(|read| read.map(|it| (it.kind, it.message))).collect();
             Ok((records?, OpenOptions::new().append(true).open(path)?))
         };
@@ -71,7 +71,7 @@ impl Conversation {
 
     pub fn push(&mut self, kind: Kind, message: Message) -> Result<(), AgentError> {
         if let Some((path, file)) = &mut self.log {
-            let line = format!("{}\n", serde_json::json!(Record { kind: kind.clone(), message: &message }));
+            let line = format!("{}\n", serde_json::json!(LoggedMessage { kind: kind.clone(), message: &message }));
             file.write_all(line.as_bytes()).map_err(AgentError::at(&*path))?;
         }
         self.kinds.push(kind);

@@ -21,7 +21,7 @@ pub enum Edited {
 }
 
 /// Applies a model's patches, within its mode's limits.
-pub struct Editor<'a> {
+pub struct Patcher<'a> {
     session: &'a Session,
     mode: &'a Mode,
     receiver: &'a dyn Receiver,
@@ -29,7 +29,7 @@ pub struct Editor<'a> {
     packer: Packer<'a>,
 }
 
-impl<'a> From<AgentState<'a>> for Editor<'a> {
+impl<'a> From<AgentState<'a>> for Patcher<'a> {
     fn from(state: AgentState<'a>) -> Self {
         Self {
             session: &state.environment.session,
@@ -41,7 +41,7 @@ impl<'a> From<AgentState<'a>> for Editor<'a> {
     }
 }
 
-impl Editor<'_> {
+impl Patcher<'_> {
     /// Applies the patch in a text to the worktree, all or nothing. Every edit by a model comes through here.
     pub fn edit(&self, text: &str) -> Result<Edited, AgentError> {
         self.edit_as(text, ReadOptions::default())

@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::permissions::{Action, Scope};
+use super::permissions::{Permission, Scope};
 use crate::model::{Stop, Usage};
 use crate::report::diff::{self, FileDiff};
 
@@ -110,7 +110,7 @@ pub trait Receiver: Send + Sync {
     fn event(&self, event: Event);
 
     /// `prefixes` are the first words of its commands, if a grant of those can be offered.
-    fn ask(&self, action: Action, prefixes: &[String]) -> Consent;
+    fn ask(&self, action: Permission, prefixes: &[String]) -> Consent;
 
     /// Whether the change that was just proposed may be applied.
     fn approve(&self) -> bool;
@@ -119,7 +119,7 @@ pub trait Receiver: Send + Sync {
 /// How a turn ended.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, thiserror::Error)]
 #[serde(tag = "ending", content = "reason", rename_all = "snake_case")]
-pub enum Ending {
+pub enum TurnEnd {
     /// The model has finished, and what it changed passes the checks.
     #[error("done")]
     Done,

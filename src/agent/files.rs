@@ -14,19 +14,19 @@ use crate::context::{self, File, Pack, PackRequest, Selection};
 use crate::model::{Image, Model};
 
 /// Reads the worktree, and changes nothing.
-pub struct ProjectFiles<'a> {
+pub struct WorktreeFiles<'a> {
     session: &'a Session,
     model: &'a Model,
     notes: &'a NoteStore,
 }
 
-impl<'a> From<AgentState<'a>> for ProjectFiles<'a> {
+impl<'a> From<AgentState<'a>> for WorktreeFiles<'a> {
     fn from(state: AgentState<'a>) -> Self {
         Self { session: &state.environment.session, model: state.model, notes: state.notes }
     }
 }
 
-impl ProjectFiles<'_> {
+impl WorktreeFiles<'_> {
     pub fn root(&self) -> &Path {
         self.session.worktree.root()
     }

@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::runtime::Runtime;
 
-use super::waiting::{Failure, within};
+use super::waiting::{BoxError, within};
 use crate::config::{DecisionsError, MCP_FILE, McpFile, McpServer};
 use crate::model::ToolSpec;
 use crate::process::{self, Cancel, Sandbox, Server};
@@ -125,7 +125,7 @@ async fn connect(
     server: &McpServer,
     folder: &Path,
     sandbox: Option<&Sandbox>,
-) -> Result<(Connection, Vec<Tool>), Failure> {
+) -> Result<(Connection, Vec<Tool>), BoxError> {
     let (service, process) = match server {
         McpServer::Program { command, args, env } => {
             let mut command = process::command(command);
@@ -137,7 +137,7 @@ async fn connect(
         McpServer::Remote { url, headers } => {
             let headers = headers.iter().map(|(name, value)| Ok((name.parse()?, value.parse()?)));
             let config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
-            let config = config.custom_headers(headers.collect::<Result<_, Failure>>()?);
+            let config = config.custom_headers(headers.collect::<Result<_, BoxError>>()?);
             let client = crate::model::http_client(&url.parse()?).build()?;
             (().serve(StreamableHttpClientTransport::with_client(client, config)).await?, None)
         }

@@ -6,7 +6,7 @@ use super::AgentError;
 use super::library::{Library, PLAN_FOLDER, Profile};
 use super::mode::powers::{FileLimit, READERS};
 use super::mode::{Mode, PATCH, Powers, RUN};
-use super::tools::delegate::{Delegate, Offer};
+use super::tools::delegate::{Delegable, DelegateTool};
 use super::tools::skill::SkillTool;
 use super::tools::tool::AnyTool;
 use crate::config::Config;
@@ -42,7 +42,7 @@ impl Toolbox {
     pub fn mode(&self, profile: &Profile, config: &Config) -> Result<(Mode, Vec<AnyTool>), AgentError> {
         let (mut tools, powers) = (self.tools_for(profile, &self.ceiling), self.powers_of(profile, &self.ceiling)?);
         if is_granted(profile, &self.ceiling, "delegate") && self.depth < MAX_DEPTH {
-            tools.push(AnyTool::new(Delegate { modes: self.offers(&profile.name, &powers)? }));
+            tools.push(AnyTool::new(DelegateTool { modes: self.offers(&profile.name, &powers)? }));
         }
         let skills = profile.skills.iter().filter_map(|name| self.library.skill(name).ok());
         let prompt = skills.fold(profile.prompt.clone(), |prompt, skill| prompt + "\n\n" + &skill.instructions(""));
@@ -51,10 +51,10 @@ impl Toolbox {
     }
 
     /// The modes that an agent with these powers can delegate to.
-    fn offers(&self, own_mode: &str, powers: &Powers) -> Result<Vec<Offer>, AgentError> {
+    fn offers(&self, own_mode: &str, powers: &Powers) -> Result<Vec<Delegable>, AgentError> {
         let offer = |profile: &Profile| {
             let only_reads = self.powers_of(profile, powers)?.only_read();
-            Ok(Offer { name: profile.name.clone(), description: profile.description.clone(), only_reads })
+            Ok(Delegable { name: profile.name.clone(), description: profile.description.clone(), only_reads })
         };
         let others = self.library.modes.iter().filter(|profile| profile.name != own_mode);
         others.filter(|profile| !Self::would_cripple(profile, powers)).map(offer).collect()

@@ -70,11 +70,11 @@ impl MergeArgs {
         let mut session = Session::open(checkout.root(), self.session)?;
         let number = session.number;
         if self.resolve && self.options.has_conflicts(&checkout, &session)? {
-            super::agent::Agent::resolve(&self.place, session, self.options.json)?;
+            super::agent::AgentArgs::resolve(&self.place, session, self.options.json)?;
             session = Session::open(checkout.root(), Some(number))?;
         }
         if self.review {
-            super::agent::Agent::review(&self.place, session, self.options.json)?;
+            super::agent::AgentArgs::review(&self.place, session, self.options.json)?;
             session = Session::open(checkout.root(), Some(number))?;
         }
         let status = self.options.merge(&checkout, &session)?;

@@ -97,7 +97,7 @@ enum CliCommand {
     Log(log::LogArgs),
     Show(show::ShowArgs),
     Redo(redo::RedoArgs),
-    Agent(Box<agent::Agent>),
+    Agent(Box<agent::AgentArgs>),
     Merge(merge::MergeArgs),
     Sessions(sessions::SessionsArgs),
     Discard(discard::DiscardArgs),

@@ -13,7 +13,7 @@ use tokio::time::sleep;
 
 use super::api::{self, Api};
 use super::retry::{self, Retries};
-use super::{Fault, Model, ModelError, Reply, Request, facts};
+use super::{ErrorClass, Model, ModelError, Reply, Request, facts};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const CANCEL_POLL: Duration = Duration::from_millis(25);
@@ -100,7 +100,7 @@ impl Client {
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Reply, ModelError> {
         let reply = self.runtime.block_on(unless_cancelled(cancelled, self.with_retries(request, progress)));
-        reply.unwrap_or_else(|| Err(ModelError::new(Fault::Cancelled, "interrupted")))
+        reply.unwrap_or_else(|| Err(ModelError::new(ErrorClass::Cancelled, "interrupted")))
     }
 
     async fn with_retries(
@@ -161,7 +161,7 @@ fn headers(model: &Model) -> Result<HeaderMap, ModelError> {
     }
     if let Some(key) = model.key() {
         let mut value = HeaderValue::try_from(format!("Bearer {key}"))
-            .map_err(|_| ModelError::new(Fault::Unauthorized, "the API key holds a control character"))?;
+            .map_err(|_| ModelError::new(ErrorClass::Unauthorized, "the API key holds a control character"))?;
         value.set_sensitive(true);
         headers.insert(AUTHORIZATION, value);
     }

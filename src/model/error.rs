@@ -8,7 +8,7 @@ const MAX_MESSAGE_CHARS: usize = 600;
 
 /// What a caller can do about an error.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fault {
+pub enum ErrorClass {
     Cancelled,
     /// The conversation does not fit the model's window.
     Overflow,
@@ -30,38 +30,38 @@ pub enum Fault {
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]
 pub struct ModelError {
-    pub fault: Fault,
+    pub class: ErrorClass,
     /// Free of keys.
     pub message: String,
     pub(super) retry_after: Option<Duration>,
 }
 
 /// The APIs have no common codes for these, so their words are all there is to go by. The first match counts.
-const PHRASES: &[(&str, Fault)] = &[
-    ("exceeds the maximum number of tokens", Fault::Overflow),
-    ("exceeds the maximum allowed length", Fault::Overflow),
-    ("maximum prompt length", Fault::Overflow),
-    ("prompt is too long", Fault::Overflow),
-    ("reduce the length of the messages", Fault::Overflow),
+const PHRASES: &[(&str, ErrorClass)] = &[
+    ("exceeds the maximum number of tokens", ErrorClass::Overflow),
+    ("exceeds the maximum allowed length", ErrorClass::Overflow),
+    ("maximum prompt length", ErrorClass::Overflow),
+    ("prompt is too long", ErrorClass::Overflow),
+    ("reduce the length of the messages", ErrorClass::Overflow),
     // One request has more tokens than the quota of a whole minute.
-    ("request too large", Fault::Overflow),
-    ("does not support tools", Fault::NoTools),
-    ("that support tool use", Fault::NoTools),
-    ("--enable-auto-tool-choice", Fault::NoTools),
-    ("requires --jinja", Fault::NoTools),
-    ("insufficient_quota", Fault::QuotaSpent),
-    ("enforced_spend_limit_reached", Fault::QuotaSpent),
-    ("credit balance is too low", Fault::QuotaSpent),
+    ("request too large", ErrorClass::Overflow),
+    ("does not support tools", ErrorClass::NoTools),
+    ("that support tool use", ErrorClass::NoTools),
+    ("--enable-auto-tool-choice", ErrorClass::NoTools),
+    ("requires --jinja", ErrorClass::NoTools),
+    ("insufficient_quota", ErrorClass::QuotaSpent),
+    ("enforced_spend_limit_reached", ErrorClass::QuotaSpent),
+    ("credit balance is too low", ErrorClass::QuotaSpent),
     // As in Gemini's GenerateRequestsPerDayPerProjectPerModel. It comes with a delay of seconds all the same.
-    ("perday", Fault::QuotaSpent),
-    ("rate_limit_exceeded", Fault::Busy),
-    ("rate_limit_error", Fault::Busy),
-    ("overloaded_error", Fault::Busy),
+    ("perday", ErrorClass::QuotaSpent),
+    ("rate_limit_exceeded", ErrorClass::Busy),
+    ("rate_limit_error", ErrorClass::Busy),
+    ("overloaded_error", ErrorClass::Busy),
 ];
 
 impl ModelError {
-    pub(super) fn new(fault: Fault, message: &str) -> Self {
-        Self { fault, message: without_keys(message).chars().take(MAX_MESSAGE_CHARS).collect(), retry_after: None }
+    pub(super) fn new(class: ErrorClass, message: &str) -> Self {
+        Self { class, message: without_keys(message).chars().take(MAX_MESSAGE_CHARS).collect(), retry_after: None }
     }
 
     pub(super) fn from_status(status: u16, body: &str) -> Self {
@@ -73,42 +73,42 @@ impl ModelError {
         let whole = event.to_string();
         let usual = match error_in(event)["code"].as_u64() {
             Some(status @ 400..600) => fault_of_status(status),
-            _ if whole.contains("\"invalid_") => Fault::Rejected,
-            _ => Fault::Transient,
+            _ if whole.contains("\"invalid_") => ErrorClass::Rejected,
+            _ => ErrorClass::Transient,
         };
         Self::from_body("the server broke off its reply", &whole, usual)
     }
 
-    fn from_body(what: &str, body: &str, usual: Fault) -> Self {
+    fn from_body(what: &str, body: &str, usual: ErrorClass) -> Self {
         let parsed: Value = serde_json::from_str(body).unwrap_or_default();
         let error = error_in(&parsed);
         let said = explanation(error).unwrap_or_else(|| body.trim().into());
         let codes = ["code", "type"].map(|field| error[field].as_str().unwrap_or_default()).join(" ");
-        let fault = if codes.contains("_policy") {
-            Fault::Blocked
+        let class = if codes.contains("_policy") {
+            ErrorClass::Blocked
         } else if speaks_of_overflow(&format!("{codes} {said}")) {
-            Fault::Overflow
+            ErrorClass::Overflow
         } else {
             fault_in(body).unwrap_or(usual)
         };
-        Self { retry_after: retry::wait_in(body), ..Self::new(fault, &format!("{what}: {said}")) }
+        Self { retry_after: retry::wait_in(body), ..Self::new(class, &format!("{what}: {said}")) }
     }
 
     /// An error of the connection, with the causes that its own message leaves out.
     pub(super) fn from_transport(what: &str, error: &(dyn std::error::Error + 'static)) -> Self {
         let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
-        Self::new(Fault::Transient, &format!("{what}: {root}"))
+        Self::new(ErrorClass::Transient, &format!("{what}: {root}"))
     }
 }
 
-fn fault_of_status(status: u64) -> Fault {
+fn fault_of_status(status: u64) -> ErrorClass {
     match status {
-        401 | 403 => Fault::Unauthorized,
-        402 => Fault::QuotaSpent,
-        413 => Fault::Overflow,
-        429 | 529 => Fault::Busy,
-        408 | 409 | 500.. => Fault::Transient,
-        _ => Fault::Rejected,
+        401 | 403 => ErrorClass::Unauthorized,
+        402 => ErrorClass::QuotaSpent,
+        413 => ErrorClass::Overflow,
+        429 | 529 => ErrorClass::Busy,
+        408 | 409 | 500.. => ErrorClass::Transient,
+        _ => ErrorClass::Rejected,
     }
 }
 
@@ -120,9 +120,9 @@ fn speaks_of_overflow(text: &str) -> bool {
         && has_any(&["exceed", "greater than", "longer than", "larger than", "maximum", "overflow"])
 }
 
-fn fault_in(body: &str) -> Option<Fault> {
+fn fault_in(body: &str) -> Option<ErrorClass> {
     let body = body.to_lowercase();
-    PHRASES.iter().find(|(phrase, _)| body.contains(phrase)).map(|(_, fault)| *fault)
+    PHRASES.iter().find(|(phrase, _)| body.contains(phrase)).map(|(_, class)| *class)
 }
 
 /// The error itself, which may be wrapped in an object, and by Gemini in an array too.
@@ -149,17 +149,17 @@ mod tests {
 
     #[test]
     fn the_body_outranks_the_status() {
-        for (status, body, fault) in [
-            (429, r#"{"error":{"message":"slow down"}}"#, Fault::Busy),
-            (429, r#"{"error":{"code":"insufficient_quota"}}"#, Fault::QuotaSpent),
-            (400, r#"[{"error":{"message":"Input exceeds the maximum number of tokens"}}]"#, Fault::Overflow),
-            (400, r#"{"error":"m does not support tools"}"#, Fault::NoTools),
-            (500, r#"{"error":"context deadline exceeded"}"#, Fault::Transient),
-            (400, r#"{"error":{"message":"unknown field cache_policy"}}"#, Fault::Rejected),
-            (502, "<html>", Fault::Transient),
-            (404, "", Fault::Rejected),
+        for (status, body, class) in [
+            (429, r#"{"error":{"message":"slow down"}}"#, ErrorClass::Busy),
+            (429, r#"{"error":{"code":"insufficient_quota"}}"#, ErrorClass::QuotaSpent),
+            (400, r#"[{"error":{"message":"Input exceeds the maximum number of tokens"}}]"#, ErrorClass::Overflow),
+            (400, r#"{"error":"m does not support tools"}"#, ErrorClass::NoTools),
+            (500, r#"{"error":"context deadline exceeded"}"#, ErrorClass::Transient),
+            (400, r#"{"error":{"message":"unknown field cache_policy"}}"#, ErrorClass::Rejected),
+            (502, "<html>", ErrorClass::Transient),
+            (404, "", ErrorClass::Rejected),
         ] {
-            assert_eq!(ModelError::from_status(status, body).fault, fault, "{body}");
+            assert_eq!(ModelError::from_status(status, body).class, class, "{body}");
         }
         let error = ModelError::from_status(400, r#"[{"error":{"message":"no"}}]"#);
         assert_eq!(error.message, "the server answered 400: no");

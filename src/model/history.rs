@@ -12,7 +12,7 @@ const NO_RESULT: &str = "This call has no result.";
 
 /// Roles alternate, each call has one result, and no message is blank. `origin` names the model that it is for.
 pub(super) fn mended(messages: &[Message], api: Api, origin: &str) -> Vec<Message> {
-    let mut history = History { api, origin, messages: Vec::new(), open_calls: VecDeque::new(), calls: 0 };
+    let mut history = MendedHistory { api, origin, messages: Vec::new(), open_calls: VecDeque::new(), calls: 0 };
     for message in messages {
         match message {
             Message::User { text, images } => history.add_user(text, images),
@@ -24,7 +24,7 @@ pub(super) fn mended(messages: &[Message], api: Api, origin: &str) -> Vec<Messag
     history.messages
 }
 
-struct History<'a> {
+struct MendedHistory<'a> {
     api: Api,
     origin: &'a str,
     messages: Vec<Message>,
@@ -33,7 +33,7 @@ struct History<'a> {
     calls: usize,
 }
 
-impl History<'_> {
+impl MendedHistory<'_> {
     fn add_user(&mut self, more_text: &str, more_images: &[Image]) {
         self.close_calls();
         let more_text = unless_blank(more_text, "(no text)");

@@ -13,6 +13,6 @@ mod schema;
 
 pub use client::{Client, Progress};
 pub(crate) use client::{http_client, unless_cancelled};
-pub use error::{Fault, ModelError};
+pub use error::{ErrorClass, ModelError};
 pub use message::{Call, Image, Message, Reply, Request, Stop, ToolSpec, Usage};
-pub use provider::{Choice, ChoiceError, Model, without_keys};
+pub use provider::{ChoiceError, Model, ModelChoice, without_keys};

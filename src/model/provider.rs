@@ -85,13 +85,13 @@ fn variable(name: &str) -> Option<String> {
 
 /// A model as the user named it. It holds no key, so it may be stored.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Choice {
+pub struct ModelChoice {
     /// `PROVIDER/NAME`.
     pub name: String,
     pub base_url: Option<String>,
 }
 
-impl Choice {
+impl ModelChoice {
     /// The model that `AP_MODEL` or the settings name.
     pub fn configured_name(config: &Config) -> Result<String, ChoiceError> {
         variable("AP_MODEL").or_else(|| Some(config.get(|settings| settings.model.clone())?.0)).ok_or(ChoiceError::None)
@@ -127,7 +127,7 @@ fn provider_names() -> String {
 /// A choice with all that the settings and the environment say about it.
 #[derive(Debug, Clone)]
 pub struct Model {
-    pub choice: Choice,
+    pub choice: ModelChoice,
     /// The window, in tokens.
     pub context: usize,
     pub tools: bool,
@@ -151,7 +151,7 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn resolve(choice: Choice, config: &Config) -> Result<Self, ChoiceError> {
+    pub fn resolve(choice: ModelChoice, config: &Config) -> Result<Self, ChoiceError> {
         let (provider, name) = (choice.name.split_once('/'))
             .filter(|(_, name)| !name.is_empty())
             .and_then(|(provider, name)| Some((PROVIDERS.iter().find(|known| known.name == provider)?, name)))
@@ -264,7 +264,7 @@ mod tests {
 
     fn resolve(name: &str, project: &str, user: &str) -> Result<Model, ChoiceError> {
         let config = Config { project: toml::from_str(project).unwrap(), user: toml::from_str(user).unwrap() };
-        Model::resolve(Choice { name: name.into(), base_url: None }, &config)
+        Model::resolve(ModelChoice { name: name.into(), base_url: None }, &config)
     }
 
     #[test]
@@ -299,7 +299,7 @@ mod tests {
 
     #[test]
     fn an_address_does_not_follow_a_switch_to_another_provider() {
-        let choice = Choice { name: "compatible/a".into(), base_url: Some("http://h".into()) };
+        let choice = ModelChoice { name: "compatible/a".into(), base_url: Some("http://h".into()) };
         assert_eq!(choice.switched_to("compatible/b").base_url, choice.base_url);
         assert_eq!(choice.switched_to("openai/b").base_url, None);
     }

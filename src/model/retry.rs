@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use regex::Regex;
 use reqwest::header::HeaderMap;
 
-use super::{Fault, ModelError};
+use super::{ErrorClass, ModelError};
 
 /// A server that asks for more is down, as far as a waiting user is concerned.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
@@ -42,12 +42,12 @@ pub(super) fn advised(mut error: ModelError, status: u16, headers: &HeaderMap) -
     if let Some(wait) = error.retry_after.filter(|wait| *wait > LONGEST_WAIT) {
         error.message += &format!(" (it asks to wait {} s)", wait.as_secs());
     }
-    error.fault = match (error.fault, header("x-should-retry")) {
-        (Fault::Transient | Fault::Busy, Some("false")) => Fault::Rejected,
-        (Fault::Rejected, Some("true")) => Fault::Transient,
+    error.class = match (error.class, header("x-should-retry")) {
+        (ErrorClass::Transient | ErrorClass::Busy, Some("false")) => ErrorClass::Rejected,
+        (ErrorClass::Rejected, Some("true")) => ErrorClass::Transient,
         // OpenRouter holds credit back for the requests that are under way.
-        (Fault::QuotaSpent, _) if status == 402 && asked.is_some() => Fault::Busy,
-        (fault, _) => fault,
+        (ErrorClass::QuotaSpent, _) if status == 402 && asked.is_some() => ErrorClass::Busy,
+        (class, _) => class,
     };
     error
 }
@@ -68,13 +68,13 @@ impl Retries {
 
     /// How long to wait before the next try, if another is worth it.
     pub fn wait_after(&mut self, error: &ModelError) -> Option<Duration> {
-        let (wait, is_usually_over) = match error.fault {
-            Fault::Transient => {
+        let (wait, is_usually_over) = match error.class {
+            ErrorClass::Transient => {
                 self.after_failure += 1;
                 let wait = error.retry_after.unwrap_or_else(|| backoff(0.5, 8.0, self.after_failure));
                 (wait, self.after_failure > RETRIES)
             }
-            Fault::Busy => {
+            ErrorClass::Busy => {
                 self.when_busy += 1;
                 let least = backoff(1.0, 60.0, self.when_busy);
                 // A server that named too short a wait once would use up all tries in a moment.

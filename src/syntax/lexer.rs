@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::Language;
 use super::delimited::Delimited;
 use super::literals::Literal;
-use super::rules::Rules;
+use super::rules::LexerRules;
 use super::words::first_word;
 use crate::text::{leading_spaces, trim};
 
@@ -41,7 +41,7 @@ enum LexerStop {
 
 #[derive(Debug, Clone)]
 pub struct Lexer {
-    rules: &'static Rules,
+    rules: &'static LexerRules,
     open: Option<Open>,
     holes: Vec<Hole>,
     heredoc: Option<Vec<u8>>,

@@ -5,7 +5,7 @@ use super::delimited::Delimited;
 use super::literals::{self, LiteralReader};
 
 #[derive(Debug)]
-pub struct Rules {
+pub struct LexerRules {
     /// The first that fits is taken, so longer marks come first. Comments come before strings.
     pub spans: &'static [Delimited],
     /// Literals that no fixed mark describes, by the byte that starts them. They are tried first.
@@ -14,7 +14,7 @@ pub struct Rules {
     pub stops: [bool; 256],
 }
 
-impl Rules {
+impl LexerRules {
     const fn new(spans: &'static [Delimited], readers: &'static [(u8, LiteralReader)]) -> Self {
         let mut stops = [false; 256];
         let (mut bytes, mut other_spans, mut other_readers) = (b"()[]{}\\".as_slice(), spans, readers);
@@ -45,8 +45,8 @@ const CHARACTER: (u8, LiteralReader) = (b'\'', literals::character);
 const HEREDOC: (u8, LiteralReader) = (b'<', literals::heredoc);
 const REGEX: (u8, LiteralReader) = (b'/', literals::regex);
 
-static NONE: Rules = Rules::new(&[], &[]);
-static BASH: Rules = Rules::new(
+static NONE: LexerRules = LexerRules::new(&[], &[]);
+static BASH: LexerRules = LexerRules::new(
     &[
         HASH.apart(),
         DOUBLE.with_holes(&[b"$(", b"${"]),
@@ -55,48 +55,50 @@ static BASH: Rules = Rules::new(
     ],
     &[(b'<', literals::shell_heredoc)],
 );
-static C: Rules = Rules::new(&[SLASHES, STARS, DOUBLE], &[CHARACTER, (b'"', literals::cpp_raw)]);
-static C_LIKE: Rules = Rules::new(&[SLASHES, STARS, THREE_DOUBLE, THREE_SINGLE, DOUBLE, SINGLE], &[]);
-static C_SHARP: Rules = Rules::new(&[SLASHES, STARS, DOUBLE], &[CHARACTER, (b'"', literals::c_sharp_raw)]);
-static CSS: Rules = Rules::new(&[SLASHES.apart(), STARS, DOUBLE, SINGLE], &[]);
-static GO: Rules = Rules::new(&[SLASHES, STARS, DOUBLE, BACKTICK.raw()], &[CHARACTER]);
-static HASH_LIKE: Rules = Rules::new(&[HASH.apart(), DOUBLE, SINGLE], &[]);
-static INI: Rules = Rules::new(&[HASH.apart(), Delimited::comment(b";", b"").apart()], &[]);
-static JAVA: Rules = Rules::new(&[SLASHES, STARS, THREE_DOUBLE, DOUBLE], &[CHARACTER]);
-static JSON: Rules = Rules::new(&[SLASHES, STARS, DOUBLE], &[]);
-static KOTLIN: Rules = Rules::new(&[SLASHES, NESTED_STARS, THREE_DOUBLE.raw(), DOUBLE], &[CHARACTER]);
-static LUA: Rules = Rules::new(&[DASHES, DOUBLE, SINGLE], &[(b'-', literals::lua_long), (b'[', literals::lua_long)]);
-static MARKUP: Rules = Rules::new(
+static C: LexerRules = LexerRules::new(&[SLASHES, STARS, DOUBLE], &[CHARACTER, (b'"', literals::cpp_raw)]);
+static C_LIKE: LexerRules = LexerRules::new(&[SLASHES, STARS, THREE_DOUBLE, THREE_SINGLE, DOUBLE, SINGLE], &[]);
+static C_SHARP: LexerRules = LexerRules::new(&[SLASHES, STARS, DOUBLE], &[CHARACTER, (b'"', literals::c_sharp_raw)]);
+static CSS: LexerRules = LexerRules::new(&[SLASHES.apart(), STARS, DOUBLE, SINGLE], &[]);
+static GO: LexerRules = LexerRules::new(&[SLASHES, STARS, DOUBLE, BACKTICK.raw()], &[CHARACTER]);
+static HASH_LIKE: LexerRules = LexerRules::new(&[HASH.apart(), DOUBLE, SINGLE], &[]);
+static INI: LexerRules = LexerRules::new(&[HASH.apart(), Delimited::comment(b";", b"").apart()], &[]);
+static JAVA: LexerRules = LexerRules::new(&[SLASHES, STARS, THREE_DOUBLE, DOUBLE], &[CHARACTER]);
+static JSON: LexerRules = LexerRules::new(&[SLASHES, STARS, DOUBLE], &[]);
+static KOTLIN: LexerRules = LexerRules::new(&[SLASHES, NESTED_STARS, THREE_DOUBLE.raw(), DOUBLE], &[CHARACTER]);
+static LUA: LexerRules =
+    LexerRules::new(&[DASHES, DOUBLE, SINGLE], &[(b'-', literals::lua_long), (b'[', literals::lua_long)]);
+static MARKUP: LexerRules = LexerRules::new(
     &[
         Delimited::comment(b"<!--", b"-->"),
         Delimited { close: b"]]>", ..Delimited::string(b"<![CDATA[").raw().multiline() },
     ],
     &[],
 );
-static PHP: Rules = Rules::new(
+static PHP: LexerRules = LexerRules::new(
     &[SLASHES, STARS, HASH, DOUBLE.multiline(), SINGLE.multiline()],
     &[HEREDOC, (b'#', literals::php_attribute), (b'?', literals::php_markup)],
 );
-static PYTHON: Rules = Rules::new(&[HASH, THREE_DOUBLE, THREE_SINGLE, DOUBLE, SINGLE], &[]);
-static RUBY: Rules = Rules::new(
+static PYTHON: LexerRules = LexerRules::new(&[HASH, THREE_DOUBLE, THREE_SINGLE, DOUBLE, SINGLE], &[]);
+static RUBY: LexerRules = LexerRules::new(
     &[HASH, Delimited::comment(b"=begin", b"=end").apart(), DOUBLE.with_holes(&[b"#{"]), SINGLE],
     &[HEREDOC, REGEX, (b'%', literals::ruby_percent), (b'_', literals::ruby_data)],
 );
-static RUST: Rules = Rules::new(&[SLASHES, NESTED_STARS, DOUBLE.multiline()], &[CHARACTER, (b'"', literals::rust_raw)]);
-static SCRIPT: Rules = Rules::new(
+static RUST: LexerRules =
+    LexerRules::new(&[SLASHES, NESTED_STARS, DOUBLE.multiline()], &[CHARACTER, (b'"', literals::rust_raw)]);
+static SCRIPT: LexerRules = LexerRules::new(
     &[SLASHES, STARS, DOUBLE, SINGLE, BACKTICK.with_holes(&[b"${"])],
     &[REGEX, (b'\'', literals::apostrophe)],
 );
-static SQL: Rules = Rules::new(
+static SQL: LexerRules = LexerRules::new(
     &[DASHES, STARS, DOUBLE.raw(), SINGLE.raw().multiline(), Delimited::string(b"$$").raw().multiline()],
     &[],
 );
-static SWIFT: Rules = Rules::new(&[SLASHES, NESTED_STARS, THREE_DOUBLE, DOUBLE], &[]);
-static TOML: Rules = Rules::new(&[HASH, THREE_DOUBLE, THREE_SINGLE.raw(), DOUBLE, SINGLE.raw()], &[]);
-static YAML: Rules = Rules::new(&[HASH.apart(), DOUBLE, SINGLE.raw()], &[(b'\'', literals::apostrophe)]);
+static SWIFT: LexerRules = LexerRules::new(&[SLASHES, NESTED_STARS, THREE_DOUBLE, DOUBLE], &[]);
+static TOML: LexerRules = LexerRules::new(&[HASH, THREE_DOUBLE, THREE_SINGLE.raw(), DOUBLE, SINGLE.raw()], &[]);
+static YAML: LexerRules = LexerRules::new(&[HASH.apart(), DOUBLE, SINGLE.raw()], &[(b'\'', literals::apostrophe)]);
 
 impl Language {
-    pub(super) fn rules(self) -> &'static Rules {
+    pub(super) fn rules(self) -> &'static LexerRules {
         match self {
             Self::Plain | Self::Markdown | Self::Rst => &NONE,
             Self::Bash => &BASH,

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use ap::internals::config::Config;
 use ap::internals::model::{
-    Choice, Client, Fault, Image, Message, Model, ModelError, Progress, Reply, Request, Stop, Usage,
+    Client, ErrorClass, Image, Message, Model, ModelChoice, ModelError, Progress, Reply, Request, Stop, Usage,
 };
 use serde_json::json;
 
@@ -13,7 +13,7 @@ use crate::model_server::{Answer, Interruption, MODELS, Server};
 pub fn client(server: &Server, name: &str, settings: &str) -> Client {
     let config =
         Config { user: toml::from_str(&format!("[models.'{name}']\n{settings}")).unwrap(), ..Config::default() };
-    Client::new(Model::resolve(Choice { name: name.into(), base_url: Some(server.url.clone()) }, &config).unwrap())
+    Client::new(Model::resolve(ModelChoice { name: name.into(), base_url: Some(server.url.clone()) }, &config).unwrap())
         .unwrap()
 }
 
@@ -93,20 +93,20 @@ fn an_unfinished_stream_is_never_a_reply() {
         {
             let server = Server::new([Answer::text("one\ntwo").interrupted("two", how)]);
             let error = send(&client(&server, name, "retries = 0"), "system", &[Message::user("hi")]).unwrap_err();
-            assert!(error.fault == Fault::Transient && error.message.contains(said), "{name} {how:?}: {error}");
+            assert!(error.class == ErrorClass::Transient && error.message.contains(said), "{name} {how:?}: {error}");
         }
     }
 }
 
 #[test]
 fn retries_are_counted_and_only_for_what_may_pass() {
-    for (status, requests, fault) in
-        [(503, 3, Fault::Transient), (400, 1, Fault::Rejected), (401, 1, Fault::Unauthorized)]
+    for (status, requests, class) in
+        [(503, 3, ErrorClass::Transient), (400, 1, ErrorClass::Rejected), (401, 1, ErrorClass::Unauthorized)]
     {
         let server = Server::answering(move |_| Answer::error(status, "no"));
         let error =
             send(&client(&server, "compatible/m", "retries = 2"), "system", &[Message::user("hi")]).unwrap_err();
-        assert_eq!((error.fault, server.requests().len()), (fault, requests));
+        assert_eq!((error.class, server.requests().len()), (class, requests));
     }
 }
 
@@ -125,5 +125,5 @@ fn a_request_can_be_cancelled_in_mid_stream() {
     let mut watch = |progress: Progress| seen.set(seen.get() || matches!(progress, Progress::Text("one\n")));
     let sent =
         client(&server, "openai/m", "").send(&request("system", &[Message::user("hi")]), &|| seen.get(), &mut watch);
-    assert_eq!(sent.unwrap_err().fault, Fault::Cancelled);
+    assert_eq!(sent.unwrap_err().class, ErrorClass::Cancelled);
 }

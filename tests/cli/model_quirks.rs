@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::time::Duration;
 
-use ap::internals::model::{Call, Fault, Image, Message, ModelError, Progress, Reply, Request, Stop, ToolSpec};
+use ap::internals::model::{Call, ErrorClass, Image, Message, ModelError, Progress, Reply, Request, Stop, ToolSpec};
 use serde_json::{Value, json};
 
 use crate::model_client::{client, request, send};
@@ -13,17 +13,17 @@ fn reply_to_hi(model: &str, answer: Answer) -> Result<Reply, ModelError> {
     send(&client(&Server::new([answer]), model, "retries = 0"), "system", &[Message::user("hi")])
 }
 
-/// The fault of the answer, and the wait before a second try if there is one.
-fn outcome(model: &str, answer: Answer) -> (Fault, Option<Duration>) {
+/// The class of the answer, and the wait before a second try if there is one.
+fn outcome(model: &str, answer: Answer) -> (ErrorClass, Option<Duration>) {
     let (server, retry) = (Server::new([answer]), RefCell::new(None));
     let mut watch = |progress: Progress| {
         if let Progress::Retry { cause, wait } = progress {
-            retry.replace(Some((cause.fault, Some(wait))));
+            retry.replace(Some((cause.class, Some(wait))));
         }
     };
     let cancelled = || retry.borrow().is_some();
     let sent = client(&server, model, "").send(&request("system", &[Message::user("hi")]), &cancelled, &mut watch);
-    retry.take().unwrap_or_else(|| (sent.unwrap_err().fault, None))
+    retry.take().unwrap_or_else(|| (sent.unwrap_err().class, None))
 }
 
 /// A reply of no model in particular.
@@ -81,8 +81,11 @@ fn gemini_names_its_wait_in_the_body_and_a_days_quota_is_final() {
         let error = json!({"code": 429, "message": "You exceeded your current quota", "details": details});
         outcome("gemini/m", Answer::json(429, json!([{"error": error}])))
     };
-    assert_eq!(exhausted("GenerateRequestsPerMinutePerProjectPerModel"), (Fault::Busy, Some(Duration::from_secs(37))));
-    assert_eq!(exhausted("GenerateRequestsPerDayPerProjectPerModel"), (Fault::QuotaSpent, None));
+    assert_eq!(
+        exhausted("GenerateRequestsPerMinutePerProjectPerModel"),
+        (ErrorClass::Busy, Some(Duration::from_secs(37)))
+    );
+    assert_eq!(exhausted("GenerateRequestsPerDayPerProjectPerModel"), (ErrorClass::QuotaSpent, None));
 }
 
 #[test]
@@ -118,17 +121,17 @@ fn openai_reports_limits_and_blocks_inside_a_stream() {
         outcome("openai/m", Answer::events([json!({"type": "response.failed", "response": response})]))
     };
     let limit = failed("rate_limit_exceeded", "Rate limit reached on tokens per min. Please try again in 2.5s.");
-    assert_eq!(limit, (Fault::Busy, Some(Duration::from_millis(2500))));
-    assert_eq!(failed("bio_policy", "This was flagged."), (Fault::Blocked, None));
-    assert_eq!(failed("insufficient_quota", "You exceeded your current quota."), (Fault::QuotaSpent, None));
-    assert_eq!(failed("server_error", "Something failed.").0, Fault::Transient);
+    assert_eq!(limit, (ErrorClass::Busy, Some(Duration::from_millis(2500))));
+    assert_eq!(failed("bio_policy", "This was flagged."), (ErrorClass::Blocked, None));
+    assert_eq!(failed("insufficient_quota", "You exceeded your current quota."), (ErrorClass::QuotaSpent, None));
+    assert_eq!(failed("server_error", "Something failed.").0, ErrorClass::Transient);
 }
 
 #[test]
 fn a_request_larger_than_a_minutes_quota_is_an_overflow() {
     let message = "Request too large for m on tokens per min (TPM): Limit 30000, Requested 45000.";
     let body = json!({"error": {"code": "rate_limit_exceeded", "message": message}});
-    assert_eq!(outcome("openai/m", Answer::json(429, body)), (Fault::Overflow, None));
+    assert_eq!(outcome("openai/m", Answer::json(429, body)), (ErrorClass::Overflow, None));
 }
 
 #[test]
@@ -255,16 +258,16 @@ fn openrouter_encloses_the_providers_error() {
     };
     for answer in [Answer::json(400, enclosing("bad schema")), Answer::events([enclosing("bad schema")])] {
         let error = reply_to_hi("openrouter/m", answer).unwrap_err();
-        assert!(error.fault == Fault::Rejected && error.message.ends_with("error: bad schema"), "{error}");
+        assert!(error.class == ErrorClass::Rejected && error.message.ends_with("error: bad schema"), "{error}");
     }
-    assert_eq!(outcome("openrouter/m", Answer::json(400, enclosing("prompt is too long"))).0, Fault::Overflow);
+    assert_eq!(outcome("openrouter/m", Answer::json(400, enclosing("prompt is too long"))).0, ErrorClass::Overflow);
 }
 
 #[test]
 fn a_402_is_tried_again_only_if_it_names_a_wait() {
     let unpaid = || Answer::json(402, json!({"error": {"message": "This would exceed your available credits."}}));
-    assert_eq!(outcome("openrouter/m", unpaid().retry_after(120)), (Fault::Busy, Some(Duration::from_secs(120))));
-    assert_eq!(outcome("openrouter/m", unpaid()), (Fault::QuotaSpent, None));
+    assert_eq!(outcome("openrouter/m", unpaid().retry_after(120)), (ErrorClass::Busy, Some(Duration::from_secs(120))));
+    assert_eq!(outcome("openrouter/m", unpaid()), (ErrorClass::QuotaSpent, None));
 }
 
 #[test]
@@ -286,7 +289,7 @@ fn an_overflow_is_known_in_each_servers_words_and_wrapping() {
             Answer::json(200, error.clone()),
             Answer::events([error.clone()]),
         ] {
-            assert_eq!(outcome("compatible/m", answer), (Fault::Overflow, None), "{message}");
+            assert_eq!(outcome("compatible/m", answer), (ErrorClass::Overflow, None), "{message}");
         }
     }
 }

@@ -7,7 +7,7 @@ mod session;
 mod tests;
 
 pub use adapter::Adapter;
-pub use session::{Breakpoint, Motion, Session};
+pub use session::{Breakpoint, DebugSession, Motion};
 
 use std::path::{Path, PathBuf};
 

@@ -35,14 +35,14 @@ pub enum Motion {
     Out,
 }
 
-pub struct Session {
+pub struct DebugSession {
     client: DapClient,
     root: PathBuf,
     /// Those that have breakpoints. The protocol sets them file by file.
     files: Vec<String>,
 }
 
-impl Session {
+impl DebugSession {
     /// Starts the debugger in `root`.
     pub fn new(adapter: &Adapter, root: &Path, sandbox: Option<&Sandbox>, cancel: &Cancel) -> Result<Self, DebugError> {
         let mut command = process::command(&adapter.debugger.command);

@@ -44,7 +44,7 @@ fn debug(root: &Path, program: &str, source: &str) {
     let adapter = Adapter::choose(&[], program, root).unwrap();
     let private = tempfile::tempdir().unwrap();
     let sandbox = Sandbox::confined(&[root], &[root], private.path()).unwrap();
-    let start = || Session::new(&adapter, root, Some(&sandbox), &Cancel::default()).unwrap();
+    let start = || DebugSession::new(&adapter, root, Some(&sandbox), &Cancel::default()).unwrap();
     let second_call = Breakpoint { file: source.into(), line: 3, condition: Some("number == 2".into()) };
 
     let mut session = start();
@@ -105,7 +105,7 @@ fn a_failing_test_is_debugged_under_pytest() {
     fs::write(root.join("test_app.py"), tests).unwrap();
     let adapter = Adapter::choose(&[], "python", root).unwrap();
     let sandbox = Sandbox::confined(&[root], &[root], private.path()).unwrap();
-    let mut session = Session::new(&adapter, root, Some(&sandbox), &Cancel::default()).unwrap();
+    let mut session = DebugSession::new(&adapter, root, Some(&sandbox), &Cancel::default()).unwrap();
 
     let arguments = ["-m", "pytest", "-k", "five"].map(String::from);
     let breakpoint = Breakpoint { file: "app.py".into(), line: 3, condition: None };

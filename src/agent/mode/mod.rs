@@ -4,7 +4,7 @@ pub use powers::{PATCH, Powers, READ, RUN};
 
 use super::Session;
 use crate::context::guide_for;
-use crate::model::Choice;
+use crate::model::ModelChoice;
 
 /// A way of working. What it may do is what its tools can do, and nothing else.
 #[derive(Clone)]
@@ -21,7 +21,7 @@ pub struct Mode {
 
 impl Mode {
     /// Its own model, or else the session's.
-    pub fn choice(&self, session: &Session) -> Choice {
+    pub fn choice(&self, session: &Session) -> ModelChoice {
         let choice = session.record().model.clone();
         self.model.as_ref().map(|name| choice.switched_to(name)).unwrap_or(choice)
     }

@@ -1,6 +1,6 @@
 //! From a verdict to a yes or no, with the user's help where that is needed.
 
-use super::{Action, Verdict};
+use super::{Permission, Verdict};
 use crate::agent::{Consent, Receiver};
 use crate::config::DecisionsError;
 
@@ -9,7 +9,7 @@ impl super::Permissions {
     /// the user.
     pub fn denial(
         &self,
-        action: Action,
+        action: Permission,
         is_harmless: impl FnOnce(&str) -> bool,
         receiver: &dyn Receiver,
     ) -> Result<Option<String>, DecisionsError> {
@@ -17,7 +17,7 @@ impl super::Permissions {
         match self.verdict(action) {
             Verdict::Allow => return Ok(None),
             Verdict::Deny(reason) => return Ok(denied(&reason)),
-            Verdict::Ask if matches!(action, Action::Command(script) if is_harmless(script)) => return Ok(None),
+            Verdict::Ask if matches!(action, Permission::Command(script) if is_harmless(script)) => return Ok(None),
             Verdict::Ask => {}
         }
         let prefixes = self.prefixes_for(action);

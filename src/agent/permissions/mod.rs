@@ -30,7 +30,7 @@ use script::{Script, Simple};
 
 /// Something that needs permission.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Action<'a> {
+pub enum Permission<'a> {
     /// A shell script.
     Command(&'a str),
     /// A tool of an MCP server.
@@ -83,7 +83,7 @@ impl Permissions {
         })
     }
 
-    pub fn verdict(&self, action: Action) -> Verdict {
+    pub fn verdict(&self, action: Permission) -> Verdict {
         self.grants().map_or_else(|error| Verdict::Deny(error.to_string()), |grants| self.judge(action, &grants))
     }
 
@@ -96,7 +96,7 @@ impl Permissions {
     }
 
     /// Allows from now on just what was asked: the same commands with the same arguments.
-    pub fn grant(&self, action: Action, scope: Scope) -> Result<(), DecisionsError> {
+    pub fn grant(&self, action: Permission, scope: Scope) -> Result<(), DecisionsError> {
         self.store(Grants { exact: self.grants_for(action), ..Grants::default() }, scope)
     }
 
@@ -115,8 +115,8 @@ impl Permissions {
     }
 
     /// The first words of the commands that need permission, if granting those would allow the action.
-    fn prefixes_for(&self, action: Action) -> Vec<String> {
-        let (Action::Command(text), Ok(mut grants)) = (action, self.grants()) else { return Vec::new() };
+    fn prefixes_for(&self, action: Permission) -> Vec<String> {
+        let (Permission::Command(text), Ok(mut grants)) = (action, self.grants()) else { return Vec::new() };
         let script = Script::parse(text);
         let open = script.commands.iter().filter(|command| !self.is_permitted(command, &script, &grants));
         let prefixes = BTreeSet::from_iter(open.filter_map(prefix::of).map(|prefix| prefix.to_string()));
@@ -128,8 +128,8 @@ impl Permissions {
         self.session.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn judge(&self, action: Action, grants: &Grants) -> Verdict {
-        if let Action::Command(text) = action {
+    fn judge(&self, action: Permission, grants: &Grants) -> Verdict {
+        if let Permission::Command(text) = action {
             return self.judge_script(text, grants);
         }
         let name = action.to_string();
@@ -175,8 +175,8 @@ impl Permissions {
     }
 
     /// The script's commands one by one where that says it all, and else the script as a whole.
-    fn grants_for(&self, action: Action) -> BTreeSet<String> {
-        if let Action::Command(text) = action {
+    fn grants_for(&self, action: Permission) -> BTreeSet<String> {
+        if let Permission::Command(text) = action {
             let (script, mut grants) = (Script::parse(text), Grants::default());
             let open = script.commands.iter().filter(|command| !self.is_permitted(command, &script, &grants));
             grants.exact = open.filter_map(Simple::spelling).collect();
@@ -189,7 +189,7 @@ impl Permissions {
 }
 
 /// As rules and grants name it.
-impl fmt::Display for Action<'_> {
+impl fmt::Display for Permission<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Command(text) => formatter.write_str(text),

@@ -6,7 +6,7 @@ fn permissions(allow: &[&str], deny: &[&str], allow_all: bool) -> Permissions {
 }
 
 fn judge(permissions: &Permissions, script: &str) -> Verdict {
-    permissions.judge(Action::Command(script), &permissions.session())
+    permissions.judge(Permission::Command(script), &permissions.session())
 }
 
 #[cfg(unix)]
@@ -85,7 +85,7 @@ fn deny_wins_however_the_command_is_put() {
 fn a_grant_covers_what_was_asked_and_no_more() {
     let permissions = permissions(&[], &["git push"], false);
     for script in ["make  'all' && rm a", "A=1 ls $B", "git push"] {
-        permissions.grant(Action::Command(script), Scope::Session).unwrap();
+        permissions.grant(Permission::Command(script), Scope::Session).unwrap();
     }
     for script in ["rm a; make all", "A=1 ls $B"] {
         assert_eq!(judge(&permissions, script), Verdict::Allow, "{script}");
@@ -100,12 +100,12 @@ fn a_grant_covers_what_was_asked_and_no_more() {
 #[test]
 fn a_grant_covers_what_cmd_was_asked_and_no_more() {
     let permissions = permissions(&[], &[], false);
-    permissions.grant(Action::Command(r#"make "a & b" && del c"#), Scope::Session).unwrap();
+    permissions.grant(Permission::Command(r#"make "a & b" && del c"#), Scope::Session).unwrap();
     assert_eq!(judge(&permissions, r#"del "c" & make "a & b""#), Verdict::Allow);
     for line in ["make 'a & b'", "make a & b", "del c d"] {
         assert_eq!(judge(&permissions, line), Verdict::Ask, "{line}");
     }
-    let offered = |line| permissions.prefixes_for(Action::Command(line)).join(", ");
+    let offered = |line| permissions.prefixes_for(Permission::Command(line)).join(", ");
     assert_eq!([r".\gradlew.bat test -i", "Python.exe -c a", "ERASE a"].map(offered), [r".\gradlew.bat test", "", ""]);
 }
 
@@ -113,7 +113,7 @@ fn a_grant_covers_what_cmd_was_asked_and_no_more() {
 #[test]
 fn a_grant_of_first_words_is_offered_only_where_those_say_what_runs() {
     let permissions = permissions(&[], &[], false);
-    let offered = |script| permissions.prefixes_for(Action::Command(script)).join(", ");
+    let offered = |script| permissions.prefixes_for(Permission::Command(script)).join(", ");
     for (script, prefixes) in [
         ("cargo test --lib a 2>&1 | tail -20", "cargo test"),
         ("cargo run --release && pytest -k $NAME", "cargo run, pytest"),
@@ -148,10 +148,13 @@ fn a_grant_of_first_words_is_offered_only_where_those_say_what_runs() {
 fn tools_and_hosts_are_under_the_same_lists() {
     let permissions = permissions(&["mcp:docs/*", "web:*.example"], &["mcp:*/delete*"], false);
     let judge = |action| permissions.judge(action, &Grants::default());
-    assert_eq!(judge(Action::Tool { server: "docs", tool: "search" }), Verdict::Allow);
-    assert_eq!(judge(Action::Tool { server: "mail", tool: "search" }), Verdict::Ask);
-    assert!(matches!(judge(Action::Tool { server: "docs", tool: "delete_all" }), Verdict::Deny(_)));
-    assert_eq!([judge(Action::Web("A.example")), judge(Action::Web("a.example.test"))], [Verdict::Allow, Verdict::Ask]);
+    assert_eq!(judge(Permission::Tool { server: "docs", tool: "search" }), Verdict::Allow);
+    assert_eq!(judge(Permission::Tool { server: "mail", tool: "search" }), Verdict::Ask);
+    assert!(matches!(judge(Permission::Tool { server: "docs", tool: "delete_all" }), Verdict::Deny(_)));
+    assert_eq!(
+        [judge(Permission::Web("A.example")), judge(Permission::Web("a.example.test"))],
+        [Verdict::Allow, Verdict::Ask]
+    );
 }
 
 /// The grammar is not bash, so bash is the judge: no script that is let through may run the command `bad`.

@@ -176,7 +176,7 @@ impl Packer<'_> {
 
     fn latest_reads(&self) -> Places {
         #[derive(Deserialize)]
-        struct Read {
+        struct ReadCall {
             path: String,
             line: Option<usize>,
             count: Option<usize>,
@@ -189,11 +189,11 @@ impl Packer<'_> {
             let calls = reply.calls.iter().filter(|call| call.name == READ);
             let by_text = patch::read(&reply.text, None).asks.into_iter().filter(|ask| matches!(ask, Ask::Read(_)));
             let path = |ask: Ask| ask.value().split(['#', ':']).next().unwrap_or_default().into();
-            let by_text = by_text.map(move |ask| Read { path: path(ask), line: None, count: None });
+            let by_text = by_text.map(move |ask| ReadCall { path: path(ask), line: None, count: None });
             calls.filter_map(|call| serde_json::from_str(&call.arguments).ok()).chain(by_text)
         });
         let mut places = Places::new();
-        for Read { path, line, count } in reads.take(KEPT_READS) {
+        for ReadCall { path, line, count } in reads.take(KEPT_READS) {
             let start = line.unwrap_or(1).saturating_sub(1);
             let rows = start..start.saturating_add(count.unwrap_or(usize::MAX));
             places.entry(path.trim_start_matches("./").into()).or_default().add(rows);

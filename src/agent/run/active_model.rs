@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use crate::agent::AgentError;
 use crate::config::Config;
-use crate::model::{Choice, Client, Model};
+use crate::model::{Client, Model, ModelChoice};
 
 /// The model in use, and what its server's refusals have taught about it.
 pub struct ActiveModel {
@@ -13,7 +13,7 @@ pub struct ActiveModel {
 }
 
 impl ActiveModel {
-    pub fn connect(choice: Choice, config: &Config) -> Result<Self, AgentError> {
+    pub fn connect(choice: ModelChoice, config: &Config) -> Result<Self, AgentError> {
         let client = Client::new(Model::resolve(choice, config)?)?;
         Ok(Self { window: client.model().context, offers_tools: client.model().tools, client: client.into() })
     }

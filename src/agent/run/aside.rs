@@ -13,7 +13,7 @@ const MAX_REQUESTS: usize = 2;
 
 /// The start of the conversation's own requests. A provider's cache holds only for the same bytes, tools included.
 #[derive(Clone)]
-pub struct Prefix {
+pub struct CachedPrefix {
     pub client: Arc<Client>,
     pub system: String,
     pub messages: Vec<Message>,
@@ -22,21 +22,21 @@ pub struct Prefix {
 }
 
 pub struct Aside {
-    prefix: Mutex<Prefix>,
+    prefix: Mutex<CachedPrefix>,
     environment: Arc<Environment>,
 }
 
 impl Aside {
-    pub(super) fn new(prefix: Prefix, environment: Arc<Environment>) -> Self {
+    pub(super) fn new(prefix: CachedPrefix, environment: Arc<Environment>) -> Self {
         Self { prefix: prefix.into(), environment }
     }
 
-    pub(super) fn follow(&self, prefix: Prefix) {
+    pub(super) fn follow(&self, prefix: CachedPrefix) {
         *self.prefix.lock().unwrap_or_else(PoisonError::into_inner) = prefix;
     }
 
     pub fn ask(&self, question: &str) -> Result<String, AgentError> {
-        let Prefix { client, system, mut messages, tools, cache_key } =
+        let CachedPrefix { client, system, mut messages, tools, cache_key } =
             self.prefix.lock().unwrap_or_else(PoisonError::into_inner).clone();
         self.environment.require_price(client.model())?;
         messages.push(Message::user(format!("{PROMPT}\n\n{}", without_keys(question))));

@@ -33,9 +33,9 @@ use super::prompt::sources::{Source, Sources};
 use super::state::AgentState;
 use super::toolbox::Toolbox;
 use super::tools::{self, tool::AnyTool};
-use super::{AgentError, Conversation, Ending, Environment, Event, Kind, Library, Mode, Receiver, Session};
+use super::{AgentError, Conversation, Environment, Event, Kind, Library, Mode, Receiver, Session, TurnEnd};
 use crate::git::ObjectId;
-use crate::model::{Choice, Message, Model, Reply, Stop, without_keys};
+use crate::model::{Message, Model, ModelChoice, Reply, Stop, without_keys};
 
 const NO_RESULT: &str = "This call was interrupted. It may have run in part, or not at all.";
 
@@ -143,7 +143,7 @@ impl Agent {
         self.active.client.model()
     }
 
-    pub fn switch_model(&mut self, choice: Choice) -> Result<(), AgentError> {
+    pub fn switch_model(&mut self, choice: ModelChoice) -> Result<(), AgentError> {
         self.active = ActiveModel::connect(choice, &self.environment.config)?;
         Ok(())
     }
@@ -173,7 +173,7 @@ impl Agent {
     }
 
     /// Takes a message from the user, and works until the model has finished or must stop.
-    pub fn turn(&mut self, words: &str) -> Result<Ending, AgentError> {
+    pub fn turn(&mut self, words: &str) -> Result<TurnEnd, AgentError> {
         let (start, words) = (self.environment.session.worktree.last_tree()?, &*without_keys(words));
         self.close_calls()?;
         self.notes.lock().note_paths_in(words);
@@ -193,7 +193,7 @@ impl Agent {
     }
 
     /// Goes on with a turn that a crash, an error or a limit ended.
-    pub fn resume(&mut self) -> Result<Ending, AgentError> {
+    pub fn resume(&mut self) -> Result<TurnEnd, AgentError> {
         self.environment.session.update(|record| record.used = SystemTime::now())?;
         self.close_calls()?;
         let would_end_again = |reply: &Reply| reply.stop == Stop::Refused || gives_up(&reply.text);

@@ -7,7 +7,7 @@ use super::Agent;
 use crate::agent::checkpoints::Checkpoints;
 use crate::agent::checks::Checker;
 use crate::agent::library::{PLAN_FOLDER, confined, read_text};
-use crate::agent::{AgentError, Ending, Event, Session, SteeringError};
+use crate::agent::{AgentError, Event, Session, SteeringError, TurnEnd};
 use crate::plan::{ChangeSet, Entry, RelPath, Step, Tree};
 use crate::secrets::ProjectSecrets;
 use crate::text::decode;
@@ -15,7 +15,7 @@ use crate::workspace::{Note, Workspace};
 
 /// A file in `.ap/plans`.
 #[derive(Debug)]
-pub struct Plan(RelPath);
+pub struct PlanFile(RelPath);
 
 /// An outermost box, with the lines below it.
 #[derive(Debug, Default, PartialEq)]
@@ -27,7 +27,7 @@ struct Subtask {
     inner: Vec<usize>,
 }
 
-impl Plan {
+impl PlanFile {
     /// Takes `NAME`, `NAME.md` or the path from the root.
     pub fn named(name: &str) -> Result<Self, SteeringError> {
         let stem = name.trim_start_matches("./").trim_start_matches(".ap/plans/").trim_end_matches(".md");
@@ -114,7 +114,7 @@ impl Agent {
     pub fn open_plans(&self) -> Result<Vec<String>, AgentError> {
         let (worktree, start) = (&self.environment.session.worktree, self.environment.session.record().start.clone());
         let is_open = |path: &String| {
-            let plan = Plan::named(path).ok().filter(|plan| plan.0.as_str() == path);
+            let plan = PlanFile::named(path).ok().filter(|plan| plan.0.as_str() == path);
             let read = plan.and_then(|plan| plan.read(worktree.root(), &ProjectSecrets::default()).ok());
             read.is_some_and(|(_, subtasks)| subtasks.iter().any(|subtask| subtask.open.is_some()))
         };
@@ -126,25 +126,25 @@ impl Agent {
     }
 
     /// The plan that an earlier run left unfinished.
-    pub fn unfinished_plan(&self) -> Option<Plan> {
-        Plan::named(self.notes.lock().plan.as_ref()?).ok()
+    pub fn unfinished_plan(&self) -> Option<PlanFile> {
+        PlanFile::named(self.notes.lock().plan.as_ref()?).ok()
     }
 
     /// `remark` is the user's, for the first subtask.
-    pub fn carry_out(&mut self, plan: &Plan, remark: &str) -> Result<Ending, AgentError> {
+    pub fn carry_out(&mut self, plan: &PlanFile, remark: &str) -> Result<TurnEnd, AgentError> {
         if !self.mode.powers.are_checked() {
             return Err(SteeringError::CannotCarryOut(self.mode.name.clone()).into());
         }
         self.notes.lock().plan = Some(plan.0.to_string());
         let (must_pass, ending) = (self.must_pass, self.work_through(plan, remark));
         (self.must_pass, self.defers_checks) = (must_pass, false);
-        if matches!(ending, Ok(Ending::Done)) {
+        if matches!(ending, Ok(TurnEnd::Done)) {
             self.notes.lock().plan = None;
         }
         self.notes.save().and(ending)
     }
 
-    fn work_through(&mut self, plan: &Plan, remark: &str) -> Result<Ending, AgentError> {
+    fn work_through(&mut self, plan: &PlanFile, remark: &str) -> Result<TurnEnd, AgentError> {
         let (environment, root) = (self.environment.clone(), self.library.root.clone());
         // A plan that git ignores is not in the worktree, and is ticked where it is.
         let is_merged = plan.is_in(environment.session.worktree.root());
@@ -170,17 +170,17 @@ impl Agent {
             ))?;
             let says_done =
                 self.last_words().trim_start_matches(['`', '*', ' ', '\n']).to_lowercase().starts_with("done");
-            if ending != Ending::Done {
+            if ending != TurnEnd::Done {
                 return Ok(ending);
             } else if !says_done && environment.session.worktree.last_tree()? == before {
-                return Ok(Ending::NoProgress(format!("the model did not do subtask {number}")));
+                return Ok(TurnEnd::NoProgress(format!("the model did not do subtask {number}")));
             } else if is_last || self.part::<Checker>().check()?.is_none() {
                 plan.tick(&home, index + 1)?;
                 self.part::<Checkpoints>()
                     .commit(&format!("Tick off subtask {number}"), &Vec::from_iter(is_merged.then_some(&plan.0)))?;
             }
         }
-        Ok(Ending::Done)
+        Ok(TurnEnd::Done)
     }
 }
 

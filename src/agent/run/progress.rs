@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, Hash, RandomState};
 
-use crate::agent::Ending;
+use crate::agent::TurnEnd;
 
 /// Steps in a row that only repeat earlier ones.
 const MAX_REPEATS: usize = 3;
@@ -11,7 +11,7 @@ const MAX_REPEATS: usize = 3;
 const MAX_SAME_FAILURES: usize = 6;
 
 #[derive(Default)]
-pub struct Watch {
+pub struct ProgressWatch {
     hasher: RandomState,
     seen: HashSet<u64>,
     repeats: usize,
@@ -19,9 +19,9 @@ pub struct Watch {
     same_failures: usize,
 }
 
-impl Watch {
+impl ProgressWatch {
     /// Takes what a step did, with the state that it left, and how it failed.
-    pub fn observe(&mut self, step: impl Hash, failure: Option<impl Hash>) -> Option<Ending> {
+    pub fn observe(&mut self, step: impl Hash, failure: Option<impl Hash>) -> Option<TurnEnd> {
         self.repeats = if self.seen.insert(self.hasher.hash_one(step)) { 0 } else { self.repeats + 1 };
         let failure = failure.map(|failure| self.hasher.hash_one(failure));
         self.same_failures = if failure.is_some() && failure == self.last_failure { self.same_failures + 1 } else { 1 };
@@ -32,7 +32,7 @@ impl Watch {
             (self.same_failures >= MAX_SAME_FAILURES)
                 .then(|| format!("the last {MAX_SAME_FAILURES} replies failed in the same way"))
         };
-        reason.map(Ending::NoProgress)
+        reason.map(TurnEnd::NoProgress)
     }
 }
 
@@ -41,7 +41,7 @@ mod tests {
     use super::*;
 
     fn stops_at(step: impl Fn(usize) -> (usize, Option<usize>)) -> Option<usize> {
-        let mut watch = Watch::default();
+        let mut watch = ProgressWatch::default();
         (1..=500).find(|&number| watch.observe(step(number).0, step(number).1).is_some())
     }
 

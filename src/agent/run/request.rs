@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use super::Agent;
-use super::aside::Prefix;
+use super::aside::CachedPrefix;
 use super::routing::Router;
 use crate::agent::conversation::BYTES_PER_TOKEN;
 use crate::agent::mode::READ;
@@ -12,7 +12,7 @@ use crate::agent::prompt::images::legible;
 use crate::agent::prompt::rules::Rules;
 use crate::agent::state::Room;
 use crate::agent::{AgentError, Event, Kind};
-use crate::model::{Fault, Message, ModelError, Progress, Reply, Request, ToolSpec, Usage};
+use crate::model::{ErrorClass, Message, ModelError, Progress, Reply, Request, ToolSpec, Usage};
 
 /// An overflow never shrinks the window below this.
 const SMALLEST_WINDOW: usize = 4096;
@@ -55,12 +55,12 @@ impl Agent {
             self.before_request()?;
             let window = self.active.window;
             match self.send() {
-                Err(error) if error.fault == Fault::Overflow && (!has_overflowed || window > SMALLEST_WINDOW) => {
+                Err(error) if error.class == ErrorClass::Overflow && (!has_overflowed || window > SMALLEST_WINDOW) => {
                     has_overflowed = true;
                     self.active.window = (self.tokens().min(window) / 4 * 3).max(SMALLEST_WINDOW.min(window));
                     self.compact()?;
                 }
-                Err(error) if error.fault == Fault::NoTools && self.active.offers_tools => {
+                Err(error) if error.class == ErrorClass::NoTools && self.active.offers_tools => {
                     self.emit(Event::Notice { text: "this model cannot call tools, so it works with patches alone" });
                     self.active.offers_tools = false;
                 }
@@ -98,8 +98,8 @@ impl Agent {
     }
 
     /// A copy of all that the next request starts with.
-    pub(super) fn prefix(&self) -> Prefix {
-        Prefix {
+    pub(super) fn prefix(&self) -> CachedPrefix {
+        CachedPrefix {
             client: self.active.client.clone(),
             system: self.system_prompt(),
             messages: legible(self.conversation.messages(), self.model()).into_owned(),

@@ -9,7 +9,7 @@ use crate::agent::state::AgentState;
 use crate::agent::{AgentError, Conversation, Environment, Event, Kind, Mode, Receiver, SteeringError};
 use crate::config::{AutoSettings, Config, Route};
 use crate::context::{self, Selection};
-use crate::model::{Choice, Message, Model};
+use crate::model::{Message, Model, ModelChoice};
 
 pub const AUTO: &str = "auto";
 const DEFAULT_FAILURES: usize = 2;
@@ -60,7 +60,12 @@ impl<'a> From<AgentState<'a>> for Router<'a> {
 
 impl Router<'_> {
     /// The model is chosen before the project is packed, since its window sets the budget.
-    pub fn for_message(&self, words: &str, tokens: usize, has_attachments: bool) -> Result<Option<Choice>, AgentError> {
+    pub fn for_message(
+        &self,
+        words: &str,
+        tokens: usize,
+        has_attachments: bool,
+    ) -> Result<Option<ModelChoice>, AgentError> {
         let is_first = self.conversation.last_asked().is_none();
         let goes_by_size = |auto: &AutoSettings| auto.routes.iter().any(|route| route.min_context.is_some());
         if is_first && self.is_auto() && goes_by_size(table(&self.environment.config)?) {
@@ -72,7 +77,7 @@ impl Router<'_> {
         self.route(tokens, has_attachments, 0)
     }
 
-    pub fn for_request(&self, tokens: usize) -> Result<Option<Choice>, AgentError> {
+    pub fn for_request(&self, tokens: usize) -> Result<Option<ModelChoice>, AgentError> {
         self.route(tokens, false, self.failures())
     }
 
@@ -80,7 +85,7 @@ impl Router<'_> {
         self.notes.lock().is_auto
     }
 
-    fn route(&self, tokens: usize, has_attachments: bool, failures: usize) -> Result<Option<Choice>, AgentError> {
+    fn route(&self, tokens: usize, has_attachments: bool, failures: usize) -> Result<Option<ModelChoice>, AgentError> {
         if !self.is_auto() || self.mode.model.is_some() {
             return Ok(None);
         }

@@ -3,12 +3,12 @@
 use super::Agent;
 use crate::agent::mode::RUN;
 use crate::agent::quote::fenced;
-use crate::agent::{AgentError, Ending, Event, Kind, SteeringError};
+use crate::agent::{AgentError, Event, Kind, SteeringError, TurnEnd};
 use crate::model::Message;
 
 impl Agent {
     /// `/NAME TASK`: a turn on the skill's instructions, here or in the mode that it names.
-    pub fn run_skill(&mut self, name: &str, task: &str) -> Result<Ending, AgentError> {
+    pub fn run_skill(&mut self, name: &str, task: &str) -> Result<TurnEnd, AgentError> {
         let library = self.library.clone();
         let skill = library.skill(name)?;
         if !skill.is_seen_by(&self.mode.name) {

@@ -6,20 +6,20 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::Agent;
 use crate::agent::diffs::Diffs;
 use crate::agent::error::ToolError;
-use crate::agent::files::ProjectFiles;
+use crate::agent::files::WorktreeFiles;
 use crate::agent::library::profile::REVIEW;
 use crate::agent::mode::Powers;
-use crate::agent::permissions::Action;
+use crate::agent::permissions::Permission;
 use crate::agent::state::Subagents;
 use crate::agent::toolbox::Toolbox;
-use crate::agent::{AgentError, Consent, Conversation, Ending, Event, Receiver, SteeringError};
+use crate::agent::{AgentError, Consent, Conversation, Event, Receiver, SteeringError, TurnEnd};
 use crate::model::Message;
 
 impl Agent {
     /// Reviews what is not merged yet, apart from this conversation.
-    pub fn review(&self) -> Result<Ending, AgentError> {
+    pub fn review(&self) -> Result<TurnEnd, AgentError> {
         if self.part::<Diffs>().unmerged()?.is_empty() {
-            return Ok(Ending::Done);
+            return Ok(TurnEnd::Done);
         }
         let child = self.agent_below(REVIEW, Powers::default(), self.receiver.clone())?;
         Ok(self.run_subagent(child, "Review these changes before they are merged.")?.0)
@@ -45,7 +45,7 @@ impl Agent {
     }
 
     /// Lets a subagent work. Gives its ending, and its last words with the files that it changed.
-    pub(super) fn run_subagent(&self, mut child: Self, task: &str) -> Result<(Ending, String), AgentError> {
+    pub(super) fn run_subagent(&self, mut child: Self, task: &str) -> Result<(TurnEnd, String), AgentError> {
         let worktree = &self.environment.session.worktree;
         let before = (!child.mode.powers.only_read()).then(|| worktree.last_checkpoint()).transpose()?;
         let ending = child.turn(task);
@@ -63,7 +63,7 @@ impl Agent {
                 }
             };
         }
-        if ending != Ending::Done {
+        if ending != TurnEnd::Done {
             report += &format!("\n\nIt did not finish: {ending}.");
         }
         Ok((ending, report))
@@ -80,12 +80,12 @@ impl Subagents for Agent {
     fn delegate(&self, mode: &str, task: &str, images: &[String]) -> Result<String, ToolError> {
         let run = || {
             let mut child = self.subagent(mode, Relay::to(&self.receiver, mode))?;
-            let files = self.part::<ProjectFiles>();
+            let files = self.part::<WorktreeFiles>();
             child.attachments = images.iter().map(|path| files.attachment(path)).collect::<Result<_, _>>()?;
             self.run_subagent(child, task)
         };
         match run() {
-            Ok((Ending::Done, report)) => Ok(report),
+            Ok((TurnEnd::Done, report)) => Ok(report),
             Ok((_, report)) => Err(report.into()),
             Err(error) => Err(format!("The subagent failed: {error}.").into()),
         }
@@ -111,7 +111,7 @@ impl Receiver for Relay {
         self.parent.event(Event::Subagent { mode: &self.mode, number: self.number, event: &event });
     }
 
-    fn ask(&self, action: Action, prefixes: &[String]) -> Consent {
+    fn ask(&self, action: Permission, prefixes: &[String]) -> Consent {
         self.parent.ask(action, prefixes)
     }
 

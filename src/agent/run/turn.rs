@@ -1,14 +1,14 @@
 //! The one loop: ask the model, act on its reply, and tell it what failed.
 
-use super::progress::Watch;
+use super::progress::ProgressWatch;
 use super::{Agent, calls};
 use crate::agent::checks::Checker;
-use crate::agent::edit::{Edited, Editor};
+use crate::agent::edit::{Edited, Patcher};
 use crate::agent::mode::RUN;
 use crate::agent::quote::without_numbers;
-use crate::agent::{AgentError, Ending, Event, Kind};
+use crate::agent::{AgentError, Event, Kind, TurnEnd};
 use crate::git::ObjectId;
-use crate::model::{Fault, Message, Reply, Stop};
+use crate::model::{ErrorClass, Message, Reply, Stop};
 
 const CUT_OFF: &str = "Your reply was cut off at the limit for output, so no patch was applied and no tool ran. \
                        Send less at once: apply the first files with the patch tool, or use shorter snippets.";
@@ -28,23 +28,33 @@ pub struct Turn<'a> {
     is_refused: bool,
     /// The text of the replies that the next one continues.
     paused: String,
-    watch: Watch,
+    watch: ProgressWatch,
 }
 
 impl<'a> Turn<'a> {
     pub fn new(agent: &'a mut Agent, start: Option<ObjectId>) -> Self {
         let paused = agent.conversation.paused_text();
-        Self { agent, start, failing: None, may_be_mended: false, is_refused: false, paused, watch: Watch::default() }
+        Self {
+            agent,
+            start,
+            failing: None,
+            may_be_mended: false,
+            is_refused: false,
+            paused,
+            watch: ProgressWatch::default(),
+        }
     }
 
     /// `pending` is a reply of an earlier run that may not have been acted on.
-    pub fn run(mut self, mut pending: Option<Reply>) -> Result<Ending, AgentError> {
+    pub fn run(mut self, mut pending: Option<Reply>) -> Result<TurnEnd, AgentError> {
         loop {
             let reply = match (pending.take(), self.agent.environment.stop()) {
                 (Some(reply), _) => reply,
                 (None, Some(ending)) => return Ok(ending),
                 (None, None) => match self.agent.ask_model() {
-                    Err(AgentError::Model(error)) if error.fault == Fault::Cancelled => return Ok(Ending::Interrupted),
+                    Err(AgentError::Model(error)) if error.class == ErrorClass::Cancelled => {
+                        return Ok(TurnEnd::Interrupted);
+                    }
                     reply => reply?,
                 },
             };
@@ -54,14 +64,14 @@ impl<'a> Turn<'a> {
         }
     }
 
-    fn act_on(&mut self, reply: &Reply) -> Result<Option<Ending>, AgentError> {
+    fn act_on(&mut self, reply: &Reply) -> Result<Option<TurnEnd>, AgentError> {
         let before = self.agent.environment.session.worktree.last_tree()?;
         let text = std::mem::take(&mut self.paused) + &reply.text;
         match reply.stop {
             Stop::Done => self.carry_out_reply(reply, &text, before),
             Stop::Refused => {
                 self.agent.emit(Event::Notice { text: &format!("the server's stop reason: {}", reply.stop_reason) });
-                Ok(Some(Ending::Declined))
+                Ok(Some(TurnEnd::Declined))
             }
             Stop::Paused => {
                 self.paused = text;
@@ -69,7 +79,7 @@ impl<'a> Turn<'a> {
             }
             Stop::CutOff | Stop::Broken | Stop::Empty => {
                 let kept =
-                    if reply.stop == Stop::CutOff { self.agent.part::<Editor>().keep_cut_off(&text)? } else { None };
+                    if reply.stop == Stop::CutOff { self.agent.part::<Patcher>().keep_cut_off(&text)? } else { None };
                 self.is_refused |= kept.is_some();
                 self.refuse(&match reply.stop {
                     Stop::CutOff => kept.unwrap_or_else(|| CUT_OFF.into()),
@@ -82,8 +92,8 @@ impl<'a> Turn<'a> {
     }
 
     /// Applies the patch of a whole reply, and runs its calls. `before` names the files as the reply found them.
-    fn carry_out_reply(&mut self, reply: &Reply, text: &str, before: ObjectId) -> Result<Option<Ending>, AgentError> {
-        let edited = self.agent.part::<Editor>().edit(text)?;
+    fn carry_out_reply(&mut self, reply: &Reply, text: &str, before: ObjectId) -> Result<Option<TurnEnd>, AgentError> {
+        let edited = self.agent.part::<Patcher>().edit(text)?;
         let calls = calls::run(self.agent, &reply.calls)?;
         let files = self.agent.environment.session.worktree.last_tree()?;
         self.is_refused &= files == before && !matches!(edited, Edited::Applied(_));
@@ -110,14 +120,14 @@ impl<'a> Turn<'a> {
     }
 
     /// The model has finished. The turn ends, unless a check fails in a way that the model has not been told.
-    fn settle(&mut self, reply: &str, files: ObjectId, has_patched: bool) -> Result<Option<Ending>, AgentError> {
-        let passed = if self.has_reverted(&files) { Ending::GaveUp } else { Ending::Done };
+    fn settle(&mut self, reply: &str, files: ObjectId, has_patched: bool) -> Result<Option<TurnEnd>, AgentError> {
+        let passed = if self.has_reverted(&files) { TurnEnd::GaveUp } else { TurnEnd::Done };
         if self.is_refused {
-            return Ok(Some(Ending::PatchRefused));
+            return Ok(Some(TurnEnd::PatchRefused));
         } else if self.failing.as_ref() == Some(&files) && !has_patched && !self.may_be_mended {
-            return Ok(Some(Ending::ChecksFail));
+            return Ok(Some(TurnEnd::ChecksFail));
         } else if gives_up(reply) {
-            return Ok(Some(Ending::GaveUp));
+            return Ok(Some(TurnEnd::GaveUp));
         } else if !self.agent.mode.powers.are_checked()
             || self.agent.defers_checks
             || (self.start.as_ref() == Some(&files) && !has_patched && !self.agent.must_pass)
@@ -126,7 +136,7 @@ impl<'a> Turn<'a> {
         }
         let failure = self.agent.part::<Checker>().check()?;
         if self.agent.environment.cancel.is_cancelled() {
-            return Ok(Some(Ending::Interrupted));
+            return Ok(Some(TurnEnd::Interrupted));
         }
         let Some(message) = failure else { return Ok(Some(passed)) };
         let ending = self.watch.observe(&files, Some(without_numbers(&message)));

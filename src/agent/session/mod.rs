@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use super::withheld::copy_missing_lists;
 use super::{AgentError, Conversation, Cost};
 use crate::git::{ObjectId, Provided, Worktree, sessions_folder};
-use crate::model::Choice;
+use crate::model::ModelChoice;
 use crate::plan::RelPath;
 use crate::workspace::{Locked, Touch, Workspace};
 use folders::{claim_number, claimed_numbers, lock, remove, remove_unborn};
@@ -35,11 +35,11 @@ const CONVERSATION: &str = "conversation.jsonl";
 const AUTHOR: &str = "ap agent";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Record {
+pub struct SessionRecord {
     version: u32,
     /// The first line that the user wrote.
     pub title: String,
-    pub model: Choice,
+    pub model: ModelChoice,
     /// What `--test` gave.
     pub tests: Vec<String>,
     /// Whether `--resume` has a turn to finish.
@@ -88,20 +88,20 @@ pub struct Session {
     /// The root of the user's own files.
     pub(super) checkout: PathBuf,
     folder: PathBuf,
-    record: Mutex<Record>,
+    record: Mutex<SessionRecord>,
     /// Held by the one process that may change the session.
     lock: Option<File>,
 }
 
 impl Session {
-    pub fn create(root: &Path, provided: &Provided, model: Choice) -> Result<Self, AgentError> {
+    pub fn create(root: &Path, provided: &Provided, model: ModelChoice) -> Result<Self, AgentError> {
         let sessions = sessions_folder(root)?;
         remove_unborn(&sessions);
         let (number, lock) = claim_number(&sessions).map_err(AgentError::at(&sessions))?;
         let folder = sessions.join(number.to_string());
         let (worktree, start) = Worktree::create(root, &folder, provided, AUTHOR)?;
         copy_missing_lists(root, worktree.root())?;
-        let record = Record {
+        let record = SessionRecord {
             version: VERSION,
             title: String::new(),
             model,
@@ -143,7 +143,7 @@ impl Session {
     pub fn peek(root: &Path, number: u32) -> Result<Self, AgentError> {
         let folder = Self::folder_of(root, number)?;
         let path = folder.join(RECORD);
-        let record = serde_json::from_slice::<Record>(&fs::read(&path).map_err(AgentError::at(&path))?).ok();
+        let record = serde_json::from_slice::<SessionRecord>(&fs::read(&path).map_err(AgentError::at(&path))?).ok();
         let record = record.filter(|record| record.version == VERSION).ok_or(AgentError::Unreadable(path))?;
         let worktree = Worktree::open(&folder)?;
         Ok(Self { number, worktree, checkout: root.into(), folder, record: record.into(), lock: None })
@@ -218,11 +218,11 @@ impl Session {
         if workspace.root() == root { Ok(workspace) } else { Err(AgentError::Unreadable(root.into())) }
     }
 
-    pub fn record(&self) -> MutexGuard<'_, Record> {
+    pub fn record(&self) -> MutexGuard<'_, SessionRecord> {
         self.record.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn update(&self, change: impl FnOnce(&mut Record)) -> Result<(), AgentError> {
+    pub fn update(&self, change: impl FnOnce(&mut SessionRecord)) -> Result<(), AgentError> {
         let mut record = self.record();
         change(&mut record);
         let save = || -> io::Result<()> {

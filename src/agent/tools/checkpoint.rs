@@ -6,7 +6,7 @@ use crate::agent::checkpoints::{Checkpoints, START};
 use crate::model::ToolSpec;
 use crate::report::counted;
 
-pub struct Checkpoint;
+pub struct CheckpointTool;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -22,7 +22,7 @@ pub struct CheckpointArguments {
     name: String,
 }
 
-impl Tool for Checkpoint {
+impl Tool for CheckpointTool {
     type Arguments = CheckpointArguments;
     type Needs<'a> = Checkpoints<'a>;
 

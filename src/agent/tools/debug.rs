@@ -10,9 +10,9 @@ use serde::de::DeserializeOwned;
 use super::tool::{AnyTool, Tool, ToolError, ToolOutput, spec};
 use crate::agent::checkpoints::Checkpoints;
 use crate::agent::commands::Permits;
-use crate::agent::debug::{Adapter, Breakpoint, DebugError, Motion, Session};
+use crate::agent::debug::{Adapter, Breakpoint, DebugError, DebugSession, Motion};
 use crate::agent::environment::{Environment, Workplace};
-use crate::agent::permissions::Action;
+use crate::agent::permissions::Permission;
 use crate::config::Debugger;
 use crate::model::ToolSpec;
 
@@ -44,19 +44,19 @@ struct DebugTool<C>(Arc<Shared>, PhantomData<C>);
 struct Shared {
     debuggers: Vec<Debugger>,
     /// With the place that it runs in.
-    session: Mutex<Option<(Session, Workplace)>>,
+    session: Mutex<Option<(DebugSession, Workplace)>>,
 }
 
 /// What a call works with.
 struct Debugging<'a> {
     debuggers: &'a [Debugger],
-    session: &'a mut Option<(Session, Workplace)>,
+    session: &'a mut Option<(DebugSession, Workplace)>,
     environment: &'a Environment,
     permits: &'a Permits<'a>,
 }
 
 impl Debugging<'_> {
-    fn session(&mut self) -> Result<&mut Session, ToolError> {
+    fn session(&mut self) -> Result<&mut DebugSession, ToolError> {
         let session = self.session.as_mut().map(|(session, _)| session);
         session.ok_or_else(|| "No program is in the debugger: call debug_launch first.".into())
     }
@@ -103,10 +103,10 @@ impl DebugCall for LaunchCall {
     fn run(self, debugging: &mut Debugging) -> Result<String, ToolError> {
         let (Self { program, args, breakpoints }, environment) = (self, debugging.environment);
         let adapter = Adapter::choose(debugging.debuggers, &program, environment.command_folder())?;
-        debugging.permits.permit(Action::Command(&adapter.plain_command(&program, &args)))?;
+        debugging.permits.permit(Permission::Command(&adapter.plain_command(&program, &args)))?;
         *debugging.session = None;
         let workplace = environment.workplace()?;
-        let started = Session::new(&adapter, &workplace.folder, Some(workplace.sandbox()), &environment.cancel)?;
+        let started = DebugSession::new(&adapter, &workplace.folder, Some(workplace.sandbox()), &environment.cancel)?;
         *debugging.session = Some((started.masking(environment.output_mask()), workplace));
         Ok(debugging.session()?.launch(&adapter, &program, &args, &breakpoints)?)
     }

@@ -9,12 +9,12 @@ use crate::model::ToolSpec;
 
 const DESCRIPTION_BYTES: usize = 600;
 
-pub struct Delegate {
-    pub modes: Vec<Offer>,
+pub struct DelegateTool {
+    pub modes: Vec<Delegable>,
 }
 
 /// A mode that can be delegated to.
-pub struct Offer {
+pub struct Delegable {
     pub name: String,
     pub description: String,
     pub only_reads: bool,
@@ -29,12 +29,12 @@ pub struct DelegateArguments {
     images: Vec<String>,
 }
 
-impl Tool for Delegate {
+impl Tool for DelegateTool {
     type Arguments = DelegateArguments;
     type Needs<'a> = (&'a dyn Subagents, &'a Mode);
 
     fn spec(&self) -> ToolSpec {
-        let offer = |offer: &Offer| format!("\n{}: {}", offer.name, clip(&offer.description, DESCRIPTION_BYTES));
+        let offer = |offer: &Delegable| format!("\n{}: {}", offer.name, clip(&offer.description, DESCRIPTION_BYTES));
         let modes: String = self.modes.iter().map(offer).collect();
         spec::<Self>(
             "delegate",

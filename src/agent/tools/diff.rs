@@ -5,7 +5,7 @@ use super::tool::{Tool, ToolError, ToolOutput, spec};
 use crate::agent::diffs::Diffs;
 use crate::model::ToolSpec;
 
-pub struct Diff;
+pub struct DiffTool;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -16,7 +16,7 @@ pub struct DiffArguments {
     path: String,
 }
 
-impl Tool for Diff {
+impl Tool for DiffTool {
     type Arguments = DiffArguments;
     type Needs<'a> = Diffs<'a>;
 

@@ -3,13 +3,13 @@ use serde::Deserialize;
 
 use super::lines::listing;
 use super::tool::{Tool, ToolError, ToolOutput, spec};
-use crate::agent::files::ProjectFiles;
+use crate::agent::files::WorktreeFiles;
 use crate::agent::state::Room;
 use crate::context::Selection;
 use crate::model::ToolSpec;
 use crate::report::counted;
 
-pub struct Find;
+pub struct FindTool;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -17,9 +17,9 @@ pub struct FindArguments {
     glob: String,
 }
 
-impl Tool for Find {
+impl Tool for FindTool {
     type Arguments = FindArguments;
-    type Needs<'a> = (ProjectFiles<'a>, Room);
+    type Needs<'a> = (WorktreeFiles<'a>, Room);
 
     fn spec(&self) -> ToolSpec {
         spec::<Self>("find", "List the files that match a glob, such as src/**/*.rs.")

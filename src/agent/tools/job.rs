@@ -8,7 +8,7 @@ use crate::agent::commands::{Commands, MAX_SECONDS};
 use crate::agent::jobs::Jobs;
 use crate::model::ToolSpec;
 
-pub struct Job;
+pub struct JobTool;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -20,7 +20,7 @@ pub struct JobArguments {
     stop: bool,
 }
 
-impl Tool for Job {
+impl Tool for JobTool {
     type Arguments = JobArguments;
     type Needs<'a> = (Commands<'a>, &'a Jobs);
 

@@ -4,7 +4,7 @@ use super::tool::{AnyTool, JsonObject, Tool, ToolError, ToolOutput};
 use crate::agent::Environment;
 use crate::agent::checkpoints::Checkpoints;
 use crate::agent::commands::Permits;
-use crate::agent::permissions::Action;
+use crate::agent::permissions::Permission;
 use crate::agent::servers::Servers;
 use crate::model::ToolSpec;
 
@@ -34,7 +34,7 @@ impl Tool for McpTool {
 
     fn run(&self, arguments: JsonObject, needs: Self::Needs<'_>) -> Result<ToolOutput, ToolError> {
         let ((permits, checkpoints, environment), tool) = (needs, &self.servers.tools[self.index]);
-        permits.permit(Action::Tool { server: &tool.server, tool: &tool.name })?;
+        permits.permit(Permission::Tool { server: &tool.server, tool: &tool.name })?;
         let result = self.servers.call(tool, arguments, &environment.cancel);
         checkpoints.commit(&format!("Call {}", tool.spec.name), &[])?;
         Ok(result?.into())

@@ -45,17 +45,17 @@ pub fn start(environment: &Environment, mut warn: impl FnMut(&str)) -> Result<Ve
     problems.iter().for_each(|problem| warn(&masked(problem)));
     let debuggers = layers.iter().flat_map(|settings| settings.debuggers.values().cloned()).collect();
     let mut tools = vec![
-        AnyTool::new(read::Read),
-        AnyTool::new(search::Search),
-        AnyTool::new(find::Find),
-        AnyTool::new(patch::Patch),
-        AnyTool::new(run::Run),
-        AnyTool::new(job::Job),
-        AnyTool::new(checkpoint::Checkpoint),
-        AnyTool::new(preview::Preview::default()),
+        AnyTool::new(read::ReadTool),
+        AnyTool::new(search::SearchTool),
+        AnyTool::new(find::FindTool),
+        AnyTool::new(patch::PatchTool),
+        AnyTool::new(run::RunTool),
+        AnyTool::new(job::JobTool),
+        AnyTool::new(checkpoint::CheckpointTool),
+        AnyTool::new(preview::PreviewTool::default()),
     ];
     tools.extend(debug::tools(debuggers));
     tools.extend(mcp::tools(servers));
-    tools.extend([AnyTool::new(web::Web), AnyTool::new(diff::Diff), AnyTool::new(sources::SourcesTool)]);
+    tools.extend([AnyTool::new(web::WebTool), AnyTool::new(diff::DiffTool), AnyTool::new(sources::SourcesTool)]);
     Ok(tools)
 }

@@ -2,11 +2,11 @@ use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
 use super::tool::{Tool, ToolError, ToolOutput, spec};
-use crate::agent::edit::{Edited, Editor};
+use crate::agent::edit::{Edited, Patcher};
 use crate::agent::mode::PATCH;
 use crate::model::ToolSpec;
 
-pub struct Patch;
+pub struct PatchTool;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -14,9 +14,9 @@ pub struct PatchArguments {
     patch: String,
 }
 
-impl Tool for Patch {
+impl Tool for PatchTool {
     type Arguments = PatchArguments;
-    type Needs<'a> = Editor<'a>;
+    type Needs<'a> = Patcher<'a>;
 
     fn spec(&self) -> ToolSpec {
         spec::<Self>(PATCH, "Apply an AP patch and keep working. Your last patch belongs in your reply instead.")

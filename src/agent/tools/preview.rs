@@ -4,14 +4,14 @@ use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
 use super::tool::{Tool, ToolError, ToolOutput, spec};
-use crate::agent::files::ProjectFiles;
+use crate::agent::files::WorktreeFiles;
 use crate::agent::{Event, Receiver};
 use crate::model::ToolSpec;
 use crate::preview;
 
 /// Its server starts with the first call.
 #[derive(Default)]
-pub struct Preview(Mutex<Option<preview::Preview>>);
+pub struct PreviewTool(Mutex<Option<preview::Preview>>);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -19,9 +19,9 @@ pub struct PreviewArguments {
     path: String,
 }
 
-impl Tool for Preview {
+impl Tool for PreviewTool {
     type Arguments = PreviewArguments;
-    type Needs<'a> = (ProjectFiles<'a>, &'a dyn Receiver);
+    type Needs<'a> = (WorktreeFiles<'a>, &'a dyn Receiver);
 
     fn spec(&self) -> ToolSpec {
         spec::<Self>("preview", "Serve an HTML file for the user's browser.")

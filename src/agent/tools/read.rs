@@ -3,13 +3,13 @@ use serde::Deserialize;
 
 use super::lines::{fitting, listing};
 use super::tool::{Tool, ToolError, ToolOutput, spec};
-use crate::agent::files::ProjectFiles;
+use crate::agent::files::WorktreeFiles;
 use crate::agent::mode::{Mode, READ};
 use crate::agent::state::Room;
 use crate::model::ToolSpec;
 use crate::report::counted;
 
-pub struct Read;
+pub struct ReadTool;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -19,9 +19,9 @@ pub struct ReadArguments {
     count: Option<usize>,
 }
 
-impl Tool for Read {
+impl Tool for ReadTool {
     type Arguments = ReadArguments;
-    type Needs<'a> = (ProjectFiles<'a>, &'a Mode, Room);
+    type Needs<'a> = (WorktreeFiles<'a>, &'a Mode, Room);
 
     fn spec(&self) -> ToolSpec {
         spec::<Self>(READ, "Read a file or an image, or `count` lines from `line` (1 is the first).")

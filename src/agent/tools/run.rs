@@ -15,7 +15,7 @@ const DEFAULT_SECONDS: u64 = 120;
 /// How long a job's first output is waited for.
 const START_SECONDS: u64 = 5;
 
-pub struct Run;
+pub struct RunTool;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -26,7 +26,7 @@ pub struct RunArguments {
     background: bool,
 }
 
-impl Tool for Run {
+impl Tool for RunTool {
     type Arguments = RunArguments;
     type Needs<'a> = Commands<'a>;
 

@@ -3,7 +3,7 @@ use serde::Deserialize;
 
 use super::lines::listing;
 use super::tool::{Tool, ToolError, ToolOutput, spec};
-use crate::agent::files::ProjectFiles;
+use crate::agent::files::WorktreeFiles;
 use crate::agent::quote::clip;
 use crate::agent::state::Room;
 use crate::context::{File, Globs, Reason, Selection, matching_rows};
@@ -13,7 +13,7 @@ use crate::text::Lines;
 
 const MAX_LINE_BYTES: usize = 400;
 
-pub struct Search;
+pub struct SearchTool;
 
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -37,9 +37,9 @@ pub struct SearchArguments {
     context: usize,
 }
 
-impl Tool for Search {
+impl Tool for SearchTool {
     type Arguments = SearchArguments;
-    type Needs<'a> = (ProjectFiles<'a>, Room);
+    type Needs<'a> = (WorktreeFiles<'a>, Room);
 
     fn spec(&self) -> ToolSpec {
         spec::<Self>("search", "Search files for a regex, as ripgrep does. (?i) ignores case.")

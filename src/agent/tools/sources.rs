@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::tool::{Tool, ToolError, ToolOutput, spec};
 use crate::agent::SteeringError;
-use crate::agent::files::ProjectFiles;
+use crate::agent::files::WorktreeFiles;
 use crate::agent::prompt::snapshots::Snapshots;
 use crate::agent::prompt::sources::{MAX_COUNT, Origin, Sources};
 use crate::model::ToolSpec;
@@ -28,7 +28,7 @@ pub struct SourcesArguments {
 
 impl Tool for SourcesTool {
     type Arguments = SourcesArguments;
-    type Needs<'a> = (Sources<'a>, Snapshots<'a>, ProjectFiles<'a>);
+    type Needs<'a> = (Sources<'a>, Snapshots<'a>, WorktreeFiles<'a>);
 
     fn spec(&self) -> ToolSpec {
         spec::<Self>("sources", "Keep a document or table in view (if large, the part `about` a topic).")

@@ -12,9 +12,9 @@ use super::lines::fitting;
 use super::tool::{Tool, ToolError, ToolOutput, spec};
 use crate::agent::Environment;
 use crate::agent::commands::Permits;
-use crate::agent::permissions::Action;
+use crate::agent::permissions::Permission;
 use crate::agent::state::Room;
-use crate::agent::waiting::{Failure, within};
+use crate::agent::waiting::{BoxError, within};
 use crate::model::{ToolSpec, http_client};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -22,7 +22,7 @@ const MAX_BYTES: usize = 4 << 20;
 const MAX_REDIRECTS: usize = 5;
 const LINE_WIDTH: usize = 400;
 
-pub struct Web;
+pub struct WebTool;
 
 enum Fetched {
     Text(String),
@@ -36,7 +36,7 @@ pub struct WebArguments {
     line: Option<usize>,
 }
 
-impl Tool for Web {
+impl Tool for WebTool {
     type Arguments = WebArguments;
     type Needs<'a> = (Permits<'a>, &'a Environment, Room);
 
@@ -57,7 +57,7 @@ impl Tool for Web {
             let host = url.host_str().filter(|_| matches!(url.scheme(), "http" | "https"));
             let host = host.ok_or("Only http and https pages can be read.")?;
             if host != allowed {
-                permits.permit(Action::Web(host))?;
+                permits.permit(Permission::Web(host))?;
                 allowed = host.into();
             }
             let fetched = runtime.block_on(within(TIME_LIMIT, &environment.cancel, fetch(&url)));
@@ -75,7 +75,7 @@ impl Tool for Web {
     }
 }
 
-async fn fetch(url: &Url) -> Result<Fetched, Failure> {
+async fn fetch(url: &Url) -> Result<Fetched, BoxError> {
     let mut response = http_client(url).build()?.get(url.clone()).send().await?.error_for_status()?;
     if let Some(location) = response.headers().get(LOCATION).filter(|_| response.status().is_redirection()) {
         return Ok(Fetched::Moved(url.join(location.to_str()?)?));

@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::editor::{Completions, PROMPT, Prompt};
 use super::running::{self, Running};
-use super::side::Input;
-use crate::agent::{AUTO, Agent, AgentError, Ending, Skill, file_diffs, first_model};
+use super::side::TypedLine;
+use crate::agent::{AUTO, Agent, AgentError, Skill, TurnEnd, file_diffs, first_model};
 use crate::cli::{Failure, Status, merge, output, place, question};
 use crate::report::{counted, diff, one_line, visible};
 
@@ -86,9 +86,9 @@ impl Running {
         }
         for input in self.side.clone().piped() {
             let ended = match input {
-                Input::Line(line) => self.take_line(line.trim()),
-                Input::Answered(status) => Some(status),
-                Input::Failed(error) => {
+                TypedLine::Line(line) => self.take_line(line.trim()),
+                TypedLine::Answered(status) => Some(status),
+                TypedLine::Failed(error) => {
                     return Err(Failure::environment("input", format_args!("cannot read the input: {error}")));
                 }
             };
@@ -209,13 +209,13 @@ impl Running {
 
     pub(super) fn say(
         &mut self,
-        work: impl FnOnce(&mut Agent) -> Result<Ending, AgentError>,
+        work: impl FnOnce(&mut Agent) -> Result<TurnEnd, AgentError>,
     ) -> Result<Status, Failure> {
         // Else the clean-up after a check would take the user's own edits for the check's.
         self.agent.environment.session.save_edits()?;
         let (side, aside) = (self.side.clone(), self.agent.aside());
         let ending = side.during(aside, || self.new_turn(work))?;
-        if ending != Ending::Interrupted {
+        if ending != TurnEnd::Interrupted {
             return Ok(running::status(&ending));
         }
         // The user stopped it on purpose, so neither the model nor `--resume` must take it up again unasked.

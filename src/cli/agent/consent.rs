@@ -1,13 +1,13 @@
 //! The question for permission, and what its answers mean.
 
 use crate::agent::Consent;
-use crate::agent::permissions::{Action, Scope};
+use crate::agent::permissions::{Permission, Scope};
 use crate::report::{Paint, visible};
 
 pub const CHOICES: &str = "Allow? [y]es, [N]o, or always: this [s]ession, [w]orkspace, [g]lobally: ";
 
 /// `prefixes` are the first words that a wider grant would cover.
-pub fn request(action: Action, prefixes: &[String]) -> String {
+pub fn request(action: Permission, prefixes: &[String]) -> String {
     let asked = format!("The model asks for:\n  {}", action.to_string().replace('\n', "\n  "));
     let mut hints = String::new();
     if !prefixes.is_empty() {

@@ -1,6 +1,6 @@
 use crate::agent::AgentError;
 use crate::cli::Failure;
-use crate::model::{ChoiceError, Fault, ModelError};
+use crate::model::{ChoiceError, ErrorClass, ModelError};
 
 const NO_MODEL: &str = "name one, and put its key in the provider's variable:
     export ANTHROPIC_API_KEY=...
@@ -52,19 +52,19 @@ impl From<ChoiceError> for Failure {
 
 impl From<ModelError> for Failure {
     fn from(error: ModelError) -> Self {
-        let (code, help) = match error.fault {
-            Fault::Unauthorized => ("model-key", "check the provider's key; `compatible` reads AP_API_KEY"),
-            Fault::Overflow => {
+        let (code, help) = match error.class {
+            ErrorClass::Unauthorized => ("model-key", "check the provider's key; `compatible` reads AP_API_KEY"),
+            ErrorClass::Overflow => {
                 ("model-overflow", "even the task and the rules do not fit: use a model with a larger window")
             }
-            Fault::Transient | Fault::Busy | Fault::Cancelled => {
+            ErrorClass::Transient | ErrorClass::Busy | ErrorClass::Cancelled => {
                 ("model-unavailable", "`ap agent --resume` tries again")
             }
-            Fault::QuotaSpent => ("model-rejected", "add credit or wait for the quota, then `ap agent --resume`"),
-            Fault::Blocked => {
+            ErrorClass::QuotaSpent => ("model-rejected", "add credit or wait for the quota, then `ap agent --resume`"),
+            ErrorClass::Blocked => {
                 ("model-rejected", "the provider's policy forbids this request; sending it again will not help")
             }
-            Fault::Rejected | Fault::NoTools => {
+            ErrorClass::Rejected | ErrorClass::NoTools => {
                 ("model-rejected", "check the model's name, its address and its settings")
             }
         };

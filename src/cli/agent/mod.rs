@@ -25,10 +25,10 @@ use super::progress::Spinner;
 use super::{Failure, Status};
 use crate::agent::permissions::Permissions;
 use crate::agent::{
-    self, AUTO, AgentError, Attachment, DEFAULT_MODE, Environment, Library, Limits, Plan, Session, first_model,
+    self, AUTO, AgentError, Attachment, DEFAULT_MODE, Environment, Library, Limits, PlanFile, Session, first_model,
 };
 use crate::config::Config;
-use crate::model::{Choice, Model};
+use crate::model::{Model, ModelChoice};
 use crate::process::Cancel;
 use crate::validate::Checks;
 use crate::workspace::Workspace;
@@ -42,7 +42,7 @@ const EXAMPLES: &str = "Examples:
 /// Let a model work on a task in a worktree of its own
 #[derive(clap::Args, Default)]
 #[command(after_help = EXAMPLES)]
-pub struct Agent {
+pub struct AgentArgs {
     /// What to do [default: chat, or take a message from each line of piped input]
     #[arg(value_parser = not_blank)]
     task: Option<String>,
@@ -101,7 +101,7 @@ fn dollars(text: &str) -> Result<f64, &'static str> {
     amount.ok_or("give an amount above 0, such as 2.50")
 }
 
-impl Agent {
+impl AgentArgs {
     pub fn run(self) -> Result<Status, Failure> {
         let view = Arc::new(View::new(self.json));
         self.converse(&view).inspect_err(|failure| view.failure(failure))
@@ -125,7 +125,7 @@ impl Agent {
 
     fn converse(mut self, view: &Arc<View>) -> Result<Status, Failure> {
         let checkout = self.place.workspace()?;
-        let plan = self.plan.as_deref().map(Plan::named).transpose()?;
+        let plan = self.plan.as_deref().map(PlanFile::named).transpose()?;
         let resumed = match (self.resumed(&checkout)?, &plan) {
             // A plan that is not merged yet is carried out in the session that wrote it.
             (None, Some(plan)) => {
@@ -202,16 +202,16 @@ impl Agent {
         config: &Config,
         library: &Library,
         mode: &str,
-        earlier: Option<&Choice>,
-    ) -> Result<(Choice, Option<bool>), AgentError> {
+        earlier: Option<&ModelChoice>,
+    ) -> Result<(ModelChoice, Option<bool>), AgentError> {
         let modes_own = library.mode(mode)?.model(config);
-        let configured = || Choice::configured_name(config).or_else(|error| modes_own.ok_or(error));
+        let configured = || ModelChoice::configured_name(config).or_else(|error| modes_own.ok_or(error));
         let named = self.model.clone().map(Ok).or_else(|| earlier.is_none().then(configured)).transpose()?;
         let name = named.as_ref().map(|name| first_model(name, mode, config)).transpose()?;
         let mut choice = match (name, earlier) {
             (Some(name), Some(earlier)) => earlier.switched_to(&name),
             (None, Some(earlier)) => earlier.clone(),
-            (name, None) => Choice { name: name.unwrap_or_default(), base_url: None },
+            (name, None) => ModelChoice { name: name.unwrap_or_default(), base_url: None },
         };
         choice.base_url = self.base_url.clone().or(choice.base_url);
         Ok((Model::resolve(choice, config)?.choice, named.map(|name| name == AUTO)))
@@ -219,7 +219,7 @@ impl Agent {
 }
 
 /// Ctrl-C waits for the copy and then removes it, since no command could find half a session.
-fn new_session(checkout: &Workspace, config: &Config, model: Choice) -> Result<Session, Failure> {
+fn new_session(checkout: &Workspace, config: &Config, model: ModelChoice) -> Result<Session, Failure> {
     // Locked, so that the copy holds no half of an apply.
     let (_locked, cancel) = (super::place::lock(checkout)?, Cancel::default());
     let _interrupts = cancel.on_termination().map_err(AgentError::from)?;

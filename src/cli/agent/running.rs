@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::chat::slash_command;
 use super::recap::recap;
-use super::side::{Input, Side};
+use super::side::{Side, TypedLine};
 use super::view::View;
-use crate::agent::{Agent, AgentError, Ending, Plan, Session};
+use crate::agent::{Agent, AgentError, PlanFile, Session, TurnEnd};
 use crate::cli::{Failure, Status, output, place, question};
 use crate::workspace::Workspace;
 
@@ -22,7 +22,7 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn carry_out(&mut self, task: Option<&str>, plan: Option<Plan>) -> Result<Status, Failure> {
+    pub fn carry_out(&mut self, task: Option<&str>, plan: Option<PlanFile>) -> Result<Status, Failure> {
         let record = self.agent.environment.session.record().clone();
         if let Some(plan) = plan.or(self.agent.unfinished_plan().filter(|_| task.is_none() && record.is_unfinished)) {
             return Ok(status(&self.new_turn(|agent| agent.carry_out(&plan, task.unwrap_or_default()))?));
@@ -40,7 +40,7 @@ impl Running {
             None => self.turn(Agent::resume),
         }?;
         self.agent.must_pass = false;
-        if task.is_some() || question::has_terminal() || ending == Ending::Interrupted {
+        if task.is_some() || question::has_terminal() || ending == TurnEnd::Interrupted {
             Ok(status(&ending))
         } else {
             self.chat(status(&ending))
@@ -52,7 +52,7 @@ impl Running {
         let ending = self.attend(|agent| agent.review());
         self.view.tell_spending(&self.agent.environment);
         match ending? {
-            Ending::Done => Ok(()),
+            TurnEnd::Done => Ok(()),
             ending => Err(Failure::refused(
                 "not-reviewed",
                 format_args!("nothing was merged, since the review stopped: {ending}"),
@@ -63,7 +63,7 @@ impl Running {
     /// Has the agent resolve the conflicts between its work and the user's.
     pub fn resolve(&mut self) -> Result<(), Failure> {
         match self.new_turn(|agent| agent.turn(RESOLVE))? {
-            Ending::Done | Ending::Unverified(_) => Ok(()),
+            TurnEnd::Done | TurnEnd::Unverified(_) => Ok(()),
             ending => Err(Failure::refused(
                 "merge-conflict",
                 format_args!("nothing was merged, since the agent stopped: {ending}"),
@@ -74,23 +74,23 @@ impl Running {
     /// A turn that starts from the user's files as they are now.
     pub fn new_turn(
         &mut self,
-        work: impl FnOnce(&mut Agent) -> Result<Ending, AgentError>,
-    ) -> Result<Ending, AgentError> {
+        work: impl FnOnce(&mut Agent) -> Result<TurnEnd, AgentError>,
+    ) -> Result<TurnEnd, AgentError> {
         self.turn(|agent| agent.take_in_edits().and_then(|()| work(agent)))
     }
 
     /// One turn. Ctrl-C ends the turn and not the program.
-    fn turn(&mut self, work: impl FnOnce(&mut Agent) -> Result<Ending, AgentError>) -> Result<Ending, AgentError> {
+    fn turn(&mut self, work: impl FnOnce(&mut Agent) -> Result<TurnEnd, AgentError>) -> Result<TurnEnd, AgentError> {
         let environment = self.agent.environment.clone();
         let _interrupts = environment.cancel.on_interrupt()?;
         environment.session.update(|record| record.is_unfinished = true)?;
         let ending = self.attend(work);
         // Ctrl-C also reaches any git that is running.
         let ending = ending
-            .or_else(|error| if environment.cancel.is_cancelled() { Ok(Ending::Interrupted) } else { Err(error) })?;
-        environment.session.update(|record| record.is_unfinished = ending != Ending::Done)?;
-        let doubt = environment.doubt().take().filter(|_| ending == Ending::Done);
-        let ending = doubt.map_or(ending, Ending::Unverified);
+            .or_else(|error| if environment.cancel.is_cancelled() { Ok(TurnEnd::Interrupted) } else { Err(error) })?;
+        environment.session.update(|record| record.is_unfinished = ending != TurnEnd::Done)?;
+        let doubt = environment.doubt().take().filter(|_| ending == TurnEnd::Done);
+        let ending = doubt.map_or(ending, TurnEnd::Unverified);
         self.view.ended(&self.agent, &ending);
         Ok(ending)
     }
@@ -102,7 +102,7 @@ impl Running {
         let _interrupts = cancel.on_interrupt()?;
         let Self { agent, view, side, .. } = self;
         view.starting(agent.mode.edits());
-        let at_once = |line| if let Input::Line(line) = side.take(line) { Some(line) } else { None };
+        let at_once = |line| if let TypedLine::Line(line) = side.take(line) { Some(line) } else { None };
         let result = view.terminal.during(&cancel, &at_once, || work(agent));
         view.flush();
         result
@@ -147,6 +147,6 @@ impl Running {
     }
 }
 
-pub fn status(ending: &Ending) -> Status {
-    if *ending == Ending::Done { Status::Done } else { Status::Refused }
+pub fn status(ending: &TurnEnd) -> Status {
+    if *ending == TurnEnd::Done { Status::Done } else { Status::Refused }
 }

@@ -11,7 +11,7 @@ use super::View;
 use crate::agent::Aside;
 use crate::cli::{Failure, Status};
 
-pub enum Input {
+pub enum TypedLine {
     Line(String),
     /// A side question has been dealt with.
     Answered(Status),
@@ -47,7 +47,7 @@ impl Side {
     }
 
     /// The lines of piped input. Those that come in one piece are a script, and keep their turn.
-    pub fn piped(self: Arc<Self>) -> Receiver<Input> {
+    pub fn piped(self: Arc<Self>) -> Receiver<TypedLine> {
         let (sender, lines) = channel();
         thread::spawn(move || {
             let mut input = BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(io::stdin()));
@@ -57,8 +57,8 @@ impl Side {
                 let line = String::from_utf8_lossy(&line).into_owned();
                 let next = match read {
                     Ok(0) => break,
-                    Err(error) => break drop(sender.send(Input::Failed(error))),
-                    Ok(_) if was_waiting => Input::Line(line),
+                    Err(error) => break drop(sender.send(TypedLine::Failed(error))),
+                    Ok(_) if was_waiting => TypedLine::Line(line),
                     Ok(_) => self.take(line),
                 };
                 drop(sender.send(next));
@@ -72,12 +72,12 @@ impl Side {
     }
 
     /// Answers the line if it is a side question and a turn is running.
-    pub fn take(&self, line: String) -> Input {
+    pub fn take(&self, line: String) -> TypedLine {
         match (line.trim().split_once(char::is_whitespace), self.running()) {
-            (Some(("/btw", question)), Some(aside)) => {
-                Input::Answered(self.ask(&aside, question.trim()).unwrap_or_else(|failure| self.view.report(&failure)))
-            }
-            _ => Input::Line(line),
+            (Some(("/btw", question)), Some(aside)) => TypedLine::Answered(
+                self.ask(&aside, question.trim()).unwrap_or_else(|failure| self.view.report(&failure)),
+            ),
+            _ => TypedLine::Line(line),
         }
     }
 }

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::terminal::Terminal;
 use super::{consent, markdown};
-use crate::agent::permissions::Action;
-use crate::agent::{Agent, Arrangement, Consent, Cost, Ending, Environment, Event, Receiver};
+use crate::agent::permissions::Permission;
+use crate::agent::{Agent, Arrangement, Consent, Cost, Environment, Event, Receiver, TurnEnd};
 use crate::cli::abridge::abridged;
 use crate::cli::{Failure, Status, output, question};
 use crate::process::{Cancel, Sandbox};
@@ -86,14 +86,14 @@ impl View {
         }
     }
 
-    pub fn ended(&self, agent: &Agent, ending: &Ending) {
+    pub fn ended(&self, agent: &Agent, ending: &TurnEnd) {
         let spent = *agent.environment.spent();
         let mut event = json!(ending);
         (event["type"], event["requests"], event["usage"]) = ("end".into(), spent.requests.into(), json!(spent.usage));
-        if *ending != Ending::Done && !self.is_json {
+        if *ending != TurnEnd::Done && !self.is_json {
             self.status(Paint::Warning, &format!("Stopped: {ending}."));
         }
-        if matches!(ending, Ending::Unverified(_)) && !self.is_json {
+        if matches!(ending, TurnEnd::Unverified(_)) && !self.is_json {
             self.status(Paint::Warning, "`ap merge` runs them on your files, and merges only if they pass.");
         }
         let (turn, session) = self.tell_spending(&agent.environment);
@@ -353,7 +353,7 @@ impl Receiver for View {
         is_approved
     }
 
-    fn ask(&self, action: Action, prefixes: &[String]) -> Consent {
+    fn ask(&self, action: Permission, prefixes: &[String]) -> Consent {
         if !question::has_terminal() || !io::stderr().is_terminal() {
             self.notice(&format!(
                 "denied, with no terminal to ask on: {action}\n(allow it in the settings, or give --allow-all)"

@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 
 use serde_json::{Map, Value, json};
 
-use super::stop::Reason;
-use super::{Stream, append, count, items, text};
+use super::stop::StopReason;
+use super::{ReplyStream, append, count, items, text};
 use crate::model::{Call, Message, Model, ModelError, Progress, Reply, Request, Stop, Usage};
 
 pub(super) fn body(model: &Model, request: &Request, origin: &str) -> Value {
@@ -78,7 +78,7 @@ pub(super) struct Chunks {
     reasoning: Map<String, Value>,
     calls: Vec<PartialCall>,
     refused: bool,
-    reason: Reason,
+    reason: StopReason,
     usage: Value,
 }
 
@@ -192,7 +192,7 @@ fn add_detail(details: &mut Vec<Value>, detail: &Value) {
     }
 }
 
-impl Stream for Chunks {
+impl ReplyStream for Chunks {
     fn take(&mut self, event: Value, progress: &mut dyn FnMut(Progress)) -> Result<ControlFlow<()>, ModelError> {
         if event["usage"].is_object() {
             self.usage = event["usage"].clone();

@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 
 use serde_json::{Map, Value, json};
 
-use super::stop::Reason;
-use super::{Stream, append, count, text};
+use super::stop::StopReason;
+use super::{ReplyStream, append, count, text};
 use crate::model::facts::OlderThinking;
 use crate::model::{Call, Message, Model, ModelError, Progress, Reply, Request, Usage};
 
@@ -80,7 +80,7 @@ fn blocks(message: &Message, origin: &str) -> Vec<Value> {
 pub(super) struct Blocks {
     /// Each block by its index, with the JSON text of its input.
     blocks: BTreeMap<u64, (Map<String, Value>, String)>,
-    reason: Reason,
+    reason: StopReason,
     usage: Map<String, Value>,
 }
 
@@ -106,7 +106,7 @@ impl Blocks {
     }
 }
 
-impl Stream for Blocks {
+impl ReplyStream for Blocks {
     fn take(&mut self, event: Value, progress: &mut dyn FnMut(Progress)) -> Result<ControlFlow<()>, ModelError> {
         match text(&event["type"]) {
             "message_start" => self.take_usage(&event["message"]["usage"]),

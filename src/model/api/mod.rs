@@ -12,7 +12,7 @@ use serde_json::Value;
 use sse_stream::Sse;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Fault, Model, ModelError, Progress, Reply, Request, Stop, history, schema};
+use super::{ErrorClass, Model, ModelError, Progress, Reply, Request, Stop, history, schema};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Api {
@@ -62,7 +62,7 @@ pub(super) fn body(model: &Model, request: &Request, origin: &str) -> Value {
 }
 
 /// The state of one API's stream.
-trait Stream {
+trait ReplyStream {
     /// Takes an event, and breaks after the last.
     fn take(&mut self, event: Value, progress: &mut dyn FnMut(Progress)) -> Result<ControlFlow<()>, ModelError>;
 
@@ -75,7 +75,7 @@ trait Stream {
     fn into_reply(self: Box<Self>) -> Option<Reply>;
 }
 
-pub(super) struct Decoder(Box<dyn Stream>);
+pub(super) struct Decoder(Box<dyn ReplyStream>);
 
 impl Decoder {
     pub fn new(api: Api) -> Self {
@@ -105,7 +105,7 @@ impl Decoder {
         let mut reply = self
             .0
             .into_reply()
-            .ok_or_else(|| ModelError::new(Fault::Transient, "the reply broke off before its end"))?;
+            .ok_or_else(|| ModelError::new(ErrorClass::Transient, "the reply broke off before its end"))?;
         // llama.cpp's Responses calls a reply complete that ran into the limit.
         if reply.stop == Stop::Done && max_output.is_some_and(|limit| reply.usage.output >= limit as u64) {
             reply.stop = Stop::CutOff;

@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 
 use serde_json::{Value, json};
 
-use super::stop::Reason;
-use super::{Stream, count, items, text};
+use super::stop::StopReason;
+use super::{ReplyStream, count, items, text};
 use crate::model::{Call, Message, Model, ModelError, Progress, Reply, Request, Stop, Usage};
 
 pub(super) fn body(model: &Model, request: &Request, origin: &str) -> Value {
@@ -55,7 +55,7 @@ pub(super) struct Items {
     done: Vec<Value>,
     /// For a reply that is cut off before its message is done.
     streamed: String,
-    reason: Reason,
+    reason: StopReason,
     usage: Usage,
 }
 
@@ -77,7 +77,7 @@ impl Items {
     }
 }
 
-impl Stream for Items {
+impl ReplyStream for Items {
     fn take(&mut self, event: Value, progress: &mut dyn FnMut(Progress)) -> Result<ControlFlow<()>, ModelError> {
         match text(&event["type"]) {
             "response.output_text.delta" | "response.refusal.delta" => {
@@ -119,7 +119,7 @@ impl Stream for Items {
 mod tests {
     use super::super::{Api, decode};
     use super::*;
-    use crate::model::Fault;
+    use crate::model::ErrorClass;
 
     #[test]
     fn overflow_is_recognised_inside_a_stream() {
@@ -130,7 +130,10 @@ mod tests {
             json!({"type": "error", "code": "context_length_exceeded", "message": "too much"}),
         ] {
             let error = decode(Api::Responses, json!([event])).unwrap_err();
-            assert_eq!((error.fault, &*error.message), (Fault::Overflow, "the server broke off its reply: too much"));
+            assert_eq!(
+                (error.class, &*error.message),
+                (ErrorClass::Overflow, "the server broke off its reply: too much")
+            );
         }
     }
 

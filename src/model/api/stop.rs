@@ -1,6 +1,6 @@
 //! Why a reply ended. Only a reason that is known to mean "whole" lets a patch be applied.
 
-use crate::model::{Fault, ModelError, Stop};
+use crate::model::{ErrorClass, ModelError, Stop};
 
 /// The APIs share one list, since gateways pass on each other's words.
 fn meaning(reason: &str) -> Result<Stop, ModelError> {
@@ -17,7 +17,7 @@ fn meaning(reason: &str) -> Result<Stop, ModelError> {
         }
         "pause_turn" => Stop::Paused,
         "error" | "abort" | "network_error" | "insufficient_system_resource" => {
-            return Err(ModelError::new(Fault::Transient, &format!("the server broke off its reply: {reason}")));
+            return Err(ModelError::new(ErrorClass::Transient, &format!("the server broke off its reply: {reason}")));
         }
         _ => Stop::Broken,
     })
@@ -25,9 +25,9 @@ fn meaning(reason: &str) -> Result<Stop, ModelError> {
 
 /// The reason that a stream has given so far.
 #[derive(Debug, Default)]
-pub(super) struct Reason(Option<(Stop, String)>);
+pub(super) struct StopReason(Option<(Stop, String)>);
 
-impl Reason {
+impl StopReason {
     /// A later `stop` does not take back an earlier failure.
     pub fn take(&mut self, reason: &str) -> Result<(), ModelError> {
         if !reason.is_empty() && matches!(self.0, None | Some((Stop::Done, _))) {

@@ -20,7 +20,7 @@ pub struct MergeConflict {
 
 /// Why one file cannot be merged.
 #[derive(Debug, thiserror::Error)]
-enum Clash {
+enum Unmergeable {
     #[error("you and the agent both changed it, at {0}")]
     Lines(String),
     #[error("you deleted or moved it, and the agent changed it")]
@@ -71,13 +71,14 @@ impl<'a> Steps<'a> {
     }
 
     fn take_file(&mut self, change: &'a ChangedFile) {
-        let path = change.path.to_str().and_then(|_| RelPath::new(&slashed(&change.path)).ok()).ok_or(Clash::Name);
+        let path =
+            change.path.to_str().and_then(|_| RelPath::new(&slashed(&change.path)).ok()).ok_or(Unmergeable::Name);
         if let Err(clash) = path.and_then(|path| self.merge(path, change.old.as_ref(), change.new.as_ref())) {
             self.conflicts.push(MergeConflict { path: slashed(&change.path), reason: clash.to_string() });
         }
     }
 
-    fn merge(&mut self, path: RelPath, old: Option<&'a Blob>, new: Option<&'a Blob>) -> Result<(), Clash> {
+    fn merge(&mut self, path: RelPath, old: Option<&'a Blob>, new: Option<&'a Blob>) -> Result<(), Unmergeable> {
         let is_link_to = |blob: &Blob| {
             let target = fs::read_link(self.checkout.root().join(path.as_str()));
             blob.is_link && target.is_ok_and(|target| target.as_os_str().as_encoded_bytes() == blob.bytes)
@@ -86,18 +87,20 @@ impl<'a> Steps<'a> {
             blob.is_some_and(|blob| blob.bytes.lines().any(|line| line == CONFLICT_MARKER.as_bytes()))
         };
         match (self.entry(&path)?, old, new) {
-            _ if has_markers(new) && !has_markers(old) => return Err(Clash::Markers),
+            _ if has_markers(new) && !has_markers(old) => return Err(Unmergeable::Markers),
             (Entry::Missing, _, None) => {}
             (Entry::Link(_), _, Some(new)) if is_link_to(new) => {}
-            (_, _, Some(new)) if new.is_link => return Err(Clash::Link(String::from_utf8_lossy(&new.bytes).into())),
+            (_, _, Some(new)) if new.is_link => {
+                return Err(Unmergeable::Link(String::from_utf8_lossy(&new.bytes).into()));
+            }
             (Entry::Missing, None, Some(new)) => self.create(path, new),
-            (Entry::Missing, Some(_), Some(_)) => return Err(Clash::Gone),
+            (Entry::Missing, Some(_), Some(_)) => return Err(Unmergeable::Gone),
             (Entry::Link(_), Some(old), new) if is_link_to(old) => {
                 self.removed.insert(path.clone(), None);
                 new.into_iter().for_each(|new| self.create(path.clone(), new));
             }
             (Entry::File(stamp), old, new) => self.merge_file(path, stamp, old, new)?,
-            _ => return Err(Clash::Blocked(path)),
+            _ => return Err(Unmergeable::Blocked(path)),
         }
         Ok(())
     }
@@ -108,7 +111,7 @@ impl<'a> Steps<'a> {
         was: Stamp,
         old: Option<&'a Blob>,
         new: Option<&Blob>,
-    ) -> Result<(), Clash> {
+    ) -> Result<(), Unmergeable> {
         let ours = self.checkout.read(&path, &was)?;
         let (old, new) = match (old, new) {
             (Some(old), Some(new)) => (old, new),
@@ -117,11 +120,13 @@ impl<'a> Steps<'a> {
                 self.removed.insert(path, Some(was));
                 return Ok(());
             }
-            (_, None) => return Err(Clash::Edited),
-            (None, Some(new)) => return if new.bytes == ours { Ok(()) } else { Err(Clash::Twice) },
+            (_, None) => return Err(Unmergeable::Edited),
+            (None, Some(new)) => return if new.bytes == ours { Ok(()) } else { Err(Unmergeable::Twice) },
         };
         let merged = merge(path.as_str(), &old.bytes, &ours, &new.bytes).map_err(|conflicts| {
-            Clash::Lines(conflicts.iter().map(|it| format!("line {}", it.start + 1)).collect::<Vec<_>>().join(", "))
+            Unmergeable::Lines(
+                conflicts.iter().map(|it| format!("line {}", it.start + 1)).collect::<Vec<_>>().join(", "),
+            )
         })?;
         let mode = if old.is_executable == new.is_executable { was.mode } else { mode_for(new, was.mode) };
         if merged != ours || mode != was.mode {
@@ -131,12 +136,12 @@ impl<'a> Steps<'a> {
     }
 
     /// What stands at the path once the removals so far are done.
-    fn entry(&self, path: &RelPath) -> Result<Entry, Clash> {
-        match path.parent().map(|parent| Ok::<_, Clash>((self.entry(&parent)?, parent))).transpose()? {
+    fn entry(&self, path: &RelPath) -> Result<Entry, Unmergeable> {
+        match path.parent().map(|parent| Ok::<_, Unmergeable>((self.entry(&parent)?, parent))).transpose()? {
             _ if self.removed.contains_key(path) || self.is_removed_in_other_case(path) => Ok(Entry::Missing),
             None | Some((Entry::Folder, _)) => Ok(self.checkout.entry(path)?),
             Some((Entry::Missing, _)) => Ok(Entry::Missing),
-            Some((_, parent)) => Err(Clash::Blocked(parent)),
+            Some((_, parent)) => Err(Unmergeable::Blocked(parent)),
         }
     }
 

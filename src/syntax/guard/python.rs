@@ -24,7 +24,7 @@ struct Suite {
 }
 
 #[derive(Default)]
-struct Checker {
+struct IndentChecker {
     outer: Vec<Suite>,
     suite: Suite,
     /// The row of a header whose body is still to come.
@@ -33,7 +33,7 @@ struct Checker {
 }
 
 fn errors(rows: &dyn Rows) -> Vec<SyntaxError> {
-    let (mut code, mut checker) = (Code::new(Language::Python, rows, 0), Checker::default());
+    let (mut code, mut checker) = (Code::new(Language::Python, rows, 0), IndentChecker::default());
     let (mut open, mut is_joined) = (0, false);
     while let Some(row) = code.next_filled() {
         if !is_joined {
@@ -49,7 +49,7 @@ fn errors(rows: &dyn Rows) -> Vec<SyntaxError> {
     checker.errors
 }
 
-impl Checker {
+impl IndentChecker {
     fn start_line(&mut self, row: usize, depth: (usize, usize), word: &[u8]) {
         let is_deeper = depth.0 > self.suite.depth.0;
         match (self.header.take(), is_deeper) {
