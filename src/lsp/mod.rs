@@ -55,7 +55,11 @@ pub fn serve(connection: &Connection, dir: Option<PathBuf>) -> Result<(), Protoc
     };
     for message in &connection.receiver {
         match message {
-            lsp_server::Message::Request(request) if connection.handle_shutdown(&request)? => break,
+            lsp_server::Message::Request(request) if request.method == "shutdown" => {
+                // An editor may stop reading at the response, and later diagnostics would then block the exit.
+                drop(server);
+                return connection.handle_shutdown(&request).map(drop);
+            }
             lsp_server::Message::Request(request) => server.send(server.answer(request)),
             lsp_server::Message::Notification(notification) => _ = server.take(notification),
             lsp_server::Message::Response(_) => {}

@@ -1,8 +1,8 @@
 //! Keeps the diagnostics up to date, on a thread of its own, so that parsing large files holds up no request.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, SystemTime};
 
@@ -19,17 +19,37 @@ const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// A document's new state. `None` closes it.
 type DocumentChange = (Uri, Option<Arc<OpenDocument>>);
 
-pub struct Watcher(Sender<DocumentChange>);
+type Publish = Box<dyn Fn(PublishDiagnosticsParams) + Send>;
+
+/// Once it is dropped, nothing more is published, though its thread may still be at work.
+pub struct Watcher {
+    changes: Sender<DocumentChange>,
+    publish: Arc<Mutex<Option<Publish>>>,
+}
 
 impl Watcher {
     pub fn start(publish: impl Fn(PublishDiagnosticsParams) + Send + 'static) -> Self {
         let (sender, changes) = mpsc::channel();
-        thread::spawn(move || watch(&changes, &publish));
-        Self(sender)
+        let publish: Arc<Mutex<Option<Publish>>> = Arc::new(Mutex::new(Some(Box::new(publish))));
+        let watcher = Self { changes: sender, publish: publish.clone() };
+        thread::spawn(move || {
+            watch(&changes, &|diagnostics| {
+                if let Some(publish) = &*publish.lock().unwrap_or_else(PoisonError::into_inner) {
+                    publish(diagnostics);
+                }
+            });
+        });
+        watcher
     }
 
     pub fn follow(&self, uri: Uri, document: Option<Arc<OpenDocument>>) {
-        _ = self.0.send((uri, document));
+        _ = self.changes.send((uri, document));
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        *self.publish.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 }
 

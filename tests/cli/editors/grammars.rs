@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use ap::internals::config::Config;
-use ap::internals::model::{Choice, Client, Message, Model, Request, Stop};
+use ap::internals::model::{Client, Message, Model, ModelChoice, Request, Stop};
 use ap::internals::patch::{self, Format};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
@@ -179,7 +179,7 @@ fn llama_cpp() {
     let base_url = Some(std::env::var("AP_TEST_LLAMA").unwrap());
     let settings = "[models.compatible]\ngrammar = true\nmax-output = 150\nbody = { temperature = 0 }";
     let config = Config { user: toml::from_str(settings).unwrap(), ..Config::default() };
-    let model = Model::resolve(Choice { name: "compatible/any".into(), base_url }, &config).unwrap();
+    let model = Model::resolve(ModelChoice { name: "compatible/any".into(), base_url }, &config).unwrap();
     // The version is wrong, so a model that is free to copy the example fails.
     let example = crate::support::patch("@ FILE\nhello.py\n@ REPLACE\n@ snippet\nhello\n@ content\nbye");
     let example = example.replace("1a2b3c4d", "ffffffff").replace("3.2", "3.9");

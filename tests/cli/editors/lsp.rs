@@ -39,6 +39,12 @@ fn diagnostics_follow_the_patch_and_its_files() {
 }
 
 #[test]
+fn a_check_that_is_under_way_sends_nothing_after_a_shutdown() {
+    let edits: String = (0..2000).map(|number| replace(&format!("absent({number})"), "x")).collect();
+    Editor::open(&project(), "a.ap", &of_jobs(&edits)).quit();
+}
+
+#[test]
 fn a_secret_file_is_not_overwritten() {
     let project = Project::new(&[(".env", "A=1\n")]);
     let mut editor = Editor::open(&project, "a.ap", &patch("@ FILE\n.env\n@ RECREATE\n@ content\nA=2"));

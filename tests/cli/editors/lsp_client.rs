@@ -134,6 +134,7 @@ impl Editor {
         self.ask("shutdown", Value::Null);
         self.tell("exit", Value::Null);
         assert!(self.server.wait().unwrap().success());
+        assert_eq!(self.messages.iter().count(), 0, "the server spoke after its shutdown");
     }
 }
 
