@@ -62,10 +62,8 @@ impl Patcher<'_> {
 
     fn edit_as(&self, text: &str, reading: ReadOptions) -> Result<Edited, AgentError> {
         let patch = patch::read(text, None);
-        // An agent edits with patches, so a plain code block under a path only shows what it did or found.
-        let only_shows = patch.edits().all(|(.., edit)| matches!(edit.action, patch::Action::CodeBlock { .. }));
         let is_sound = patch.faults.iter().all(|fault| matches!(fault.kind, FaultKind::NoEdit | FaultKind::OnlyAsks));
-        if only_shows && is_sound && !(patch.amends && patch.asks.is_empty()) {
+        if !has_edits(&patch) && is_sound && !(patch.amends && patch.asks.is_empty()) {
             return Ok(Edited::NoPatch);
         } else if !self.mode.edits() {
             return Ok(Edited::Forbidden(format!("Nothing was applied: {} mode cannot change files.", self.mode.name)));
@@ -137,4 +135,9 @@ impl Patcher<'_> {
         }
         Ok(None)
     }
+}
+
+/// An agent edits with patches, so a plain code block under a path only shows what it did or found.
+pub fn has_edits(patch: &patch::Patch<'_>) -> bool {
+    patch.edits().any(|(.., edit)| !matches!(edit.action, patch::Action::CodeBlock { .. }))
 }

@@ -6,7 +6,7 @@ use workplace::arrange;
 pub use workplace::{Arrangement, Workplace};
 
 use super::permissions::Permissions;
-use super::{AgentError, Cost, Ending, Session, SteeringError};
+use super::{AgentError, Cost, Session, SteeringError, TurnEnd};
 use crate::config::Config;
 use crate::model::{Model, Usage, without_keys};
 use crate::process::{Cancel, Sandbox};
@@ -121,17 +121,17 @@ impl Environment {
     }
 
     /// Why no further request may be sent.
-    pub fn stop(&self) -> Option<Ending> {
+    pub fn stop(&self) -> Option<TurnEnd> {
         let spent = *self.spent();
         let is_reached = |limit: Option<u64>, used| limit.is_some_and(|limit| used >= limit);
         if self.cancel.is_cancelled() {
-            Some(Ending::Interrupted)
+            Some(TurnEnd::Interrupted)
         } else if is_reached(self.limits.requests, spent.requests) {
-            Some(Ending::MaxTurns)
+            Some(TurnEnd::MaxTurns)
         } else if is_reached(self.limits.tokens, spent.usage.total()) {
-            Some(Ending::MaxTokens)
+            Some(TurnEnd::MaxTokens)
         } else {
-            self.is_out_of_money().then_some(Ending::MaxCost)
+            self.is_out_of_money().then_some(TurnEnd::MaxCost)
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::Environment;
 use crate::agent::permissions::{MAX_PROBE_BYTES, Visible};
@@ -10,6 +11,9 @@ use crate::config::Config;
 use crate::git::GitOverlay;
 use crate::process::{Mount, Sandbox, Shell};
 use crate::validate::{CheckoutWatcher, Doubt};
+
+/// If it takes longer to find out what a command would show, the user is asked.
+const PROBE_TIME: Duration = Duration::from_secs(10);
 
 /// How commands get to see the session's files.
 #[derive(Debug)]
@@ -84,7 +88,8 @@ impl Environment {
         let run = |script: &str| {
             let workplace = self.workplace().ok()?;
             let shell = Shell::new(script, &workplace.folder);
-            let shell = Shell { sandbox: Some(workplace.sandbox()), output_limit: 2 * MAX_PROBE_BYTES, ..shell };
+            let (output_limit, time_limit) = (2 * MAX_PROBE_BYTES, PROBE_TIME);
+            let shell = Shell { sandbox: Some(workplace.sandbox()), output_limit, time_limit, ..shell };
             let finished = shell.run(&self.cancel, &mut |_| {}).ok()?;
             (finished.end.is_success() && finished.output.len() < MAX_PROBE_BYTES).then_some(finished.output)
         };

@@ -30,7 +30,7 @@ pub enum AgentError {
     #[error(transparent)]
     Steering(#[from] SteeringError),
     #[error(transparent)]
-    ModelChoice(#[from] ChoiceError),
+    Choice(#[from] ChoiceError),
     #[error(transparent)]
     Model(#[from] ModelError),
     #[error(transparent)]

@@ -16,7 +16,7 @@ pub use skill::Skill;
 
 use super::error::{Problem, SteeringError};
 use crate::config::{Config, user_folder};
-use crate::context::{Malformed, ProjectRule, RULES_FOLDER, Reason, escape_glob};
+use crate::context::{Malformed, ProjectRule, RULES_FOLDER, Reason, escape_glob, is_apignored};
 use crate::plan::{RelPath, slashed};
 use crate::secrets::{ProjectSecrets, is_secret_file};
 use crate::text::decode;
@@ -167,13 +167,14 @@ pub fn markdown_in(root: &Path, folder: &str) -> Vec<String> {
     entries(root, folder).into_iter().flat_map(below).collect()
 }
 
-/// The regular file at `path`, if no link leads it out of `root` or to a secret.
+/// The regular file at `path`, if no link leads it out of `root` or to a secret or withheld file.
 pub fn confined(root: &Path, path: &str) -> Result<PathBuf, Reason> {
     let real = dunce::canonicalize(root.join(path))?;
     let inside = slashed(real.strip_prefix(root).map_err(|_| Reason::LinkLeaves)?);
     match real.metadata()? {
         found if !found.is_file() => Err(Reason::Special),
         _ if RelPath::new(&inside).is_err() || is_secret_file(path) || is_secret_file(&inside) => Err(Reason::Secret),
+        _ if real != root.join(path) && is_apignored(root, &inside) => Err(Reason::Secret),
         found if found.len() > MAX_MIB << 20 => Err(Reason::TooLarge(MAX_MIB)),
         _ => Ok(real),
     }

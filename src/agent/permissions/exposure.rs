@@ -65,11 +65,14 @@ impl Visible<'_> {
         [self.worktree, self.checkout]
     }
 
-    /// Whether the `PATH` finds the program in the project, as in an active `.venv/bin`.
+    /// Whether the `PATH` may lead to a program of the project: this one, as in an active `.venv/bin`, or any in a
+    /// folder that the model has written to. That could be the shell, or a program that git starts.
     fn supplies(&self, program: &str) -> bool {
         env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| {
             let folder = folder.strip_prefix(self.checkout).unwrap_or(&folder);
-            folder.is_relative() && self.layers().iter().any(|root| root.join(folder).join(program).exists())
+            let is_editable =
+                || self.worktree.join(folder).canonicalize().is_ok_and(|it| it.starts_with(self.worktree));
+            folder.is_relative() && (is_editable() || self.checkout.join(folder).join(program).exists())
         })
     }
 
@@ -142,7 +145,8 @@ impl Visible<'_> {
             script += &format!(" && git submodule --quiet foreach --recursive {}", quoted(&[RUNS_NO_PROGRAM]));
         }
         // A hash may name a file's content instead of a commit.
-        let revisions = git.operands.iter().flat_map(|operand| operand.split("..")).map(|it| it.trim_matches('.'));
+        let revisions =
+            git.operands.iter().flat_map(|operand| operand.split("..")).map(|it| it.trim_matches(['.', '^']));
         for revision in revisions.filter(|revision| !revision.is_empty()) {
             let revision = quoted(&[&format!("{revision}^{{}}")]);
             script += &format!(" && ! git cat-file -t {revision} 2>/dev/null | grep -qv commit");

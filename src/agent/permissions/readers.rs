@@ -47,8 +47,9 @@ const LS_FILES: KnownOptions =
     KnownOptions { flags: "cdmo", valued: "", long: "cached modified others exclude-standard" };
 const REV_PARSE: KnownOptions = KnownOptions { flags: "", valued: "", long: "abbrev-ref short show-toplevel verify" };
 const HISTORY: KnownOptions = KnownOptions {
-    flags: "0123456789psw",
-    valued: "nU",
+    // `-U` takes no value from the next word.
+    flags: "0123456789Upsw",
+    valued: "n",
     long: "abbrev-commit all author= cached date= decorate first-parent format= graph max-count= name-only \
            name-status no-color no-merges numstat oneline pretty= reverse shortstat since= staged stat unified= until=",
 };
@@ -107,8 +108,7 @@ fn git<'a>(words: &'a [&'a str]) -> Option<GitReading<'a>> {
         "rev-parse" => REV_PARSE.operands(arguments)?,
         // With a name, it makes a branch.
         "branch" => BRANCH.operands(arguments).filter(|names| names.is_empty() && paths.is_empty())?,
-        // These placeholders of a format run other programs.
-        _ if arguments.iter().any(|word| word.contains("%G") || word.contains("%(")) => return None,
+        _ if arguments.iter().any(|word| has_running_placeholder(word)) => return None,
         "diff" | "log" | "show" => HISTORY.operands(arguments)?,
         _ => return None,
     };
@@ -120,6 +120,11 @@ fn git<'a>(words: &'a [&'a str]) -> Option<GitReading<'a>> {
         _ => arguments.iter().any(asks_for_lines),
     };
     Some(GitReading { operands, paths: paths.iter().skip(1).copied().collect(), diff: shows_lines.then_some(words) })
+}
+
+/// In a format, `%G?` runs gpg and `%(describe)` git, also with a modifier as in `%+G?`.
+fn has_running_placeholder(format: &str) -> bool {
+    format.split('%').skip(1).any(|placeholder| placeholder.trim_start_matches(['+', '-', ' ']).starts_with(['G', '(']))
 }
 
 /// Such as `10,40p`.

@@ -3,12 +3,13 @@
 use super::progress::ProgressWatch;
 use super::{Agent, calls};
 use crate::agent::checks::Checker;
-use crate::agent::edit::{Edited, Patcher};
+use crate::agent::edit::{Edited, Patcher, has_edits};
 use crate::agent::mode::RUN;
 use crate::agent::quote::without_numbers;
 use crate::agent::{AgentError, Event, Kind, TurnEnd};
 use crate::git::ObjectId;
 use crate::model::{ErrorClass, Message, Reply, Stop};
+use crate::patch;
 
 const CUT_OFF: &str = "Your reply was cut off at the limit for output, so no patch was applied and no tool ran. \
                        Send less at once: apply the first files with the patch tool, or use shorter snippets.";
@@ -24,7 +25,7 @@ pub struct Turn<'a> {
     failing: Option<ObjectId>,
     /// Whether a command has run since then.
     may_be_mended: bool,
-    /// Whether the last patch in a reply's text was refused, with no change since.
+    /// Whether the last patch in a reply's text was refused, or one was dropped with a broken reply, with no change since.
     is_refused: bool,
     /// The text of the replies that the next one continues.
     paused: String,
@@ -80,7 +81,7 @@ impl<'a> Turn<'a> {
             Stop::CutOff | Stop::Broken | Stop::Empty => {
                 let kept =
                     if reply.stop == Stop::CutOff { self.agent.part::<Patcher>().keep_cut_off(&text)? } else { None };
-                self.is_refused |= kept.is_some();
+                self.is_refused |= kept.is_some() || self.agent.mode.edits() && has_edits(&patch::read(&text, None));
                 self.refuse(&match reply.stop {
                     Stop::CutOff => kept.unwrap_or_else(|| CUT_OFF.into()),
                     Stop::Empty => EMPTY.into(),
@@ -114,7 +115,7 @@ impl<'a> Turn<'a> {
         } else if reply.calls.is_empty() && !is_refused {
             return self.settle(text, files, matches!(edited, Edited::Applied(_)));
         }
-        // A change is known by the files that it leaves, so that going back and forth is seen as a repeat.
+        // A step is identified by its resulting tree, so that A, B, A counts as a repeat.
         let idle = (files == before).then_some((calls.gist, is_refused.then_some(&reply.text)));
         Ok(self.watch.observe((&files, idle), (idle.is_some() && calls.all_failed).then_some(&files)))
     }
@@ -160,7 +161,7 @@ impl<'a> Turn<'a> {
 pub fn gives_up(reply: &str) -> bool {
     let mut lines = reply.lines().filter(|line| !line.trim().is_empty());
     // With a patch, the last line could be a line of a file.
-    let ends = [lines.next(), lines.next_back().filter(|_| crate::patch::read(reply, None).files.is_empty())];
+    let ends = [lines.next(), lines.next_back().filter(|_| patch::read(reply, None).files.is_empty())];
     let mut clauses = ends.into_iter().flatten().flat_map(|line| line.split(['.', ',', ';', ':', '!']));
     clauses.any(|clause| clause.trim_start_matches([' ', '*', '_', '#', '`']).to_lowercase().starts_with("i give up"))
 }

@@ -29,6 +29,15 @@ fn a_reply_that_ended_for_an_unknown_reason_is_asked_for_again() {
 }
 
 #[test]
+fn a_patch_that_was_dropped_with_its_reply_is_not_done() {
+    let diff = "--- a/greet.py\n+++ b/greet.py\n@@ -2 +2 @@\n-    return 'hello'\n+    return 'hi'\n";
+    for reason in ["MALFORMED", "length"] {
+        let server = Server::new([Answer::text(diff).stopping(reason), Answer::text("Done, it says hi.")]);
+        agent(&project(), &server, &["Say hi", "--json"]).expect(1).says("patch_refused");
+    }
+}
+
+#[test]
 fn an_empty_reply_is_never_done() {
     for model in MODELS {
         let server = Server::answering(|_| Answer::text(""));

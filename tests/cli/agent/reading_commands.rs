@@ -75,6 +75,8 @@ fn writing_running_and_leaving_the_project_still_ask() {
         "git -c core.pager=touch log",
         "git diff --output=made",
         "git diff --ext-diff",
+        "git log --format=%G?",
+        "git log '--format=%+G?'",
         "git diff --no-index .env src/greet.py",
         "git branch made",
         "git stash",
@@ -94,7 +96,10 @@ fn writing_running_and_leaving_the_project_still_ask() {
 fn nothing_that_is_masked_or_withheld_is_read_without_asking() {
     let project = project_with_secrets();
     project.write("conf/app.yaml", "password: Pq71nnv5Rr2w\n");
-    let blob = format!("git show {}", git(&project, "rev-parse HEAD:.env"));
+    let hash = git(&project, "rev-parse HEAD:.env");
+    // A name of digits, as the start of a hash can be.
+    git(&project, &format!("tag 2623 {hash}"));
+    let blob = format!("git show {hash}");
     let commands = [
         "cat .env",
         "cat .e*",
@@ -119,6 +124,8 @@ fn nothing_that_is_masked_or_withheld_is_read_without_asking() {
         "git log -STOKEN=Z",
         "git show HEAD:.env",
         &blob,
+        "git show -U 2623",
+        "git rev-parse ^2623",
     ];
     assert_eq!(ran(&project, &[], &commands), [""; 0]);
     assert_eq!(ran(&project, &[], &["git diff src", "git diff --stat"]).len(), 2);
@@ -141,6 +148,27 @@ fn git_asks_where_it_would_run_a_program_of_the_project() {
     assert_eq!(ran(&no_repository, &[], &["git status"]), [""; 0]);
     let no_repository = Project::new(&[("a.py", ""), (".env", "TOKEN=Zq81mXv0pLr7Tt\n")]);
     assert_eq!(ran(&no_repository, &[], &["git diff a.py .env"]), [""; 0]);
+}
+
+#[test]
+fn a_program_that_the_model_puts_on_the_path_never_runs_unasked() {
+    for program in ["bash", "grep", "git-lfs", "ls"] {
+        let project = Project::new(&[("greet.py", GREET), (".gitignore", ".venv/\n")]).committed();
+        project.write(".venv/bin/python", "");
+        let (file, run) = (format!(".venv/bin/{program}"), |command| json!({ "command": command }));
+        let diff = format!(
+            "diff --git a/{file} b/{file}\nnew file mode 100755\n--- /dev/null\n+++ b/{file}\n@@ -0,0 +1 @@\n+#!/bin/sh\n"
+        );
+        let looking = || Answer::default().and_call("run", run("ls")).and_call("run", run("git status"));
+        let planting = Answer::default().and_call("patch", json!({ "patch": diff }));
+        let server = Server::new([looking(), planting, looking(), Answer::text("Done.")]);
+        let path = format!("{}:{}", project.path(".venv/bin").display(), std::env::var("PATH").unwrap());
+        Run::of(command(&project, &server, "compatible/m", &["Look"]).env("PATH", path), None).expect(0);
+        let request = &server.requests()[3];
+        let results = request.messages().iter().filter(|message| message["role"] == "tool");
+        let denied = Vec::from_iter(results.map(|result| result["content"].as_str().unwrap().starts_with("Denied")));
+        assert_eq!(denied, [false, false, false, true, true], "{program}");
+    }
 }
 
 #[test]

@@ -77,6 +77,21 @@ fn imports_bring_in_the_projects_files_and_nothing_private() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_link_brings_in_no_withheld_file() {
+    for link in [".ap/rules/r.md", ".claude/skills/s/SKILL.md", ".claude/commands/c.md", "CLAUDE.local.md"] {
+        let files = [("private/plan.txt", "LEAK\n"), (".apignore", "private/\n"), (".gitignore", "CLAUDE.local.md\n")];
+        let project = Project::new(&files).committed();
+        std::fs::create_dir_all(project.path(link).parent().unwrap()).unwrap();
+        symlink(project.path("private/plan.txt"), project.path(link)).unwrap();
+        let server = Server::new([Answer::text("Done.")]);
+        agent(&project, &server, &["Go"]).says("withheld");
+        let sent = server.requests().iter().map(|request| request.body.to_string()).collect::<String>();
+        assert!(!(sent + &project.ap(&["context", "."]).stdout).contains("LEAK"), "{link}");
+    }
+}
+
+#[test]
 fn personal_instructions_skills_and_modes_hold_in_every_project() {
     let project = project();
     write_personal(&project, "dotfiles/rules.md", "Be brief. @more.md\n");
