@@ -38,7 +38,7 @@ pub use line_start::{LineStart, LineStarts, line_starts};
 pub use names::names;
 pub use outline::outline;
 pub use paragraph::{documented_by, stands_apart};
-pub use statements::{Statement, statements};
+pub use statements::{Statement, is_import, statements};
 pub use top_level::{
     is_in_class_body, is_label, is_method, is_top_level, may_leave_its_function, outermost_function, shallower_above,
 };

@@ -140,7 +140,7 @@ impl Statement {
     }
 }
 
-fn is_import(line: &[u8]) -> bool {
+pub fn is_import(line: &[u8]) -> bool {
     let mut keywords = words(line).filter(|word| !is_among(word, "pub crate super global"));
     let is_statement = !line[first_word(line).len()..].trim_ascii_start().starts_with(b"=");
     match keywords.next().unwrap_or_default() {

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::iter::successors;
 
-use super::{Arrival, MovedLines, attached_above, is_edge, text_above, text_from};
+use super::attached::{are_decorators, attached_above};
+use super::{Arrival, MovedLines, is_edge, margin, text_above, text_from};
 use crate::locate::{Pattern, RowRange};
 use crate::patch::{Locator, Verb};
 use crate::plan::lines::already_applied::maybe_applied;
@@ -15,7 +16,7 @@ use crate::plan::lines::gaps;
 use crate::plan::lines::haystack::Haystack;
 use crate::plan::lines::verdict::{EditVerdict, Placement};
 use crate::plan::{Cause, Count, Rule};
-use crate::syntax::{self, BlockKind, Language, LineStart, Role, depth, net_brackets, shallower_above};
+use crate::syntax::{self, BlockKind, Code, Language, LineStart, depth, shallower_above};
 use crate::text::{Lines, Rows, indent, is_blank, trim};
 
 /// The verdict if there is nothing to place: the cut found no lines, or the edit names no place in a file that has
@@ -43,23 +44,39 @@ pub fn splice<'a>(
 ) -> EditVerdict<'a> {
     let (text, target, lines) = (file.text, choice.rows.start..end, moved.rows());
     let shape = MovedCode::of(file.language, moved);
-    let (row, margin) = match edit.verb() {
-        _ if edit.snippet.is_none() => (end, Vec::new()),
-        Verb::InsertBefore => (attached_above(file, target.start), margin_above(text, target.start)),
-        _ if may_be_sibling(file, &target, lines[0]) => {
-            return EditVerdict::Refused(Cause::UnclearDestination.at([target]));
-        }
-        _ => place_below(file, &target, &shape),
-    };
-    let fitted = fit(file, &lines, row, &margin);
     let is_from_same_file = edit.arrival.is_some_and(|arrival| arrival.is_from_same_file);
+    let is_before = edit.verb() == Verb::InsertBefore;
+    let (row, margin) = if edit.snippet.is_none() {
+        (end, Vec::new())
+    } else if is_before {
+        let row = if shape.decorates { target.start } else { attached_above(file, target.start) };
+        (row, margin::above(file, target.start))
+    } else if may_be_sibling(file, &target, &shape, lines[0])
+        || is_from_same_file && shape.declares && is_own_header(file, &target, moved)
+    {
+        return EditVerdict::Refused(Cause::UnclearDestination.at([target]));
+    } else {
+        place_below(file, &target, &shape)
+    };
+    // Labels and directives line up with their own kind, and not with statements.
+    let margin = match shape.first_code {
+        _ if edit.snippet.is_none() => None,
+        Some(_) if shape.is_case => margin::of_case(file, if is_before { target.start } else { row }, is_before),
+        Some(_) => None,
+        None => margin::of_directive(file, target.start, is_before).or((shape.depth == 0).then(Vec::new)),
+    }
+    .unwrap_or(margin);
+    let fitted = fit(file, &lines, shape.first_code, row, &margin);
     if let Some(rows) = copy_beside(text, &fitted, row).filter(|_| !is_from_same_file) {
         return maybe_applied([rows]).into();
     }
     let usual = if file.language == Language::Python && margin.is_empty() && shape.declares { 2 } else { 1 };
+    // A function that had no blank line around it among statements needs one among functions.
+    let leaves_its_function = shape.declares && shape.has_body && depth(&fitted[0]) < shape.depth;
+    let own_gap = moved.gap.filter(|&gap| gap > 0 || !leaves_its_function);
     let gap = |neighbour: Option<usize>| {
         let is_first_or_last = neighbour.is_some() && is_edge(text, neighbour, depth(&fitted[0]));
-        if is_first_or_last { 0 } else { moved.gap.unwrap_or(usual) }
+        if is_first_or_last { 0 } else { own_gap.unwrap_or(usual) }
     };
     let gaps = Gaps { above: gap(text_above(text, row)), below: gap(text_from(text, row)), has_separator: false };
     // Without `clings_above`, the lines of several moves to one place keep the order of the patch.
@@ -70,10 +87,20 @@ pub fn splice<'a>(
 }
 
 /// Whether lines that go after the header of an `if` or a loop start as it does, and so may be meant for below its end.
-fn may_be_sibling(file: &Haystack<'_>, target: &RowRange, first: &[u8]) -> bool {
+fn may_be_sibling(file: &Haystack<'_>, target: &RowRange, moved: &MovedCode, first: &[u8]) -> bool {
     let header = file.text.line(target.start);
     let is_open = file.block_at(target.start).is_some_and(|it| it.kind == BlockKind::Control && it.body == target.end);
-    is_open && depth(header) == depth(first) && syntax::first_word(trim(header)) == syntax::first_word(trim(first))
+    let starts_alike = syntax::first_word(trim(header)) == syntax::first_word(trim(first));
+    let are_cases = moved.is_case && moved.has_body && margin::is_case(file.language, header);
+    is_open && (are_cases || starts_alike && depth(header) == depth(first))
+}
+
+/// Whether the target is the header of a function that held the lines. They may be meant for its top, or to leave it.
+fn is_own_header(file: &Haystack<'_>, target: &RowRange, moved: &MovedLines) -> bool {
+    target.clone().any(|header| {
+        let block = file.block_at(header).filter(|it| it.kind == BlockKind::Function && target.end <= it.body);
+        block.is_some_and(|it| (header..it.body).any(|row| moved.owners.iter().any(|own| own == file.text.line(row))))
+    })
 }
 
 /// What the moved lines are.
@@ -82,17 +109,28 @@ struct MovedCode {
     has_body: bool,
     /// A method that stays one, wherever it was.
     takes_self: bool,
+    decorates: bool,
+    is_case: bool,
+    /// The line that gives them their depth. None if they are only directives.
+    first_code: Option<usize>,
     depth: usize,
 }
 
 impl MovedCode {
     fn of(language: Language, moved: &MovedLines) -> Self {
         let lines = moved.rows();
+        let first_code =
+            (0..lines.len()).find(|&row| !is_blank(lines[row]) && !margin::is_aside(language, &lines, row));
+        let (own, decorates) = (depth(lines[first_code.unwrap_or(0)]), are_decorators(language, &lines));
+        let past_comments = Code::new(language, &lines, first_code.unwrap_or(0)).next_filled();
         Self {
-            declares: syntax::declaration(language, &lines).is_some(),
-            has_body: lines.iter().any(|line| !is_blank(line) && depth(line) > depth(lines[0])),
+            declares: !decorates && syntax::declaration(language, &lines).is_some(),
+            has_body: !decorates && lines.iter().any(|line| !is_blank(line) && depth(line) > own),
             takes_self: language == Language::Python && syntax::is_method(&lines),
-            depth: depth(lines[0]),
+            decorates,
+            is_case: past_comments.is_some_and(|row| margin::is_case(language, lines[row])),
+            first_code,
+            depth: own,
         }
     }
 
@@ -125,62 +163,35 @@ fn place_below(file: &Haystack<'_>, target: &RowRange, moved: &MovedCode) -> (us
     if let Some(place) = outer.filter_map(peer).filter(|(end, _)| *end == last + 1).last() {
         return place;
     }
-    let line = text.line(last);
     let is_whole_block = file.block_at(target.start).is_some_and(|block| block.end == target.end);
-    let next = text_from(text, target.end).map(|row| text.line(row));
-    let margin = match next {
-        _ if is_whole_block => indent(text.line(target.start)).to_vec(),
-        Some(next) if depth(next) > depth(line) => indent(next).to_vec(),
-        Some(next) if net_brackets(line) > 0 && closes(next) => margin_inside(text, last),
-        // The last line of a call or a list that is spread over several.
-        _ if net_brackets(line) < 0 && !closes(line) => {
-            indent(text.line(shallower_above(text, last).unwrap_or(last))).to_vec()
-        }
-        _ => indent(line).to_vec(),
-    };
-    (target.end, margin)
-}
-
-fn closes(line: &[u8]) -> bool {
-    let is_keyword = matches!(Role::of(line), Role::End | Role::Else | Role::Branch | Role::Finally);
-    is_keyword || matches!(trim(line), [b'}' | b']' | b')', ..] | [b'<', b'/', ..])
-}
-
-/// The margin of lines that go right above the row. Above a closer, they are the last of its block.
-fn margin_above(text: &Lines, row: usize) -> Vec<u8> {
-    let line = text.line(row);
-    if !closes(line) {
-        return indent(line).to_vec();
+    if is_whole_block && !margin::is_aside(file.language, text, target.start) {
+        return (target.end, indent(text.line(target.start)).to_vec());
     }
-    let above = (0..row).rev().map(|row| text.line(row)).filter(|line| !is_blank(line));
-    let shallowest = above.take_while(|inner| depth(inner) > depth(line)).min_by_key(|inner| depth(inner));
-    shallowest.map_or_else(|| margin_inside(text, row), |inner| indent(inner).to_vec())
+    (target.end, margin::below(file, last))
 }
 
-/// One level deeper than the row, for a block that has no line to go by.
-fn margin_inside(text: &Lines, row: usize) -> Vec<u8> {
-    let level = text
-        .iter()
-        .filter(|line| !trim(line).starts_with(b"*") && !is_blank(line))
-        .map(indent)
-        .find(|it| !it.is_empty());
-    [indent(text.line(row)), level.unwrap_or(b"    ")].concat()
-}
-
-/// The lines at the margin. Those that start inside a string keep their bytes.
-fn fit<'a>(file: &Haystack<'_>, lines: &[&[u8]], row: usize, margin: &[u8]) -> Vec<Cow<'a, [u8]>> {
+/// The lines at the margin. Those that start inside a string keep their bytes, as do directives at column 0.
+fn fit<'a>(
+    file: &Haystack<'_>,
+    lines: &Vec<&[u8]>,
+    first_code: Option<usize>,
+    row: usize,
+    margin: &[u8],
+) -> Vec<Cow<'a, [u8]>> {
+    // At the top level, what is indented under an `#if` stays so.
+    let own = indent(lines[first_code.filter(|_| !margin.is_empty()).unwrap_or(0)]);
     let starts: Vec<LineStart> = syntax::line_starts(file.language, lines.iter().copied()).collect();
     let is_level = |row: &usize| text_above(file.text, *row).is_some() && indent(file.text.line(*row)) == margin;
     let file_step =
         || step_at(file.text, text_from(file.text, row).into_iter().chain(text_above(file.text, row)).find(is_level)?);
     let non_blank: Vec<&[u8]> = lines.iter().copied().filter(|line| !is_blank(line)).collect();
-    let shift = || Depth::Shift { from: indent(lines[0]).to_vec(), to: margin.to_vec() };
-    let depth = Depth::between(&[(indent(lines[0]), margin)], &non_blank, file_step).unwrap_or_else(shift);
-    let fit = |(line, start): (&&[u8], LineStart)| match start {
-        LineStart::String => line.to_vec(),
-        _ => depth.apply(line).into_owned(),
+    let shift = || Depth::Shift { from: own.to_vec(), to: margin.to_vec() };
+    let depth = Depth::between(&[(own, margin)], &non_blank, file_step).unwrap_or_else(shift);
+    let fit = |(row, line): (usize, &&[u8])| {
+        let is_pinned = first_code.is_some() && indent(line).is_empty() && margin::is_aside(file.language, lines, row);
+        if is_pinned || starts[row] == LineStart::String { line.to_vec() } else { depth.apply(line).into_owned() }
     };
-    lines.iter().zip(starts).map(fit).map(Cow::Owned).collect()
+    lines.iter().enumerate().map(fit).map(Cow::Owned).collect()
 }
 
 /// The rows right above or below the row that hold these lines already.

@@ -1,8 +1,10 @@
 //! The first half of a MOVE: which lines go, and what stays of the blank lines around them.
 
 use std::collections::BTreeSet;
+use std::iter::successors;
 
-use super::{MovedLines, attached_above, is_edge, text_above, text_from};
+use super::attached::start_of_moved;
+use super::{MovedLines, is_edge, text_above, text_from};
 use crate::locate::{RowRange, blanks_above, blanks_below};
 use crate::plan::lines::choice::Choice;
 use crate::plan::lines::draft::{Draft, Splice};
@@ -11,7 +13,7 @@ use crate::plan::lines::substitution::{Substitution, substitute_at};
 use crate::plan::lines::verdict::{EditVerdict, Placement};
 use crate::plan::lines::view::DraftView;
 use crate::plan::{Cause, LocatorPart};
-use crate::syntax::{self, Language, depth};
+use crate::syntax::{self, Language, depth, shallower_above};
 use crate::text::{Lines, Rows, is_blank, overlap};
 
 /// Takes out the target that ends at `end`, with the decorators and comments above it.
@@ -19,7 +21,8 @@ pub fn splice<'a>(file: &Haystack<'_>, choice: &Choice, end: usize) -> EditVerdi
     let Some(first) = text_from(file.text, choice.rows.start).filter(|&row| row < end) else {
         return EditVerdict::Refused(Cause::NotFound(LocatorPart::Snippet).into());
     };
-    let target = attached_above(file, first)..end - blanks_above(file.text, end, usize::MAX);
+    let end = end - blanks_above(file.text, end, usize::MAX);
+    let target = start_of_moved(file, &(first..end))..end;
     EditVerdict::Placed(Placement::new(choice.rows.clone(), target.clone(), removal(target), choice.rule))
 }
 
@@ -50,7 +53,8 @@ pub fn in_view(language: Language, draft: &Draft<'_>, view: &DraftView, target: 
         is_written && (is_blank(text.line(row)) || depth(text.line(row)) > margin)
     });
     let end = end + appended.count();
-    Ok(attached_above(&Haystack::new(text, language), first)..end - blanks_above(text, end, usize::MAX))
+    let end = end - blanks_above(text, end, usize::MAX);
+    Ok(start_of_moved(&Haystack::new(text, language), &(first..end))..end)
 }
 
 /// The lines at these rows of the view, as the file's REPLACE_ALL edits leave them.
@@ -68,7 +72,9 @@ pub fn carried(
     let base = view.base_rows(rows);
     let reaching = substitutions.iter().filter(|it| overlap(&it.rows, &base));
     let substituted = reaching.map(|it| it.old.to_vec()).collect();
-    let moved = MovedLines { lines: rows.clone().map(line).collect(), gap: None, substituted };
+    let owners = successors(Some(rows.start), |&row| shallower_above(&view.text, row)).skip(1);
+    let owners = owners.map(|row| view.text.line(row).to_vec()).collect();
+    let moved = MovedLines { lines: rows.clone().map(line).collect(), gap: None, owners, substituted };
     MovedLines { gap: gap_around(file.language, file.text, &base, &moved), ..moved }
 }
 

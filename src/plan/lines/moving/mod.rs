@@ -1,14 +1,15 @@
 //! MOVE is placed as two edits with one number: a [`cut`] that takes the lines out, and their [`arrival`].
 
 pub mod arrival;
+mod attached;
 pub mod cut;
+mod margin;
 
 use std::collections::BTreeMap;
 
-use super::haystack::Haystack;
 use crate::patch::LineEdit;
-use crate::syntax::{self, LineStart, depth};
-use crate::text::{Lines, Rows, is_blank, trim};
+use crate::syntax::depth;
+use crate::text::{Lines, Rows, is_blank};
 
 /// What each MOVE carries, by its number.
 pub type Moves = BTreeMap<usize, MovedLines>;
@@ -19,6 +20,8 @@ pub struct MovedLines {
     pub lines: Vec<Vec<u8>>,
     /// How many blank lines set them apart. None if they had no neighbour.
     gap: Option<usize>,
+    /// The lines that they were nested in.
+    owners: Vec<Vec<u8>>,
     /// The snippets of the REPLACE_ALL edits that reached them where they were.
     substituted: Vec<Vec<u8>>,
 }
@@ -43,31 +46,6 @@ pub struct Arrival<'a> {
     pub is_from_same_file: bool,
     /// The edit names no place, and the file is not new.
     pub lacks_place: bool,
-}
-
-/// The first row of the decorators and comments that stand right above the row, or else the row.
-fn attached_above(file: &Haystack<'_>, row: usize) -> usize {
-    let (language, text) = (file.language, file.text);
-    if language.is_prose() || row == text.count() {
-        return row;
-    }
-    let comment_above = |end: usize| {
-        end.checked_sub(1).filter(|&above| !is_blank(text.line(above)))?;
-        let first = (0..end).rev().find(|&row| file.start_of(row) != LineStart::Comment)?;
-        let line = trim(text.line(first));
-        let is_comment = match end - first {
-            1 => file.start_of(first) == LineStart::Code && language.is_comment(line),
-            _ => line.starts_with(b"/*") || line.starts_with(b"<!--") || language.is_comment(line),
-        };
-        let speaks_of_file = [&b"#!"[..], b"//!", b"/*!", b"# -*-"].iter().any(|mark| line.starts_with(mark));
-        (is_comment && !speaks_of_file && depth(text.line(first)) == depth(text.line(row))).then_some(first)
-    };
-    let mut top = row;
-    loop {
-        top = syntax::decorators_above(language, text, top).start;
-        let Some(first) = comment_above(top) else { return top };
-        top = first;
-    }
 }
 
 /// The nearest row with text above this one.
