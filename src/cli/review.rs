@@ -69,7 +69,10 @@ impl ReviewArgs {
         let is_past_editing = |fault: &Fault| match fault.kind {
             // The draft would get an END, which hides that a pasted answer stops short.
             FaultKind::CutOff(_) => self.source.paste || self.amend_args.last,
-            FaultKind::UnclearAmendment | FaultKind::NothingToAmend | FaultKind::OnlyAsks => true,
+            FaultKind::UnclearAmendment
+            | FaultKind::RewordsKeptInsert(_)
+            | FaultKind::NothingToAmend
+            | FaultKind::OnlyAsks => true,
             _ => false,
         };
         if patch.faults.iter().any(is_past_editing) {

@@ -1,8 +1,9 @@
 //! A three-way merge that checks its result.
 //!
-//! Two changes to different lines can still be wrong together. So the result must parse if both sides do, and each
-//! line must stay in the block that it was written for.
+//! Two changes to different lines can still be wrong together. So the result must parse if both sides do, each
+//! line must stay in the block or on the declaration that it was written for, and no name may be defined twice.
 
+mod declarations;
 mod lines;
 mod owners;
 #[cfg(test)]
@@ -42,6 +43,8 @@ fn merge_text(language: Language, base: &[u8], texts: [&[u8]; 2]) -> Result<Vec<
     let sides = texts.map(|text| MergeSide::new(&base, text));
     let merged = lines::merge(&base, &sides)?;
     let mut wrong_rows = owners::strays(language, &base, &sides, &merged);
+    wrong_rows.extend(declarations::clashes(language, &merged));
+    wrong_rows.sort_unstable();
     let text = merged.lines.concat();
     if wrong_rows.is_empty()
         && let Some(error) = new_error(language, texts[0], &text)

@@ -90,3 +90,29 @@ fn two_sound_sides_never_give_a_file_that_does_not_parse() {
     // An error that one side has is not the merge's.
     assert_eq!(both_ways("a.py", "a = 1\nb = 2\n", "a = (\nb = 2\n", "a = 1\nb = 3\n").unwrap(), "a = (\nb = 3\n");
 }
+
+#[test]
+fn a_decorator_never_passes_to_the_next_declaration() {
+    for (path, decorator, first, second) in [
+        ("a.py", "@cache\n", "def g():\n    pass\n\n", "def f():\n    run()\n"),
+        ("a.rs", "#[derive(Debug)]\n", "struct B;\n\n", "struct A;\n"),
+    ] {
+        let base = [first, second].concat();
+        assert!(both_ways(path, &base, &[decorator, &base].concat(), second).is_err(), "{base}");
+    }
+    let renamed = both_ways("a.py", "def f():\n    x()\n", "@cache\ndef f():\n    x()\n", "def g():\n    x()\n");
+    assert_eq!(renamed.unwrap(), "@cache\ndef g():\n    x()\n");
+}
+
+#[test]
+fn a_name_that_both_sides_define_is_a_conflict() {
+    let (base, new) = ("def f():\n    run()\n", |name, value| format!("def {name}():\n    return {value}\n"));
+    assert!(both_ways("a.py", base, &(new("g", 1) + base), &[base, &new("g", 2)].concat()).is_err());
+    assert!(both_ways("a.py", base, &(new("g", 1) + base), &[base, &new("h", 2)].concat()).is_ok());
+}
+
+#[test]
+fn a_branch_never_loses_its_conditional() {
+    let (base, ours) = ("#ifdef X\nint a;\n#endif\n", "#ifdef X\nint a;\n#else\nint y;\n#endif\n");
+    assert!(both_ways("a.c", base, ours, "int a;\n").is_err());
+}

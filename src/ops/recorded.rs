@@ -3,6 +3,7 @@
 //! An apply stores digests: one for each edit, and one for each piece of evidence that its result is still in the
 //! files. They are part of the stored format.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
@@ -25,6 +26,8 @@ enum Evidence {
     Matches(usize, usize),
     /// The same within lines, for a snippet and a content of one line.
     Parts(usize, usize),
+    /// The same without what a formatter changes.
+    Unformatted(usize, usize),
     /// What it moved or deleted is gone.
     Gone,
 }
@@ -36,6 +39,7 @@ impl Evidence {
             Self::Matches(snippet, content) => [2, snippet as u64, content as u64],
             Self::Gone => [3, 0, 0],
             Self::Parts(snippet, content) => [4, snippet as u64, content as u64],
+            Self::Unformatted(snippet, content) => [5, snippet as u64, content as u64],
         };
         xxh3_64_with_seed(words.map(u64::to_le_bytes).as_flattened(), edit)
     }
@@ -55,10 +59,10 @@ pub fn digests(patch: &Patch<'_>, plan: &Plan, options: &Options) -> Vec<u64> {
             let is_destination = moved_to.is_some() && (*moved_to == file.to || *moved_to == file.from);
             let mut evidence = Vec::from_iter(is_move_or_removal(action).then_some(Evidence::Gone));
             evidence.extend(texts.as_ref().map(|[_, new]| Evidence::File(new.hash)));
-            if let (Action::Lines(edit), Some([old, new])) = (action, &finders) {
+            if let (Action::Lines(edit), Some([old, new]), Some([old_text, new_text])) = (action, &finders, &texts) {
                 // Counts that the edit did not change would also fit a file that was put back.
-                let before = counts(edit, old);
-                evidence.extend(counts(edit, new).into_iter().filter(|after| !before.contains(after)));
+                let before = counts(edit, old_text, old);
+                evidence.extend(counts(edit, new_text, new).into_iter().filter(|after| !before.contains(after)));
             }
             digests.push(identity);
             digests.extend(evidence.into_iter().map(|piece| piece.digest(seed(identity, is_destination))));
@@ -103,7 +107,7 @@ pub fn still_applied(
             } else if let Some(text) = texts.entry(path).or_insert_with(|| HashedText::read(workspace, path, options)) {
                 evidence.push(Evidence::File(text.hash));
                 if let Action::Lines(edit) = action {
-                    evidence.extend(counts(edit, &Finder::new(&text.lines)));
+                    evidence.extend(counts(edit, text, &Finder::new(&text.lines)));
                 }
             }
             by_file.push(evidence.into_iter().map(|piece| piece.digest(seed(identity, is_destination))).collect());
@@ -128,13 +132,14 @@ struct HashedText {
     hash: u64,
     /// Empty if the bytes are no text.
     lines: Lines,
+    unformatted: OnceCell<Vec<u8>>,
 }
 
 impl HashedText {
     fn new(bytes: Bytes, options: &Options) -> Self {
         let hash = xxh3_64(&bytes);
         let decoded = text::decode(bytes, options.encoding).map(|(text, _)| text);
-        Self { hash, lines: Lines::new(decoded.unwrap_or_default()) }
+        Self { hash, lines: Lines::new(decoded.unwrap_or_default()), unformatted: OnceCell::new() }
     }
 
     fn read(workspace: &Workspace, path: &RelPath, options: &Options) -> Option<Self> {
@@ -145,17 +150,41 @@ impl HashedText {
 }
 
 /// How often the edit's snippet and its content occur.
-fn counts(edit: &LineEdit<'_>, finder: &Finder<'_>) -> Vec<Evidence> {
+fn counts(edit: &LineEdit<'_>, text: &HashedText, finder: &Finder<'_>) -> Vec<Evidence> {
     let snippet = if let Locator::Text(snippet) = &edit.snippet { Pattern::new(&snippet.lines) } else { None };
     let sides = [snippet, Pattern::new(&edit.content.lines)];
     let [old, new] = sides.map(|side| side.map_or(0, |pattern| finder.exact(pattern).len()));
+    let mut evidence = vec![Evidence::Matches(old, new)];
+    // Only an edit that adds lines can find its place again once a formatter has rewritten them.
+    let length = |side: Option<Pattern<'_>>| side.map_or(0, |pattern| pattern.lines().len());
+    if edit.verb != Verb::Replace || length(sides[1]) > length(sides[0]) {
+        let file = text.unformatted.get_or_init(|| unformatted([&text.lines.bytes()[..]]));
+        let needles = sides.map(|side| unformatted(side.into_iter().flat_map(Pattern::keys)));
+        let [old, new] = needles.map(|needle| if needle.is_empty() { 0 } else { file.find_iter(&needle).count() });
+        evidence.extend((new > 0).then_some(Evidence::Unformatted(old, new)));
+    }
     let is_within_lines = edit.verb == Verb::Replace && sides.iter().flatten().all(|side| side.lines().len() == 1);
     if old + new > 0 || !is_within_lines {
-        return vec![Evidence::Matches(old, new)];
+        return evidence;
     }
     let count = |side: Pattern<'_>| finder.text().bytes().find_iter(text::trim(side.first())).count();
     let [old, new] = sides.map(|side| side.map_or(0, count));
-    vec![Evidence::Matches(0, 0), Evidence::Parts(old, new)]
+    evidence.push(Evidence::Parts(old, new));
+    evidence
+}
+
+/// The text without whitespace, quotes, and the commas, semicolons and parentheses that formatters add and drop.
+fn unformatted<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
+    let mut text = bstr::concat(pieces);
+    // Without a branch, which would be mispredicted at every word.
+    let mut length = 0;
+    for at in 0..text.len() {
+        let byte = text[at];
+        text[length] = byte;
+        length += usize::from(!matches!(byte, 0..=b' ' | b'"' | b'\'' | b',' | b';' | b'(' | b')'));
+    }
+    text.truncate(length);
+    text
 }
 
 /// Each edit's digest, which leaves out the patch's ID, layout and line numbers. None for a patch from a program.

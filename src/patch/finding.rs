@@ -91,6 +91,8 @@ pub enum FaultKind {
     NothingToAmend,
     #[error("this may correct the patch that was not applied, but neither says AMEND nor has all of its edits")]
     UnclearAmendment,
+    #[error("the amendment inserts nearly the same lines as edit {0} of the kept patch, and both would be written")]
+    RewordsKeptInsert(usize),
     #[error("the answer was cut off: {0}")]
     CutOff(&'static str),
     #[error("this directive is unknown")]
@@ -142,6 +144,7 @@ impl FaultKind {
             Self::OnlyAsks => "only-asks",
             Self::NothingToAmend => "nothing-to-amend",
             Self::UnclearAmendment => "unclear-amendment",
+            Self::RewordsKeptInsert(_) => "reworded-insert",
             Self::CutOff(_) => "cut-off",
             Self::UnknownDirective => "unknown-directive",
             Self::BadArgument(_) => "bad-argument",
@@ -173,6 +176,10 @@ impl FaultKind {
             Self::UnclearAmendment => {
                 "To add it to the kept edits, put AMEND below its header. With --amend it is added as it is, and with \
                  --alone it is applied by itself."
+            }
+            Self::RewordsKeptInsert(_) => {
+                "To change the kept lines, quote them in a REPLACE. To add to them, quote them as the snippet of the \
+                 insert."
             }
             Self::CutOff(_) => "A patch ends with END, and its fence is closed.",
             Self::UnknownDirective => {

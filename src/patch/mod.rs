@@ -16,7 +16,7 @@ pub use edit::{
     Value, Verb,
 };
 pub use finding::{Fault, FaultKind, Slip, SlipKind};
-pub use placeholder::{is_ellipsis, is_placeholder};
+pub use placeholder::{is_ellipsis, is_placeholder, names_old_code};
 pub use read::{read, unquote};
 pub use span::Span;
 pub use write::{write, write_with_comments};

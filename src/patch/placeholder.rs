@@ -44,6 +44,15 @@ pub fn is_placeholder(line: &[u8], is_in_document: bool) -> bool {
     }
 }
 
+/// Whether a trimmed line is a comment that only names old code: `// existing options`, `# your other routes here`.
+///
+/// It may as well be a heading, so it is a placeholder only where lines give way to it.
+pub fn names_old_code(line: &[u8]) -> bool {
+    let text = remark(line).unwrap_or_default().to_lowercase();
+    let text = ["keep ", "all ", "the ", "your "].iter().fold(&*text, |text, word| text.trim_start_matches(word));
+    OLD.iter().any(|word| text.starts_with(word)) && text.split(' ').count() <= MOST_WORDS / 2
+}
+
 fn has_dots(is_there: impl Fn(&str) -> bool) -> bool {
     ["...", "…"].into_iter().any(is_there)
 }

@@ -44,6 +44,11 @@ impl Findings<'_> {
         let sound = Vec::from_iter(sound.filter(|edit| !unsound.failed.contains(&edit.number)));
         if has_fault(FaultKind::UnclearAmendment) {
             return "Send it again with AMEND, or send one whole patch with all the edits.".into();
+        } else if self.patch.faults.iter().any(|fault| matches!(fault.kind, FaultKind::RewordsKeptInsert(_))) {
+            return format!(
+                "I still have your earlier patch. {} all the edits of this amendment.",
+                amend_with(self.patch.id)
+            );
         } else if sound.is_empty() || !unsound::can_be_amended(self.patch, self.plan) {
             return SEND_AGAIN.into();
         }

@@ -3,6 +3,8 @@
 use bstr::ByteSlice;
 
 use super::Language;
+use super::code::net_brackets;
+use super::lexer::Lexer;
 use super::words::{first_word, is_among, is_word_byte, last_word, words};
 use crate::text::{indent, trim};
 
@@ -44,7 +46,10 @@ impl<'a> Definition<'a> {
             Language::Java | Language::CSharp | Language::Php if field(text).is_some() => of(Constant, field(text)),
             Language::Dockerfile => of(Key, Some(first_word(line)).filter(|word| is_among(word, "CMD ENTRYPOINT"))),
             Language::Makefile => capitals().or_else(|| of(Section, make_target(line))),
-            Language::Bash => capitals().or_else(|| by_keyword(language, text)).or_else(|| of(Function, signed(text))),
+            Language::Bash => capitals()
+                .filter(|_| !sets_for_a_command(text))
+                .or_else(|| by_keyword(language, text))
+                .or_else(|| of(Function, signed(text))),
             Language::Python | Language::Ruby => {
                 by_keyword(language, text).or_else(|| of(Key, key(text))).or_else(capitals)
             }
@@ -72,15 +77,18 @@ fn yaml_key(text: &[u8]) -> Option<&[u8]> {
     Some(&text[..colon]).filter(|_| is_word_byte(text[0]) || matches!(text[0], b'.' | b'/'))
 }
 
-/// `name: 1`, `"name": 1` or `"name" => 1`.
+/// `name: 1`, `name?: number`, `"name": 1`, `"name" => 1` or `case 1:`.
 fn key(text: &[u8]) -> Option<&[u8]> {
+    if text.starts_with(b"case ") {
+        return text.strip_suffix(b":").or(text.strip_suffix(b": {"));
+    }
     let (name, rest) = match *text.first()? {
         quote @ (b'"' | b'\'') => text[1..].split_once_str(&[quote])?,
         _ => text.split_at(first_word(text).len()),
     };
     let is_key = match (rest.trim_ascii_start(), is_word_byte(text[0])) {
         ([b':', ..] | [b'=', b'>', ..], false) => true,
-        (_, true) => rest.starts_with(b": ") && !is_among(name, "default else"),
+        (_, true) => (rest.starts_with(b": ") || rest.starts_with(b"?: ")) && !is_among(name, "default else"),
         _ => false,
     };
     is_key.then_some(name)
@@ -94,6 +102,15 @@ fn assigned_capitals(text: &[u8]) -> Option<&[u8]> {
     let value = rest.strip_prefix(b":=").or(rest.strip_prefix(b"="))?;
     let is_capitals = name.len() > 1 && name[0].is_ascii_uppercase() && !name.iter().any(u8::is_ascii_lowercase);
     (is_capitals && !value.contains_str(name)).then_some(name)
+}
+
+/// `GOOS=linux go build`: a word follows the value, outside its quotes and brackets.
+fn sets_for_a_command(text: &[u8]) -> bool {
+    let value = text.split_once_str("=").map_or(text, |(_, value)| value);
+    let mut code = Vec::new();
+    Lexer::new(Language::Bash).mask(value, &mut code);
+    let code = trim(&code);
+    code.find_iter(" ").any(|at| net_brackets(&code[..at]) == 0)
 }
 
 /// The name in `private int size = 0;` or `public int Size { get; }`.

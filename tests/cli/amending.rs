@@ -445,3 +445,15 @@ fn a_review_mends_the_kept_patch_and_tests_and_commits_it() {
     assert_has(&project, &[NOTES, LABEL]);
     assert_eq!(project.git(&["log", "-1", "--format=%s"]) + &project.git(&["status", "--porcelain"]), "Done\n");
 }
+
+#[test]
+fn an_amendment_that_rewords_a_kept_insert_is_asked_to_quote_it() {
+    let (project, first, second) = (project(), "    log('Starting the sum')", "    log('Starting sum')");
+    let insert = |line| format!("@ FILE\nshop.py\n@ INSERT_AFTER\n@ snippet\ndef total(prices):\n@ content\n{line}\n");
+    project.pipe(&["apply"], patch(&(insert(first) + &body(&[BAD_TAX])))).expect(1);
+    let reworded = patch(&format!("@ AMEND\n{}{}", insert(second), body(&[TAX])));
+    project.pipe(&["apply"], reworded).expect(1).says("reworded-insert");
+    assert!(followup(&project).stdout.contains("quote them in a REPLACE"));
+    amend(&project, &[("shop.py", first, second), TAX]).expect(0);
+    assert_has(&project, &[("shop.py", TOTAL.1, &format!("{second}\n{}", TOTAL.1)), TAX]);
+}

@@ -35,6 +35,21 @@ fn a_patch_that_is_sent_again_with_more_in_it_applies() {
 }
 
 #[test]
+fn a_patch_that_is_sent_again_after_a_formatter_is_not_doubled() {
+    let insert = "@ FILE\na.py\n@ INSERT_AFTER\n@ snippet\n    board.write()\n@ content\n    log('a', n+1)\n";
+    for edit in [insert.into(), replace("a.py", "    board.write()", "    board.write()\n    log('a', n+1)")] {
+        for formatted in ["(\"a\", n + 1)", "(\n        'a',\n        n+1,\n    )"] {
+            let project = Project::new(&[("a.py", FLASH)]);
+            project.pipe(&["apply"], patch(&edit)).expect(0);
+            let text = project.read("a.py").replace("('a', n+1)", formatted);
+            project.write("a.py", &text);
+            project.pipe(&["apply"], patch(&edit)).expect(0);
+            assert_eq!(project.read("a.py"), text);
+        }
+    }
+}
+
+#[test]
 fn an_edit_whose_result_was_taken_back_is_applied_again() {
     let project = Project::new(&[("a.py", FLASH), ("b.py", "x = 1\ny = 1\n")]).committed();
     for (take_back, more) in [("git", "x"), ("undo", "y")] {

@@ -38,6 +38,8 @@ pub enum Relation {
     Unclear,
     /// It says `AMEND`, and there is nothing that it could amend. It is refused.
     Orphaned,
+    /// It says `AMEND`, and rewords the insert with this number, which was kept. It is refused.
+    Rewords(usize),
 }
 
 /// All that is to be applied as one patch.
@@ -68,7 +70,10 @@ impl Submission {
         match kept {
             _ if only_asks => Ok(alone),
             Some(kept) if amends && !matches!(kept.reason, KeepReason::Unusable | KeepReason::Dismissed) => {
-                alone.joined(workspace, &kept, options)
+                match alone.reworded_insert(&kept) {
+                    Some(number) => Ok(alone.related_as(Relation::Rewords(number))),
+                    None => alone.joined(workspace, &kept, options),
+                }
             }
             Some(_) if amends => Ok(alone.related_as(Relation::Orphaned)),
             Some(kept) => alone.guess(workspace, &kept, options),
@@ -97,6 +102,7 @@ impl Submission {
         let kind = match self.relation {
             Relation::Unclear => FaultKind::UnclearAmendment,
             Relation::Orphaned => FaultKind::NothingToAmend,
+            Relation::Rewords(number) => FaultKind::RewordsKeptInsert(number),
             _ => return patch,
         };
         // Its edits may need the kept ones, so what becomes of them alone says nothing.
@@ -152,6 +158,15 @@ impl Submission {
 
     fn plan(&self, workspace: &Workspace, options: &Options) -> Result<Plan, Error> {
         super::plan(workspace, &self.patch(), options)
+    }
+
+    /// The number of an insert that fitted, and that this answer has again in other words.
+    fn reworded_insert(&self, kept: &KeptPatch) -> Option<usize> {
+        let (old, new) = (summaries(&kept.text, &kept.patch()), self.summaries());
+        let is_open =
+            |old: &&EditSummary| !kept.failed.contains(&old.number) && !new.iter().any(|new| new.has_content_of(old));
+        let fresh = Vec::from_iter(new.iter().filter(|new| !old.iter().any(|old| new.has_content_of(old))));
+        old.iter().filter(is_open).find(|old| fresh.iter().any(|new| new.rewords(old))).map(|old| old.number)
     }
 
     /// The kept patch without the edits that this answer replaces, followed by this answer.

@@ -8,6 +8,8 @@ use crate::syntax;
 
 /// From this share of common letter pairs, two texts are tries at the same thing.
 const ALIKE: f64 = 0.6;
+/// From this share, they differ only in a word or a sign.
+const REWORDED: f64 = 0.8;
 
 /// An edit, without its layout.
 pub struct EditSummary {
@@ -178,6 +180,18 @@ impl EditSummary {
             _ => holds(&self.content, &sound.content) || (shares_target && is_alike()),
         };
         self.path == sound.path && has_same_work
+    }
+
+    /// Whether it inserts nearly the same lines at the same place, which may be meant in their stead or beside them.
+    pub fn rewords(&self, other: &Self) -> bool {
+        let are_inserts = self.kind == EditClass::Insert && other.kind == EditClass::Insert;
+        let is_same_place = self.path == other.path && self.snippet == other.snippet;
+        are_inserts && is_same_place && (REWORDED..1.0).contains(&likeness(&self.content, &other.content))
+    }
+
+    /// Whether it has the very content of another edit.
+    pub fn has_content_of(&self, other: &Self) -> bool {
+        self.content == other.content
     }
 
     /// Whether it replaces all that a sound edit replaces.

@@ -26,6 +26,8 @@ pub enum Flaw {
     DropsBody(String),
     #[error("the lines below `{0}` would lose that header")]
     LosesHeader(String),
+    #[error("no comma would follow `{0}`, so Python would join it to the next string")]
+    JoinsStrings(String),
 
     #[error("`{0}` would land inside the block above it")]
     InsideBlock(String),
@@ -64,7 +66,8 @@ impl Flaw {
             | Self::PassesDecorator(_)
             | Self::KeepsOldBody(_)
             | Self::DropsBody(_)
-            | Self::LosesHeader(_) => "changes-owner",
+            | Self::LosesHeader(_)
+            | Self::JoinsStrings(_) => "changes-owner",
             Self::InsideBlock(_) | Self::OutsideBlock(_) | Self::AboveFirstLine(_) => "wrong-depth",
             Self::Placeholder(_) | Self::GivesWay { .. } => "placeholder",
             Self::StartsIndented | Self::DropsLine(_) | Self::DropsDefinition(_) => "fragment",
@@ -102,6 +105,7 @@ impl Flaw {
                 "Cover the whole block, or end above its header: a tail is replaced too. If the lines are to join \
                  the block above, add the first of them to both snippet and content."
             }
+            Self::JoinsStrings(_) => "REPLACE the line beside the new one, and give both with their commas.",
             Self::InsideBlock(_) => {
                 "Insert after the whole block: give its header as the snippet, with `scope_end`. If it belongs inside, \
                  indent it as the body is."

@@ -55,29 +55,65 @@ fn call(decorator: &[u8]) -> (&[u8], &[u8]) {
     (name, first.trim_end_with(|mark| matches!(mark, '"' | '\'' | ' ')))
 }
 
-/// An insert that is sent again with another value, so that one of the two assignments does nothing.
+/// An edit that is sent again with another value, so that one of two assignments does nothing.
 ///
 /// ```text
-/// seen = list()    <- the content
-/// seen = set()     <- what the first version inserted
+/// ttl = 30    <- the content
+/// cap = 10    <-
+/// ttl = 5     <- what the first version inserted
+/// cap = 10
 /// ```
 fn overwritten_value<'a>(site: &Site<'a>) -> Option<(SourceLine<'a>, SourceLine<'a>)> {
-    if !site.is_insert() || !site.language.has_braces() && site.language != Language::Python {
+    /// How many assignments on each side of a seam are compared.
+    const NEAR: usize = 8;
+    if !site.language.has_braces() && site.language != Language::Python {
         return None;
     }
-    let overwrites = |upper: SourceLine<'_>, lower: SourceLine<'_>| {
-        let (Some((name, _)), Some((lower_name, value))) = (assignment(upper), assignment(lower)) else { return false };
-        let uses_it = words(value).any(|word| Some(word) == words(name).last());
-        let is_next = lower.row == upper.row + 1 && lower.depth() == upper.depth();
-        name == lower_name && is_next && !uses_it && upper.is_version_of(lower)
+    let is_replaced = |new: &Assignment<'_>| site.removed().filter_map(Assignment::on).any(|old| old.name == new.name);
+    let across = |seam: usize| {
+        let run = |rows: &mut dyn Iterator<Item = usize>| {
+            Vec::from_iter(rows.take(NEAR).map_while(|row| Assignment::on(site.after.lines(row..row + 1).next()?)))
+        };
+        let above = run(&mut (0..seam).rev());
+        let below = if above.is_empty() { Vec::new() } else { run(&mut (seam..)) };
+        above.iter().enumerate().find_map(|(up, upper)| {
+            let down = below.iter().position(|lower| lower.overwrites(upper))?;
+            let is_unread = above[..up].iter().chain(&below[..down]).all(|between| between.ignores(upper));
+            let (old, new) = if seam == site.new.end { (&below[down], upper) } else { (upper, &below[down]) };
+            let is_new = site.added().any(|line| line.row == new.line.row) && !is_replaced(new);
+            (is_unread && is_new).then_some((old.line, new.line))
+        })
     };
-    let at_end = site.below.zip(site.last_new).filter(|&(old, new)| overwrites(new, old));
-    at_end.or_else(|| site.above.zip(site.added().next()).filter(|&(old, new)| overwrites(old, new)))
+    site.below.and_then(|_| across(site.new.end)).or_else(|| site.above.and_then(|_| across(site.new.start)))
 }
 
-/// The two sides of `name = value` or `self.name = value`, if the line is all of it.
-fn assignment<'a>(line: SourceLine<'a>) -> Option<(&'a [u8], &'a [u8])> {
-    let (name, value) = line.trimmed.split_once_str(" = ")?;
-    let is_name = name != b"_" && name.iter().all(|&byte| is_word_byte(byte) || byte == b'.');
-    (is_name && syntax::net_brackets(value) == 0).then_some((name, trim(value)))
+/// A line that is all of `name = value`, `self.name: int = value`, an argument `name=value,` or a prop `name={value}`.
+struct Assignment<'a> {
+    line: SourceLine<'a>,
+    name: &'a [u8],
+    value: &'a [u8],
+}
+
+impl<'a> Assignment<'a> {
+    fn on(line: SourceLine<'a>) -> Option<Self> {
+        let (target, value) = line.trimmed.split_once_str("=")?;
+        let name = trim(target.split_once_str(": ").map_or(target, |(name, _type)| name));
+        let is_name = !matches!(name, b"" | b"_") && name.iter().all(|&byte| is_word_byte(byte) || byte == b'.');
+        let is_operator = matches!(value, [b'=' | b'>', ..]) || matches!(target, [.., b'<' | b'>' | b'!']);
+        (is_name && !is_operator && syntax::net_brackets(value) == 0).then_some(Self { line, name, value })
+    }
+
+    fn overwrites(&self, upper: &Self) -> bool {
+        let uses_it = words(self.value).any(|word| Some(word) == words(upper.name).last());
+        self.name == upper.name
+            && self.line.depth() == upper.line.depth()
+            && !uses_it
+            && upper.line.is_version_of(self.line)
+    }
+
+    /// Whether it cannot read what the other assigns. Any call might.
+    fn ignores(&self, other: &Self) -> bool {
+        let names_it = words(self.value).any(|word| words(other.name).any(|part| part == word));
+        self.line.depth() == other.line.depth() && !self.value.contains(&b'(') && !names_it
+    }
 }

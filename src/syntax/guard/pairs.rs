@@ -32,6 +32,8 @@ pub fn new_in_conditionals(language: Language, old: &[u8], new: &[u8]) -> Option
                 open.push(row);
             } else if name == b"endif" && open.pop().is_none() {
                 return Some(SyntaxError::new(row, "the `#endif` closes nothing"));
+            } else if is_among(name, "else elif") && open.is_empty() {
+                return Some(SyntaxError::new(row, "the branch has no `#if`"));
             }
         }
         open.pop().map(|row| SyntaxError::new(row, "an `#endif` is missing"))

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
-use crate::patch::{is_ellipsis, is_placeholder};
+use crate::patch::{is_ellipsis, is_placeholder, names_old_code};
 use crate::plan::verify::site::{REACH, Site};
 use crate::plan::verify::source::SourceLine;
 use crate::plan::verify::{Flaw, Objection};
@@ -35,6 +35,7 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
     let is_lost = |line: &&SourceLine<'_>| {
         unquoted.contains(&line.row)
             && surplus[line.trimmed] > 0
+            && line.trimmed != b"pass"
             && !site.language.is_comment(line.trimmed)
             && site.before.start_of(**line) != LineStart::Comment
     };
@@ -103,8 +104,7 @@ fn is_remark(site: &Site<'_>, line: SourceLine<'_>) -> bool {
             is_aside || text.starts_with(b"<!--") || text.starts_with(b"//") || has_dots && may_be_comment(text)
         }
         _ if site.language.is_comment(text) || text.starts_with(b"// ") => true,
-        // A docstring with no body below it.
-        Language::Python if text.starts_with(b"\"\"\"") && text.len() > 6 && line.row + 1 == site.new.end => true,
+        Language::Python if text.starts_with(b"\"\"\"") && text.len() > 6 && ends_body(site, line) => true,
         _ => {
             let mut code = site.after.masked(line);
             if is_placeholder(text[code.len()..].trim_ascii(), false) {
@@ -117,6 +117,12 @@ fn is_remark(site: &Site<'_>, line: SourceLine<'_>) -> bool {
             is_stub || has_dots_for_body || is_hollow && text.contains_str("*/") && !text.ends_with(b"*/")
         }
     }
+}
+
+/// Whether nothing of the content follows a docstring in its body.
+fn ends_body(site: &Site<'_>, docstring: SourceLine<'_>) -> bool {
+    let next = site.after.lines(docstring.row + 1..site.new.end).next();
+    next.is_none_or(|next| docstring.trimmed.ends_with(b"\"\"\"") && next.depth() < docstring.depth())
 }
 
 /// The part of a change in which a remark stands, past the lines on both sides that were only altered.
@@ -165,6 +171,9 @@ impl<'g, 'a> Gap<'g, 'a> {
         let written: HashSet<_> = code.iter().chain(&changed).flat_map(|line| stems(*line)).collect();
         let describes_code =
             site.language.is_comment(remark.trimmed) && stems(remark).any(|stem| written.contains(&stem));
+        if names_old_code(remark.trimmed) && (lost > code.len() || !describes_code) {
+            return true;
+        }
         let neighbours = remarks.iter().filter(|line| line.row.abs_diff(remark.row) <= 2).count();
         let is_terse = words(remark.trimmed).count() <= TERSE;
         if describes_code || code.is_empty() {

@@ -4,7 +4,7 @@ use crate::locate::RowRange;
 use crate::plan::verify::site::{REACH, Site};
 use crate::plan::verify::source::{SourceLine, SourceText};
 use crate::plan::verify::{Flaw, Objection};
-use crate::syntax::{self, DefinitionKind, Language};
+use crate::syntax::{self, DefinitionKind, Language, Role};
 
 pub fn check<'a>(site: &Site<'a>) -> Option<Objection> {
     let heads_file = |line: SourceLine<'_>| line.row == 0 && line.trimmed.starts_with(b"/**");
@@ -61,12 +61,14 @@ pub fn decorator_above<'a>(site: &Site<'a>) -> Option<SourceLine<'a>> {
     site.after.lines(decorators).rfind(|line| site.after.decorator_end(*line) == Some(end))
 }
 
-/// The first code in the rows that is no decorator.
+/// The first code in the rows that is no decorator, nor an `#if` around one.
 fn declaration<'a>(source: &SourceText<'a>, mut rows: RowRange) -> Option<SourceLine<'a>> {
+    let is_conditional = |line: SourceLine<'_>| line.trimmed[0] == b'#' && Role::of(line.trimmed) != Role::Other;
     loop {
         let line = source.code(rows.clone()).next()?;
         match source.decorator_end(line) {
             Some(end) => rows.start = end,
+            None if is_conditional(line) => rows.start = line.row + 1,
             None => return Some(line),
         }
     }

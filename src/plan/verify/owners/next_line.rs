@@ -6,7 +6,10 @@ use crate::plan::verify::{Flaw, Objection};
 use crate::syntax::{Language, Role, net_brackets};
 
 pub fn check(site: &Site<'_>) -> Option<Objection> {
-    takes_next_statement(site).or_else(|| only_looks_owned(site)).or_else(|| parts_title(site))
+    takes_next_statement(site)
+        .or_else(|| only_looks_owned(site))
+        .or_else(|| parts_title(site))
+        .or_else(|| joins_strings(site))
 }
 
 /// Whether the next line belongs to this one.
@@ -82,4 +85,31 @@ fn parts_title(site: &Site<'_>) -> Option<Objection> {
     let is_parted =
         site.is_insert() && !site.added().any(|line| is_underline(&line)) || heir.is_none_or(|it| is_underline(&it));
     is_parted.then(|| site.object(Flaw::LosesHeader(title.shown()), site.new.start..below.row + 1))
+}
+
+/// Python joins two items of a list that no comma parts.
+///
+/// ```text
+/// "admin",
+/// "auth"
+/// "blog",    <- the content
+/// ```
+fn joins_strings(site: &Site<'_>) -> Option<Objection> {
+    if site.language != Language::Python {
+        return None;
+    }
+    let joins = |upper: SourceLine<'_>, lower: SourceLine<'_>| {
+        // The parts of one long string meet at a blank or a line break.
+        let ends_item = matches!(upper.trimmed, [b'"' | b'\'', text @ .., b'"' | b'\''] if !matches!(text, [] | [.., b' '] | [.., b'\\', _]));
+        let starts_item = matches!(lower.trimmed, [b'"' | b'\'', first, ..] if !b" \"'".contains(first));
+        let is_in_list = || {
+            let previous = site.after.code(upper.row.saturating_sub(REACH)..upper.row).next_back();
+            previous.is_some_and(|line| matches!(line.trimmed, [.., b'['] | [b'"' | b'\'', .., b'"' | b'\'', b',']))
+        };
+        ends_item && starts_item && upper.depth() == lower.depth() && is_in_list() && site.after.is_code(upper)
+    };
+    let seams = [site.above.zip(site.added().next()), site.last_new.zip(site.below)];
+    let (upper, lower) =
+        seams.into_iter().flatten().find(|&(upper, lower)| site.old.is_empty() && joins(upper, lower))?;
+    Some(site.object(Flaw::JoinsStrings(upper.shown()), upper.row..lower.row + 1))
 }
