@@ -9,7 +9,7 @@ use super::environment::{Arrangement, Workplace};
 use super::jobs::Jobs;
 use super::quote::{clip, masked};
 use super::session::Checked;
-use super::state::{AgentState, Room};
+use super::state::{AgentState, TokenBudget};
 use super::{AgentError, Environment, Event, Receiver};
 use crate::plan::slashed;
 use crate::report::followup::check_output;
@@ -24,7 +24,7 @@ pub struct Checker<'a> {
     environment: &'a Environment,
     jobs: &'a Jobs,
     receiver: &'a dyn Receiver,
-    room: Room,
+    room: TokenBudget,
     commands: Commands<'a>,
     checkpoints: Checkpoints<'a>,
 }
@@ -145,7 +145,7 @@ impl Checker<'_> {
         };
         let (mut earlier, mut runs) = (None, 0);
         loop {
-            let (outside, inside) = (workplace.witness(), earlier.as_ref().map(|_| workplace.witness_inside()));
+            let (outside, inside) = (workplace.watch_checkout(), earlier.as_ref().map(|_| workplace.watch_overlay()));
             let run = || {
                 checks.run(
                     command,

@@ -29,7 +29,7 @@ pub struct AgentState<'a> {
     pub jobs: &'a Jobs,
     pub receiver: &'a dyn Receiver,
     pub subagents: &'a dyn Subagents,
-    pub room: Room,
+    pub room: TokenBudget,
 }
 
 /// Hands tasks to other modes.
@@ -40,18 +40,18 @@ pub trait Subagents: Sync {
 
 /// How much of the model's window the project's files may take.
 #[derive(Debug, Clone, Copy)]
-pub struct Room {
+pub struct TokenBudget {
     pub tokens: usize,
 }
 
-impl Room {
+impl TokenBudget {
     /// The most that one result of a tool may hold.
     pub fn result_bytes(self) -> usize {
         (self.tokens / 2 * BYTES_PER_TOKEN).clamp(*RESULT_BYTES.start(), *RESULT_BYTES.end())
     }
 }
 
-impl From<AgentState<'_>> for Room {
+impl From<AgentState<'_>> for TokenBudget {
     fn from(state: AgentState) -> Self {
         state.room
     }

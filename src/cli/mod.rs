@@ -34,6 +34,7 @@ mod question;
 mod redo;
 mod report;
 mod review;
+mod session_merge;
 mod sessions;
 mod show;
 mod source;

@@ -4,7 +4,7 @@ use std::{fs, io};
 use etcetera::BaseStrategy;
 
 use super::Settings;
-use crate::git::Provided;
+use crate::git::ExtraPaths;
 use crate::text::{DecodeError, decode_input};
 
 /// Where a project keeps its settings, from its root.
@@ -57,9 +57,9 @@ impl Config {
     }
 
     /// The ignored paths that either file wants in a worktree.
-    pub fn provided(&self) -> Provided {
+    pub fn provided(&self) -> ExtraPaths {
         let (project, user) = (&self.project.worktree, &self.user.worktree);
-        Provided { link: [&project.link[..], &user.link].concat(), copy: [&project.copy[..], &user.copy].concat() }
+        ExtraPaths { link: [&project.link[..], &user.link].concat(), copy: [&project.copy[..], &user.copy].concat() }
     }
 
     /// The further paths that the user lets confined commands write. `~` is the home folder.

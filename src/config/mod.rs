@@ -25,7 +25,7 @@ pub use steering::{AutoSettings, ModeSettings, Route};
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Settings {
     pub checks: CheckSettings,
-    pub worktree: crate::git::Provided,
+    pub worktree: crate::git::ExtraPaths,
     pub permissions: PermissionSettings,
     /// Servers that give the agent further tools, by name.
     pub mcp: BTreeMap<String, McpServer>,

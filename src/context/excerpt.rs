@@ -118,7 +118,8 @@ fn table(text: &str, delimiter: u8, task: &str, tokens: usize) -> Option<SourceE
     (!chosen.is_empty()).then_some(SourceExcerpt { text, part: Some(part) })
 }
 
-/// Those that the task names, those that hold its words, and the first. If it names none, the leftmost fill up.
+/// The columns to show: the first, those whose header the task names, and those with a word of the task in a cell.
+/// If the task names no header, the leftmost columns fill the rest.
 fn columns(header: &csv::StringRecord, rows: &[csv::StringRecord], task: &str) -> BTreeSet<usize> {
     let (terms, task) = (stems(task), task.to_lowercase());
     let spoken: BTreeSet<&str> = words(&task).collect();

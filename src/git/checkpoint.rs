@@ -10,11 +10,10 @@ use bstr::ByteSlice;
 
 use super::case::StoredPaths;
 use super::changes::{ChangedFile, changes};
-use super::command::path_records;
+use super::command::{path_records, paths_in};
 use super::files::{is_same_file, remove, set_modified};
 use super::listing::WalkedFiles;
-use super::snapshot::paths_in;
-use super::worktree::VERSION;
+use super::worktree::{VERSION, commit};
 use super::{Git, GitError, ObjectId, Worktree, listing, records};
 use crate::plan::RelPath;
 
@@ -246,11 +245,4 @@ impl Worktree {
         let noted = fs::write(&next, serde_json::json!([id, tree]).to_string()).and_then(|()| fs::rename(next, &note));
         noted.map(|()| id).map_err(GitError::at(note))
     }
-}
-
-pub(super) fn commit(commit_tree: Git, author: &str, message: &str) -> Result<ObjectId, GitError> {
-    let signed = ["AUTHOR", "COMMITTER"].into_iter().fold(commit_tree, |git, role| {
-        git.env(&format!("GIT_{role}_NAME"), author).env(&format!("GIT_{role}_EMAIL"), "ap@localhost")
-    });
-    ObjectId::read("commit-tree", &signed.arg("--no-gpg-sign").input(message.replace('\0', "") + "\n").run()?)
 }

@@ -1,12 +1,13 @@
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::OnceLock;
 use std::{env, thread};
 
 use bstr::ByteSlice;
 
-use super::GitError;
+use super::{GitError, version};
 
 const PATHSPEC_VARIABLES: &[&str] =
     &["GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_LITERAL_PATHSPECS", "GIT_NOGLOB_PATHSPECS"];
@@ -115,7 +116,7 @@ impl Git {
 
     pub(super) fn output(mut self) -> Result<Output, GitError> {
         if self.needs_recent_git {
-            super::version::require_recent()?;
+            require_recent_git()?;
         }
         self.command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn().map_err(GitError::Start)?;
@@ -127,6 +128,19 @@ impl Git {
             child.wait_with_output().map_err(GitError::Start)
         })
     }
+}
+
+/// `git` is asked once.
+pub(super) fn require_recent_git() -> Result<(), GitError> {
+    static FOUND: OnceLock<String> = OnceLock::new();
+    let found = match FOUND.get() {
+        Some(found) => found,
+        None => {
+            let said = Git::new(Path::new("."), "version").run()?;
+            FOUND.get_or_init(|| said.trim().to_str_lossy().into_owned())
+        }
+    };
+    if version::is_too_old(found) { Err(GitError::TooOld(found.clone())) } else { Ok(()) }
 }
 
 pub(super) fn failure(name: &str, output: &Output) -> GitError {
@@ -141,6 +155,10 @@ pub(super) fn failure(name: &str, output: &Output) -> GitError {
 /// The records of `-z` output.
 pub fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split_str("\0").filter(|record| !record.is_empty())
+}
+
+pub(super) fn paths_in(listing: &[u8]) -> Vec<PathBuf> {
+    records(listing).map(|path| path.to_path_lossy().into_owned()).collect()
 }
 
 /// Paths as `-z` input.

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::case::{self, StoredPaths};
 use super::files::{copy_folders, is_folder, make_link, set_modified, share};
 use super::listing::{self, is_out_of_reach};
-use super::{GitError, Provided, Worktree};
+use super::{ExtraPaths, GitError, Worktree};
 use crate::plan::RelPath;
 
 /// Files and links by their paths from the top.
@@ -62,7 +62,7 @@ impl Worktree {
     }
 
     /// Fills an empty worktree. Gives the files that it got, but for those that are provided.
-    pub(super) fn fill(&mut self, provided: &Provided) -> Result<FileSet, GitError> {
+    pub(super) fn fill(&mut self, provided: &ExtraPaths) -> Result<FileSet, GitError> {
         let from_top = |path: &RelPath| self.prefix().join(path.as_str());
         let links = Vec::from_iter(provided.link.iter().map(from_top).filter(|path| self.source.join(path).exists()));
         let copies = Vec::from_iter(provided.copy.iter().map(from_top));

@@ -9,6 +9,7 @@ mod checkpoint;
 mod command;
 mod commit;
 mod copying;
+mod creating;
 mod files;
 mod listing;
 mod overlay;
@@ -32,7 +33,7 @@ pub(crate) use listing::is_tagged_cache;
 pub use overlay::GitOverlay;
 pub use repo::{ObjectId, Repo};
 pub use snapshot::CONFLICT_MARKER;
-pub use worktree::{Provided, Worktree, sessions_folder, staging_folder};
+pub use worktree::{ExtraPaths, Worktree, sessions_folder, staging_folder};
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {

@@ -25,14 +25,14 @@ pub struct GitOverlay {
     /// The checkout's files that the worktree has changed or deleted.
     pub changed: Vec<PathBuf>,
     _mask: TempDir,
-    _pointer: PointerAway,
+    _pointer: GitFileGuard,
 }
 
 /// The worktree's `.git` file would hide the checkout's repository. This puts it back.
 #[derive(Debug)]
-struct PointerAway(Worktree);
+struct GitFileGuard(Worktree);
 
-impl Drop for PointerAway {
+impl Drop for GitFileGuard {
     fn drop(&mut self) {
         // The next checkpoint tries again.
         let _ = self.0.mend_pointer();
@@ -52,7 +52,7 @@ impl Worktree {
         let (saved, listed) = (saved?, listed?);
         let mut changed = self.outdate_builds(&saved).map_err(GitError::at(self.top()))?;
         changed.extend(listed.keys().filter(|path| saved.binary_search(path).is_err()).cloned());
-        let pointer = PointerAway(self.clone());
+        let pointer = GitFileGuard(self.clone());
         let mount = || {
             let mask = self.mask(&listed)?;
             // A link to the checkout would now lead to itself, and the overlay shows what it stood for.

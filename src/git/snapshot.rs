@@ -10,10 +10,10 @@ use bstr::ByteSlice;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::changes::{Blob, ChangedFile, changes};
-use super::command::{failure, path_records};
+use super::command::{failure, path_records, paths_in};
 use super::copying::FileSet;
 use super::files::{copy_folders, is_folder, make_link, remove};
-use super::{GitError, ObjectId, Worktree, records};
+use super::{GitError, ObjectId, Worktree};
 
 /// Starts a conflict that [`Worktree::mark_conflicts`] wrote.
 pub const CONFLICT_MARKER: &str = "<<<<<<< the agent's version";
@@ -146,10 +146,6 @@ impl Worktree {
             _ => Err(failure("merge-file", &output)),
         }
     }
-}
-
-pub(super) fn paths_in(listing: &[u8]) -> Vec<PathBuf> {
-    records(listing).map(|path| path.to_path_lossy().into_owned()).collect()
 }
 
 /// Differs once a file has been written, replaced, added, removed or given another mode.

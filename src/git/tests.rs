@@ -26,7 +26,7 @@ fn project(script: &str) -> (TempDir, PathBuf) {
     (scratch, root)
 }
 
-fn create(scratch: &TempDir, root: &Path, provided: &Provided) -> (Worktree, ObjectId) {
+fn create(scratch: &TempDir, root: &Path, provided: &ExtraPaths) -> (Worktree, ObjectId) {
     Worktree::create(root, &scratch.path().join("session"), provided, "agent").unwrap()
 }
 
@@ -49,7 +49,7 @@ fn checkpoints_hold_exact_bytes_in_every_kind_of_project() {
     ] {
         let files = r"printf 'a\r\n' >crlf; printf old >gone; mkdir d; printf 1 >d/f; echo '* text' >.gitattributes; echo out >.gitignore";
         let (scratch, root) = project(&format!("{files}; {setup}; printf mine >untracked; touch out"));
-        let (worktree, start) = create(&scratch, &root, &Provided::default());
+        let (worktree, start) = create(&scratch, &root, &ExtraPaths::default());
         let in_store = |command: &str| sh(&scratch.path().join("session/checkpoints"), &format!("git {command}"));
         assert_eq!(sh(worktree.root(), "cat untracked crlf; test ! -e out"), "minea\r\n", "{setup}");
         assert_eq!(worktree.checkpoint("agent", "nothing", &[]).unwrap(), start);
@@ -87,7 +87,7 @@ fn the_users_repository_is_left_as_it_was_and_the_checkpoints_do_not_need_it() {
     ));
     let state = || sh(&root, "cksum .git/index .git/HEAD .git/config a; git for-each-ref; git stash list");
     let before = state();
-    let (worktree, start) = create(&scratch, &root, &Provided::default());
+    let (worktree, start) = create(&scratch, &root, &ExtraPaths::default());
     sh(worktree.root(), "echo 5 >a");
     let changed = worktree.checkpoint("agent", "Change", &[]).unwrap();
     worktree.restore(&start, "agent").unwrap();
@@ -106,7 +106,7 @@ fn provided_paths_are_there_but_in_no_checkpoint() {
         "{INIT}; printf 'modules/\\n.env\\n*.gen\\n' >.gitignore; mkdir -p app/modules; cd app; printf m >modules/m; printf e >.env"
     ));
     let path = |path| RelPath::new(path).unwrap();
-    let provided = Provided { link: vec![path("modules"), path("absent")], copy: vec![path(".env")] };
+    let provided = ExtraPaths { link: vec![path("modules"), path("absent")], copy: vec![path(".env")] };
     let (worktree, start) = create(&scratch, &top.join("app"), &provided);
     assert_eq!(sh(worktree.root(), "cat modules/m .env; test ! -L absent; printf 1 >a.gen; git ls-files"), "me");
     let named = worktree.checkpoint("agent", "Generate", &[&path("a.gen")]).unwrap();

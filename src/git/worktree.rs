@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use bstr::ByteSlice;
 use etcetera::BaseStrategy;
@@ -16,13 +15,13 @@ use crate::plan::RelPath;
 
 /// Version 1 kept checkpoints in the user's repository.
 pub(super) const VERSION: u32 = 2;
-const RECORD: &str = "worktree.json";
+pub(super) const RECORD: &str = "worktree.json";
 const OWN_REPOSITORY: &str = "repository";
 
 /// Ignored paths that commands need, from the project's root. Those that do not exist are passed over.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Provided {
+pub struct ExtraPaths {
     /// Shared with the checkout through a link.
     pub link: Vec<RelPath>,
     pub copy: Vec<RelPath>,
@@ -63,32 +62,6 @@ fn project_key(root: &Path) -> String {
 }
 
 impl Worktree {
-    /// A new worktree in `folder` with the project's files, and its first checkpoint, by `author`.
-    ///
-    /// A project without git gets a repository in `folder`.
-    pub fn create(root: &Path, folder: &Path, provided: &Provided, author: &str) -> Result<(Self, ObjectId), GitError> {
-        let root = dunce::canonicalize(root).map_err(GitError::at(root))?;
-        let repo = Repo::keeping(&root)?;
-        if folder.join(RECORD).exists() {
-            return Err(GitError::at(folder)(io::ErrorKind::AlreadyExists.into()));
-        }
-        let mut worktree = Self::new(&root, repo.as_ref(), &private_folder(folder)?);
-        let mut seed = || {
-            worktree.add_to_repository(repo.as_ref())?;
-            worktree.lock_entry()?;
-            let seen = SystemTime::now();
-            let files = worktree.fill(provided)?;
-            worktree.save()?;
-            worktree.follow_checkout()?;
-            let start = worktree.first_checkpoint(&Vec::from_iter(files.keys().cloned()), author)?;
-            worktree.note_snapshot(&files, seen, &worktree.last_tree()?).map(|()| start)
-        };
-        match seed() {
-            Ok(start) => Ok((worktree, start)),
-            Err(error) => worktree.remove().and(Err(error)),
-        }
-    }
-
     /// The worktree that [`Worktree::create`] made in `folder`.
     pub fn open(folder: &Path) -> Result<Self, GitError> {
         let record = fs::read(folder.join(RECORD)).map_err(GitError::at(folder))?;
@@ -183,7 +156,7 @@ impl Worktree {
         Ok(())
     }
 
-    fn new(root: &Path, repo: Option<&Repo>, folder: &Path) -> Self {
+    pub(super) fn new(root: &Path, repo: Option<&Repo>, folder: &Path) -> Self {
         let source = repo.map_or(root, Repo::top);
         // Some tools name a package after its folder.
         let top = folder.join("tree").join(source.file_name().unwrap_or("project".as_ref()));
@@ -238,11 +211,18 @@ fn head_or_empty(repo: Option<&Repo>, git: impl Fn(&'static str) -> Git) -> Resu
         return Ok(head);
     }
     let nothing = ObjectId::read("mktree", &git("mktree").run()?)?;
-    super::checkpoint::commit(git("commit-tree").arg(nothing), "ap", "Start with no files")
+    commit(git("commit-tree").arg(nothing), "ap", "Start with no files")
+}
+
+pub(super) fn commit(commit_tree: Git, author: &str, message: &str) -> Result<ObjectId, GitError> {
+    let signed = ["AUTHOR", "COMMITTER"].into_iter().fold(commit_tree, |git, role| {
+        git.env(&format!("GIT_{role}_NAME"), author).env(&format!("GIT_{role}_EMAIL"), "ap@localhost")
+    });
+    ObjectId::read("commit-tree", &signed.arg("--no-gpg-sign").input(message.replace('\0', "") + "\n").run()?)
 }
 
 /// Makes a folder that only its owner can enter, and gives its real path.
-fn private_folder(folder: &Path) -> Result<PathBuf, GitError> {
+pub(super) fn private_folder(folder: &Path) -> Result<PathBuf, GitError> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

@@ -11,26 +11,16 @@ use sse_stream::SseByteStream;
 use tokio::runtime::Runtime;
 use tokio::time::sleep;
 
-use super::api::{self, Api};
+use super::api;
+use super::body::body_up_to;
+use super::provider::Api;
 use super::retry::{self, Retries};
-use super::{ErrorClass, Model, ModelError, Reply, Request, facts};
+use super::{ErrorClass, Model, ModelError, Progress, Reply, Request, facts};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const CANCEL_POLL: Duration = Duration::from_millis(25);
 const MAX_ERROR_BYTES: usize = 64 << 10;
 const MAX_STREAM_BYTES: usize = 256 << 20;
-
-/// What happens while a reply arrives.
-#[derive(Debug, Clone, Copy)]
-pub enum Progress<'a> {
-    Text(&'a str),
-    Reasoning(&'a str),
-    /// The text so far is void, and the request will be sent again.
-    Retry {
-        cause: &'a ModelError,
-        wait: Duration,
-    },
-}
 
 /// A connection to one model. Several threads may send through it at once.
 #[derive(Debug)]
@@ -166,17 +156,6 @@ fn headers(model: &Model) -> Result<HeaderMap, ModelError> {
         headers.insert(AUTHORIZATION, value);
     }
     Ok(headers)
-}
-
-/// As much of the body as arrives, or a little over `limit` bytes of it.
-pub(super) async fn body_up_to(response: &mut Response, limit: usize) -> Vec<u8> {
-    let mut body = Vec::new();
-    while body.len() < limit
-        && let Ok(Some(chunk)) = response.chunk().await
-    {
-        body.extend_from_slice(&chunk);
-    }
-    body
 }
 
 async fn rejection(mut response: Response) -> ModelError {

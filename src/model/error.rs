@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{retry, without_keys};
+use super::{wait, without_keys};
 
 const MAX_MESSAGE_CHARS: usize = 600;
 
@@ -91,7 +91,7 @@ impl ModelError {
         } else {
             fault_in(body).unwrap_or(usual)
         };
-        Self { retry_after: retry::wait_in(body), ..Self::new(class, &format!("{what}: {said}")) }
+        Self { retry_after: wait::wait_in(body), ..Self::new(class, &format!("{what}: {said}")) }
     }
 
     /// An error of the connection, with the causes that its own message leaves out.

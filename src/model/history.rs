@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use super::api::Api;
+use super::provider::Api;
 use super::{Image, Message, Reply, Stop};
 
 const GO_ON: &str = "Go on.";

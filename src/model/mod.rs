@@ -2,6 +2,7 @@
 //! start only when a [`Client`] is made.
 
 mod api;
+mod body;
 mod client;
 mod error;
 mod facts;
@@ -10,8 +11,10 @@ mod message;
 mod provider;
 mod retry;
 mod schema;
+mod wait;
 
-pub use client::{Client, Progress};
+pub use api::Progress;
+pub use client::Client;
 pub(crate) use client::{http_client, unless_cancelled};
 pub use error::{ErrorClass, ModelError};
 pub use message::{Call, Image, Message, Reply, Request, Stop, ToolSpec, Usage};

@@ -7,9 +7,26 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Usage;
-use super::api::Api;
 use super::facts::{self, Facts, Price};
 use crate::config::{Config, ModelSettings, PROJECT_FILE, Settings};
+
+/// A wire format.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Api {
+    Chat,
+    Messages,
+    Responses,
+}
+
+impl Api {
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Chat => "/chat/completions",
+            Self::Messages => "/messages",
+            Self::Responses => "/responses",
+        }
+    }
+}
 
 #[derive(Debug)]
 pub(super) struct Provider {

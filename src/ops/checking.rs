@@ -143,7 +143,7 @@ impl<'a> Runner<'a> {
     fn run_in_place(&self, command: &str, on_stage: &mut dyn FnMut(Stage)) -> Result<(), GuardError> {
         self.run(command, None, on_stage).map_err(|stop| match stop {
             TrialStop::Error(error) => error,
-            TrialStop::Doubt(_) => unreachable!("only a trial has a witness"),
+            TrialStop::Doubt(_) => unreachable!("only a trial has a watcher"),
         })
     }
 
@@ -159,7 +159,7 @@ impl<'a> Runner<'a> {
         let mask = |text: &str| self.secrets.mask_output(text).into_owned();
         let outcome = self.checks.run(command, self.workspace.root(), sandbox, &self.cancel, &mask, &mut report);
         let mut outcome = outcome.map_err(|error| TrialStop::Error(error.into()))?;
-        if let Some(doubt) = trial.and_then(|trial| trial.witness.doubt(&outcome)) {
+        if let Some(doubt) = trial.and_then(|trial| trial.watcher.doubt(&outcome)) {
             return Err(TrialStop::Doubt(doubt));
         }
         // A name and its value may have come in separate pieces.

@@ -172,7 +172,7 @@ fn record(
             let outcome = ledger.refuse_at(task, failure, edit, text);
             (outcome.rows, outcome.trace) = match remains {
                 Remains::Content(rows) => (Some(rows), Trace::Replaced),
-                Remains::Hole => (None, Trace::LinesGone),
+                Remains::Nothing => (None, Trace::LinesGone),
             };
         }
         EditVerdict::Gone(failure, _) | EditVerdict::Refused(failure) => {

@@ -3,6 +3,7 @@
 mod caches;
 mod cancel;
 mod excerpt;
+mod finished;
 mod group;
 mod namespace;
 mod sandbox;
@@ -18,11 +19,12 @@ use std::{env, fs, io};
 
 pub use cancel::{Cancel, Interrupts};
 pub use excerpt::OutputExcerpt;
+pub use finished::{End, Finished};
 pub use group::Group;
 pub use namespace::{Mount, whiteout};
 pub use sandbox::Sandbox;
 pub use server::Server;
-pub use shell::{End, Finished, Shell};
+pub use shell::Shell;
 #[cfg(windows)]
 pub use windows::give_line_to_cmd;
 

@@ -1,4 +1,3 @@
-use std::fmt;
 use std::io::{self, PipeReader, Read};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
@@ -9,7 +8,7 @@ use std::time::{Duration, Instant};
 use bstr::ByteSlice;
 
 use super::excerpt::OutputExcerpt;
-use super::{Cancel, Group, ProcessError, Sandbox};
+use super::{Cancel, End, Finished, Group, ProcessError, Sandbox};
 
 /// How often a silent command is checked for its time limit and for Ctrl-C.
 const TICK: Duration = Duration::from_millis(20);
@@ -31,21 +30,6 @@ pub struct Shell<'a> {
     /// Whether a program's bare name means one on the `PATH`. Else `cmd` first looks in the folder, for `git.bat` too.
     #[cfg_attr(not(windows), expect(dead_code, reason = "only `cmd` looks in the folder"))]
     pub searches_path_only: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum End {
-    Exited(ExitStatus),
-    TimedOut(Duration),
-    Cancelled,
-}
-
-#[derive(Debug, Clone)]
-pub struct Finished {
-    pub end: End,
-    /// Both streams in order, without colours. Of too much, the start, the first error and the end.
-    pub output: String,
-    pub elapsed: Duration,
 }
 
 enum ChildEvent {
@@ -184,29 +168,6 @@ fn forward(mut reader: PipeReader, events: &SyncSender<ChildEvent>) {
     if !pending.is_empty() {
         pending.push(b'\n');
         let _ = events.send(ChildEvent::Lines(pending));
-    }
-}
-
-impl End {
-    pub fn is_success(self) -> bool {
-        matches!(self, Self::Exited(status) if status.success())
-    }
-
-    /// The exit status, if the command gave one.
-    pub fn code(self) -> Option<i32> {
-        if let Self::Exited(status) = self { status.code() } else { None }
-    }
-}
-
-/// Completes "the command …".
-impl fmt::Display for End {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self, self.code()) {
-            (_, Some(code)) => write!(formatter, "exited with status {code}"),
-            (Self::Exited(status), _) => write!(formatter, "was ended by {status}"),
-            (Self::TimedOut(limit), _) => write!(formatter, "timed out after {} s", limit.as_secs_f64()),
-            (Self::Cancelled, _) => write!(formatter, "was interrupted"),
-        }
     }
 }
 

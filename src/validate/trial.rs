@@ -16,7 +16,7 @@ use crate::process::{Mount, Sandbox};
 pub struct Trial {
     /// Commands that run in it see the change set.
     pub sandbox: Sandbox,
-    pub witness: CheckoutWatcher,
+    pub watcher: CheckoutWatcher,
     /// Stands for the project's root, and holds the files that the change set or a command wrote.
     written: PathBuf,
 }
@@ -50,7 +50,7 @@ impl Trial {
             mounts.push(Mount::Throwaway(repository.into()));
         }
         let sandbox = Sandbox::default().with_mounts(&mounts, &staging.scratch()).map_err(Doubt::NoOverlay)?;
-        Ok(Self { sandbox: sandbox.with_pnpm_store(top), witness: CheckoutWatcher::new(&patched)?, written })
+        Ok(Self { sandbox: sandbox.with_pnpm_store(top), watcher: CheckoutWatcher::new(&patched)?, written })
     }
 
     /// Where a file that the change set wrote lies for `ap`, with all that commands did to it.

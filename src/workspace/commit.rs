@@ -11,34 +11,14 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 use foldhash::HashSet;
 
-use super::error::Doing;
+use super::error::IoContext;
 use super::flush::Flush;
 use super::history::{self, History, HistoryTurn, TurnKind};
 use super::record::{self, Record};
 use super::stage::{self, WriteJob, unchanged};
-use super::state::is_holder;
-use super::{Error, Locked, Workspace, disk, prune, recover, survey, transfer};
+use super::state::{PENDING, SCRATCH, is_holder};
+use super::{Error, Locked, Note, Workspace, disk, prune, recover, survey, transfer};
 use crate::plan::{ChangeSet, RelPath, Stamp, Step};
-
-pub(super) const SCRATCH: &str = "scratch";
-pub(super) const PENDING: &str = "pending";
-
-/// What the history remembers of an apply, beside its changes.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Note<'a> {
-    /// A digest of the patch, for [`Locked::applied`].
-    pub patch: u128,
-    pub summary: Option<&'a str>,
-    /// A digest of each edit that was written, for [`Locked::applied_edits`].
-    pub edits: &'a [u64],
-}
-
-impl Note<'_> {
-    /// As the `patch`, it marks a change that only an undo by number takes back.
-    pub const ASIDE: u128 = u128::MAX;
-    /// As the `patch`, it marks the rewriting of a patch's own file.
-    pub const FORMATTING: u128 = u128::MAX - 1;
-}
 
 impl Locked<'_> {
     /// Makes all of the changes or none, and gives their number in the history.

@@ -151,11 +151,11 @@ impl From<ReadError> for Error {
 }
 
 /// Says what was being done to which file.
-pub(super) trait Doing<T> {
+pub(super) trait IoContext<T> {
     fn doing(self, action: &'static str, path: impl AsRef<Path>) -> Result<T, Error>;
 }
 
-impl<T> Doing<T> for io::Result<T> {
+impl<T> IoContext<T> for io::Result<T> {
     fn doing(self, action: &'static str, path: impl AsRef<Path>) -> Result<T, Error> {
         self.map_err(|source| Error::Io { action, path: path.as_ref().into(), source })
     }

@@ -6,9 +6,9 @@ use std::{env, io};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::commit::PENDING;
-use super::error::Doing;
-use super::{Error, Recovery, Workspace, disk, recover, tentative};
+use super::error::IoContext;
+use super::state::{PENDING, TENTATIVE};
+use super::{Error, Recovery, Workspace, disk, recover};
 
 const LOCK: &str = "lock";
 
@@ -25,7 +25,7 @@ pub struct Locked<'a> {
 impl Workspace {
     /// Whether a commit is under way or was cut short, so that even a reader should take the lock once.
     pub fn is_unsettled(&self) -> bool {
-        self.state().has(PENDING) || self.state().has(tentative::MARKER)
+        self.state().has(PENDING) || self.state().has(TENTATIVE)
     }
 
     /// Waits for other runs, then rolls back a commit that was cut short.

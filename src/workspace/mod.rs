@@ -2,6 +2,7 @@
 //!
 //! A [`Workspace`] only reads. All that writes needs the [`Locked`] that [`Workspace::lock`] gives.
 
+mod applied;
 mod buffer;
 mod commit;
 mod delta;
@@ -10,10 +11,12 @@ mod error;
 #[cfg(debug_assertions)]
 mod fault;
 mod fill;
+mod find;
 mod flush;
 mod history;
 mod in_use;
 mod lock;
+mod note;
 mod preview;
 mod prune;
 mod record;
@@ -30,11 +33,11 @@ mod trail;
 mod transfer;
 mod tree;
 
-pub use commit::Note;
 pub use error::{Clash, Error, UndoConflict};
 pub use history::{Apply, Touch};
 pub use lock::Locked;
 pub(crate) use lock::take_turn;
+pub use note::Note;
 pub use recover::Recovery;
 pub use revert::Reverted;
 pub use root::Workspace;

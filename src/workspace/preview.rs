@@ -7,7 +7,7 @@ use std::{fs, io};
 use bytes::Bytes;
 use foldhash::HashSet;
 
-use super::error::Doing;
+use super::error::IoContext;
 use super::history::{self, History};
 use super::record::Operation;
 use super::{Apply, Error, Locked, Workspace, survey};

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::commit::SCRATCH;
 use super::history::{History, HistoryTurn};
+use super::state::SCRATCH;
 use super::{Workspace, disk};
 
 const DAY: u64 = 24 * 60 * 60;

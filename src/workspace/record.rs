@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 use super::delta::Delta;
-use super::error::Doing;
+use super::error::IoContext;
 use super::flush::{self, Flush};
 use super::state::{is_folder, is_holder};
 use super::{Error, disk, survey};

@@ -7,9 +7,9 @@ use std::fmt;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::commit::{PENDING, SCRATCH};
-use super::error::Doing;
+use super::error::IoContext;
 use super::record::{self, FileVersion, Operation, Record};
+use super::state::{PENDING, SCRATCH};
 use super::{Error, Workspace, disk, prune, state, survey, transfer};
 use crate::plan::RelPath;
 

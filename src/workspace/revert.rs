@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::delta::Delta;
-use super::error::Doing;
+use super::error::IoContext;
 use super::history::{History, HistoryTurn, TurnKind};
 use super::record::{FileVersion, Operation, Record};
 use super::stage::WriteJob;

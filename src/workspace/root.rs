@@ -1,15 +1,13 @@
 //! Where the project's root is, and which paths stay below it.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
 
 use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 
 use super::buffer::Loans;
-use super::commit::PENDING;
-use super::error::Doing;
-use super::{Error, State, history, survey};
+use super::error::IoContext;
+use super::{Error, State, survey};
 use crate::plan::RelPath;
 
 #[derive(Debug)]
@@ -22,24 +20,14 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// The root is `dir`, else the nearest folder from `current` upward with `.git`, or with an `.ap` that holds
-    /// settings or an apply, else `current`. Nothing is created.
-    pub fn find(dir: Option<&Path>, current: &Path) -> Result<Self, Error> {
-        let start = dir.map_or_else(|| current.into(), |dir| current.join(dir));
-        let no_root = |source| Error::NoRoot { path: dir.unwrap_or(current).into(), source };
-        let start = dunce::canonicalize(start).map_err(no_root)?;
-        let root = match dir {
-            Some(_) if !start.is_dir() => return Err(no_root(io::ErrorKind::NotADirectory.into())),
-            Some(_) => &start,
-            None => start.ancestors().find(|folder| is_marked(folder)).unwrap_or(&start),
-        };
-        Ok(Self {
+    pub(super) fn new(root: &Path) -> Self {
+        Self {
             root: root.into(),
             checkout: None,
             loans: Loans::default(),
             unsaved: HashMap::default(),
             listener: |_| (),
-        })
+        }
     }
 
     /// `listener` hears of what is done beside a command's own work, such as dropping old applies.
@@ -111,22 +99,4 @@ impl Workspace {
         }
         Ok(true)
     }
-}
-
-fn is_marked(folder: &Path) -> bool {
-    fs::symlink_metadata(folder.join(".git")).is_ok() || (is_claimed(folder) && !holds_everything(folder))
-}
-
-/// Whether the user made the folder's `.ap`, or applied a patch there. Other commands leave notes in it too.
-fn is_claimed(folder: &Path) -> bool {
-    let Ok(held) = survey::children(&folder.join(".ap")) else { return false };
-    let state = State::new(folder).path();
-    held != [state.as_path()] || state.join(PENDING).exists() || history::has_applied_patch(&state)
-}
-
-/// One run in such a folder leaves an `.ap` there, which must not capture every project below it.
-fn holds_everything(folder: &Path) -> bool {
-    let usual = [env::home_dir(), Some(env::temp_dir()), Some("/tmp".into()), Some("/var/tmp".into())];
-    folder.parent().is_none()
-        || usual.into_iter().flatten().any(|usual| dunce::canonicalize(usual).is_ok_and(|usual| usual == folder))
 }

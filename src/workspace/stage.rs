@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::delta::Delta;
-use super::error::Doing;
+use super::error::IoContext;
 use super::flush::Flush;
 use super::record::{self, FileVersion, Operation, Record};
 use super::{Error, Note, Workspace, disk, survey};

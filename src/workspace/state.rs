@@ -7,11 +7,18 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::error::Doing;
+use super::error::IoContext;
 use super::{Error, disk, flush, in_use, survey};
 use crate::plan::RelPath;
 
 pub(super) const FORMAT: u32 = 1;
+
+/// A commit that is being filled, and can be thrown away.
+pub(super) const SCRATCH: &str = "scratch";
+/// A commit that is changing the tree.
+pub(super) const PENDING: &str = "pending";
+/// Holds the number of the last apply before the tentative one. Its run keeps it locked.
+pub(super) const TENTATIVE: &str = "tentative";
 
 /// Small private files, by names such as `followup.json` or `sessions/3.jsonl`. They need no lock.
 #[derive(Debug, Clone, Copy)]

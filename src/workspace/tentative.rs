@@ -3,12 +3,10 @@
 use std::fs::File;
 use std::io::Read;
 
-use super::error::Doing;
+use super::error::IoContext;
 use super::history::{History, TurnKind};
+use super::state::TENTATIVE;
 use super::{Error, Locked, Note, survey};
-
-/// Holds the number of the last apply before the tentative one. Its run keeps it locked.
-pub(super) const MARKER: &str = "tentative";
 
 #[derive(Debug)]
 #[must_use]
@@ -22,15 +20,15 @@ impl Locked<'_> {
     pub fn begin_tentative(&self) -> Result<Tentative, Error> {
         self.lock_state()?;
         let (state, after) = (self.workspace.state(), self.last_number()?);
-        let path = state.path().join(MARKER);
-        state.write(MARKER, after.to_string().as_bytes())?;
+        let path = state.path().join(TENTATIVE);
+        state.write(TENTATIVE, after.to_string().as_bytes())?;
         let marker = survey::options().read(true).write(true).open(&path);
         let alive = marker.and_then(|file| file.sync_data().and_then(|()| file.lock()).map(|()| file));
         Ok(Tentative { after, _alive: alive.doing("lock", path)? })
     }
 
     pub fn confirm(&self, _: Tentative) -> Result<(), Error> {
-        self.workspace.state().remove(MARKER)
+        self.workspace.state().remove(TENTATIVE)
     }
 
     /// Undoes the apply, if it was made and still stands, and tells whether it did.
@@ -59,14 +57,14 @@ impl Locked<'_> {
 
     /// Takes back the tentative apply of a run that has died.
     pub(super) fn take_back_abandoned(&self) -> Result<(), Error> {
-        let path = self.workspace.state().path().join(MARKER);
+        let path = self.workspace.state().path().join(TENTATIVE);
         let Ok(mut marker) = survey::options().read(true).write(true).open(&path) else { return Ok(()) };
         if marker.try_lock().is_err() {
             return Ok(());
         }
         let mut text = String::new();
         marker.read_to_string(&mut text).doing("read", &path)?;
-        let Ok(after) = text.parse::<u32>() else { return self.workspace.state().remove(MARKER) };
+        let Ok(after) = text.parse::<u32>() else { return self.workspace.state().remove(TENTATIVE) };
         match self.take_back(Tentative { after: after.into(), _alive: marker }) {
             Ok(false) => {}
             Ok(true) => self.workspace.tell("a patch whose check was cut short was taken back"),

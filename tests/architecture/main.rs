@@ -69,8 +69,7 @@ fn a_module_uses_only_those_before_it_in_the_table() {
 #[test]
 fn no_files_import_each_other_in_a_circle() {
     let graph = crate_graph();
-    let mut circles = circles(&graph);
-    circles.retain(|circle| !["agent", "cli", "git", "model", "process", "workspace"].contains(&top_module(circle[0])));
+    let circles = circles(&graph);
     assert!(circles.is_empty(), "move what these files share into a file of its own: {circles:#?}");
 }
 

@@ -1,17 +1,22 @@
 mod workplace;
 
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use workplace::arrange;
 pub use workplace::{Arrangement, Workplace};
 
-use super::permissions::Permissions;
+use super::permissions::{MAX_PROBE_BYTES, Permissions, Visible};
 use super::{AgentError, Cost, Session, SteeringError, TurnEnd};
 use crate::config::Config;
 use crate::model::{Model, Usage, without_keys};
-use crate::process::{Cancel, Sandbox};
+use crate::process::{Cancel, Sandbox, Shell};
 use crate::secrets::ProjectSecrets;
 use crate::validate::Checks;
+
+/// If it takes longer to find out what a command would show, the user is asked.
+const PROBE_TIME: Duration = Duration::from_secs(10);
 
 /// What the user allows one run of `ap agent`.
 #[derive(Debug, Clone, Copy, Default)]
@@ -79,6 +84,40 @@ impl Environment {
             newly_spent: Mutex::default(),
             doubt: Mutex::default(),
         })
+    }
+
+    pub fn workplace(&self) -> Result<Workplace, AgentError> {
+        let is_overlaid = matches!(self.arrangement, Arrangement::Overlay);
+        let overlay = is_overlaid.then(|| self.session.worktree.overlay(&self.sandbox)).transpose()?;
+        Ok(Workplace::new(self.command_folder(), self.sandbox.clone(), overlay))
+    }
+
+    /// What commands know as the project's root.
+    pub fn command_folder(&self) -> &Path {
+        match self.arrangement {
+            Arrangement::Overlay | Arrangement::InPlace => &self.session.checkout,
+            Arrangement::Apart(_) => self.session.worktree.root(),
+        }
+    }
+
+    /// Whether a script needs no permission, since it only reads what the model may see anyway.
+    pub fn is_only_read_by(&self, script: &str) -> bool {
+        let run = |script: &str| {
+            let workplace = self.workplace().ok()?;
+            let shell = Shell::new(script, &workplace.folder);
+            let (output_limit, time_limit) = (2 * MAX_PROBE_BYTES, PROBE_TIME);
+            let shell = Shell { sandbox: Some(workplace.sandbox()), output_limit, time_limit, ..shell };
+            let finished = shell.run(&self.cancel, &mut |_| {}).ok()?;
+            (finished.end.is_success() && finished.output.len() < MAX_PROBE_BYTES).then_some(finished.output)
+        };
+        let (worktree, checkout) = (&self.session.worktree, &self.session.checkout);
+        let (folder, secrets) = (self.command_folder(), &self.secrets());
+        let visible = Visible { worktree: worktree.root(), top: worktree.top(), checkout, folder, secrets, run: &run };
+        cfg!(unix) && visible.is_only_read_by(script)
+    }
+
+    pub fn is_in_place(&self) -> bool {
+        matches!(self.arrangement, Arrangement::InPlace)
     }
 
     pub fn spent(&self) -> MutexGuard<'_, Spent> {

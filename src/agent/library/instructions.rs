@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::{Library, is_personal, read_all};
+use super::reading::{is_personal, read_all};
 use crate::agent::Problem;
 use crate::config::user_folder;
 use crate::context::{INSTRUCTION_FILES, MAX_IMPORT_DEPTH, imports, is_apignored};
@@ -43,16 +43,14 @@ impl Instructions {
     }
 }
 
-impl Library {
-    /// For the system message. No text is said twice.
-    pub fn instructions_beside(&self, worktree: &Path) -> String {
-        let is_packed = |it: &&Instructions| !is_personal(&it.path) && worktree.join(&it.path).exists();
-        let (packed, others): (Vec<_>, Vec<_>) = self.instructions.iter().partition(is_packed);
-        let mut said = BTreeSet::from_iter(packed.iter().map(|it| it.text.as_str()).chain([""]));
-        let section = |Instructions { path, text }: &Instructions| match is_personal(path) {
-            true => format!("The user's instructions for all projects:\n{text}\n\n"),
-            false => format!("The user's instructions in {path}:\n{text}\n\n"),
-        };
-        others.into_iter().filter(|it| said.insert(&it.text)).map(section).collect()
-    }
+/// The text of those that a pack of the worktree lacks. No text is said twice.
+pub fn beside(all: &[Instructions], worktree: &Path) -> String {
+    let is_packed = |it: &&Instructions| !is_personal(&it.path) && worktree.join(&it.path).exists();
+    let (packed, others): (Vec<_>, Vec<_>) = all.iter().partition(is_packed);
+    let mut said = BTreeSet::from_iter(packed.iter().map(|it| it.text.as_str()).chain([""]));
+    let section = |Instructions { path, text }: &Instructions| match is_personal(path) {
+        true => format!("The user's instructions for all projects:\n{text}\n\n"),
+        false => format!("The user's instructions in {path}:\n{text}\n\n"),
+    };
+    others.into_iter().filter(|it| said.insert(&it.text)).map(section).collect()
 }

@@ -4,29 +4,27 @@
 mod arguments;
 mod instructions;
 pub mod profile;
+mod reading;
 mod skill;
 
-use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use profile::{DEFAULT_MODE, Profile};
+pub use reading::{confined, is_personal, read_text};
+use reading::{entries, markdown_in, read_all, stem};
 pub use skill::Skill;
 
 use super::error::{Problem, SteeringError};
 use crate::config::{Config, user_folder};
-use crate::context::{Malformed, ProjectRule, RULES_FOLDER, Reason, escape_glob, is_apignored};
-use crate::plan::{RelPath, slashed};
-use crate::secrets::{ProjectSecrets, is_secret_file};
-use crate::text::decode;
+use crate::context::{ProjectRule, RULES_FOLDER, escape_glob};
+use crate::plan::slashed;
 
 /// The first wins where two files have one name.
 pub const MODE_FOLDERS: [&str; 2] = [".ap/agents", ".claude/agents"];
 pub const SKILL_FOLDERS: [&str; 2] = [".ap/skills", ".claude/skills"];
 pub const COMMAND_FOLDERS: [&str; 2] = [".ap/commands", ".claude/commands"];
 pub const PLAN_FOLDER: &str = ".ap/plans";
-const MAX_MIB: u64 = 32;
 
 pub struct Library {
     /// Of the checkout.
@@ -100,6 +98,11 @@ impl Library {
         self.skills.iter().find(|skill| skill.name == name).or(only).ok_or_else(missing)
     }
 
+    /// For the system message.
+    pub fn instructions_beside(&self, worktree: &Path) -> String {
+        instructions::beside(&self.instructions, worktree)
+    }
+
     fn problem_with(&self, name: &str) -> Option<SteeringError> {
         let problem = self.problems.iter().find(|problem| problem.name == name)?;
         Some(SteeringError::Malformed(vec![problem.clone()]))
@@ -109,10 +112,6 @@ impl Library {
 /// The project's folders, and then the user's own by its absolute path.
 fn with_personal(folders: [&str; 2], personal: &str) -> impl Iterator<Item = String> {
     folders.map(String::from).into_iter().chain(user_folder().map(|folder| slashed(&folder.join(personal))))
-}
-
-pub fn is_personal(path: &str) -> bool {
-    Path::new(path).is_absolute()
 }
 
 /// Globs for what a pack leaves out: `covered`, and rules, modes and skills, which reach the model in their own ways.
@@ -127,67 +126,4 @@ fn add_new<T>(all: &mut Vec<T>, more: Vec<T>, name: fn(&T) -> &String) {
             all.push(item);
         }
     }
-}
-
-fn stem(path: &str) -> &str {
-    let path = path.strip_suffix("/SKILL.md").or(path.strip_suffix(".md")).unwrap_or(path);
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-fn read_all<T>(
-    root: &Path,
-    paths: Vec<String>,
-    parse: impl Fn(&str, &str) -> Result<T, Malformed>,
-    problems: &mut Vec<Problem>,
-) -> Vec<T> {
-    let secrets = OnceCell::new();
-    let read = |path: String| {
-        let secrets = secrets.get_or_init(|| ProjectSecrets::at(root));
-        let text = if is_personal(&path) { read_personal(&path, secrets) } else { read_text(root, &path, secrets) };
-        let text = text.map_err(|why| Malformed { line: 1, problem: format!("cannot read it: {why}") });
-        let parsed = text.and_then(|text| parse(&path, &text));
-        parsed.map_err(|fault| problems.push(Problem { name: stem(&path).into(), path, fault })).ok()
-    };
-    paths.into_iter().filter_map(read).collect()
-}
-
-/// Sorted, from the root.
-fn entries(root: &Path, folder: &str) -> Vec<String> {
-    let entries = fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
-    let mut paths: Vec<_> = entries.map(|entry| format!("{folder}/{}", entry.file_name().to_string_lossy())).collect();
-    paths.sort_unstable();
-    paths
-}
-
-pub fn markdown_in(root: &Path, folder: &str) -> Vec<String> {
-    let below = |path: String| match root.join(&path).symlink_metadata() {
-        Ok(found) if found.is_dir() => markdown_in(root, &path),
-        _ => Vec::from_iter(path.ends_with(".md").then_some(path)),
-    };
-    entries(root, folder).into_iter().flat_map(below).collect()
-}
-
-/// The regular file at `path`, if no link leads it out of `root` or to a secret or withheld file.
-pub fn confined(root: &Path, path: &str) -> Result<PathBuf, Reason> {
-    let real = dunce::canonicalize(root.join(path))?;
-    let inside = slashed(real.strip_prefix(root).map_err(|_| Reason::LinkLeaves)?);
-    match real.metadata()? {
-        found if !found.is_file() => Err(Reason::Special),
-        _ if RelPath::new(&inside).is_err() || is_secret_file(path) || is_secret_file(&inside) => Err(Reason::Secret),
-        _ if real != root.join(path) && is_apignored(root, &inside) => Err(Reason::Secret),
-        found if found.len() > MAX_MIB << 20 => Err(Reason::TooLarge(MAX_MIB)),
-        _ => Ok(real),
-    }
-}
-
-/// The user's own links may lead anywhere, as they do into a folder of dotfiles.
-fn read_personal(path: &str, secrets: &ProjectSecrets) -> Result<String, Reason> {
-    let real = dunce::canonicalize(path)?;
-    read_text(real.parent().unwrap_or(&real), &slashed(&real), secrets)
-}
-
-/// A file's text as a model may see it.
-pub fn read_text(root: &Path, path: &str, secrets: &ProjectSecrets) -> Result<String, Reason> {
-    let (text, _) = decode(fs::read(confined(root, path)?)?.into(), None)?;
-    Ok(secrets.mask_file(path, &String::from_utf8_lossy(&text)).replace("\r\n", "\n"))
 }

@@ -45,7 +45,7 @@ pub struct Profile {
     pub skills: Vec<String>,
     /// Globs for the only files that it may change.
     pub files: Option<Vec<String>>,
-    /// Whether it answers for every mode, so that its subagents may use tools that it is not offered itself.
+    /// Whether its subagents may use tools that it lacks itself.
     pub leads: bool,
     pub only_plans: bool,
     pub shows_edits: bool,

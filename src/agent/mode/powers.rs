@@ -36,7 +36,7 @@ impl Powers {
         self.tools.as_ref().is_none_or(|tools| tools.iter().any(|name| name == tool))
     }
 
-    /// Whoever may read or run has the tools that do a part of that.
+    /// Whether the mode may use the tool. `read` includes `sources`, and `run` includes `diff`.
     pub fn covers(&self, tool: &str) -> bool {
         self.has(tool) || (tool == "sources" && self.has(READ)) || (tool == "diff" && self.has(RUN))
     }

@@ -3,8 +3,9 @@
 //! It has no grammar to ask. A line is understood if it is made of plain words, double quotes, `&`, `|`, brackets and
 //! redirections. Whatever `cmd` or a batch file would read a second time counts as something that could run anything.
 
+use super::command::{CMD_SPECIAL, SimpleCommand, Word};
 use super::rules::{self, Fit};
-use super::script::{Script, Simple, Word};
+use super::script::Script;
 use crate::config::CommandPattern;
 
 /// `cmd` refuses a longer line.
@@ -45,9 +46,6 @@ const LAUNCHERS: &[&str] = &[
 ];
 
 const EXTENSIONS: &[&str] = &[".bat", ".cmd", ".com", ".exe"];
-
-/// What ends a word or starts an expansion, outside quotes.
-const SPECIAL: &str = " \t&|<>()^,;=@%!";
 
 pub fn parse(line: &str) -> Script {
     let line = line.trim();
@@ -126,15 +124,15 @@ fn note_target(target: &str, script: &mut Script) {
 
 fn add(words: &[String], script: &mut Script) {
     let Some(program) = words.first() else { return };
-    let command = Simple(words.iter().map(|word| unquoted(word)).collect());
+    let command = SimpleCommand(words.iter().map(|word| unquoted(word)).collect());
     let is_launcher = |run: &[Word]| run[0].as_ref().is_some_and(|name| LAUNCHERS.contains(&&*program_name(name)));
     if !is_plain_program(program) || normalized(&command.0).runs().any(is_launcher) {
         script.unknown();
         // For the deny rules: any word may be where a command starts.
         let line = words.join(" ").replace('/', " /");
-        let pieces = line.split(|it| SPECIAL.contains(it) || "\"'".contains(it)).filter(|piece| !piece.is_empty());
+        let pieces = line.split(|it| CMD_SPECIAL.contains(it) || "\"'".contains(it)).filter(|piece| !piece.is_empty());
         let pieces = Vec::from_iter(pieces.take(MAX_SEARCHED_WORDS).map(|piece| Some(piece.to_owned())));
-        script.commands.extend((0..pieces.len()).map(|start| Simple(pieces[start..].into())));
+        script.commands.extend((0..pieces.len()).map(|start| SimpleCommand(pieces[start..].into())));
     }
     script.commands.push(command);
 }
@@ -164,8 +162,8 @@ pub fn program_name(program: &str) -> String {
 }
 
 /// One spelling for all that mean the same: `rd /s /q a` for `RMDIR /S/Q a`.
-fn normalized(words: &[Word]) -> Simple {
-    let Some((Some(program), arguments)) = words.split_first() else { return Simple(words.into()) };
+fn normalized(words: &[Word]) -> SimpleCommand {
+    let Some((Some(program), arguments)) = words.split_first() else { return SimpleCommand(words.into()) };
     let program = program_name(program);
     let is_built_in = BUILT_IN.contains(&&*program);
     let mut words = vec![Some(program)];
@@ -179,7 +177,7 @@ fn normalized(words: &[Word]) -> Simple {
             _ => words.push(argument.clone()),
         }
     }
-    Simple(words)
+    SimpleCommand(words)
 }
 
 /// A backslash in a rule is part of a path, as in `.\gradlew test`.
@@ -188,20 +186,15 @@ fn with_backslashes(rule: &CommandPattern) -> CommandPattern {
     CommandPattern { text: rule.text.clone(), words: words.iter().map(|word| word.replace('\0', "\\")).collect() }
 }
 
-pub fn allows(rule: &CommandPattern, command: &Simple) -> bool {
+pub fn allows(rule: &CommandPattern, command: &SimpleCommand) -> bool {
     rules::allows(&with_backslashes(rule), command)
 }
 
-pub fn denies(rule: &CommandPattern, command: &Simple) -> Fit {
+pub fn denies(rule: &CommandPattern, command: &SimpleCommand) -> Fit {
     let words = Vec::from_iter(with_backslashes(rule).words.into_iter().map(Some));
     let rule = CommandPattern { text: rule.text.clone(), words: normalized(&words).0.into_iter().flatten().collect() };
     let command = normalized(&command.0);
     command.runs().map(|run| rules::denies(&rule, &normalized(run))).max().unwrap_or(Fit::No)
-}
-
-/// The word as it is typed. A grant is stored so, and must not mean more when it is read as a line.
-pub fn quoted(word: &str) -> String {
-    if word.is_empty() || word.contains(|it| SPECIAL.contains(it)) { format!("\"{word}\"") } else { word.into() }
 }
 
 #[cfg(test)]

@@ -8,8 +8,8 @@ use std::{env, fs};
 
 use ignore::WalkBuilder;
 
+use super::bash;
 use super::readers::{self, GitReading, Reading};
-use super::script::Script;
 use crate::context::{decode_file, is_apignored};
 use crate::plan::RelPath;
 use crate::secrets::{ProjectSecrets, is_secret_file};
@@ -43,7 +43,7 @@ pub struct Visible<'a> {
 impl Visible<'_> {
     /// Whether the script changes nothing, runs nothing else, and shows only what the reading tools would.
     pub fn is_only_read_by(&self, script: &str) -> bool {
-        let script = Script::parse(script);
+        let script = bash::parse(script);
         let Some(commands) = script.commands.iter().map(readers::words).collect::<Option<Vec<_>>>() else {
             return false;
         };

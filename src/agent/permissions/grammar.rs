@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::script::Word;
+use super::command::Word;
 
 pub(super) fn children(node: Node) -> Vec<Node> {
     node.children(&mut node.walk()).collect()

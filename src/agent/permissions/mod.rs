@@ -1,8 +1,10 @@
 //! What the agent may do without asking: the allow and deny lists, and the user's grants.
 
 mod asking;
+mod bash;
 #[cfg_attr(not(windows), allow(dead_code, reason = "it is tested everywhere"))]
 mod cmd;
+mod command;
 mod exposure;
 mod grammar;
 mod prefix;
@@ -20,13 +22,16 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde::Serialize;
 
 use crate::config::{CommandPattern, Config, Decisions, DecisionsError, Grants};
+#[cfg(not(windows))]
+use bash::parse;
 #[cfg(windows)]
-use cmd::{allows, denies};
+use cmd::{allows, denies, parse};
+use command::SimpleCommand;
 pub use exposure::{MAX_BYTES as MAX_PROBE_BYTES, Visible};
 use rules::Fit;
 #[cfg(not(windows))]
 use rules::{allows, denies};
-use script::{Script, Simple};
+use script::Script;
 
 /// Something that needs permission.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -117,7 +122,7 @@ impl Permissions {
     /// The first words of the commands that need permission, if granting those would allow the action.
     fn prefixes_for(&self, action: Permission) -> Vec<String> {
         let (Permission::Command(text), Ok(mut grants)) = (action, self.grants()) else { return Vec::new() };
-        let script = Script::parse(text);
+        let script = parse(text);
         let open = script.commands.iter().filter(|command| !self.is_permitted(command, &script, &grants));
         let prefixes = BTreeSet::from_iter(open.filter_map(prefix::of).map(|prefix| prefix.to_string()));
         grants.prefixes.extend(prefixes.clone());
@@ -142,7 +147,7 @@ impl Permissions {
     }
 
     fn judge_script(&self, text: &str, grants: &Grants) -> Verdict {
-        let script = Script::parse(text);
+        let script = parse(text);
         let for_commands =
             self.deny.iter().filter(|rule| !["mcp:", "web:"].iter().any(|kind| rule.text.starts_with(kind)));
         let fits = for_commands
@@ -156,7 +161,7 @@ impl Permissions {
             )),
             Some((Fit::Perhaps, ..)) => self.ask_unless(is_granted),
             _ => {
-                let is_permitted = |command: &Simple| self.is_permitted(command, &script, grants);
+                let is_permitted = |command: &SimpleCommand| self.is_permitted(command, &script, grants);
                 self.ask_unless(is_granted || !script.does_more && script.commands.iter().all(is_permitted))
             }
         }
@@ -166,7 +171,7 @@ impl Permissions {
         if is_permitted || self.allow_all { Verdict::Allow } else { Verdict::Ask }
     }
 
-    fn is_permitted(&self, command: &Simple, script: &Script, grants: &Grants) -> bool {
+    fn is_permitted(&self, command: &SimpleCommand, script: &Script, grants: &Grants) -> bool {
         let granted =
             Vec::from_iter(grants.prefixes.iter().filter_map(|prefix| CommandPattern::try_from(prefix.clone()).ok()));
         self.allow.iter().chain(&granted).any(|rule| allows(rule, command))
@@ -177,9 +182,9 @@ impl Permissions {
     /// The script's commands one by one where that says it all, and else the script as a whole.
     fn grants_for(&self, action: Permission) -> BTreeSet<String> {
         if let Permission::Command(text) = action {
-            let (script, mut grants) = (Script::parse(text), Grants::default());
+            let (script, mut grants) = (parse(text), Grants::default());
             let open = script.commands.iter().filter(|command| !self.is_permitted(command, &script, &grants));
-            grants.exact = open.filter_map(Simple::spelling).collect();
+            grants.exact = open.filter_map(SimpleCommand::spelling).collect();
             if !grants.exact.is_empty() && self.judge(action, &grants) == Verdict::Allow {
                 return grants.exact;
             }

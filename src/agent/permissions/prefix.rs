@@ -1,6 +1,6 @@
 //! The first words of a command that say what it does, such as `cargo test`. A grant can cover all that start so.
 
-use super::script::{Simple, base_name};
+use super::command::{SimpleCommand, base_name};
 
 /// What these do depends on all their arguments, so no start of them is safe to grant.
 #[rustfmt::skip]
@@ -26,7 +26,7 @@ const DISPATCHERS: &[&str] = &[
 const LAUNCHERS: &[&str] = &["-m", "compose", "dlx", "exec", "run", "tool", "x"];
 
 /// `npm run build -- --watch` gives `npm run build`, and `git -C x push` gives nothing.
-pub fn of(command: &Simple) -> Option<Simple> {
+pub fn of(command: &SimpleCommand) -> Option<SimpleCommand> {
     let word = |index: usize| command.0.get(index)?.as_deref().filter(|word| !word.contains('*'));
     let operand = |index: usize| word(index).filter(|word| !word.starts_with(['-', '+']));
     let mut count = 0;
@@ -36,14 +36,14 @@ pub fn of(command: &Simple) -> Option<Simple> {
         #[cfg(windows)]
         let program = &*super::cmd::program_name(program);
         let family = program.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
-        if OPEN_ENDED.contains(&program) || Simple(command.0[count..].to_vec()).is_runner() {
+        if OPEN_ENDED.contains(&program) || SimpleCommand(command.0[count..].to_vec()).is_runner() {
             return None;
         } else if !DISPATCHERS.contains(&family) {
-            return Some(Simple(command.0[..=count].to_vec()));
+            return Some(SimpleCommand(command.0[..=count].to_vec()));
         } else if family != "cargo" && word(count + 1).is_some_and(|next| LAUNCHERS.contains(&next)) {
             count += 2;
         } else {
-            return operand(count + 1).map(|_| Simple(command.0[..count + 2].to_vec()));
+            return operand(count + 1).map(|_| SimpleCommand(command.0[..count + 2].to_vec()));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The commands that only read, and what each one would show. An option that is not listed here makes a command ask.
 
-use super::script::Simple;
+use super::command::SimpleCommand;
 
 /// What a command shows of the project.
 #[derive(Debug, PartialEq, Eq)]
@@ -60,12 +60,12 @@ const FIND_FLAGS: [&str; 10] = ["!", "(", ")", "-a", "-empty", "-not", "-o", "-o
 const FIND_TESTS: [&str; 7] = ["-iname", "-ipath", "-maxdepth", "-mindepth", "-name", "-path", "-type"];
 
 /// A command's words, if all are known.
-pub fn words(command: &Simple) -> Option<Vec<&str>> {
+pub fn words(command: &SimpleCommand) -> Option<Vec<&str>> {
     command.0.iter().map(Option::as_deref).collect()
 }
 
 /// Whether it only shortens or counts the lines of its input, as in `cargo test | tail -20`.
-pub fn only_trims(command: &Simple) -> bool {
+pub fn only_trims(command: &SimpleCommand) -> bool {
     let Some(words) = words(command) else { return false };
     matches!(words.first(), Some(&("head" | "tail" | "wc"))) && reading(&words) == Some(Reading::Text(Vec::new()))
 }

@@ -1,6 +1,6 @@
 //! When a rule covers a command. An allow rule must fit to the letter, and a deny rule however it is put.
 
-use super::script::{Simple, Word, base_name};
+use super::command::{SimpleCommand, Word, base_name};
 use crate::config::CommandPattern;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,7 +12,7 @@ pub enum Fit {
 }
 
 /// The command starts with the rule's words.
-pub fn allows(rule: &CommandPattern, command: &Simple) -> bool {
+pub fn allows(rule: &CommandPattern, command: &SimpleCommand) -> bool {
     let patterns = patterns(rule);
     let fits = |(pattern, word): (&String, &Word)| word.as_ref().is_some_and(|word| matches(pattern, word));
     // `env` or `xargs` alone would stand for every command.
@@ -21,7 +21,7 @@ pub fn allows(rule: &CommandPattern, command: &Simple) -> bool {
 }
 
 /// The command runs the rule's program, by any path, with the rule's other words in any order.
-pub fn denies(rule: &CommandPattern, command: &Simple) -> Fit {
+pub fn denies(rule: &CommandPattern, command: &SimpleCommand) -> Fit {
     let Some((program, patterns)) = patterns(rule).split_first() else { return Fit::No };
     let fit = |run: &[Word]| match run.split_first() {
         Some((Some(name), arguments)) if matches(program, name) || matches(base_name(program), base_name(name)) => {

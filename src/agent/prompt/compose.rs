@@ -10,7 +10,7 @@ use super::surroundings;
 use crate::agent::conversation::BYTES_PER_TOKEN;
 use crate::agent::library::profile::VISION;
 use crate::agent::notes::NoteStore;
-use crate::agent::state::{AgentState, Room};
+use crate::agent::state::{AgentState, TokenBudget};
 use crate::agent::{AgentError, Conversation, Environment, Event, Mode, Receiver};
 use crate::context::{Extent, Strictness};
 use crate::model::without_keys;
@@ -25,7 +25,7 @@ pub struct Composer<'a> {
     conversation: &'a Conversation,
     notes: &'a NoteStore,
     receiver: &'a dyn Receiver,
-    room: Room,
+    room: TokenBudget,
     packer: Packer<'a>,
     review: Review<'a>,
     rules: Rules<'a>,

@@ -11,7 +11,7 @@ use crate::model::Message;
 const BRIEF: usize = 300;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Worth {
+enum Priority {
     /// The user's.
     Words,
     /// A failed attempt, or what the model has not yet answered.
@@ -22,7 +22,7 @@ enum Worth {
 struct Item<'a> {
     label: &'static str,
     text: Cow<'a, str>,
-    worth: Worth,
+    worth: Priority,
 }
 
 /// The user's words, and about `room` bytes of the rest: the failed attempts first, and the newest first.
@@ -43,7 +43,7 @@ pub fn digest(conversation: &Conversation, room: usize) -> String {
 
 /// The latest message is kept whole. The first and the others yield only if they would fill the window for good.
 fn share_among_words(items: &[Item], shares: &mut [Option<usize>], mut room: usize) {
-    let mut words = (0..items.len()).filter(|&at| items[at].worth == Worth::Words);
+    let mut words = (0..items.len()).filter(|&at| items[at].worth == Priority::Words);
     let (latest, first) = (words.next_back(), words.next());
     latest.into_iter().for_each(|at| shares[at] = Some(usize::MAX));
     for at in first.into_iter().chain(words.rev()) {
@@ -53,13 +53,13 @@ fn share_among_words(items: &[Item], shares: &mut [Option<usize>], mut room: usi
 }
 
 fn share_among_rest(items: &[Item], shares: &mut [Option<usize>], mut room: usize) {
-    for worth in [Worth::Much, Worth::Little] {
+    for worth in [Priority::Much, Priority::Little] {
         let oldest_first: Vec<_> = (0..items.len()).filter(|&at| items[at].worth == worth).collect();
         for (waiting, at) in oldest_first.into_iter().enumerate().rev() {
             if room < BRIEF {
                 return;
             }
-            let spare = if worth == Worth::Much { room.saturating_sub(waiting * BRIEF) / 2 } else { 0 };
+            let spare = if worth == Priority::Much { room.saturating_sub(waiting * BRIEF) / 2 } else { 0 };
             shares[at] = Some(spare.max(BRIEF));
             room = room.saturating_sub(items[at].cost(spare.max(BRIEF)));
         }
@@ -78,21 +78,21 @@ fn items(conversation: &Conversation) -> Vec<Item<'_>> {
     for (kind, message) in conversation.history() {
         let (label, text, worth) = match (kind, message) {
             (Kind::Compaction | Kind::Passing, _) => continue,
-            (Kind::Asked(words), _) => ("The user", words.into(), Worth::Words),
-            (Kind::Failure, _) => ("That failed", message.text().into(), Worth::Much),
+            (Kind::Asked(words), _) => ("The user", words.into(), Priority::Words),
+            (Kind::Failure, _) => ("That failed", message.text().into(), Priority::Much),
             (Kind::Plain, Message::Assistant(reply)) => {
                 last_reply = Some(items.len());
-                ("You", retold(reply).into(), Worth::Little)
+                ("You", retold(reply).into(), Priority::Little)
             }
-            (Kind::Plain, _) => ("Result", message.text().into(), Worth::Little),
+            (Kind::Plain, _) => ("Result", message.text().into(), Priority::Little),
         };
         if let (Kind::Failure, Some(attempt)) = (kind, last_reply) {
-            items[attempt].worth = Worth::Much;
+            items[attempt].worth = Priority::Much;
         }
         items.push(Item { label, text, worth });
     }
-    for item in items.iter_mut().skip(last_reply.unwrap_or(0)).filter(|item| item.worth == Worth::Little) {
-        item.worth = Worth::Much;
+    for item in items.iter_mut().skip(last_reply.unwrap_or(0)).filter(|item| item.worth == Priority::Little) {
+        item.worth = Priority::Much;
     }
     items
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::agent::library::unpacked;
 use crate::agent::mode::READ;
 use crate::agent::notes::{NoteStore, Partial};
-use crate::agent::state::{AgentState, Room};
+use crate::agent::state::{AgentState, TokenBudget};
 use crate::agent::{AgentError, Conversation, Environment, Event, Receiver};
 use crate::context::{
     self, ContextError, Extent, File, PARTS_NOTE, Pack, PackRequest, Places, Reason, RowSet, Selection, Shown,
@@ -41,7 +41,7 @@ pub struct Packer<'a> {
     conversation: &'a Conversation,
     notes: &'a NoteStore,
     receiver: &'a dyn Receiver,
-    room: Room,
+    room: TokenBudget,
 }
 
 impl<'a> From<AgentState<'a>> for Packer<'a> {

@@ -9,7 +9,7 @@ use crate::agent::diffs::Diffs;
 use crate::agent::library::profile::REVIEW;
 use crate::agent::notes::NoteStore;
 use crate::agent::quote::{clip, fenced, masked};
-use crate::agent::state::{AgentState, Room};
+use crate::agent::state::{AgentState, TokenBudget};
 use crate::agent::{AgentError, Environment, Event, Mode, Receiver};
 use crate::context;
 use crate::validate::Checks;
@@ -20,7 +20,7 @@ pub struct Review<'a> {
     mode: &'a Mode,
     notes: &'a NoteStore,
     receiver: &'a dyn Receiver,
-    room: Room,
+    room: TokenBudget,
     checker: Checker<'a>,
     diffs: Diffs<'a>,
 }

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::sources::{Origin, Source, Sources, is_document};
 use crate::agent::notes::{NoteStore, Snapshot};
 use crate::agent::quote::fenced;
-use crate::agent::state::{AgentState, Room};
+use crate::agent::state::{AgentState, TokenBudget};
 use crate::agent::{AgentError, Conversation, Event, Receiver};
 use crate::context::{SourceExcerpt, count_tokens, excerpt};
 use crate::model::Model;
@@ -74,7 +74,7 @@ pub struct Snapshots<'a> {
     model: &'a Model,
     notes: &'a NoteStore,
     receiver: &'a dyn Receiver,
-    room: Room,
+    room: TokenBudget,
     sources: Sources<'a>,
 }
 

@@ -21,14 +21,14 @@ const MAX_PARALLEL: usize = 8;
 const SUMMARY_CHARACTERS: usize = 200;
 
 /// What the calls of one reply came to.
-pub struct Called {
+pub struct CallResults {
     /// Equal for the same calls with the same results.
     pub gist: u64,
     pub all_failed: bool,
 }
 
 /// Adds their results to the conversation.
-pub fn run(agent: &mut Agent, calls: &[Call]) -> Result<Called, AgentError> {
+pub fn run(agent: &mut Agent, calls: &[Call]) -> Result<CallResults, AgentError> {
     let (mut gist, mut all_failed, mut images) = (DefaultHasher::new(), true, Vec::new());
     let only_reads = |call: &Call| {
         let tool = named(&agent.tools, &call.name).zip(call.parsed_arguments().ok());
@@ -56,7 +56,7 @@ pub fn run(agent: &mut Agent, calls: &[Call]) -> Result<Called, AgentError> {
         let text = "The images that you read, in order.".into();
         agent.conversation.push(Kind::Passing, Message::User { text, images })?;
     }
-    Ok(Called { gist: gist.finish(), all_failed })
+    Ok(CallResults { gist: gist.finish(), all_failed })
 }
 
 /// What a reply asks to see with `READ` and `GREP`, if anything.

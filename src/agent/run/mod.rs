@@ -16,26 +16,22 @@ mod user;
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use active_model::ActiveModel;
 use aside::Aside;
-use routing::Router;
-use turn::{Turn, gives_up};
 
 use super::checkpoints::Checkpoints;
 use super::jobs::Jobs;
 use super::notes::NoteStore;
-use super::prompt::compose::Composer;
 use super::prompt::images::Attachment;
 use super::prompt::rules::{RuleCost, Rules};
 use super::prompt::sources::{Source, Sources};
 use super::state::AgentState;
 use super::toolbox::Toolbox;
 use super::tools::{self, tool::AnyTool};
-use super::{AgentError, Conversation, Environment, Event, Kind, Library, Mode, Receiver, Session, TurnEnd};
+use super::{AgentError, Conversation, Environment, Event, Kind, Library, Mode, Receiver, Session};
 use crate::git::ObjectId;
-use crate::model::{Message, Model, ModelChoice, Reply, Stop, without_keys};
+use crate::model::{Message, Model, ModelChoice};
 
 const NO_RESULT: &str = "This call was interrupted. It may have run in part, or not at all.";
 
@@ -170,42 +166,6 @@ impl Agent {
         }
         self.notes.lock().mode = self.mode.name.clone();
         self.notes.save()
-    }
-
-    /// Takes a message from the user, and works until the model has finished or must stop.
-    pub fn turn(&mut self, words: &str) -> Result<TurnEnd, AgentError> {
-        let (start, words) = (self.environment.session.worktree.last_tree()?, &*without_keys(words));
-        self.close_calls()?;
-        self.notes.lock().note_paths_in(words);
-        if let Some(choice) = self.part::<Router>().for_message(words, self.tokens(), !self.attachments.is_empty())? {
-            self.switch_model(choice)?;
-        }
-        let (images, about_images) = self.take_attachments(words)?;
-        let text = self.part::<Composer>().message(words, about_images, !images.is_empty())?;
-        self.conversation.push(Kind::Asked(words.into()), Message::User { text, images })?;
-        self.environment.session.update(|record| {
-            record.used = SystemTime::now();
-            if record.title.is_empty() {
-                record.title = words.trim().lines().next().unwrap_or_default().into();
-            }
-        })?;
-        Turn::new(self, Some(start)).run(None)
-    }
-
-    /// Goes on with a turn that a crash, an error or a limit ended.
-    pub fn resume(&mut self) -> Result<TurnEnd, AgentError> {
-        self.environment.session.update(|record| record.used = SystemTime::now())?;
-        self.close_calls()?;
-        let would_end_again = |reply: &Reply| reply.stop == Stop::Refused || gives_up(&reply.text);
-        // Its patch may not have been applied. If it was, applying it again changes nothing.
-        let pending = match self.conversation.messages().last() {
-            Some(Message::Assistant(reply)) if !would_end_again(reply) => Some(reply.clone()),
-            _ => None,
-        };
-        let session = &self.environment.session;
-        let is_untouched = session.worktree.last_checkpoint()? == session.record().start;
-        let start = Some(session.worktree.last_tree()?).filter(|_| is_untouched);
-        Turn::new(self, start).run(pending)
     }
 
     /// Tells the model something with the next request, and asks for no reply.

@@ -10,7 +10,7 @@ use crate::agent::mode::READ;
 use crate::agent::prompt::compose::Composer;
 use crate::agent::prompt::images::legible;
 use crate::agent::prompt::rules::Rules;
-use crate::agent::state::Room;
+use crate::agent::state::TokenBudget;
 use crate::agent::{AgentError, Event, Kind};
 use crate::model::{ErrorClass, Message, ModelError, Progress, Reply, Request, ToolSpec, Usage};
 
@@ -134,8 +134,10 @@ impl Agent {
     }
 
     /// Half of what a request may hold.
-    pub(super) fn room(&self) -> Room {
-        Room { tokens: ((self.active.window / 4 * 3).saturating_sub(self.fixed_tokens()) / 2).min(LARGEST_BUDGET) }
+    pub(super) fn room(&self) -> TokenBudget {
+        TokenBudget {
+            tokens: ((self.active.window / 4 * 3).saturating_sub(self.fixed_tokens()) / 2).min(LARGEST_BUDGET),
+        }
     }
 
     /// Starts the model's view afresh, at about half its size or less.

@@ -1,14 +1,18 @@
 //! The one loop: ask the model, act on its reply, and tell it what failed.
 
+use std::time::SystemTime;
+
 use super::progress::ProgressWatch;
+use super::routing::Router;
 use super::{Agent, calls};
 use crate::agent::checks::Checker;
 use crate::agent::edit::{Edited, Patcher, has_edits};
 use crate::agent::mode::RUN;
+use crate::agent::prompt::compose::Composer;
 use crate::agent::quote::without_numbers;
 use crate::agent::{AgentError, Event, Kind, TurnEnd};
 use crate::git::ObjectId;
-use crate::model::{ErrorClass, Message, Reply, Stop};
+use crate::model::{ErrorClass, Message, Reply, Stop, without_keys};
 use crate::patch;
 
 const CUT_OFF: &str = "Your reply was cut off at the limit for output, so no patch was applied and no tool ran. \
@@ -16,8 +20,46 @@ const CUT_OFF: &str = "Your reply was cut off at the limit for output, so no pat
 const BROKEN: &str = "Your reply did not end normally, so no patch was applied and no tool ran. Send it again.";
 const EMPTY: &str = "Your reply was empty. Go on with the task, or say what you did if it is done.";
 
+impl Agent {
+    /// Takes a message from the user, and works until the model has finished or must stop.
+    pub fn turn(&mut self, words: &str) -> Result<TurnEnd, AgentError> {
+        let (start, words) = (self.environment.session.worktree.last_tree()?, &*without_keys(words));
+        self.close_calls()?;
+        self.notes.lock().note_paths_in(words);
+        if let Some(choice) = self.part::<Router>().for_message(words, self.tokens(), !self.attachments.is_empty())? {
+            self.switch_model(choice)?;
+        }
+        let (images, about_images) = self.take_attachments(words)?;
+        let text = self.part::<Composer>().message(words, about_images, !images.is_empty())?;
+        self.conversation.push(Kind::Asked(words.into()), Message::User { text, images })?;
+        self.environment.session.update(|record| {
+            record.used = SystemTime::now();
+            if record.title.is_empty() {
+                record.title = words.trim().lines().next().unwrap_or_default().into();
+            }
+        })?;
+        Turn::new(self, Some(start)).run(None)
+    }
+
+    /// Goes on with a turn that a crash, an error or a limit ended.
+    pub fn resume(&mut self) -> Result<TurnEnd, AgentError> {
+        self.environment.session.update(|record| record.used = SystemTime::now())?;
+        self.close_calls()?;
+        let would_end_again = |reply: &Reply| reply.stop == Stop::Refused || gives_up(&reply.text);
+        // Its patch may not have been applied. If it was, applying it again changes nothing.
+        let pending = match self.conversation.messages().last() {
+            Some(Message::Assistant(reply)) if !would_end_again(reply) => Some(reply.clone()),
+            _ => None,
+        };
+        let session = &self.environment.session;
+        let is_untouched = session.worktree.last_checkpoint()? == session.record().start;
+        let start = Some(session.worktree.last_tree()?).filter(|_| is_untouched);
+        Turn::new(self, start).run(pending)
+    }
+}
+
 /// The work on one message of the user.
-pub struct Turn<'a> {
+struct Turn<'a> {
     agent: &'a mut Agent,
     /// The files that need no check: those before it, if they are known.
     start: Option<ObjectId>,
@@ -33,7 +75,7 @@ pub struct Turn<'a> {
 }
 
 impl<'a> Turn<'a> {
-    pub fn new(agent: &'a mut Agent, start: Option<ObjectId>) -> Self {
+    fn new(agent: &'a mut Agent, start: Option<ObjectId>) -> Self {
         let paused = agent.conversation.paused_text();
         Self {
             agent,
@@ -47,7 +89,7 @@ impl<'a> Turn<'a> {
     }
 
     /// `pending` is a reply of an earlier run that may not have been acted on.
-    pub fn run(mut self, mut pending: Option<Reply>) -> Result<TurnEnd, AgentError> {
+    fn run(mut self, mut pending: Option<Reply>) -> Result<TurnEnd, AgentError> {
         loop {
             let reply = match (pending.take(), self.agent.environment.stop()) {
                 (Some(reply), _) => reply,
@@ -158,7 +200,7 @@ impl<'a> Turn<'a> {
 }
 
 /// The prompts ask for these words at the start. After an apology or as the last line they count too.
-pub fn gives_up(reply: &str) -> bool {
+fn gives_up(reply: &str) -> bool {
     let mut lines = reply.lines().filter(|line| !line.trim().is_empty());
     // With a patch, the last line could be a line of a file.
     let ends = [lines.next(), lines.next_back().filter(|_| patch::read(reply, None).files.is_empty())];

@@ -4,9 +4,11 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::Path;
 
-use super::{CONVERSATION, RECORD};
 use crate::agent::AgentError;
 use crate::git::Worktree;
+
+pub(super) const RECORD: &str = "session.json";
+pub(super) const CONVERSATION: &str = "conversation.jsonl";
 
 pub(super) fn remove(folder: &Path) -> Result<(), AgentError> {
     match Worktree::open(folder) {

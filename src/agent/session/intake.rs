@@ -21,7 +21,7 @@ pub(in crate::agent) struct Intake {
 }
 
 #[derive(Debug, Default)]
-pub struct TakenIn {
+pub struct UserEdits {
     /// What the user did below the project's root.
     pub edits: Vec<ChangedFile>,
     /// With what became of each, in words for the model.
@@ -29,13 +29,13 @@ pub struct TakenIn {
 }
 
 impl Session {
-    pub fn take_in_edits(&self, checkout: &Locked) -> Result<TakenIn, AgentError> {
+    pub fn take_in_edits(&self, checkout: &Locked) -> Result<UserEdits, AgentError> {
         self.drop_outdated_files()?;
         let from = self.base(checkout)?;
         let to = self.worktree.snapshot_checkout(&from)?;
         let changes = self.worktree.changes_from_top(&from, &to)?;
         if changes.is_empty() {
-            return Ok(TakenIn::default());
+            return Ok(UserEdits::default());
         }
         let before = self.save_edits()?;
         let (checkpoint, conflicts) = self.carry(&changes, "Take in the user's edits")?;
@@ -49,7 +49,7 @@ impl Session {
         let from_root = |change: ChangedFile| {
             Some(ChangedFile { path: change.path.strip_prefix(self.worktree.prefix()).ok()?.into(), ..change })
         };
-        Ok(TakenIn { edits: changes.into_iter().filter_map(from_root).collect(), conflicts })
+        Ok(UserEdits { edits: changes.into_iter().filter_map(from_root).collect(), conflicts })
     }
 
     /// Notes that the checkout has the files of the last checkpoint, so that what it gets next is the user's doing.

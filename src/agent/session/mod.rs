@@ -21,17 +21,15 @@ use serde::{Deserialize, Serialize};
 
 use super::withheld::copy_missing_lists;
 use super::{AgentError, Conversation, Cost};
-use crate::git::{ObjectId, Provided, Worktree, sessions_folder};
+use crate::git::{ExtraPaths, ObjectId, Worktree, sessions_folder};
 use crate::model::ModelChoice;
 use crate::plan::RelPath;
 use crate::workspace::{Locked, Touch, Workspace};
-use folders::{claim_number, claimed_numbers, lock, remove, remove_unborn};
+use folders::{CONVERSATION, RECORD, claim_number, claimed_numbers, lock, remove, remove_unborn};
 pub(super) use intake::Intake;
 
 /// Of the record, and of the conversation beside it.
 const VERSION: u32 = 1;
-const RECORD: &str = "session.json";
-const CONVERSATION: &str = "conversation.jsonl";
 const AUTHOR: &str = "ap agent";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -94,7 +92,7 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn create(root: &Path, provided: &Provided, model: ModelChoice) -> Result<Self, AgentError> {
+    pub fn create(root: &Path, provided: &ExtraPaths, model: ModelChoice) -> Result<Self, AgentError> {
         let sessions = sessions_folder(root)?;
         remove_unborn(&sessions);
         let (number, lock) = claim_number(&sessions).map_err(AgentError::at(&sessions))?;

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use super::lines::listing;
 use super::tool::{Tool, ToolError, ToolOutput, spec};
 use crate::agent::files::WorktreeFiles;
-use crate::agent::state::Room;
+use crate::agent::state::TokenBudget;
 use crate::context::Selection;
 use crate::model::ToolSpec;
 use crate::report::counted;
@@ -19,7 +19,7 @@ pub struct FindArguments {
 
 impl Tool for FindTool {
     type Arguments = FindArguments;
-    type Needs<'a> = (WorktreeFiles<'a>, Room);
+    type Needs<'a> = (WorktreeFiles<'a>, TokenBudget);
 
     fn spec(&self) -> ToolSpec {
         spec::<Self>("find", "List the files that match a glob, such as src/**/*.rs.")

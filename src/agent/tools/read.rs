@@ -5,7 +5,7 @@ use super::lines::{fitting, listing};
 use super::tool::{Tool, ToolError, ToolOutput, spec};
 use crate::agent::files::WorktreeFiles;
 use crate::agent::mode::{Mode, READ};
-use crate::agent::state::Room;
+use crate::agent::state::TokenBudget;
 use crate::model::ToolSpec;
 use crate::report::counted;
 
@@ -21,7 +21,7 @@ pub struct ReadArguments {
 
 impl Tool for ReadTool {
     type Arguments = ReadArguments;
-    type Needs<'a> = (WorktreeFiles<'a>, &'a Mode, Room);
+    type Needs<'a> = (WorktreeFiles<'a>, &'a Mode, TokenBudget);
 
     fn spec(&self) -> ToolSpec {
         spec::<Self>(READ, "Read a file or an image, or `count` lines from `line` (1 is the first).")

@@ -5,7 +5,7 @@ use super::lines::listing;
 use super::tool::{Tool, ToolError, ToolOutput, spec};
 use crate::agent::files::WorktreeFiles;
 use crate::agent::quote::clip;
-use crate::agent::state::Room;
+use crate::agent::state::TokenBudget;
 use crate::context::{File, Globs, Reason, Selection, matching_rows};
 use crate::model::ToolSpec;
 use crate::report::counted;
@@ -39,7 +39,7 @@ pub struct SearchArguments {
 
 impl Tool for SearchTool {
     type Arguments = SearchArguments;
-    type Needs<'a> = (WorktreeFiles<'a>, Room);
+    type Needs<'a> = (WorktreeFiles<'a>, TokenBudget);
 
     fn spec(&self) -> ToolSpec {
         spec::<Self>("search", "Search files for a regex, as ripgrep does. (?i) ignores case.")

@@ -13,7 +13,7 @@ use super::tool::{Tool, ToolError, ToolOutput, spec};
 use crate::agent::Environment;
 use crate::agent::commands::Permits;
 use crate::agent::permissions::Permission;
-use crate::agent::state::Room;
+use crate::agent::state::TokenBudget;
 use crate::agent::waiting::{BoxError, within};
 use crate::model::{ToolSpec, http_client};
 
@@ -38,7 +38,7 @@ pub struct WebArguments {
 
 impl Tool for WebTool {
     type Arguments = WebArguments;
-    type Needs<'a> = (Permits<'a>, &'a Environment, Room);
+    type Needs<'a> = (Permits<'a>, &'a Environment, TokenBudget);
 
     fn spec(&self) -> ToolSpec {
         spec::<Self>("web", "Read a web page as text, from `line` on. The user must allow its host.")

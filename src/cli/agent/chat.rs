@@ -10,7 +10,8 @@ use super::editor::{Completions, PROMPT, Prompt};
 use super::running::{self, Running};
 use super::side::TypedLine;
 use crate::agent::{AUTO, Agent, AgentError, Skill, TurnEnd, file_diffs, first_model};
-use crate::cli::{Failure, Status, merge, output, place, question};
+use crate::cli::session_merge::MergeOptions;
+use crate::cli::{Failure, Status, output, place, question};
 use crate::report::{counted, diff, one_line, visible};
 
 struct Command {
@@ -57,7 +58,7 @@ struct MergeLine {
     #[arg(long)]
     review: bool,
     #[command(flatten)]
-    options: merge::MergeOptions,
+    options: MergeOptions,
 }
 
 impl Command {

@@ -9,6 +9,7 @@ mod running;
 mod screen;
 mod side;
 mod steering;
+mod task;
 mod terminal;
 mod typing;
 mod view;

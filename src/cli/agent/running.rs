@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::chat::slash_command;
 use super::recap::recap;
 use super::side::{Side, TypedLine};
 use super::view::View;
-use crate::agent::{Agent, AgentError, PlanFile, Session, TurnEnd};
-use crate::cli::{Failure, Status, output, place, question};
+use crate::agent::{Agent, AgentError, Session, TurnEnd};
+use crate::cli::{Failure, Status, output, place};
 use crate::workspace::Workspace;
 
 const RESOLVE: &str =
@@ -22,31 +21,6 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn carry_out(&mut self, task: Option<&str>, plan: Option<PlanFile>) -> Result<Status, Failure> {
-        let record = self.agent.environment.session.record().clone();
-        if let Some(plan) = plan.or(self.agent.unfinished_plan().filter(|_| task.is_none() && record.is_unfinished)) {
-            return Ok(status(&self.new_turn(|agent| agent.carry_out(&plan, task.unwrap_or_default()))?));
-        }
-        if task.is_none() && (!record.is_unfinished || self.agent.conversation.messages().is_empty()) {
-            return self.chat(Status::Done);
-        }
-        self.agent.must_pass = !record.tests.is_empty();
-        let ending = match task.map(|task| (task, slash_command(task, &self.agent.library.skills))) {
-            Some((_, Some((name, words)))) => {
-                self.find_skill(name)?;
-                self.new_turn(|agent| agent.run_skill(name, words))
-            }
-            Some((task, None)) => self.attach_mentioned(task).and_then(|()| self.new_turn(|agent| agent.turn(task))),
-            None => self.turn(Agent::resume),
-        }?;
-        self.agent.must_pass = false;
-        if task.is_some() || question::has_terminal() || ending == TurnEnd::Interrupted {
-            Ok(status(&ending))
-        } else {
-            self.chat(status(&ending))
-        }
-    }
-
     /// A review that does not finish stops the merge that it comes before.
     pub fn review(&mut self) -> Result<(), Failure> {
         let ending = self.attend(|agent| agent.review());
@@ -80,7 +54,10 @@ impl Running {
     }
 
     /// One turn. Ctrl-C ends the turn and not the program.
-    fn turn(&mut self, work: impl FnOnce(&mut Agent) -> Result<TurnEnd, AgentError>) -> Result<TurnEnd, AgentError> {
+    pub fn turn(
+        &mut self,
+        work: impl FnOnce(&mut Agent) -> Result<TurnEnd, AgentError>,
+    ) -> Result<TurnEnd, AgentError> {
         let environment = self.agent.environment.clone();
         let _interrupts = environment.cancel.on_interrupt()?;
         environment.session.update(|record| record.is_unfinished = true)?;

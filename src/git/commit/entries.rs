@@ -1,10 +1,12 @@
 //! Reading and writing the entries of an index or a tree.
 
+use std::path::Path;
+
 use bstr::{BString, ByteSlice};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::git::{Git, GitError, ObjectId, records};
+use crate::git::{Git, GitError, ObjectId, Repo, records};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct IndexEntry {
@@ -94,4 +96,9 @@ fn list<const N: usize>(
         Some((fields.try_into().ok()?, path.into()))
     };
     records(&listed).map(read).collect::<Option<_>>().ok_or(GitError::Unreadable { command })
+}
+
+/// Git on an index in `scratch`, and not the user's.
+pub fn with_own_index(repo: &Repo, scratch: &Path, name: &'static str) -> Git {
+    Git::new(&repo.top, name).without_hooks().env("GIT_INDEX_FILE", scratch.join("index"))
 }

@@ -4,6 +4,7 @@
 //! for the commit, and to the index, so that what was staged stays staged.
 
 mod entries;
+mod error;
 mod planned;
 mod renames;
 
@@ -11,13 +12,14 @@ use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
 
+pub use error::CommitError;
 pub use planned::{CommitState, PlannedCommit};
 
-use super::command::{path_records, slashed};
+use super::command::{path_records, require_recent_git, slashed};
 use super::{Git, GitError, ObjectId, Repo, records};
 use crate::merge::merge;
 use crate::plan::{ChangeSet, RelPath, Step};
-use entries::{Entries, GitIndex, IndexEntry};
+use entries::{Entries, GitIndex, IndexEntry, with_own_index};
 use planned::{PlannedChange, PlannedFile};
 use renames::Renames;
 
@@ -25,25 +27,6 @@ use renames::Renames;
 const BUSY_FILES: [(&str, &str); 2] = [("MERGE_HEAD", "a merge"), ("index.lock", "another git command")];
 /// These are refs, and so no files in a repository that uses reftable.
 const BUSY_REFS: [(&str, &str); 2] = [("CHERRY_PICK_HEAD", "a cherry-pick"), ("REVERT_HEAD", "a revert")];
-
-#[derive(Debug, thiserror::Error)]
-pub enum CommitError {
-    #[error("cannot commit while {0} is under way")]
-    Busy(&'static str),
-    #[error("cannot commit {0}: it belongs to a submodule or another repository")]
-    Nested(String),
-    #[error("cannot commit the change to {0} apart from the uncommitted changes that the file has already")]
-    Entangled(String),
-    #[error("there is nothing to commit: the patch changes only what git ignores, or has already")]
-    Nothing,
-    /// With all that git and its hooks said.
-    #[error("git did not commit:\n{0}")]
-    Rejected(String),
-    #[error("the commit {} is made, but the index lacks what its hooks changed: {cause}", id.short())]
-    IndexBehind { id: ObjectId, cause: GitError },
-    #[error(transparent)]
-    Git(#[from] GitError),
-}
 
 /// A commit whose change has yet to be written to the checkout.
 #[derive(Debug)]
@@ -61,7 +44,7 @@ pub struct PendingCommit<'a> {
 impl Repo {
     /// Finds what is in the way of a commit and quick to see. Gives the paths from the top.
     pub fn can_commit(&self, changes: &ChangeSet) -> Result<Vec<PathBuf>, CommitError> {
-        super::version::require_recent()?;
+        require_recent_git()?;
         if let Some((_, operation)) = BUSY_FILES.iter().find(|(file, _)| self.git_dir.join(file).exists()) {
             return Err(CommitError::Busy(operation));
         }
@@ -190,8 +173,4 @@ impl PendingCommit<'_> {
     fn own(&self, name: &'static str) -> Git {
         with_own_index(self.repo, self.scratch, name)
     }
-}
-
-fn with_own_index(repo: &Repo, scratch: &Path, name: &'static str) -> Git {
-    Git::new(&repo.top, name).without_hooks().env("GIT_INDEX_FILE", scratch.join("index"))
 }

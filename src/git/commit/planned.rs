@@ -9,8 +9,8 @@ use std::path::Path;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use super::entries::{self, Entries, GitIndex, IndexEntry};
-use super::{CommitError, with_own_index};
+use super::CommitError;
+use super::entries::{self, Entries, GitIndex, IndexEntry, with_own_index};
 use crate::git::{Git, GitError, ObjectId, Repo};
 
 /// A commit that is worked out. It can be stored, so that another run can settle it.

@@ -47,7 +47,7 @@ impl Renames {
 
 /// Renames the entries that git found under an old spelling of one of the change's `paths`.
 ///
-/// One that differs from the disk in any other way was so before, and that is not this change's to commit.
+/// Other entries whose case differs from the disk's are left alone, since this change did not rename them.
 pub fn respell(entries: &mut Entries, paths: &[Vec<u8>], top: &Path) {
     let mut spellings: HashMap<String, Vec<&[u8]>> = HashMap::default();
     for path in paths {

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use serde_json::{Map, Value, json};
 
 use super::stop::StopReason;
-use super::{ReplyStream, append, count, text};
+use super::stream::{ReplyStream, append, count, text};
 use crate::model::facts::OlderThinking;
 use crate::model::{Call, Message, Model, ModelError, Progress, Reply, Request, Usage};
 

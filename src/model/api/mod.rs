@@ -5,6 +5,7 @@ mod chat;
 mod messages;
 mod responses;
 mod stop;
+mod stream;
 
 use std::ops::ControlFlow;
 
@@ -12,24 +13,11 @@ use serde_json::Value;
 use sse_stream::Sse;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{ErrorClass, Model, ModelError, Progress, Reply, Request, Stop, history, schema};
+pub use stream::Progress;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Api {
-    Chat,
-    Messages,
-    Responses,
-}
-
-impl Api {
-    pub fn path(self) -> &'static str {
-        match self {
-            Self::Chat => "/chat/completions",
-            Self::Messages => "/messages",
-            Self::Responses => "/responses",
-        }
-    }
-}
+use self::stream::ReplyStream;
+use super::provider::Api;
+use super::{ErrorClass, Model, ModelError, Reply, Request, Stop, history, schema};
 
 /// Names all that a reply's reasoning is bound to. Claude's signatures cover the prompt and the tools too.
 pub(super) fn origin(model: &Model, request: &Request) -> String {
@@ -59,20 +47,6 @@ pub(super) fn body(model: &Model, request: &Request, origin: &str) -> Value {
         fields.extend(model.body.clone());
     }
     body
-}
-
-/// The state of one API's stream.
-trait ReplyStream {
-    /// Takes an event, and breaks after the last.
-    fn take(&mut self, event: Value, progress: &mut dyn FnMut(Progress)) -> Result<ControlFlow<()>, ModelError>;
-
-    /// The tokens of reasoning that the server left out of its count of the output.
-    fn uncounted_output(&self) -> u64 {
-        0
-    }
-
-    /// Nothing, unless the server gave a reason for stopping.
-    fn into_reply(self: Box<Self>) -> Option<Reply>;
 }
 
 pub(super) struct Decoder(Box<dyn ReplyStream>);
@@ -123,30 +97,10 @@ impl Decoder {
     }
 }
 
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn count(value: &Value) -> u64 {
-    value.as_u64().unwrap_or_default()
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// Adds a fragment to a text that arrives in pieces.
-fn append(whole: &mut Value, fragment: &str) {
-    match whole {
-        Value::String(whole) => whole.push_str(fragment),
-        _ => *whole = fragment.into(),
-    }
-}
-
 #[cfg(test)]
 fn decode(api: Api, events: Value) -> Result<Reply, ModelError> {
     let mut decoder = Decoder::new(api);
-    for event in items(&events) {
+    for event in stream::items(&events) {
         if decoder.feed(&Sse::default().data(event.to_string()), &mut |_| {})?.is_break() {
             break;
         }

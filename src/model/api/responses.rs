@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use serde_json::{Value, json};
 
 use super::stop::StopReason;
-use super::{ReplyStream, count, items, text};
+use super::stream::{ReplyStream, count, items, text};
 use crate::model::{Call, Message, Model, ModelError, Progress, Reply, Request, Stop, Usage};
 
 pub(super) fn body(model: &Model, request: &Request, origin: &str) -> Value {

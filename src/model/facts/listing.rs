@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Facts, Price, lists, tokens};
+use super::answer::{lists, tokens};
+use super::{Facts, Price};
 use crate::config::Rates;
 
 const CONTEXT_PLACES: &[&str] = &[

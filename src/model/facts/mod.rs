@@ -1,25 +1,17 @@
 //! What a model can do and what it costs, from the settings, a table, or its own server.
 
+mod answer;
 mod listing;
 mod ollama;
 mod price;
+mod server;
 mod table;
 
-use std::time::Duration;
-
-use reqwest::RequestBuilder;
 use serde::Deserialize;
-use serde_json::Value;
 
 pub(super) use price::Price;
+pub(super) use server::from_server;
 pub(super) use table::from_table;
-
-use super::Model;
-use super::client::body_up_to;
-
-/// A run starts without the facts sooner than it waits for them.
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
-const MAX_ANSWER_BYTES: usize = 16 << 20;
 
 /// What one source knows of a model.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -53,28 +45,4 @@ impl Facts {
             thinking: self.thinking.or(others.thinking),
         }
     }
-}
-
-/// What the model's own server says. Many have no list, so a failure is no error: it leaves the gaps.
-pub(super) async fn from_server(model: &Model, http: &reqwest::Client) -> Facts {
-    if model.provider.name == "ollama" {
-        return ollama::facts(model, http).await;
-    }
-    let list = answer(http.get(model.beside_endpoint("/models")), ANSWER_TIMEOUT).await;
-    list.and_then(|list| listing::facts(&list, &model.name)).unwrap_or_default()
-}
-
-async fn answer(request: RequestBuilder, timeout: Duration) -> Option<Value> {
-    let mut response = request.timeout(timeout).send().await.ok()?.error_for_status().ok()?;
-    serde_json::from_slice(&body_up_to(&mut response, MAX_ANSWER_BYTES).await).ok()
-}
-
-/// A count of tokens. Servers give 0 for one that they do not know.
-fn tokens(value: &Value) -> Option<usize> {
-    value.as_u64().filter(|tokens| *tokens > 0)?.try_into().ok()
-}
-
-/// Whether a list holds the word, if it is a list.
-fn lists(value: &Value, word: &str) -> Option<bool> {
-    Some(value.as_array()?.iter().any(|item| item == word))
 }

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{ANSWER_TIMEOUT, Facts, answer, lists, tokens};
+use super::Facts;
+use super::answer::{ANSWER_TIMEOUT, answer, lists, tokens};
 use crate::model::Model;
 
 const LOAD_TIMEOUT: Duration = Duration::from_secs(120);

@@ -47,11 +47,11 @@ pub fn remains<'t>(
     context: ChoiceContext<'_, 't>,
 ) -> Option<Remains> {
     if edit.only_deletes() {
-        return Some(Remains::Hole);
+        return Some(Remains::Nothing);
     }
     let rows = places.get(context.cursor.passed(places)).or(places.first())?;
     if is_only_context(file, edit, rows) {
-        return Some(Remains::Hole);
+        return Some(Remains::Nothing);
     }
     let is_accounted_for = places.len() <= MAX_PLACES && places.len() == context.siblings.writers_of(edit);
     (is_accounted_for && shares_a_name(edit) && !may_start_old_range(file, edit, rows))

@@ -288,8 +288,8 @@ impl<'t> ReplaceAllPass<'_, 't> {
                 EditVerdict::Gone(maybe_applied([found.clone()]), Remains::Content(found))
             }
             // The new name may have been there before, and the old one be misspelled.
-            (None, Some(_)) => EditVerdict::Gone(Cause::NoOccurrence.into(), Remains::Hole),
-            (None, None) if edit.only_deletes() => EditVerdict::Gone(Cause::NoOccurrence.into(), Remains::Hole),
+            (None, Some(_)) => EditVerdict::Gone(Cause::NoOccurrence.into(), Remains::Nothing),
+            (None, None) if edit.only_deletes() => EditVerdict::Gone(Cause::NoOccurrence.into(), Remains::Nothing),
             (None, None) => EditVerdict::Refused(Cause::NoOccurrence.into()),
         }
     }

@@ -23,8 +23,8 @@ pub enum EditVerdict<'a> {
 pub enum Remains {
     /// The edit's content, which occurs once and shares a name with the snippet.
     Content(RowRange),
-    /// Nothing, which is also all that a deletion would leave.
-    Hole,
+    /// A deletion would leave just that.
+    Nothing,
 }
 
 #[derive(Debug)]

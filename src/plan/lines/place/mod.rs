@@ -251,8 +251,8 @@ impl<'t> Planner<'t> {
             (Err(_), Some(Remains::Content(rows))) => {
                 EditVerdict::Gone(already_applied::maybe_applied([rows.clone()]), Remains::Content(rows))
             }
-            (Err(failure), Some(Remains::Hole)) if missing.cause.part() == Some(LocatorPart::Snippet) => {
-                EditVerdict::Gone(self.explained(edit, failure), Remains::Hole)
+            (Err(failure), Some(Remains::Nothing)) if missing.cause.part() == Some(LocatorPart::Snippet) => {
+                EditVerdict::Gone(self.explained(edit, failure), Remains::Nothing)
             }
             (Err(failure), _) if failure.cause == Cause::OutsideAnchor(LocatorPart::Snippet) && !places.is_empty() => {
                 already_applied::maybe_applied(places.into_iter().chain(failure.places)).into()
