@@ -16,6 +16,8 @@ pub enum Flaw {
 
     #[error("the new `{header}` would take over `{line}`, which belongs to the block above")]
     TakesLines { header: String, line: String },
+    #[error("`{line}` would land in `{header}`, which another edit adds")]
+    TakesInsert { header: String, line: String },
     #[error("`{line}` would become a part of `{header}`, which owns the line below it")]
     TakesNextLine { header: String, line: String },
     #[error("`{0}` would pass to another declaration")]
@@ -62,6 +64,7 @@ impl Flaw {
             | Self::DefinedTwice(_)
             | Self::KeepsOldVersion(_) => "doubled",
             Self::TakesLines { .. }
+            | Self::TakesInsert { .. }
             | Self::TakesNextLine { .. }
             | Self::PassesDecorator(_)
             | Self::KeepsOldBody(_)
@@ -90,6 +93,7 @@ impl Flaw {
                 "Insert after the last line of that block. If the lines are to move, REPLACE with a snippet that \
                  quotes them."
             }
+            Self::TakesInsert { .. } => "Give both in one edit, in the order in which they are to stand.",
             Self::TakesNextLine { .. } => "Quote the whole statement in the snippet, and give it whole in the content.",
             Self::PassesDecorator(_) => {
                 "Start the snippet at the declaration's first decorator, attribute or doc comment."

@@ -8,9 +8,10 @@ mod header;
 mod next_line;
 
 use super::site::Site;
-use super::source::SourceLine;
+use super::source::{SourceLine, SourceText};
 use super::{Flaw, Objection};
 use crate::locate::likeness;
+use crate::patch::Verb;
 use crate::syntax::{Language, Role};
 pub use decorators::decorator_above;
 use header::{Header, is_label, is_outer};
@@ -25,6 +26,7 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
         .or_else(|| bodies::closed_in_sample(site))
         .or_else(|| changed_header(site))
         .or_else(|| taken_branch(site))
+        .or_else(|| taken_insert(site))
         .or_else(|| parted_from_header(site))
         .or_else(|| next_line::check(site))
         .or_else(|| decorators::check(site))
@@ -126,6 +128,28 @@ fn taken_branch(site: &Site<'_>) -> Option<Objection> {
     let is_taken = has_no_closer && Role::of(below.text).is_branch() && Role::of(head.text).is_head();
     let flaw = Flaw::TakesLines { header: head.shown(), line: below.shown() };
     (is_taken && !site.language.is_prose() && site.after.is_code(below)).then(|| site.object(flaw, below.rows()))
+}
+
+/// An insert below a member, where another edit has ended the class and begun the next.
+///
+/// ```text
+///     def a(self): ...    <- the snippet
+/// class B:                <- from the other edit
+///     def c(self): ...    <- the content
+/// ```
+fn taken_insert(site: &Site<'_>) -> Option<Objection> {
+    let is_past_its_snippet = site.edit.source.verb == Verb::InsertAfter && site.old.start > site.edit.snippet.end;
+    let member = site.before.code(site.edit.snippet.clone()).next().filter(|_| is_past_its_snippet)?;
+    let first = site.after.code(site.new.clone()).next().filter(|first| first.depth() == member.depth())?;
+    let is_owner = |source: &SourceText<'_>, line: SourceLine<'_>| {
+        line.depth() < member.depth() && line.has_words() && source.definition(line).is_some() && source.is_code(line)
+    };
+    let mut upward = site.after.code(0..first.row).rev();
+    let owner = upward.by_ref().take_while(|line| line.text != member.text).find(|&line| is_owner(site.after, line))?;
+    let old_owner = site.before.code(0..site.old.start).rev().find(|&line| is_owner(site.before, line))?;
+    // If the old header is gone, the other edit has only renamed it.
+    let is_taken = owner.text != old_owner.text && upward.any(|line| line.text == old_owner.text);
+    is_taken.then(|| site.object(Flaw::TakesInsert { header: owner.shown(), line: first.shown() }, first.rows()))
 }
 
 /// A brace on a line of its own, or the one statement of an `if` without braces, no longer follows its header.
