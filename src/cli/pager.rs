@@ -10,6 +10,8 @@ use crate::process::{self, Cancel};
 
 /// The status of a shell that cannot find the command.
 pub const NOT_FOUND: i32 = 127;
+/// Quit if it fits on one screen, pass colours on, leave the text on the screen, and say how to get past it.
+const LESS_OPTIONS: &str = "-FRX -Ps?e:Space shows more, .q goes on$";
 
 /// Prints coloured text, through `$PAGER` or `less` if a person is reading.
 pub fn page(text: &str) -> Result<(), Failure> {
@@ -18,8 +20,7 @@ pub fn page(text: &str) -> Result<(), Failure> {
         return output::print(text);
     };
     let mut command = users_command(&pager, None);
-    // Quit if it fits on one screen, pass colours on, and leave the text on the screen.
-    command.env("LESS", env::var_os("LESS").map_or("FRX".into(), |own| format!("{} -R", own.display())));
+    command.env("LESS", env::var_os("LESS").map_or(LESS_OPTIONS.into(), |own| format!("{} -R", own.display())));
     let Ok(mut child) = command.stdin(Stdio::piped()).spawn() else { return output::print(text) };
     // Ctrl-C is the pager's to handle.
     let _interrupts = Cancel::default().on_interrupt();

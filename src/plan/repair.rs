@@ -6,7 +6,7 @@ use crate::locate::{Deviation, Marks};
 pub enum Repair {
     #[error("the path is spelled in another way")]
     PathSpelling,
-    #[error("its place is above the previous edit")]
+    #[error("it was out of order: its lines are above those of the previous edit")]
     OutOfOrder,
     #[error("a locator differs from the file in spacing or typography")]
     Retyped,
@@ -16,7 +16,7 @@ pub enum Repair {
     DiffMarks,
     #[error("a locator differs from the file in a bullet or comment opener")]
     Lead,
-    #[error("a locator is only a part of its line")]
+    #[error("it quotes only a part of a line")]
     PartOfLine,
     #[error("a closing `#` remark was left out")]
     Remark,

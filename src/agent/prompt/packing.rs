@@ -1,6 +1,6 @@
 //! Which of the project's files the model is shown, and which of their lines it has not seen.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use serde::Deserialize;
@@ -120,8 +120,9 @@ impl Packer<'_> {
     /// Takes in the files that the model asked to see.
     pub fn note_asked(&self, files: &[File]) {
         files.iter().for_each(|file| _ = self.note_shown(file));
-        let paths = Vec::from_iter(files.iter().map(|file| file.path.as_str())).join(", ");
-        self.receiver.event(Event::Notice { text: &format!("the model asked to see more, and is shown [{paths}]") });
+        let paths = BTreeSet::from_iter(files.iter().map(|file| file.path.as_str()));
+        let paths = Vec::from_iter(paths).join(", ");
+        self.receiver.event(Event::Notice { text: &format!("the model asked to see more, and is shown: {paths}") });
     }
 
     /// Returns whether it shows lines that the model had not been shown.

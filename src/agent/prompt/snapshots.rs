@@ -189,7 +189,7 @@ impl Snapshots<'_> {
         }
         drop(notes);
         if !paths.is_empty() {
-            let notice = format!("Sources, {}: {}", counted(tokens, "token"), paths.join(", "));
+            let notice = format!("Documents for reference, {}: {}", counted(tokens, "token"), paths.join(", "));
             self.receiver.event(Event::Notice { text: &notice });
         }
         text

@@ -128,7 +128,7 @@ impl View {
             0 if environment.is_in_place() => {
                 format!("Session {number} worked in your files. `ap undo` takes back a step.")
             }
-            0 => format!("Session {number} has no changes to merge."),
+            0 => format!("Session {number} has nothing left to merge."),
             _ => format!(
                 "Session {number} changed {}. `ap merge {number}` shows the diff, and asks.",
                 counted(files, "file")

@@ -149,7 +149,7 @@ fn a_review_sees_the_checkouts_diff_or_a_range_and_every_linter() {
     project.write(".env", "PASSWORD=swordfish\n");
     write_user_settings(&project, "checks.linters = ['echo lint$((1+1)); exit 1', 'echo lint$((1+2)) | tee greet.py']");
     let server = Server::new(texts(2));
-    agent(&project, &server, &["Review", "--mode", "review"]).expect(0).says("no changes to merge");
+    agent(&project, &server, &["Review", "--mode", "review"]).expect(0).says("nothing left to merge");
     agent(&project, &server, &["Review HEAD~1..HEAD.", "--mode", "review"]).expect(0);
     let [pending, range] = [0, 1].map(|index| server.requests()[index].last());
     assert!(["-    return 'committed'\n+    return 'pending'", "lint2", "lint3"].iter().all(|it| pending.contains(it)));
