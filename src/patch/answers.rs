@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::edit::Answer;
 use super::read::read_from;
-use super::{FaultKind, FileBlock, Format, Patch};
+use super::{Action, FaultKind, FileBlock, Format, Patch};
 
 /// The answers, the oldest first, as one patch in which each sees the result of those before it.
 pub fn read_answers<'a>(text: &'a str, answers: &[Answer]) -> Patch<'a> {
@@ -70,7 +70,10 @@ impl<'a> Patch<'a> {
     }
 
     fn followed_by(mut self, later: Self) -> Self {
-        let (round, answer) = (self.next_round(), self.answers.len());
+        // A REPLACE_ALL that stands for a dropped edit must pass over what the kept edits write, as it would among them.
+        let replaces_all = later.edits().any(|(_, _, edit)| matches!(&edit.action, Action::Lines(it) if it.everywhere));
+        let is_correction = replaces_all && self.answers.iter().any(|earlier| !earlier.dropped.is_empty());
+        let (round, answer) = (self.next_round().saturating_sub(usize::from(is_correction)), self.answers.len());
         self.files.extend(later.files.into_iter().map(|it| FileBlock { round: round + it.round, answer, ..it }));
         self.answers.extend(later.answers);
         self.slips.extend(later.slips);

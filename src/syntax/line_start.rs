@@ -83,6 +83,12 @@ fn is_only_a_string(code: &[u8]) -> bool {
     matches!(prefix, b"" | b"r" | b"R" | b"u") && code[prefix.len()..].iter().all(|&byte| byte == b'"')
 }
 
+pub fn starts_docstring(line: &[u8]) -> bool {
+    let text = line.trim_ascii_start();
+    let text = text.strip_prefix(b"r").unwrap_or(text);
+    text.starts_with(b"\"\"\"") || text.starts_with(b"'''")
+}
+
 #[cfg(test)]
 mod tests {
     use super::LineStart::{Code, Comment, Docstring, String};

@@ -34,7 +34,7 @@ pub use duplicates::duplicates;
 pub use guard::{has_grammar, new_error, new_error_in_edited};
 pub use language::Language;
 pub use lexer::{Lexer, Token};
-pub use line_start::{LineStart, LineStarts, line_starts};
+pub use line_start::{LineStart, LineStarts, line_starts, starts_docstring};
 pub use names::names;
 pub use outline::outline;
 pub use paragraph::{documented_by, stands_apart};

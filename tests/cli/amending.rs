@@ -457,3 +457,24 @@ fn an_amendment_that_rewords_a_kept_insert_is_asked_to_quote_it() {
     amend(&project, &[("shop.py", first, second), TAX]).expect(0);
     assert_has(&project, &[("shop.py", TOTAL.1, &format!("{second}\n{}", TOTAL.1)), TAX]);
 }
+
+#[test]
+fn a_corrected_replace_all_passes_over_what_the_kept_edits_write() {
+    let project = Project::new(&[("a.py", "def f():\n    return time.time()\n")]);
+    let rename = |old: &str| format!("@ FILE\na.py\n@ REPLACE_ALL\n@ snippet\n{old}\n@ content\nnow()\n");
+    let helper = "@ INSERT_BEFORE\n@ snippet\ndef f():\n@ content\ndef now():\n    return time.time()\n\n\n";
+    project.pipe(&["apply"], patch(&(rename("time.tiem()") + helper))).expect(1);
+    project.pipe(&["apply"], patch(&format!("@ AMEND\n{}", rename("time.time()")))).expect(0);
+    assert_eq!(project.read("a.py"), "def now():\n    return time.time()\n\n\ndef f():\n    return now()\n");
+}
+
+#[test]
+fn a_kept_insert_that_comes_again_with_more_words_is_not_written_twice() {
+    let project = project();
+    let insert =
+        |line: &str| format!("@ FILE\nshop.py\n@ INSERT_AFTER\n@ snippet\ndef label(name):\n@ content\n    {line}\n");
+    project.pipe(&["apply"], patch(&(insert("audit(name)") + &body(&[BAD_LABEL])))).expect(1);
+    let amendment = format!("@ AMEND\n{}{}", insert("audit(name.id)"), body(&[LABEL]));
+    project.pipe(&["apply"], patch(&amendment)).expect(1).says("reworded-insert");
+    assert_has(&project, &[]);
+}

@@ -186,7 +186,8 @@ impl EditSummary {
     pub fn rewords(&self, other: &Self) -> bool {
         let are_inserts = self.kind == EditClass::Insert && other.kind == EditClass::Insert;
         let is_same_place = self.path == other.path && self.snippet == other.snippet;
-        are_inserts && is_same_place && (REWORDED..1.0).contains(&likeness(&self.content, &other.content))
+        let threshold = || if self.words().is_superset(&other.words()) { ALIKE } else { REWORDED };
+        are_inserts && is_same_place && (threshold()..1.0).contains(&likeness(&self.content, &other.content))
     }
 
     /// Whether it has the very content of another edit.

@@ -7,7 +7,9 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::written::{self, WrittenLine};
 use crate::locate::RowRange;
+use crate::syntax::Language;
 use crate::text::{Lines, Rows, is_blank, trim};
 
 /// One run of lines to take out, and the lines to put in their place.
@@ -62,6 +64,7 @@ impl LineChange<'_> {
 
 pub struct Draft<'t> {
     pub base: &'t Lines,
+    language: Language,
     pub(super) slots: BTreeMap<usize, RowSlot<'t>>,
     /// The hashes of the written lines, trimmed. Only edits that build on others need them.
     written_keys: OnceCell<HashSet<u64>>,
@@ -75,16 +78,9 @@ pub(super) struct RowSlot<'t> {
     joins_gaps: bool,
 }
 
-pub(super) struct WrittenLine<'t> {
-    pub line: Cow<'t, [u8]>,
-    pub by: usize,
-    pub removed_by: Option<usize>,
-    is_gap: bool,
-}
-
 impl<'t> Draft<'t> {
-    pub fn new(base: &'t Lines) -> Self {
-        Self { base, slots: BTreeMap::new(), written_keys: OnceCell::new() }
+    pub fn new(base: &'t Lines, language: Language) -> Self {
+        Self { base, language, slots: BTreeMap::new(), written_keys: OnceCell::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -130,7 +126,12 @@ impl<'t> Draft<'t> {
         self.slots.values().flat_map(|slot| &slot.above).filter(|it| it.removed_by.is_none()).map(|it| &*it.line)
     }
 
-    /// The same, each with the row that it stands above and its edit.
+    /// The lines that one edit wrote.
+    pub fn lines_of(&self, edit: usize) -> impl Iterator<Item = &[u8]> {
+        self.slots.values().flat_map(|slot| &slot.above).filter(move |it| it.by == edit).map(|it| &*it.line)
+    }
+
+    /// The lines that stand written, each with the row that it stands above and its edit.
     pub fn written_lines_mut(&mut self) -> impl Iterator<Item = (usize, usize, &mut Cow<'t, [u8]>)> {
         let written = self.slots.iter_mut().flat_map(|(&row, slot)| slot.above.iter_mut().map(move |it| (row, it)));
         written.filter(|(_, it)| it.removed_by.is_none()).map(|(row, it)| (row, it.by, &mut it.line))
@@ -149,6 +150,7 @@ impl<'t> Draft<'t> {
             line: line.into(),
             by: edit,
             removed_by: None,
+            clings_above: false,
             is_gap: false,
         }));
     }
@@ -162,6 +164,7 @@ impl<'t> Draft<'t> {
             let place = match above {
                 Some(DraftPosition { row, index: Some(index) }) => DraftPosition { row, index: Some(index + 1) },
                 Some(DraftPosition { row, index: None }) => DraftPosition { row: row + 1, index: Some(0) },
+                None if splice.clings_above && view.is_none() => self.top(),
                 None => spot(splice.rows.start),
             };
             for DraftPosition { row, index } in splice.rows.clone().map(spot) {
@@ -177,6 +180,12 @@ impl<'t> Draft<'t> {
         }
     }
 
+    /// The start of the file, past what earlier edits have put at that very place.
+    fn top(&self) -> DraftPosition {
+        let written = self.slots.get(&0).into_iter().flat_map(|slot| &slot.above);
+        DraftPosition { row: 0, index: Some(written.take_while(|line| line.clings_above).count()) }
+    }
+
     fn write(&mut self, edit: usize, splice: Splice<'t>, DraftPosition { row, index }: DraftPosition) {
         if splice.lines.is_empty() {
             return;
@@ -187,11 +196,23 @@ impl<'t> Draft<'t> {
         let slot = self.slots.entry(row).or_default();
         // Lines that go in before a row also go before what another edit has put in its place.
         let replacement = || slot.above.iter().position(|line| Some(line.by) == slot.removed_by && line.by != edit);
-        let index = index.or_else(replacement).unwrap_or(slot.above.len());
-        let text = splice.gaps.0..splice.lines.len() - splice.gaps.1;
-        let lines = splice.lines.into_iter().enumerate();
-        let lines =
-            lines.map(|(at, line)| WrittenLine { line, by: edit, removed_by: None, is_gap: !text.contains(&at) });
+        let mut index = index.or_else(replacement).unwrap_or(slot.above.len());
+        if !slot.above.is_empty() && splice.rows.is_empty() {
+            let below = if row < self.base.count() { self.base.line(row) } else { b"" };
+            let own = Vec::from_iter(splice.lines.iter().map(|line| &**line));
+            index = match splice.clings_above {
+                true => written::past_block(&slot.above, index, &own),
+                false => written::above_decorators(self.language, &slot.above, index, &own, below),
+            };
+        }
+        let (text, clings_above) = (splice.gaps.0..splice.lines.len() - splice.gaps.1, splice.clings_above);
+        let lines = splice.lines.into_iter().enumerate().map(|(at, line)| WrittenLine {
+            line,
+            by: edit,
+            removed_by: None,
+            clings_above,
+            is_gap: !text.contains(&at),
+        });
         slot.above.splice(index..index, lines);
     }
 
@@ -199,7 +220,7 @@ impl<'t> Draft<'t> {
     pub fn changes(&self, keep: &dyn Fn(usize) -> bool) -> Vec<LineChange<'_>> {
         let mut changes = Vec::with_capacity(self.slots.len() * 2);
         for (&row, slot) in &self.slots {
-            for WrittenLine { line, by, is_gap, removed_by } in &slot.above {
+            for WrittenLine { line, by, is_gap, removed_by, .. } in &slot.above {
                 if keep(*by) && !removed_by.is_some_and(keep) {
                     changes.push(LineChange { row, edit: *by, kind: ChangeKind::Add { line, is_gap: *is_gap } });
                 }

@@ -15,6 +15,7 @@
 
 mod align;
 mod already_applied;
+mod attached;
 mod candidates;
 mod choice;
 mod compete;
@@ -38,6 +39,7 @@ mod strings;
 mod substitution;
 mod verdict;
 mod view;
+mod written;
 
 pub use compete::competitors;
 pub use edit::{TextEdit, whole_file_lines};

@@ -15,7 +15,7 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
     let past_comments =
         || at_seams(site, |line| !site.language.is_comment(line.trimmed)).filter(|it| site.after.is_code(*it));
     let found = has_a_neighbour(site).then(|| at_seams(site, |_| true).or_else(past_comments)).flatten();
-    let Some(line) = found.or_else(|| grown(site)).or_else(|| repeated_decorator(site)) else {
+    let Some(line) = found.or_else(|| sent_again(site)).or_else(|| repeated_decorator(site)) else {
         return repeated_anchor(site).or_else(|| repeated_snippet(site));
     };
     let is_snippet = site.before.lines(site.edit.snippet.clone()).any(|quoted| site.after.says_the_same(quoted, line));
@@ -48,11 +48,13 @@ fn at_seams<'a>(site: &Site<'a>, counts: impl Fn(&SourceLine<'_>) -> bool + Copy
     at_end.or_else(|| overlap(site, content, above.clone()).filter(|_| overlap(site, old, above).is_none()))
 }
 
-/// An insert that was applied once, and comes again with more lines: `b c` after `a`, where `b` follows already.
-fn grown<'a>(site: &Site<'a>) -> Option<SourceLine<'a>> {
+/// An insert that was applied once, and comes again with more lines or with a new first line: `b c` after `a`, where `b`
+/// follows already, or `x' c d` where `x c d` does.
+fn sent_again<'a>(site: &Site<'a>) -> Option<SourceLine<'a>> {
     let [hunk] = site.edit.hunks else { return None };
     let line_at = |row: usize| site.after.lines(row..row + 1).next();
     let (first, last) = (line_at(hunk.new.start)?, line_at(hunk.new.end.checked_sub(1)?)?);
+    let is_before = site.edit.source.verb == Verb::InsertBefore;
     let (own, other) = match site.edit.source.verb {
         _ if !hunk.old.is_empty() || hunk.new.len() < 2 || hunk.new.end != site.new.end => return None,
         Verb::InsertBefore => (last, line_at(hunk.new.start.checked_sub(1)?)?),
@@ -64,7 +66,16 @@ fn grown<'a>(site: &Site<'a>) -> Option<SourceLine<'a>> {
     };
     let is_flat = site.after.lines(hunk.new.clone()).all(is_plain) && site.after.decorator_end(own).is_none();
     let is_directive = own.text[0] == b'#' && !site.language.has_hash_lines();
-    (own.equals(other) && own.has_words() && is_flat && !is_directive).then_some(own)
+    if !is_flat || is_directive {
+        return None;
+    } else if own.equals(other) {
+        return own.has_words().then_some(own);
+    }
+    let twin = |row: usize| line_at(if is_before { row.checked_sub(hunk.new.len())? } else { row + hunk.new.len() });
+    let stands_beside = |line: SourceLine<'_>| line.has_words() && twin(line.row).is_some_and(|it| it.equals(line));
+    let mut rest = site.after.lines(hunk.new.clone()).filter(|line| line.row != own.row);
+    let is_revised = own.is_version_of(other) && rest.clone().count() >= 2 && rest.clone().all(stands_beside);
+    rest.next().filter(|_| is_revised)
 }
 
 /// A line of a run that stands on both sides of a seam. Both sides are given from the seam outward.

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::iter::successors;
 
-use super::attached::{are_decorators, attached_above};
 use super::{Arrival, MovedLines, is_edge, margin, text_above, text_from};
 use crate::locate::{Pattern, RowRange};
 use crate::patch::{Locator, Verb};
 use crate::plan::lines::already_applied::maybe_applied;
+use crate::plan::lines::attached::{are_decorators, attached_above};
 use crate::plan::lines::choice::Choice;
 use crate::plan::lines::depth::{Depth, step_at};
 use crate::plan::lines::draft::Splice;
@@ -16,7 +16,7 @@ use crate::plan::lines::gaps;
 use crate::plan::lines::haystack::Haystack;
 use crate::plan::lines::verdict::{EditVerdict, Placement};
 use crate::plan::{Cause, Count, Rule};
-use crate::syntax::{self, BlockKind, Code, Language, LineStart, depth, shallower_above};
+use crate::syntax::{self, BlockKind, Code, Language, LineStart, Role, depth, shallower_above};
 use crate::text::{Lines, Rows, indent, is_blank, trim};
 
 /// The verdict if there is nothing to place: the cut found no lines, or the edit names no place in a file that has
@@ -48,10 +48,13 @@ pub fn splice<'a>(
     let is_before = edit.verb() == Verb::InsertBefore;
     let (row, margin) = if edit.snippet.is_none() {
         (end, Vec::new())
+    } else if let Some(place) = beside_branch(file, &target, &shape, is_before) {
+        place
     } else if is_before {
         let row = if shape.decorates { target.start } else { attached_above(file, target.start) };
         (row, margin::above(file, target.start))
     } else if may_be_sibling(file, &target, &shape, lines[0])
+        || may_be_beside_function(file, &target, &shape)
         || is_from_same_file && shape.declares && is_own_header(file, &target, moved)
     {
         return EditVerdict::Refused(Cause::UnclearDestination.at([target]));
@@ -95,6 +98,53 @@ fn may_be_sibling(file: &Haystack<'_>, target: &RowRange, moved: &MovedCode, fir
     is_open && (are_cases || starts_alike && depth(header) == depth(first))
 }
 
+/// The place of a moved `elif` or `except`: beside the branch that the target starts or, with `after`, ends.
+fn beside_branch(
+    file: &Haystack<'_>,
+    target: &RowRange,
+    moved: &MovedCode,
+    is_before: bool,
+) -> Option<(usize, Vec<u8>)> {
+    let text = file.text;
+    let role = |row: usize| Role::of(text.line(row));
+    let margin = |row: usize| indent(text.line(row)).to_vec();
+    if !moved.is_branch {
+        return None;
+    } else if is_before {
+        let is_edge = role(target.start).is_branch() || role(target.start) == Role::End;
+        return is_edge.then(|| (attached_above(file, target.start), margin(target.start)));
+    }
+    let mut outer = successors(Some(target.start), |&row| shallower_above(text, row));
+    let is_sibling = |&row: &usize| row == target.start || depth(text.line(row)) <= moved.depth;
+    let header = outer.find(|row| (role(*row).is_head() || role(*row).is_branch()) && is_sibling(row))?;
+    let is_past = |&row: &usize| {
+        let line = text.line(row);
+        !is_blank(line) && file.start_of(row) == LineStart::Code && depth(line) <= depth(text.line(header))
+    };
+    let next = (target.end..text.count()).find(is_past).unwrap_or(text.count());
+    Some((text_above(text, next)? + 1, margin(header)))
+}
+
+/// The header of the function whose last line is the target, if the lines are a statement of that header's depth.
+fn function_ended_by(file: &Haystack<'_>, target: &RowRange, moved: &MovedCode) -> Option<usize> {
+    let text = file.text;
+    let ends_here =
+        |row: usize| file.block_at(row).is_some_and(|it| it.kind == BlockKind::Function && it.end == target.end);
+    let mut outer = successors(shallower_above(text, target.start), |&row| shallower_above(text, row));
+    outer.find(|&row| depth(text.line(row)) == moved.depth && ends_here(row)).filter(|_| !moved.declares)
+}
+
+/// Whether no statement can follow the target in the function with this header.
+fn leaves_function(file: &Haystack<'_>, target: &RowRange, header: usize) -> bool {
+    let first = syntax::first_word(trim(file.text.line(target.start)));
+    shallower_above(file.text, target.start) == Some(header) && syntax::is_among(first, "return raise")
+}
+
+/// Whether a statement that goes after a function's last line may be meant for its end, or for below it.
+fn may_be_beside_function(file: &Haystack<'_>, target: &RowRange, moved: &MovedCode) -> bool {
+    function_ended_by(file, target, moved).is_some_and(|header| !leaves_function(file, target, header))
+}
+
 /// Whether the target is the header of a function that held the lines. They may be meant for its top, or to leave it.
 fn is_own_header(file: &Haystack<'_>, target: &RowRange, moved: &MovedLines) -> bool {
     target.clone().any(|header| {
@@ -111,6 +161,10 @@ struct MovedCode {
     takes_self: bool,
     decorates: bool,
     is_case: bool,
+    /// An `else`, an `except` or the like, in a language without braces.
+    is_branch: bool,
+    /// Only the top level can have it.
+    is_export: bool,
     /// The line that gives them their depth. None if they are only directives.
     first_code: Option<usize>,
     depth: usize,
@@ -123,12 +177,15 @@ impl MovedCode {
             (0..lines.len()).find(|&row| !is_blank(lines[row]) && !margin::is_aside(language, &lines, row));
         let (own, decorates) = (depth(lines[first_code.unwrap_or(0)]), are_decorators(language, &lines));
         let past_comments = Code::new(language, &lines, first_code.unwrap_or(0)).next_filled();
+        let start = past_comments.map_or(&[][..], |row| trim(lines[row]));
         Self {
             declares: !decorates && syntax::declaration(language, &lines).is_some(),
             has_body: !decorates && lines.iter().any(|line| !is_blank(line) && depth(line) > own),
             takes_self: language == Language::Python && syntax::is_method(&lines),
             decorates,
             is_case: past_comments.is_some_and(|row| margin::is_case(language, lines[row])),
+            is_branch: !language.has_braces() && !language.is_prose() && Role::of(start).is_branch(),
+            is_export: language.is_script() && start.starts_with(b"export "),
             first_code,
             depth: own,
         }
@@ -138,6 +195,7 @@ impl MovedCode {
     fn is_peer_of(&self, kind: BlockKind, header: &[u8]) -> bool {
         let is_no_deeper = self.depth <= depth(header) && !self.takes_self;
         match kind {
+            _ if self.is_export && is_no_deeper => true,
             BlockKind::Function => self.declares,
             BlockKind::Type | BlockKind::Section => self.declares && is_no_deeper,
             BlockKind::Data => (self.declares || self.has_body) && is_no_deeper,
@@ -163,11 +221,22 @@ fn place_below(file: &Haystack<'_>, target: &RowRange, moved: &MovedCode) -> (us
     if let Some(place) = outer.filter_map(peer).filter(|(end, _)| *end == last + 1).last() {
         return place;
     }
+    if let Some(header) = function_ended_by(file, target, moved) {
+        return (target.end, indent(text.line(header)).to_vec());
+    }
     let is_whole_block = file.block_at(target.start).is_some_and(|block| block.end == target.end);
     if is_whole_block && !margin::is_aside(file.language, text, target.start) {
         return (target.end, indent(text.line(target.start)).to_vec());
     }
-    (target.end, margin::below(file, last))
+    (docstring_end(file, last).unwrap_or(target.end), margin::below(file, last))
+}
+
+/// The end of the docstring that follows a header's last row. It has to stay the first statement.
+fn docstring_end(file: &Haystack<'_>, header: usize) -> Option<usize> {
+    let text = file.text;
+    let is_header = file.language == Language::Python && trim(text.line(header)).ends_with(b":");
+    let start = text_from(text, header + 1).filter(|&row| is_header && syntax::starts_docstring(text.line(row)))?;
+    Some((start + 1..text.count()).find(|&row| file.start_of(row) == LineStart::Code).unwrap_or(text.count()))
 }
 
 /// The lines at the margin. Those that start inside a string keep their bytes, as do directives at column 0.

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::iter::successors;
 
-use super::attached::start_of_moved;
 use super::{MovedLines, is_edge, text_above, text_from};
 use crate::locate::{RowRange, blanks_above, blanks_below};
+use crate::plan::lines::attached::start_of_moved;
 use crate::plan::lines::choice::Choice;
 use crate::plan::lines::draft::{Draft, Splice};
 use crate::plan::lines::haystack::Haystack;

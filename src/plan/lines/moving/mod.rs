@@ -1,7 +1,6 @@
 //! MOVE is placed as two edits with one number: a [`cut`] that takes the lines out, and their [`arrival`].
 
 pub mod arrival;
-mod attached;
 pub mod cut;
 mod margin;
 

@@ -18,8 +18,8 @@ use crate::locate::{Pattern, RowRange, Tolerance};
 use crate::patch::{Position, Verb};
 use crate::plan::refusal::{MAX_DEPENDENT_EDITS, Rejection};
 use crate::plan::{Cause, LocatorPart, Repair, Rule};
-use crate::syntax::{Language, is_word_byte};
-use crate::text::{Lines, is_blank, overlap, trim};
+use crate::syntax::{Language, depth, is_word_byte};
+use crate::text::{Lines, Rows, is_blank, overlap, trim};
 
 /// After this many refusals in a file, the rest are not shown their nearest lines.
 const MAX_EXPLAINED: usize = 200;
@@ -48,7 +48,7 @@ pub fn place_all<'t>(
         moves: Moves::new(),
         file,
         siblings: Siblings::new(edits),
-        draft: Draft::new(text),
+        draft: Draft::new(text, language),
         cursor: PreviousEdit::default(),
         targets: Vec::with_capacity(edits.len()),
         views: 0,
@@ -147,9 +147,13 @@ impl<'t> Planner<'t> {
         {
             return verdict;
         }
+        let shares_line = self.shares_line(edit, placement, other);
+        if shares_line && self.quotes_old_depth(edit, placement, other) {
+            return self.accept(edit, verdict);
+        }
         match self.in_draft(edit, true) {
             Some(verdict) => verdict,
-            None if self.shares_line(edit, placement, other) => self.accept(edit, verdict),
+            None if shares_line => self.accept(edit, verdict),
             None => Cause::Overlaps(other).at([placement.snippet.clone()]).into(),
         }
     }
@@ -223,7 +227,7 @@ impl<'t> Planner<'t> {
         let candidates = candidates::find(&file, &edit, Tolerance::Exact).ok()?;
         let cursor =
             PreviousEdit { start: view.row_for(self.cursor.start), end: view.row_for(self.cursor.end), ..self.cursor };
-        let (siblings, draft) = (Siblings::new(std::slice::from_ref(&edit)), Draft::new(&view.text));
+        let (siblings, draft) = (Siblings::new(std::slice::from_ref(&edit)), Draft::new(&view.text, file.language));
         let choice =
             choice::choose(&file, &edit, &candidates, ChoiceContext { cursor, siblings: &siblings, draft: &draft });
         Some(choice.and_then(|choice| at_choice(&file, &edit, &candidates, &choice)).unwrap_or_else(EditVerdict::from))
@@ -321,6 +325,15 @@ impl<'t> Planner<'t> {
             _ => false,
         };
         is_at_edge && placement.splices.iter().all(|splice| self.draft.repeater_of(splice).is_none())
+    }
+
+    /// Whether the snippet is indented as in the file, and not as edit `other` has written it again, as in a new `if`.
+    /// Then the edit goes beside all that `other` wrote.
+    fn quotes_old_depth(&self, edit: &TextEdit<'_>, placement: &Placement<'_>, other: usize) -> bool {
+        let Some(quoted) = edit.snippet.map(Pattern::first) else { return false };
+        let is_as_deep = |line: &[u8]| depth(line) == depth(quoted);
+        is_as_deep(self.file.text.line(placement.snippet.start))
+            && !self.draft.lines_of(other).any(|line| trim(line) == trim(quoted) && is_as_deep(line))
     }
 
     /// The rows of an edit that the history records as applied. They are needed to tell which matches lie below it.

@@ -91,7 +91,7 @@ impl<'t> Planner<'t> {
         }
         let (before, after) = (self.file.text, DraftView::of(&self.draft).text);
         if before.iter().filter(|line| !is_blank(line)).eq(after.iter().filter(|line| !is_blank(line))) {
-            self.draft = Draft::new(before);
+            self.draft = Draft::new(before, self.file.language);
             for verdict in verdicts {
                 if let EditVerdict::Placed(placement) = verdict {
                     *verdict = EditVerdict::AlreadyApplied(placement.target.clone(), Rule::ContentStands);

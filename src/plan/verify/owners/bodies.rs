@@ -1,10 +1,10 @@
 //! A header that is replaced by a whole block, or a block by its header.
 
-use super::header::{Header, is_label, starts_docstring};
+use super::header::{Header, is_label};
 use crate::plan::verify::site::Site;
 use crate::plan::verify::source::SourceLine;
 use crate::plan::verify::{Flaw, Objection};
-use crate::syntax::{Language, first_word, is_among};
+use crate::syntax::{Language, first_word, is_among, starts_docstring};
 
 /// `scope_end` covers a block, and the content is only a header.
 pub fn dropped_body(site: &Site<'_>) -> Option<Objection> {
@@ -51,7 +51,7 @@ pub fn closed_in_sample(site: &Site<'_>) -> Option<Objection> {
 /// `below` is the first line of the old body that stays.
 pub fn rewrites_body(site: &Site<'_>, old: Header<'_>, new: Header<'_>, below: SourceLine<'_>) -> bool {
     let quotes_body = site.before.code(old.block.body..site.old.end).next().is_some();
-    if !quotes_body && starts_docstring(below) {
+    if !quotes_body && starts_docstring(below.text) {
         return site.after.code(new.block.body..site.new.end).next().is_some();
     }
     let mut written = new.body(site.after, site.new.end);

@@ -2,7 +2,7 @@
 
 use crate::locate::RowRange;
 use crate::plan::verify::source::{SourceLine, SourceText};
-use crate::syntax::{Block, BlockKind, Language, LineStart, first_word, is_among};
+use crate::syntax::{Block, BlockKind, Language, LineStart, first_word, is_among, starts_docstring};
 
 #[derive(Clone, Copy)]
 pub struct Header<'a> {
@@ -50,7 +50,7 @@ impl<'a> Header<'a> {
     /// Its statements above the row `end`, without a docstring.
     pub fn body(self, source: &SourceText<'a>, end: usize) -> Vec<SourceLine<'a>> {
         let is_statement =
-            |line: &SourceLine<'_>| source.start_of(*line) != LineStart::Docstring && !starts_docstring(*line);
+            |line: &SourceLine<'_>| source.start_of(*line) != LineStart::Docstring && !starts_docstring(line.text);
         source.code(self.block.body..end).filter(is_statement).collect()
     }
 }
@@ -66,9 +66,4 @@ pub fn is_outer(language: Language, line: SourceLine<'_>, other: SourceLine<'_>)
 pub fn is_label(line: SourceLine<'_>) -> bool {
     let word = first_word(line.trimmed);
     word == b"when" && !line.trimmed.ends_with(b"{") || is_among(word, "case default") && line.trimmed.ends_with(b":")
-}
-
-pub fn starts_docstring(line: SourceLine<'_>) -> bool {
-    let text = line.trimmed.strip_prefix(b"r").unwrap_or(line.trimmed);
-    text.starts_with(b"\"\"\"") || text.starts_with(b"'''")
 }

@@ -2,8 +2,8 @@
 
 use bstr::ByteSlice;
 
+use super::haystack::Haystack;
 use crate::locate::RowRange;
-use crate::plan::lines::haystack::Haystack;
 use crate::syntax::{self, Code, Language, LineStart, depth};
 use crate::text::{Rows, is_blank, trim};
 

@@ -1,0 +1,51 @@
+//! The lines that edits write between two rows of a text.
+//!
+//! They stand in the order of the patch, unless that would part an earlier edit's lines from the code that they belong to.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+
+use super::attached::attached_above;
+use super::haystack::Haystack;
+use crate::syntax::{self, Language, depth};
+use crate::text::{Lines, is_blank};
+
+pub struct WrittenLine<'t> {
+    pub line: Cow<'t, [u8]>,
+    pub by: usize,
+    pub removed_by: Option<usize>,
+    /// Whether it belongs to the row above.
+    pub clings_above: bool,
+    pub is_gap: bool,
+}
+
+/// Moves the `index` of new lines down, past those with which other edits go on with a deeper block.
+pub fn past_block(written: &[WrittenLine<'_>], index: usize, new: &[&[u8]]) -> usize {
+    let Some(margin) = new.iter().find(|line| !is_blank(line)).map(|first| depth(first)) else { return index };
+    let is_deeper = |run: &&[WrittenLine<'_>]| {
+        run.iter().find(|it| !is_blank(&it.line)).is_some_and(|first| first.clings_above && depth(&first.line) > margin)
+    };
+    let runs = written[index..].chunk_by(|above, below| above.by == below.by);
+    index + runs.take_while(is_deeper).map(<[_]>::len).sum::<usize>()
+}
+
+/// Moves the `index` of a new declaration up, past the decorators and comments that other edits have given to the next
+/// line. `row_below` follows all the written lines.
+pub fn above_decorators(
+    language: Language,
+    written: &[WrittenLine<'_>],
+    index: usize,
+    new: &Vec<&[u8]>,
+    row_below: &[u8],
+) -> usize {
+    let owner = written.get(index).map_or(row_below, |next| &next.line);
+    if is_blank(owner) || syntax::declaration(language, new).is_none() {
+        return index;
+    }
+    let start = written[..index].iter().rposition(|it| is_blank(&it.line)).map_or(0, |blank| blank + 1);
+    // A stray CR in content must not make a row of its own.
+    let lines = written[start..index].iter().map(|it| &*it.line).chain([owner]).map(|line| line.replace("\r", ""));
+    let text = Lines::new(bstr::join("\n", lines).into());
+    start + attached_above(&Haystack::new(&text, language), index - start)
+}
