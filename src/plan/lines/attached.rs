@@ -71,7 +71,7 @@ fn head_end(file: &Haystack<'_>) -> Option<usize> {
         return Some((0..code).find(is_for_import).unwrap_or(code));
     }
     let notice = (0..code).rfind(|&row| says(line(row), &NOTICES))?;
-    let opener = |row: usize| line(row).fields().next().filter(|mark| !mark.starts_with(b"/*"));
+    let opener = |row: usize| line(row).fields_with(char::is_whitespace).next().filter(|mark| !mark.starts_with(b"/*"));
     let goes_on =
         |row: usize| file.start_of(row) == LineStart::Comment || opener(row).is_some() && opener(row) == opener(notice);
     Some((notice + 1..code).find(|&row| !goes_on(row)).unwrap_or(code))

@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use super::attached::attached_above;
 use super::haystack::Haystack;
 use crate::syntax::{self, Language, depth};
-use crate::text::{Lines, is_blank};
+use crate::text::{Lines, Rows, is_blank};
 
 pub struct WrittenLine<'t> {
     pub line: Cow<'t, [u8]>,
@@ -36,7 +36,7 @@ pub fn above_decorators(
     language: Language,
     written: &[WrittenLine<'_>],
     index: usize,
-    new: &Vec<&[u8]>,
+    new: &dyn Rows,
     row_below: &[u8],
 ) -> usize {
     let owner = written.get(index).map_or(row_below, |next| &next.line);
