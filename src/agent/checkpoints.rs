@@ -97,14 +97,18 @@ impl Checkpoints<'_> {
         Ok(())
     }
 
-    /// Takes back all since `before` if that changed a file which `powers` do not cover. Gives the objection.
+    /// Takes back all since `before` if that changed a file which `powers` do not cover. Gives the words for the model.
     pub fn take_back_excess(&self, before: &ObjectId, powers: &Powers) -> Result<Option<String>, AgentError> {
         let session = &self.environment.session;
         let (after, files) = (session.worktree.last_checkpoint()?, session.diffs_since(before)?);
-        let objection = powers.objection(files.iter().map(|file| file.path()));
-        if objection.is_some() {
+        let Some(objection) = powers.objection(files.iter().map(|file| file.path())) else { return Ok(None) };
+        let text = if self.environment.is_in_place() {
+            format!("The changes stay, since the user may have made them meanwhile, but {objection}.")
+        } else {
             self.announce(&after, &session.restore(before)?)?;
-        }
-        Ok(objection)
+            format!("All that this changed was taken back: {objection}.")
+        };
+        self.receiver.event(Event::Notice { text: &text });
+        Ok(Some(text))
     }
 }

@@ -14,7 +14,7 @@ use super::{AgentError, Environment, Event, Receiver};
 use crate::plan::slashed;
 use crate::report::followup::check_output;
 use crate::validate::format::with_files;
-use crate::validate::{CheckOutcome, CheckProgress, Checks, Doubt};
+use crate::validate::{CheckOutcome, CheckProgress, Checks, Doubt, dropped_changes};
 
 /// Of one check, while other programs keep reading the files that it should not see.
 const MAX_RUNS: usize = 3;
@@ -101,7 +101,9 @@ impl Checker<'_> {
     /// in the worktree is dropped.
     pub fn run_checks(&self, checks: &Checks) -> Result<(Vec<CheckOutcome>, Option<Doubt>), AgentError> {
         let ran = self.run_in_order(checks);
-        self.environment.session.drop_leftovers()?;
+        if let Some(text) = dropped_changes(&self.environment.session.drop_leftovers()?) {
+            self.receiver.event(Event::Notice { text: &text });
+        }
         ran
     }
 

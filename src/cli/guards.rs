@@ -15,7 +15,7 @@ use crate::git::{CommitError, ObjectId};
 use crate::ops::{self, GuardError, Guards, KeepReason, Prepared, Stage, WriteFn};
 use crate::plan::{self, ChangeSet, Plan, RelPath};
 use crate::report::{Ending, Findings, Paint, counted, visible};
-use crate::validate::{CheckProgress, Checks, usual_check};
+use crate::validate::{CheckProgress, Checks, dropped_changes, usual_check};
 use crate::workspace::{Locked, Workspace};
 
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -252,6 +252,9 @@ impl GuardResults {
                 format!("{} {}\n", Paint::Warning.on("note:"), visible(&text))
             }
             Stage::Formatted(count @ 1..) => format!("Kept the formatter's changes to {}\n", counted(count, "file")),
+            Stage::Rewritten(paths) => {
+                format!("{} {}\n", Paint::Warning.on("note:"), visible(&dropped_changes(paths)?))
+            }
             Stage::Checking(CheckProgress::Started(command)) => {
                 format!("{} {}\n", Paint::Note.on("check:"), visible(command))
             }

@@ -63,7 +63,10 @@ impl<'a> Runner<'a> {
                 on_stage(Stage::Formatted(adopt_files(changes, trial.written()).len()));
             }
             let trial = Trial::new(staging, root, repo, shared, changes).map_err(TrialStop::Doubt)?;
-            self.checks.commands.iter().try_for_each(|command| self.run(command, Some(&trial), on_stage))
+            self.checks.commands.iter().try_for_each(|command| self.run(command, Some(&trial), on_stage))?;
+            let rewritten = trial.rewritten(root, repo, changes).map_err(|error| TrialStop::Error(error.into()))?;
+            on_stage(Stage::Rewritten(&rewritten));
+            Ok(())
         };
         match run() {
             Ok(()) => Ok(None),

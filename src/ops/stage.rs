@@ -1,5 +1,7 @@
 //! The callbacks of an apply with `--test` or `--commit`.
 
+use std::path::PathBuf;
+
 use crate::plan::ChangeSet;
 use crate::report::Ending;
 use crate::validate::{CheckProgress, Doubt};
@@ -20,6 +22,8 @@ pub enum Stage<'a> {
     Checking(CheckProgress<'a>),
     /// The formatter changed this many of the files.
     Formatted(usize),
+    /// The checks have passed. What they did to these files is dropped.
+    Rewritten(&'a [PathBuf]),
     /// Changes the user's files, or commits. Git's hooks may want the terminal.
     Writing,
 }

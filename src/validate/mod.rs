@@ -14,7 +14,7 @@ use std::path::PathBuf;
 pub use checks::{CheckOutcome, CheckProgress, Checks};
 pub use doubt::{CheckoutWatcher, Doubt};
 pub use staging::Staging;
-pub use trial::Trial;
+pub use trial::{Trial, dropped_changes};
 pub use usual::usual_check;
 
 use crate::config::{DecisionsError, PROJECT_FILE};

@@ -3,13 +3,15 @@
 //! It is an overlay at the checkout's own path. So whatever leads to the project leads to the patched files, be it an
 //! editable install, a workspace's link or a sibling folder, and every ignored file is there without being copied.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::format::adopt_files;
 use super::layers::Layers;
 use super::{CheckoutWatcher, Doubt, Staging};
-use crate::git::Repo;
-use crate::plan::{ChangeSet, RelPath};
+use crate::git::{self, GitError, Repo};
+use crate::plan::{ChangeSet, RelPath, slashed};
 use crate::process::{Mount, Sandbox};
 
 #[derive(Debug)]
@@ -57,6 +59,31 @@ impl Trial {
     pub fn written(&self) -> &Path {
         &self.written
     }
+
+    /// The files of the change set, and others that git lists in the checkout at `root`, that commands have rewritten.
+    pub fn rewritten(&self, root: &Path, repo: Option<&Repo>, changes: &ChangeSet) -> Result<Vec<PathBuf>, GitError> {
+        let (written, patched) = (self.written.clone(), changes.paths());
+        let found = git::walk(&self.written, false, move |path| !git::is_tagged_cache(&written.join(path)))?;
+        let differs = |path: &PathBuf| {
+            let is_patched = patched.iter().any(|own| Path::new(own.as_str()) == path);
+            !is_patched && git::is_same_file(&root.join(path), &self.written.join(path)).is_ok_and(|same| !same)
+        };
+        let files = found.into_iter().filter(|found| repo.is_some() && found.kind.is_file());
+        let others = BTreeSet::from_iter(files.map(|found| found.path).filter(differs));
+        let mut paths = if others.is_empty() { Vec::new() } else { git::listed_by_git(root)? };
+        paths.retain(|path| others.contains(path));
+        paths.extend(adopt_files(&mut changes.clone(), &self.written).iter().map(|(path, _)| path.as_str().into()));
+        Ok(paths)
+    }
+}
+
+/// Tells the user which of their files the checks rewrote in vain, such as generated code or a lock file.
+pub fn dropped_changes(paths: &[PathBuf]) -> Option<String> {
+    const MOST: usize = 5;
+    let names = Vec::from_iter(paths.iter().take(MOST).map(|path| slashed(path))).join(", ");
+    let more = if paths.len() > MOST { format!(" and {} more", paths.len() - MOST) } else { String::new() };
+    let text = format!("the checks changed {names}{more}. That is not kept: run them yourself to have it");
+    (!paths.is_empty()).then_some(text)
 }
 
 fn write(staging: &mut Staging, layers: &Layers, changes: &ChangeSet) -> io::Result<()> {

@@ -113,6 +113,17 @@ fn a_project_may_be_a_folder_of_a_repository_or_a_submodule() {
 
 #[test]
 #[cfg_attr(windows, ignore = "needs mounts")]
+fn the_files_that_a_check_rewrote_in_vain_are_named() {
+    needs_mounts!();
+    let project = project();
+    project.write(".env", "old\n");
+    let generate = "cp a.txt src/b.txt; echo fixed >a.txt; echo new >.env; touch far/c.txt log";
+    test(&project, &edit(), generate).expect(0).says("the checks changed src/b.txt, a.txt. That is not kept");
+    assert_eq!([project.read("a.txt"), project.read("src/b.txt")], ["new\n", "b\n"]);
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "needs mounts")]
 fn each_trial_starts_from_the_checkout_but_for_caches() {
     needs_mounts!();
     let project = project();

@@ -11,6 +11,7 @@ use crate::agent::SteeringError;
 use crate::agent::library::{read_text, unpacked};
 use crate::agent::notes::{self, NoteStore};
 use crate::agent::state::AgentState;
+use crate::agent::withheld::is_hidden;
 use crate::agent::{AgentError, Environment, Mode};
 use crate::context::{self, Globs, Reason, Selection, nearness};
 use crate::plan::slashed;
@@ -155,6 +156,9 @@ impl Sources<'_> {
     pub fn read(&self, path: &str, is_pinned: bool) -> Result<String, Reason> {
         let (checkout, worktree) =
             (self.environment.session.checkout.as_path(), self.environment.session.worktree.root());
+        if !Path::new(path).is_absolute() && is_hidden(checkout, path) {
+            return Err(Reason::Secret);
+        }
         let changed = |root: &Path| root.join(path).metadata().and_then(|found| found.modified()).ok();
         let folder = match Path::new(path).parent().filter(|folder| folder.is_absolute()) {
             Some(folder) if is_pinned => folder,

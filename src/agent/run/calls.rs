@@ -133,10 +133,10 @@ pub fn within_limits(
     let before = state.environment.session.worktree.last_checkpoint().map_err(AgentError::from)?;
     let mut outcome = work();
     // It need not be a failure: a run of tests that pass may leave a cache behind.
-    if let Some(objection) = Checkpoints::from(state).take_back_excess(&before, &state.mode.powers)?
+    if let Some(remark) = Checkpoints::from(state).take_back_excess(&before, &state.mode.powers)?
         && let Ok(ToolOutput { text, .. }) | Err(ToolError::Failed(text)) = &mut outcome
     {
-        *text += &format!("\nAll that this changed was taken back: {objection}.");
+        *text += &format!("\n{remark}");
     }
     outcome
 }

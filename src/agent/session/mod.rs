@@ -273,16 +273,20 @@ impl Session {
     }
 
     /// Puts the files back as they were at the last checkpoint, since what a check writes is not part of the work.
-    pub fn drop_leftovers(&self) -> Result<(), AgentError> {
+    /// Gives the paths of those that it had rewritten.
+    pub fn drop_leftovers(&self) -> Result<Vec<PathBuf>, AgentError> {
         let clean = self.worktree.last_checkpoint()?;
-        if self.worktree.checkpoint(AUTHOR, "Set aside what the checks wrote", &[])? == clean {
-            return Ok(());
+        let dirty = self.worktree.checkpoint(AUTHOR, "Set aside what the checks wrote", &[])?;
+        if dirty == clean {
+            return Ok(Vec::new());
         }
+        let changes = self.worktree.changes(&clean, &dirty)?;
         let restored = self.worktree.restore(&clean, AUTHOR)?;
         self.update(|record| {
             record.steps.pop();
             record.steps.push(restored);
-        })
+        })?;
+        Ok(changes.into_iter().filter(|change| change.old.is_some()).map(|change| change.path).collect())
     }
 
     pub(super) fn step_to(&self, checkpoint: ObjectId) -> Result<ObjectId, AgentError> {

@@ -196,7 +196,8 @@ fn what_a_check_writes_is_not_part_of_the_work() {
     needs_mounts!();
     let project = project();
     agent(&project, &Server::new([edit("hello", "hi")]), &["Say hi", "--test", "touch log; echo x >> greet.py"])
-        .expect(0);
+        .expect(0)
+        .says("the checks changed greet.py. That is not kept");
     project.ap(&["merge", "--yes"]).expect(0);
     assert_eq!(project.files(), [("greet.py".into(), GREET.replace("hello", "hi").into())].into());
 }
@@ -319,6 +320,15 @@ fn a_patch_is_read_across_a_pause() {
 fn a_file_that_cannot_be_pinned_is_named_as_typed() {
     let run = piped(&project(), &Server::new([]), &[], "/pin absent.md\n/pin .\n");
     run.expect(2).says("absent.md: missing").says("cannot use .: ");
+}
+
+#[test]
+fn a_withheld_file_cannot_be_pinned() {
+    let (project, server) = (project(), Server::new([Answer::text("Hi.")]));
+    project.write(".apignore", "private\n");
+    project.write("private/notes.md", "the plan\n");
+    piped(&project, &server, &[], "/pin private/notes.md\nHello\n").expect(2).says("withheld");
+    assert!(!server.requests()[0].text().contains("the plan"));
 }
 
 #[test]

@@ -41,6 +41,18 @@ fn test_mode_changes_only_tests_also_by_a_command() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
+fn in_place_a_limited_mode_takes_back_nothing_that_the_user_may_have_saved() {
+    let project = project();
+    let save = Answer::call("run", json!({"command": "echo mine > notes.txt"}));
+    let server = Server::new([edit("hello", "hi"), save, Answer::text("Done.")]);
+    agent(&project, &server, &["Test it", "--mode", "test", "--in-place", "--allow-all"])
+        .says("may not change notes.txt");
+    assert_eq!([project.read("greet.py"), project.read("notes.txt")], [GREET, "mine\n"]);
+    assert!(server.requests()[2].last().contains("The changes stay"));
+}
+
+#[test]
 fn learn_mode_shows_an_edit_before_it_is_applied() {
     let (project, server) = (project(), Server::new([edit("hello", "hi")]));
     let run = agent(&project, &server, &["Say hi", "--mode", "learn", "--json"]).expect(0);
