@@ -23,7 +23,6 @@ mod worktree;
 use std::io;
 use std::path::PathBuf;
 
-#[cfg(feature = "cli")]
 pub(crate) use case::stored_spelling;
 pub use changes::{Blob, ChangedFile};
 pub use command::{Git, records};

@@ -32,6 +32,8 @@ pub enum Repair {
     Indentation,
     #[error("the declaration went past the end of the function")]
     PastFunction,
+    #[error("the content went below the docstring")]
+    PastDocstring,
     #[error("there is nothing to insert")]
     EmptyInsert,
     #[error("it was merged with changes that the model had not seen")]
@@ -57,6 +59,7 @@ impl Repair {
             Self::NoBlock => "no-block",
             Self::Indentation => "indentation",
             Self::PastFunction => "past-function",
+            Self::PastDocstring => "past-docstring",
             Self::EmptyInsert => "empty-insert",
             Self::Merged => "merged",
             Self::OnlyShownMatch => "only-shown-match",

@@ -1,10 +1,10 @@
-//! The decorators and comments that belong to a line, and the comments that belong to the file.
+//! The decorators, comments and docstrings that belong to a line, and the comments that belong to the file.
 
 use bstr::ByteSlice;
 
 use super::haystack::Haystack;
 use crate::locate::RowRange;
-use crate::syntax::{self, Code, Language, LineStart, depth};
+use crate::syntax::{self, BlockKind, Code, Language, LineStart, depth};
 use crate::text::{Rows, is_blank, trim};
 
 const FILE_MARKS: [&str; 5] = ["#!", "//!", "/*!", "# -*-", "/// <reference"];
@@ -15,8 +15,26 @@ const NOTICES: [&str; 4] = ["Copyright", "SPDX-", "Licensed ", "@license"];
 /// The first row that moves with these. Decorators and comments own nothing, and so go alone.
 pub fn start_of_moved(file: &Haystack<'_>, rows: &RowRange) -> usize {
     let lines: Vec<&[u8]> = rows.clone().map(|row| file.text.line(row)).collect();
-    let is_comment = Code::new(file.language, &lines, 0).next_filled().is_none();
-    if is_comment || are_decorators(file.language, &lines) { rows.start } else { attached_above(file, rows.start) }
+    if only_annotates(file.language, &lines) { rows.start } else { attached_above(file, rows.start) }
+}
+
+/// Whether the lines hold nothing but decorators and comments.
+pub fn only_annotates(language: Language, lines: &dyn Rows) -> bool {
+    Code::new(language, lines, 0).next_filled().is_none() || are_decorators(language, lines)
+}
+
+/// The end of the docstring that follows a header's last row. It has to stay the first statement.
+pub fn docstring_end(file: &Haystack<'_>, header: usize) -> Option<usize> {
+    let text = file.text;
+    if file.language != Language::Python || !trim(text.line(header)).ends_with(b":") {
+        return None;
+    }
+    let start = (header + 1..text.count()).find(|&row| !is_blank(text.line(row)))?;
+    let declares = |row: usize| file.block_at(row).is_some_and(|it| it.kind != BlockKind::Control);
+    if !syntax::starts_docstring(text.line(start)) || !syntax::shallower_above(text, start).is_some_and(declares) {
+        return None;
+    }
+    Some((start + 1..text.count()).find(|&row| file.start_of(row) == LineStart::Code).unwrap_or(text.count()))
 }
 
 /// Whether the lines hold decorators, and no other code.

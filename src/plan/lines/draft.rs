@@ -201,7 +201,7 @@ impl<'t> Draft<'t> {
             let below = if row < self.base.count() { self.base.line(row) } else { b"" };
             let own = Vec::from_iter(splice.lines.iter().map(|line| &**line));
             index = match splice.clings_above {
-                true => written::past_block(&slot.above, index, &own),
+                true => written::past_block(self.language, &slot.above, index, &own),
                 false => written::above_decorators(self.language, &slot.above, index, &own, below),
             };
         }

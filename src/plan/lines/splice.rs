@@ -2,6 +2,7 @@
 
 use super::align::{self, finished};
 use super::already_applied::maybe_applied;
+use super::attached::{docstring_end, only_annotates};
 use super::choice::Choice;
 use super::draft::Splice;
 use super::edit::{Fitted, Gaps, TextEdit};
@@ -11,7 +12,7 @@ use super::verdict::{EditVerdict, Placement};
 use crate::locate::{RowRange, blanks_above, blanks_below};
 use crate::patch::{Locator, Position, Verb};
 use crate::plan::{Repair, Rule};
-use crate::syntax::{BlockKind, depth};
+use crate::syntax::{BlockKind, depth, starts_docstring};
 use crate::text::{Rows, is_blank, non_blank_range, trim, trim_end};
 
 pub fn splice<'a>(
@@ -51,7 +52,9 @@ fn insert<'a>(
         _ => edit.verb() != Verb::InsertBefore,
     };
     let function_end = is_after.then(|| function_end_for(file, edit, &lines, &target)).flatten();
-    let row = function_end.unwrap_or(if is_after { target.end } else { target.start });
+    let past_docstring =
+        (is_after && function_end.is_none()).then(|| docstring_end_for(file, edit, &lines, &target)).flatten();
+    let row = function_end.or(past_docstring).unwrap_or(if is_after { target.end } else { target.start });
     let mut gaps = gaps::of_insert(file, edit, row);
     if function_end.is_some() && !is_blank(&lines[0]) {
         gaps.above = gaps.above.max(1);
@@ -68,7 +71,9 @@ fn insert<'a>(
     gaps::add(&mut splices, edit, gaps, &(row..row));
     let placement = Placement::new(choice.rows.clone(), target, splices, choice.rule);
     EditVerdict::Placed(Placement {
-        repairs: function_end.map(|_| Repair::PastFunction).into_iter().collect(),
+        repairs: Vec::from_iter(
+            function_end.map(|_| Repair::PastFunction).or(past_docstring.map(|_| Repair::PastDocstring)),
+        ),
         ..placement
     })
 }
@@ -121,4 +126,13 @@ fn function_end_for(file: &Haystack<'_>, edit: &TextEdit<'_>, lines: &Fitted<'_>
     let mut blocks = target.clone().filter_map(|row| file.block_at(row));
     let block = blocks.find(|block| block.kind == BlockKind::Function && block.end > target.end)?;
     (target.end <= block.body).then_some(block.end)
+}
+
+/// The end of the docstring whose header is the target, if the lines are statements for that body.
+fn docstring_end_for(file: &Haystack<'_>, edit: &TextEdit<'_>, lines: &Fitted<'_>, target: &RowRange) -> Option<usize> {
+    let header = target.clone().next_back().filter(|_| !edit.verbatim)?;
+    let end = docstring_end(file, header)?;
+    let first = lines.iter().find(|line| !is_blank(line))?;
+    let is_statement = !starts_docstring(first) && !only_annotates(file.language, &edit.content_lines());
+    (is_statement && depth(first) > depth(file.text.line(header))).then_some(end)
 }

@@ -6,9 +6,9 @@ use std::borrow::Cow;
 
 use bstr::ByteSlice;
 
-use super::attached::attached_above;
+use super::attached::{attached_above, only_annotates};
 use super::haystack::Haystack;
-use crate::syntax::{self, Language, depth};
+use crate::syntax::{self, BlockKind, Language, depth};
 use crate::text::{Lines, Rows, is_blank};
 
 pub struct WrittenLine<'t> {
@@ -20,17 +20,20 @@ pub struct WrittenLine<'t> {
     pub is_gap: bool,
 }
 
-/// Moves the `index` of new lines down, past those with which other edits go on with a deeper block.
-pub fn past_block(written: &[WrittenLine<'_>], index: usize, new: &[&[u8]]) -> usize {
-    let Some(margin) = new.iter().find(|line| !is_blank(line)).map(|first| depth(first)) else { return index };
-    let is_deeper = |run: &&[WrittenLine<'_>]| {
-        run.iter().find(|it| !is_blank(&it.line)).is_some_and(|first| first.clings_above && depth(&first.line) > margin)
+/// Moves the `index` of new lines down, past those with which other edits go on with a block or a section that they end.
+pub fn past_block(language: Language, written: &[WrittenLine<'_>], index: usize, new: &dyn Rows) -> usize {
+    let mut lines = (0..new.count()).map(|row| new.line(row));
+    let Some(margin) = lines.find(|line| !is_blank(line)).map(depth) else { return index };
+    let starts_section = language.has_sections() && syntax::declaration(language, new) == Some(BlockKind::Section);
+    let goes_on = |run: &&[WrittenLine<'_>]| {
+        let first = run.iter().find(|it| !is_blank(&it.line));
+        first.is_some_and(|first| first.clings_above && (starts_section || depth(&first.line) > margin))
     };
     let runs = written[index..].chunk_by(|above, below| above.by == below.by);
-    index + runs.take_while(is_deeper).map(<[_]>::len).sum::<usize>()
+    index + runs.take_while(goes_on).map(<[_]>::len).sum::<usize>()
 }
 
-/// Moves the `index` of a new declaration up, past the decorators and comments that other edits have given to the next
+/// Moves the `index` of new code up, past the decorators and comments that other edits have given to the next
 /// line. `row_below` follows all the written lines.
 pub fn above_decorators(
     language: Language,
@@ -40,7 +43,7 @@ pub fn above_decorators(
     row_below: &[u8],
 ) -> usize {
     let owner = written.get(index).map_or(row_below, |next| &next.line);
-    if is_blank(owner) || syntax::declaration(language, new).is_none() {
+    if is_blank(owner) || only_annotates(language, new) {
         return index;
     }
     let start = written[..index].iter().rposition(|it| is_blank(&it.line)).map_or(0, |blank| blank + 1);

@@ -28,7 +28,12 @@ fn above_first_line(site: &Site<'_>) -> Option<Objection> {
             return Some(site.object(Flaw::AboveFirstLine(top.shown()), first.rows()));
         }
     }
-    let below = site.below.filter(|below| site.is_insert() && precedes_all_code(site.language, below.text))?;
+    let is_file_docstring = |line: SourceLine<'_>| {
+        site.language == Language::Python && site.above.is_none() && syntax::starts_docstring(line.text)
+    };
+    let comes_first =
+        |below: &SourceLine<'_>| precedes_all_code(site.language, below.text) || is_file_docstring(*below);
+    let below = site.below.filter(|below| site.is_insert() && comes_first(below))?;
     let is_preamble = |line: &SourceLine<'_>| {
         precedes_all_code(site.language, line.text) || matches!(line.text[0], b'"' | b'\'' | b'@' | b'#')
     };
@@ -52,6 +57,7 @@ fn precedes_all_code(language: Language, line: &[u8]) -> bool {
     match language {
         Language::Go | Language::Java | Language::Kotlin => line.starts_with(b"package "),
         Language::Python => line.starts_with(b"from __future__ "),
+        Language::Rust => line.starts_with(b"#!["),
         Language::Php => line.starts_with(b"declare(strict_types"),
         _ => language.is_script() && matches!(line, [b'"' | b'\'', b'u', b's', b'e', b' ', ..]),
     }

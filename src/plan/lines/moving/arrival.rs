@@ -7,7 +7,7 @@ use super::{Arrival, MovedLines, is_edge, margin, text_above, text_from};
 use crate::locate::{Pattern, RowRange};
 use crate::patch::{Locator, Verb};
 use crate::plan::lines::already_applied::maybe_applied;
-use crate::plan::lines::attached::{are_decorators, attached_above};
+use crate::plan::lines::attached::{are_decorators, attached_above, docstring_end};
 use crate::plan::lines::choice::Choice;
 use crate::plan::lines::depth::{Depth, step_at};
 use crate::plan::lines::draft::Splice;
@@ -134,6 +134,17 @@ fn function_ended_by(file: &Haystack<'_>, target: &RowRange, moved: &MovedCode) 
     outer.find(|&row| depth(text.line(row)) == moved.depth && ends_here(row)).filter(|_| !moved.declares)
 }
 
+/// The header of an `if TYPE_CHECKING:` or the like whose last import is the target, if the lines are other code of the
+/// top level.
+fn imports_ended_by(file: &Haystack<'_>, target: &RowRange, moved: &MovedCode) -> Option<usize> {
+    let text = file.text;
+    let is_other_code = file.language == Language::Python && moved.depth == 0 && !moved.is_import;
+    let header = shallower_above(text, target.start).filter(|&row| is_other_code && depth(text.line(row)) == 0)?;
+    let is_last = text_from(text, target.end)
+        .is_none_or(|next| depth(text.line(next)) == 0 && !Role::of(text.line(next)).is_branch());
+    (is_last && syntax::is_import(text.line(target.start))).then_some(header)
+}
+
 /// Whether no statement can follow the target in the function with this header.
 fn leaves_function(file: &Haystack<'_>, target: &RowRange, header: usize) -> bool {
     let first = syntax::first_word(trim(file.text.line(target.start)));
@@ -161,10 +172,11 @@ struct MovedCode {
     takes_self: bool,
     decorates: bool,
     is_case: bool,
-    /// An `else`, an `except` or the like, in a language without braces.
+    /// An `except`, a `} else {` or the like, which ends the branch above it.
     is_branch: bool,
     /// Only the top level can have it.
     is_export: bool,
+    is_import: bool,
     /// The line that gives them their depth. None if they are only directives.
     first_code: Option<usize>,
     depth: usize,
@@ -184,8 +196,11 @@ impl MovedCode {
             takes_self: language == Language::Python && syntax::is_method(&lines),
             decorates,
             is_case: past_comments.is_some_and(|row| margin::is_case(language, lines[row])),
-            is_branch: !language.has_braces() && !language.is_prose() && Role::of(start).is_branch(),
+            is_branch: Role::of(start).is_branch()
+                && !language.is_prose()
+                && language.has_braces() == start.starts_with(b"}"),
             is_export: language.is_script() && start.starts_with(b"export "),
+            is_import: syntax::is_import(start),
             first_code,
             depth: own,
         }
@@ -221,7 +236,7 @@ fn place_below(file: &Haystack<'_>, target: &RowRange, moved: &MovedCode) -> (us
     if let Some(place) = outer.filter_map(peer).filter(|(end, _)| *end == last + 1).last() {
         return place;
     }
-    if let Some(header) = function_ended_by(file, target, moved) {
+    if let Some(header) = function_ended_by(file, target, moved).or_else(|| imports_ended_by(file, target, moved)) {
         return (target.end, indent(text.line(header)).to_vec());
     }
     let is_whole_block = file.block_at(target.start).is_some_and(|block| block.end == target.end);
@@ -229,14 +244,6 @@ fn place_below(file: &Haystack<'_>, target: &RowRange, moved: &MovedCode) -> (us
         return (target.end, indent(text.line(target.start)).to_vec());
     }
     (docstring_end(file, last).unwrap_or(target.end), margin::below(file, last))
-}
-
-/// The end of the docstring that follows a header's last row. It has to stay the first statement.
-fn docstring_end(file: &Haystack<'_>, header: usize) -> Option<usize> {
-    let text = file.text;
-    let is_header = file.language == Language::Python && trim(text.line(header)).ends_with(b":");
-    let start = text_from(text, header + 1).filter(|&row| is_header && syntax::starts_docstring(text.line(row)))?;
-    Some((start + 1..text.count()).find(|&row| file.start_of(row) == LineStart::Code).unwrap_or(text.count()))
 }
 
 /// The lines at the margin. Those that start inside a string keep their bytes, as do directives at column 0.

@@ -23,13 +23,20 @@ pub fn check<'a>(site: &Site<'a>) -> Option<Objection> {
     let is_deleted = site.old.contains(&owner.row) && !site.new.contains(&heir.row);
     let is_displaced = site.new.contains(&heir.row)
         && (!site.old.contains(&owner.row) || site.after.code(site.new.clone()).any(|line| is_owner(&line)));
-    // A doc comment may as well head a file or a group of fields.
+    // A `/** */` may as well head a file, or a group of fields or macros, to which an edit adds one more.
     let is_declared = |line| {
         let kind = site.after.definition(line).map(|definition| definition.kind);
         matches!(kind, Some(DefinitionKind::Function | DefinitionKind::Type))
     };
-    let is_attached =
-        !site.language.is_comment(decorator.trimmed) || is_declared(owner) && is_declared(heir) || heir.closes();
+    let is_taken_by_insert = || {
+        let stands_apart = site.new.len() > site.after.code(site.new.clone()).count();
+        let may_be_in_group = owner.depth() > 0 || owner.trimmed[0] == b'#' || syntax::is_import(owner.trimmed);
+        site.is_insert() && (stands_apart || decorator.trimmed.starts_with(b"//") || !may_be_in_group)
+    };
+    let is_attached = !site.language.is_comment(decorator.trimmed)
+        || is_declared(owner) && is_declared(heir)
+        || heir.closes()
+        || is_taken_by_insert();
     ((is_deleted || is_displaced) && is_attached && !is_rotated && site.after.is_code(decorator))
         .then(|| site.object(Flaw::PassesDecorator(decorator.shown()), decorator.row..site.new.start + 1))
 }
