@@ -32,7 +32,6 @@ impl<'a> StoredPaths<'a> {
 }
 
 /// [`StoredPaths::of`] for one path. It lists no folder unless the path leads somewhere in another case too.
-#[cfg(feature = "cli")]
 pub fn stored_spelling(top: &Path, path: &Path) -> PathBuf {
     let is_there = |path: &OsStr| top.join(path).symlink_metadata().is_ok();
     let spelled = path.as_os_str();
