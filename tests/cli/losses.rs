@@ -130,7 +130,7 @@ fn reading_claims_no_folder_and_a_root_above_is_named() {
     assert_eq!([project.read("a.txt"), project.read("app/a.txt")], ["one\n", "two\n"]);
 
     apply(&project, &replace("a.txt", "one", "two")).expect(0);
-    let root = project.root().canonicalize().unwrap();
+    let root = dunce::canonicalize(project.root()).unwrap();
     in_folder("lib", &replace("a.txt", "two", "three")).expect(0).says(&format!("root is {}\n", root.display()));
 }
 

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::Stdio;
 
 #[cfg(unix)]
@@ -174,8 +175,8 @@ fn a_projects_checks_run_only_while_trusted() {
     project.write("change.ap", patch(&edit()));
     let apply = || project.ap(&["apply", "--test", "change.ap"]);
     apply().expect(2).says("no checks");
-    project.write(".ap/config.toml", "[checks]\ncommands = ['touch ~/ran', 'false', 'touch ~/too-far']\n");
-    apply().expect(1).says("check: touch ~/ran").says("ap trust");
+    project.write(".ap/config.toml", "[checks]\ncommands = ['touch ../home/ran', 'false', 'touch ../home/too-far']\n");
+    apply().expect(1).says("check: touch ../home/ran").says("ap trust");
     assert!(!project.home().join("ran").exists());
 
     project.ap(&["trust"]).expect(0);
@@ -184,10 +185,11 @@ fn a_projects_checks_run_only_while_trusted() {
     project.write(".ap/config.toml", "[checks]\ncommands = ['true']\n");
     apply().expect(1).says("ap trust");
     let result = project.ap(&["apply", "change.ap", "--json", "--test", "echo typed"]).expect(0).json();
-    assert_eq!(result["checks"][0]["output"], "typed\n");
+    assert_eq!(result["checks"][0]["output"].as_str().unwrap().trim_end(), "typed");
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_failure_reaches_the_chat_with_its_first_error_and_its_end() {
     let project = project();
     let check = "seq 50000; echo 'a.c:1: error: the cause'; seq 50000; echo \"key=[$OPENAI_API_KEY]\"; false";
@@ -221,14 +223,12 @@ fn a_patch_that_is_tested_in_place_is_rolled_back() {
         |project: &Project, edits: &str, check| project.pipe(&["apply", "--in-place", "--test", check], patch(edits));
     let project = Project::new(&[("a.txt", "old\n"), ("b", "b\n"), ("c", "c\n")]);
     let (files, edits) = (project.files(), [edit(), create("new/n", "n"), rename("b", "moved"), delete("c")].concat());
-    test(&project, &edits, "grep new a.txt && test -f new/n -a -f moved -a ! -e c && exit 5")
-        .expect(1)
-        .says("status 5");
+    test(&project, &edits, "grep new a.txt && cat new/n moved && (cat c || exit 5)").expect(1).says("status 5");
     assert!(project.files() == files && !project.path("new").exists());
     project.ap(&["followup"]).expect(0).says("status 5");
     project.pipe(&["apply", "--dry-run", "--in-place", "--test", "true"], patch(&edits)).expect(2);
     test(&project, &edits, "true").expect(0);
-    test(&project, &replace("a.txt", "new", "newer"), "echo other >a.txt; false").expect(1).says("still applied");
+    test(&project, &replace("a.txt", "new", "newer"), "echo other >a.txt && false").expect(1).says("still applied");
 }
 
 #[cfg(unix)]
@@ -260,9 +260,8 @@ fn a_signal_during_a_check_ends_it_and_leaves_the_checkout() {
 fn what_a_check_prints_from_a_secret_file_stays_out_of_the_followup() {
     let project = project();
     project.write(".env", "DB_PASSWORD=swordfish\nLICENCE='ab12-cd34-ef56'\nMODE=debug\n");
-    let file = project.path(".env");
-    let check = format!(". '{}'; echo cannot use $DB_PASSWORD or $LICENCE in $MODE; false", file.display());
-    test(&project, &edit(), &check).expect(1);
+    project.write("../home/error.txt", "cannot use swordfish or ab12-cd34-ef56 in debug\n");
+    test(&project, &edit(), "cat ../home/error.txt && false").expect(1);
     let message = project.ap(&["followup"]).expect(0).says("cannot use AP_MASKED_").says("in debug").stdout;
     assert!(!message.contains("swordfish") && !message.contains("cd34"), "{message}");
 }
@@ -282,6 +281,9 @@ fn a_failed_check_tells_which_edits_it_ran_without() {
 #[test]
 fn the_follow_up_names_files_as_the_model_knows_them() {
     let project = project();
-    test(&project, &edit(), r#"echo "error in $(pwd -P)/src/b.txt"; false"#).expect(1);
-    project.ap(&["followup"]).expect(0).says("\nerror in src/b.txt\n");
+    let file = Path::new("src").join("b.txt");
+    let absolute = dunce::canonicalize(project.root()).unwrap().join(&file);
+    project.write("../home/error.txt", format!("error in {}\n", absolute.display()));
+    test(&project, &edit(), "cat ../home/error.txt && false").expect(1);
+    project.ap(&["followup"]).expect(0).says(&format!("\nerror in {}\n", file.display()));
 }

@@ -282,9 +282,13 @@ fn the_agents_checks_are_repeated_by_the_merge_or_run_in_place() {
 fn the_agent_runs_no_batch_file_of_the_project_for_a_bare_name() {
     let project = crate::agent::project();
     project.write("git.bat", "@echo the project's\r\n");
-    write_user_settings(&project, "permissions.allow = ['git version']");
-    let (_, _, results) = called(&project, &[], &[("run", json!({"command": "git version"}))]);
-    assert!(results[0].starts_with("git version"), "{results:?}");
+    let variable = "NoDefaultCurrentDirectoryInExePath";
+    let calls = [format!("set {variable}"), "git version".into()].map(|line| ("run", json!({"command": line})));
+    let (_, _, results) = called(&project, &["--allow-all"], &calls);
+    assert!(results[0].starts_with(&format!("{variable}=1")), "{results:?}");
+    // The `cmd` of Wine 8 ignores the variable.
+    let by_hand = Run::of(project.program("cmd").args(["/c", "git", "version"]).env(variable, "1"), None);
+    assert_eq!(results[1].lines().next(), by_hand.stdout.lines().next());
 }
 
 #[test]

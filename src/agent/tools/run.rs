@@ -10,7 +10,7 @@ use crate::agent::mode::RUN;
 use crate::agent::quote::without_numbers;
 use crate::model::ToolSpec;
 
-const COMMAND: &str = if cfg!(windows) { "one line of Windows' cmd.exe" } else { "a shell command" };
+const COMMAND: &str = if cfg!(windows) { "one cmd.exe line" } else { "a shell command" };
 const DEFAULT_SECONDS: u64 = 120;
 /// How long a job's first output is waited for.
 const START_SECONDS: u64 = 5;

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use ignore::WalkBuilder;
 
 use super::{ProjectFiles, veto};
-use crate::plan::{Plan, RelPath, Veto};
+use crate::plan::{Plan, RelPath, Veto, slashed};
 use crate::workspace::first_mount;
 
 /// What Python and file managers leave in any folder, and make again by themselves.
@@ -40,7 +40,7 @@ fn objection(root: &Path, folder: &RelPath, plan: &Plan) -> Option<Veto> {
             (first_ignored(root, &at, named.map(|path| root.join(path.as_str())).collect())?, "git does not keep")
         }
     };
-    let shown = found.strip_prefix(root).unwrap_or(&found).display();
+    let shown = slashed(found.strip_prefix(root).unwrap_or(&found));
     Some(Veto {
         code: "hidden-content",
         message: format!("deleting the folder would also delete {shown}, which {what}"),

@@ -198,7 +198,7 @@ fn no_patch_or_link_uncovers_a_withheld_file() {
         "withheld",
         "withheld",
         "withheld",
-        "withheld",
+        if cfg!(unix) { "withheld" } else { ".apignore withholds it" },
         "Nothing matches",
     ];
     let results = results(&project, &[], &calls);

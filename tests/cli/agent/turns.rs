@@ -291,6 +291,8 @@ fn json_is_one_event_on_each_line() {
     let events =
         events(&agent(&project(), &server, &["Say hi", "--json", "--test", "echo fine"]).expect(checked_status()));
     let mut kinds: Vec<_> = events.iter().map(|event| event["type"].as_str().unwrap()).collect();
+    // Notices say what this system cannot do.
+    kinds.retain(|&kind| has_mounts() || kind != "notice");
     kinds.dedup();
     let expected =
         "session packed reply tool_call tool_result text reply applied check_started output check_ended end closed";

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use super::{packed, read_back, seeded};
 use crate::support::{Project, Run};
 
-const FOLDER: &str = "((a|b|B|\\.c)/){0,3}";
+const FOLDER: &str = if cfg!(windows) { "((a|b|\\.c)/){0,3}" } else { "((a|b|B|\\.c)/){0,3}" };
 const RULE: &str = "!?/?((a|b|\\*|\\*\\*|\\[ab\\]|\\.c)/){0,2}\
     (a|b|\\*|\\*\\*|\\*\\.o|x\\.\\?|\\{x,y\\}\\.o|\\[\\[:digit:\\]\\]\\*|\\[!x\\]\\.o|\\\\#x|#x|y\\.t|\\.\\*)/? ?";
 

@@ -155,11 +155,17 @@ fn ask_mode_reads_a_page_only_with_permission_for_each_host() {
 #[test]
 fn a_review_sees_the_checkouts_diff_or_a_range_and_every_linter() {
     let project = project();
+    project.write("first.txt", "lint2\n");
+    project.write("second.txt", "lint3\n");
     project.write("greet.py", GREET.replace("hello", "committed"));
-    project.git(&["commit", "--quiet", "--all", "--message=second"]);
+    project.git(&["add", "."]);
+    project.git(&["commit", "--quiet", "--message=second"]);
     project.write("greet.py", GREET.replace("hello", "pending"));
     project.write(".env", "PASSWORD=swordfish\n");
-    write_user_settings(&project, "checks.linters = ['echo lint$((1+1)); exit 1', 'echo lint$((1+2)) | tee greet.py']");
+    write_user_settings(
+        &project,
+        "checks.linters = ['cat first.txt && false', 'cp second.txt greet.py && cat greet.py']",
+    );
     let server = Server::new(texts(2));
     agent(&project, &server, &["Review", "--mode", "review"]).expect(0).says("nothing left to merge");
     agent(&project, &server, &["Review HEAD~1..HEAD.", "--mode", "review"]).expect(0);
