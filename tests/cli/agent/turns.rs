@@ -298,8 +298,10 @@ fn json_is_one_event_on_each_line() {
         "session packed reply tool_call tool_result text reply applied check_started output check_ended end closed";
     assert_eq!(kinds.join(" "), expected);
     let usage = json!({"input": 200, "cached": 80, "output": 40});
+    let mut end = events[events.len() - 2].clone();
+    assert_eq!(end.as_object_mut().unwrap().remove("reason").is_none(), has_mounts());
     let ending = if has_mounts() { "done" } else { "unverified" };
-    assert_eq!(events[events.len() - 2], json!({"type": "end", "ending": ending, "requests": 2, "usage": usage}));
+    assert_eq!(end, json!({"type": "end", "ending": ending, "requests": 2, "usage": usage}));
 }
 
 #[test]
