@@ -16,7 +16,7 @@ pub(super) mod tests;
 
 use ap::quoted::QuotedReader;
 use ap::{ApReader, Wrapper};
-pub(super) use ap::{is_taken_for_a_directive, second_edit};
+pub(super) use ap::{is_a_stray_directive, is_taken_for_a_directive, second_edit};
 use blocks::FileBlocks;
 use code_block::Opening;
 use cursor::{Cursor, InputLine, split_margin};

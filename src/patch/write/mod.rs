@@ -11,7 +11,7 @@ use dialect::Dialect;
 pub use loss::Loss;
 use loss::edge_of;
 
-use super::read::names_a_file;
+use super::read::{is_a_stray_directive, is_taken_for_a_directive, names_a_file};
 use super::{Action, Ask, Comment, Destination, Edit, FileBlock, LineEdit, Locator, Patch, Value, Verb};
 use crate::text::LineEnding;
 
@@ -98,8 +98,8 @@ impl<'w> ApWriter<'w> {
     fn asks(&mut self, asks: &[Ask<'_>]) {
         self.dialect = Dialect::Plain;
         for ask in asks {
-            self.directive(ask.keyword());
-            self.line(format_args!("{}", ask.value()));
+            let gap = if self.looks_like_a_directive(ask.value()) { ' ' } else { '\n' };
+            self.directive(&format!("{}{gap}{}", ask.keyword(), ask.value()));
         }
         if !asks.is_empty() {
             self.directive("END");
@@ -270,12 +270,17 @@ impl<'w> ApWriter<'w> {
     }
 
     fn path(&mut self, path: &str) {
-        if path.starts_with('#') && path.contains("# ") {
-            // It would be read as a comment.
+        let is_a_comment = path.starts_with('#') && path.contains("# ");
+        if is_a_comment || self.looks_like_a_directive(path) {
             return self.path(&format!("./{path}"));
         }
         let mark = if self.dialect == Dialect::Quoted && dialect::needs_quoting(path) { ">" } else { "" };
         self.line(format_args!("{mark}{path}"));
+    }
+
+    /// Whether a path or a request would be misread at the start of a line.
+    fn looks_like_a_directive(&self, line: &str) -> bool {
+        self.dialect == Dialect::Plain && (is_taken_for_a_directive(&self.id, line) || is_a_stray_directive(line))
     }
 
     fn directive(&mut self, directive: &str) {

@@ -134,6 +134,9 @@ fn odd_edits_are_written_so_that_they_read_back() {
         "diff --git a/f b/f|deleted file mode 100644|3f+2+ ,|@@ -+@@|-x",
         "diff --git a/f b/g|deleted file mode 100644|rename from f|rename to g",
         "*** Begin Patch|*** Update File: ## notes|@@|-x |+y|*** End Patch",
+        "*** Begin Patch|*** Update File: 20240131 REPLACE|@@|-x|+y|*** End Patch",
+        "*** Begin Patch|*** Update File: a|*** Move to: 20240131 FILE list.txt|@@|-x|+y|*** End Patch",
+        "§AP 3.2|§FILE|a|§DELETE|§END|§GREP §undone|§GREP 20240131 END|§END",
         "§AP 3.2|§FILE|a|§INSERT_AFTER|§snippet|\t\r\t|$|b|§content|c|§END",
     ] {
         let written = write(&read(&input(text), None), &|_| true).text;

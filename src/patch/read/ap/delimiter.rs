@@ -58,6 +58,11 @@ pub fn is_taken_for_a_directive(id: &str, line: &str) -> bool {
     mark(id, line.trim_ascii_start()).is_some()
 }
 
+/// Whether the line would be read as a directive where no text is expected, whatever the patch's ID.
+pub fn is_a_stray_directive(line: &str) -> bool {
+    with_any_id(line).is_some()
+}
+
 /// Whether a line of prose is a directive of the patch above, set in bold.
 pub fn is_in_bold(id: &str, text: &str) -> bool {
     let inner = text.strip_prefix("**").and_then(|text| text.trim_end().strip_suffix("**"));

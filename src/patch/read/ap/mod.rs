@@ -14,7 +14,7 @@ mod wrapper;
 
 pub use compact::is_compact;
 use delimiter::{COMMENT_MARKS, Delimiter, is_for_chat, mark};
-pub use delimiter::{is_in_bold, is_taken_for_a_directive, starts};
+pub use delimiter::{is_a_stray_directive, is_in_bold, is_taken_for_a_directive, starts};
 use foldhash::HashMap;
 pub use second_edit::second_edit;
 pub use wrapper::Wrapper;
