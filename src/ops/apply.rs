@@ -4,7 +4,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::amend::KeptPatch;
 use super::chat::{self, MemoryUpdate};
-use super::{KeepReason, RequestedFiles, recorded, requested_files};
+use super::{KeepReason, RequestedFiles, recorded, requested_files, shortened};
 use crate::chat::{Followup, PendingFollowup};
 use crate::patch::{self, FaultKind, Patch};
 use crate::plan::{Cause, ChangeSet, EditStatus, Entry, Options, Plan, ReadError, Refusal, RelPath, Step, Tree};
@@ -79,6 +79,7 @@ impl<'a> Job<'a> {
         if !options.recorded.is_empty() {
             (plan, updates) = self.plan(workspace, &options)?;
         }
+        shortened::refuse(locked, self.patch, &mut plan, &options)?;
         if self.partial && !plan.refusals.is_empty() {
             (plan, updates) = self.without_refused(workspace, plan, options)?;
             // A second run must not go on to change duplicates of what the first one changed.

@@ -17,6 +17,7 @@ mod recorded;
 mod requested_files;
 mod review;
 mod select;
+mod shortened;
 mod stage;
 
 pub use amend::{KeepReason, ReadOptions, Relation, Submission};

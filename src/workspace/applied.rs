@@ -1,5 +1,6 @@
 //! Asks the history what has been applied.
 
+use bytes::Bytes;
 use foldhash::HashSet;
 
 use super::error::IoContext;
@@ -39,6 +40,30 @@ impl Locked<'_> {
         for turn in recent.filter(|turn| latest[&turn.number].kind != TurnKind::Undo) {
             let edits = record::edits(&history.folder(turn)).unwrap_or_default();
             found.extend(edits.into_iter().filter(|edit| wanted.remove(edit)).map(|edit| (edit, turn.number)));
+        }
+        Ok(found)
+    }
+
+    /// The bytes before and after the newest apply, for those of its files that are wanted and are as it left them.
+    pub(crate) fn last_replacements(
+        &self,
+        is_wanted: impl Fn(&RelPath) -> bool,
+    ) -> Result<Vec<(RelPath, [Bytes; 2])>, Error> {
+        let history = History::read(self.workspace)?;
+        let latest = history.latest();
+        let is_in_force = |number: u64| latest[&number].kind != TurnKind::Undo;
+        let newest = history.turns.iter().rfind(|turn| turn.kind == TurnKind::Apply && is_in_force(turn.number));
+        let Some(turn) = newest else { return Ok(Vec::new()) };
+        let Some(record) = history.sound_record(turn)? else { return Ok(Vec::new()) };
+        let mut found = Vec::new();
+        for (index, operation) in record.operations.iter().enumerate().filter(|(_, it)| is_wanted(it.path())) {
+            let Operation::Replace { path, new, .. } = operation else { continue };
+            let at = self.workspace.confined(path)?.unwrap_or_default();
+            if survey::digest(&at).doing("read", path.as_str())? == Some(new.digest)
+                && let Ok((before, after)) = record.both_sides(&history.folder(turn), index)
+            {
+                found.push((path.clone(), [before, after.to_bytes()]));
+            }
         }
         Ok(found)
     }

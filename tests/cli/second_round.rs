@@ -106,3 +106,34 @@ fn a_chain_of_edits_past_the_limit_is_refused() {
     project.pipe(&["apply"], chain(257)).expect(0);
     assert_eq!(project.read("a.txt"), "step 257\n");
 }
+
+#[test]
+fn a_correction_that_only_drops_a_written_line_is_not_applied_already() {
+    let insert =
+        |lines: &str| format!("@ FILE\na.py\n@ INSERT_AFTER\n@ snippet\n    board.write()\n@ content\n{lines}\n");
+    let change = |lines: &str| replace("a.py", "    board.write()", lines);
+    let grow = |lines: &str| change(&format!("    board.write()\n{lines}"));
+    let (both, first, last) = ("    board.send(1)\n    board.dump()", "    board.send(1)", "    board.dump()");
+    let rounds = [
+        (change(both), change(first)),
+        (change(both), change(last)),
+        (grow(both), grow(first)),
+        (insert(both), insert(first)),
+    ];
+    for (whole, shorter) in rounds {
+        let project = Project::new(&[("a.py", FLASH)]);
+        project.pipe(&["apply"], patch(&whole)).expect(0);
+        let text = project.read("a.py");
+        project.pipe(&["apply"], patch(&shorter)).expect(1).says("maybe-applied");
+        assert_eq!(project.read("a.py"), text);
+    }
+}
+
+#[test]
+fn the_same_change_in_other_words_is_applied_already() {
+    let project = Project::new(&[("a.py", "x = 1\ny = 1\n\nz = 1\n")]);
+    let far = replace("a.py", "z = 1", "z = 2");
+    project.pipe(&["apply"], patch(&(replace("a.py", "x = 1\ny = 1", "x = 2\ny = 2") + &far))).expect(0);
+    let again = replace("a.py", "x = 1", "x = 2") + &replace("a.py", "y = 1", "y = 2");
+    project.pipe(&["apply"], patch(&again)).expect(0).says("Applied already");
+}
