@@ -64,7 +64,7 @@ fn read(script: &mut Script, text: &str, depth: usize) {
 fn visit(script: &mut Script, node: Node, text: &str, depth: usize) {
     let source = &text[node.byte_range()];
     if node.kind().ends_with("_redirect") {
-        script.redirects = true;
+        script.redirects |= !matches!(source, "2>&1" | "2>/dev/null" | "2> /dev/null");
         script.feeds_input |= source.contains('<');
     }
     match node.kind() {

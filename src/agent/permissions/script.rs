@@ -7,7 +7,7 @@ pub struct Script {
     pub commands: Vec<SimpleCommand>,
     /// It does more than run those: it sets variables, defines functions or redirects to files.
     pub does_more: bool,
-    /// It has any redirection, also a harmless one such as `2>&1`.
+    /// It has a redirection other than `2>&1` and `2>/dev/null`.
     pub redirects: bool,
     /// It redirects a command's input.
     pub feeds_input: bool,

@@ -43,6 +43,7 @@ fn commands_that_only_read_do_not_ask() {
         "git --no-pager log --oneline -n 5; git branch --show-current",
         "git show --stat HEAD",
         "git diff HEAD --no-color -U1",
+        "ls src 2>/dev/null; git status 2>&1 | head",
         "ls | sort -r | uniq -c",
         "cat ./src/greet.py | wc -l",
         "sed -n 1,2p src/greet.py",
@@ -60,6 +61,7 @@ fn writing_running_and_leaving_the_project_still_ask() {
     let home = format!("ls {}", project.home().display());
     let commands = [
         "ls >list",
+        "ls 2>list",
         "cat <.env",
         "ls $(touch made)",
         "ls; touch made",
@@ -103,6 +105,8 @@ fn nothing_that_is_masked_or_withheld_is_read_without_asking() {
     let commands = [
         "cat .env",
         "cat .e*",
+        "cat 2>/dev/null .env",
+        "cat .env 2>&1",
         "cat alias",
         "grep - .env",
         "grep -c TOKEN=Z .env",
