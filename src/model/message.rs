@@ -42,6 +42,9 @@ pub struct Reply {
     pub text: String,
     /// Empty unless the reply is whole.
     pub calls: Vec<Call>,
+    /// The tools that a reply which is not whole had called.
+    #[serde(skip)]
+    pub dropped_tools: Vec<String>,
     pub stop: Stop,
     /// The server's own word for `stop`.
     #[serde(default, skip_serializing_if = "String::is_empty")]

@@ -5,7 +5,7 @@ use std::thread;
 
 use super::Agent;
 use crate::agent::checkpoints::Checkpoints;
-use crate::agent::mode::READ;
+use crate::agent::mode::{PATCH, READ};
 use crate::agent::prompt::packing::Packer;
 use crate::agent::prompt::rules::Rules;
 use crate::agent::quote::clip;
@@ -25,11 +25,14 @@ pub struct CallResults {
     /// Equal for the same calls with the same results.
     pub gist: u64,
     pub all_failed: bool,
+    /// None if the patch tool was not called.
+    pub last_patch_failed: Option<bool>,
 }
 
 /// Adds their results to the conversation.
 pub fn run(agent: &mut Agent, calls: &[Call]) -> Result<CallResults, AgentError> {
     let (mut gist, mut all_failed, mut images) = (DefaultHasher::new(), true, Vec::new());
+    let mut last_patch_failed = None;
     let only_reads = |call: &Call| {
         let tool = named(&agent.tools, &call.name).zip(call.parsed_arguments().ok());
         tool.is_some_and(|(tool, arguments)| tool.is_read_only(arguments))
@@ -41,6 +44,9 @@ pub fn run(agent: &mut Agent, calls: &[Call]) -> Result<CallResults, AgentError>
             let (ToolOutput { mut text, image, summary }, failed) = result?;
             (name, arguments, named(&agent.tools, name).map(|tool| tool.gist_of(&text))).hash(&mut gist);
             all_failed &= failed;
+            if name == PATCH {
+                last_patch_failed = Some(failed);
+            }
             images.extend(image);
             agent.emit(Event::ToolResult { id, name, failed, summary: &summary, text: &text });
             let rules = agent.part::<Rules>().recite(Strictness::ToolCall);
@@ -56,7 +62,7 @@ pub fn run(agent: &mut Agent, calls: &[Call]) -> Result<CallResults, AgentError>
         let text = "The images that you read, in order.".into();
         agent.conversation.push(Kind::Passing, Message::User { text, images })?;
     }
-    Ok(CallResults { gist: gist.finish(), all_failed })
+    Ok(CallResults { gist: gist.finish(), all_failed, last_patch_failed })
 }
 
 /// What a reply asks to see with `READ` and `GREP`, if anything.

@@ -7,7 +7,7 @@ use super::routing::Router;
 use super::{Agent, calls};
 use crate::agent::checks::Checker;
 use crate::agent::edit::{Edited, Patcher, has_edits};
-use crate::agent::mode::RUN;
+use crate::agent::mode::{PATCH, RUN};
 use crate::agent::prompt::compose::Composer;
 use crate::agent::quote::without_numbers;
 use crate::agent::{AgentError, Event, Kind, TurnEnd};
@@ -18,6 +18,7 @@ use crate::patch;
 const CUT_OFF: &str = "Your reply was cut off at the limit for output, so no patch was applied and no tool ran. \
                        Send less at once: apply the first files with the patch tool, or use shorter snippets.";
 const BROKEN: &str = "Your reply did not end normally, so no patch was applied and no tool ran. Send it again.";
+const STILL_APPLIED: &str = "Your changes are still applied. Send a patch against the files as they are now.";
 const EMPTY: &str = "Your reply was empty. Go on with the task, or say what you did if it is done.";
 
 impl Agent {
@@ -67,7 +68,7 @@ struct Turn<'a> {
     failing: Option<ObjectId>,
     /// Whether a command has run since then.
     may_be_mended: bool,
-    /// Whether the last patch in a reply's text was refused, or one was dropped with a broken reply, with no change since.
+    /// Whether the last patch was refused, or dropped with a broken reply, with no change since.
     is_refused: bool,
     /// The text of the replies that the next one continues.
     paused: String,
@@ -123,7 +124,9 @@ impl<'a> Turn<'a> {
             Stop::CutOff | Stop::Broken | Stop::Empty => {
                 let kept =
                     if reply.stop == Stop::CutOff { self.agent.part::<Patcher>().keep_cut_off(&text)? } else { None };
-                self.is_refused |= kept.is_some() || self.agent.mode.edits() && has_edits(&patch::read(&text, None));
+                let had_patch =
+                    reply.dropped_tools.iter().any(|tool| tool == PATCH) || has_edits(&patch::read(&text, None));
+                self.is_refused |= kept.is_some() || self.agent.mode.edits() && had_patch;
                 self.refuse(&match reply.stop {
                     Stop::CutOff => kept.unwrap_or_else(|| CUT_OFF.into()),
                     Stop::Empty => EMPTY.into(),
@@ -140,6 +143,9 @@ impl<'a> Turn<'a> {
         let calls = calls::run(self.agent, &reply.calls)?;
         let files = self.agent.environment.session.worktree.last_tree()?;
         self.is_refused &= files == before && !matches!(edited, Edited::Applied(_));
+        if let Some(has_failed) = calls.last_patch_failed.filter(|_| self.agent.mode.edits()) {
+            self.is_refused = has_failed;
+        }
         // What a command does, such as starting a server or installing a package, need not show in the files.
         self.may_be_mended |= !calls.all_failed && reply.calls.iter().any(|call| call.name == RUN);
         match &edited {
@@ -183,7 +189,7 @@ impl<'a> Turn<'a> {
         }
         let Some(message) = failure else { return Ok(Some(passed)) };
         let ending = self.watch.observe(&files, Some(without_numbers(&message)));
-        self.agent.conversation.push(Kind::Failure, Message::user(message))?;
+        self.agent.conversation.push(Kind::Failure, Message::user(message + STILL_APPLIED))?;
         (self.failing, self.may_be_mended) = (Some(files), false);
         Ok(ending)
     }

@@ -90,7 +90,7 @@ impl Decoder {
         }
         // No call of a broken reply runs, and the APIs reject a call or reasoning with nothing after it.
         if !matches!(reply.stop, Stop::Done | Stop::Paused) {
-            reply.calls.clear();
+            reply.dropped_tools = reply.calls.drain(..).map(|call| call.name).collect();
             reply.native.clear();
         }
         Ok(reply)

@@ -146,6 +146,7 @@ mod tests {
         ]);
         let expected = Reply {
             text: "half".into(),
+            dropped_tools: vec!["run".into()],
             stop: Stop::CutOff,
             stop_reason: "max_output_tokens".into(),
             ..Reply::default()

@@ -65,10 +65,13 @@ pub fn piped(project: &Project, server: &Server, arguments: &[&str], lines: impl
 pub fn called(project: &Project, arguments: &[&str], calls: &[(&str, Value)]) -> (Run, Vec<String>, Vec<String>) {
     let reply = calls.iter().fold(Answer::default(), |reply, (name, arguments)| reply.and_call(name, arguments));
     let server = Server::new([reply, Answer::text("Done.")]);
-    let run = agent(project, &server, &[&["Look"], arguments].concat()).expect(0);
+    let run = agent(project, &server, &[&["Look"], arguments].concat());
     let request = &server.requests()[1];
-    let results = request.messages()[2..].iter().map(|result| result["content"].as_str().unwrap().into());
-    (run, request.tools().into_iter().map(String::from).collect(), results.collect())
+    let results = request.messages()[2..].iter().map(|result| String::from(result["content"].as_str().unwrap()));
+    let results = Vec::from_iter(results);
+    let last_patch = calls.iter().zip(&results).rfind(|((name, _), _)| *name == "patch");
+    let is_refused = last_patch.is_some_and(|(_, result)| result.starts_with("Nothing was applied"));
+    (run.expect(is_refused.into()), request.tools().into_iter().map(String::from).collect(), results)
 }
 
 /// A patch that makes `greet.py` return another word.

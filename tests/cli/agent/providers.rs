@@ -38,6 +38,24 @@ fn a_patch_that_was_dropped_with_its_reply_is_not_done() {
 }
 
 #[test]
+fn a_patch_in_a_tool_call_that_was_not_applied_is_not_done() {
+    let call = |old: &str| {
+        let diff = format!("--- a/greet.py\n+++ b/greet.py\n@@ -2 +2 @@\n-    return '{old}'\n+    return 'hi'\n");
+        Answer::call("patch", json!({"patch": diff}))
+    };
+    for model in MODELS {
+        let run = |answers: Vec<Answer>| {
+            let server = Server::new([answers, vec![Answer::text("Done, it says hi.")]].concat());
+            Run::of(&mut command(&project(), &server, model, &["Say hi", "--json"]), None)
+        };
+        for lost in [call("hello").stopping("MALFORMED"), call("hello").cut_off(), call("not there")] {
+            run(vec![lost.clone()]).expect(1).says("patch_refused");
+            run(vec![lost, call("hello")]).expect(0);
+        }
+    }
+}
+
+#[test]
 fn an_empty_reply_is_never_done() {
     for model in MODELS {
         let server = Server::answering(|_| Answer::text(""));
