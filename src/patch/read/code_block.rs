@@ -37,8 +37,7 @@ pub(super) fn read<'a>(
     let holds_a_patch = |most_lines: usize, end: usize| {
         let (mut below, mut count) = (opening.below.clone(), 0);
         while let Some(line) = below.next().filter(|line| count < most_lines && line.start < end) {
-            let text = split_margin(line.text).1;
-            if text.starts_with("<<<<<") || recogniser.start_of(text, &below).is_some() {
+            if recogniser.start_of(split_margin(line.text).1, &below).is_some() {
                 return true;
             }
             count += usize::from(line.is_significant());
@@ -65,8 +64,15 @@ pub(super) fn read<'a>(
     };
     let (closer, mut lines) = (lines[end], &lines[..end]);
     // A document may show a patch as an example.
-    if (!fence::is_document(path.text) || path.text.ends_with(".ap")) && holds_a_patch(usize::MAX, closer.start) {
+    let may_show_a_patch = fence::is_document(path.text) && !path.text.ends_with(".ap");
+    if !may_show_a_patch && holds_a_patch(usize::MAX, closer.start) {
         return None;
+    }
+    let reach = if may_show_a_patch { LINES_ABOVE_A_PATCH } else { usize::MAX };
+    let mut significant = lines.iter().filter(|line| line.is_significant()).take(reach);
+    if let Some(marker) = significant.find(|line| split_margin(line.text).1.starts_with("<<<<<")) {
+        patch.fault(FaultKind::MalformedBlock("its markers are not SEARCH and REPLACE"), marker.span());
+        return Some(CodeBlock { file: None, if_missing, closer: Some(closer) });
     }
     let span = opening.span.start..closer.end();
     let fault = match opening.below.line_outside_margin(span.clone()) {
