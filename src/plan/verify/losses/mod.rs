@@ -1,6 +1,8 @@
 //! Losses are explained.
 
+mod names;
 mod remarks;
+mod variables;
 mod whole_file;
 
 use super::site::Site;

@@ -3,12 +3,13 @@
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
+use super::variables;
 use crate::patch::{is_ellipsis, is_placeholder, names_old_code};
 use crate::plan::verify::site::{REACH, Site};
 use crate::plan::verify::source::SourceLine;
 use crate::plan::verify::{Flaw, Objection};
 use crate::syntax::{Language, LineStart, may_be_comment, words};
-use crate::text::differences;
+use crate::text::{Difference, differences};
 
 /// How many lines from the edge of a change a line's old version is looked for.
 const NEAR: usize = 12;
@@ -48,9 +49,15 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
     if let Some((remark, lost)) = above_kept_line(site, &old, &new, is_new_remark, |line| is_lost(&line)) {
         return Some(give_way(remark, &lost));
     }
+    let terse = Vec::from_iter(new.iter().copied().filter(|line| is_new_remark(line) && is_terse(*line)));
+    if let Some((remark, lost)) = variables::left_unset(site, &terse, old.iter().filter(is_lost).copied()) {
+        return Some(give_way(remark, &lost));
+    }
 
+    let mut changes = differences(&old_texts, &new_texts);
+    changes.extend(other_readings(&old_texts, &changes));
     // A long run of new lines is a rewrite, whatever comments it has.
-    let mut changes = differences(&old_texts, &new_texts).into_iter().filter(|change| change.new.len() <= REACH);
+    let mut changes = changes.into_iter().filter(|change| change.new.len() <= REACH);
     changes.find_map(|change| {
         let (old, new) = (&old[change.old], &new[change.new]);
         new.iter().enumerate().filter(|(_, line)| is_new_remark(line)).take(NEAR).find_map(|(at, &remark)| {
@@ -59,6 +66,21 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
             lost.first().filter(|_| gap.is_left_to(site, remark, lost.len())).map(|first| give_way(remark, first))
         })
     })
+}
+
+/// The other ways to read a change whose next kept lines stand again among the lines that the following change drops.
+/// The model may as well have kept the later ones.
+fn other_readings(old: &[&[u8]], changes: &[Difference]) -> Vec<Difference> {
+    let reading = |pair: &[Difference]| {
+        let (kept, dropped) = (&old[pair[0].old.end..pair[1].old.start], &pair[1].old);
+        let again = old[dropped.clone()].windows(kept.len()).take(REACH).position(|lines| lines == kept)?;
+        Some(Difference { old: pair[0].old.start..dropped.start + again, new: pair[0].new.clone() })
+    };
+    changes.windows(2).filter_map(reading).collect()
+}
+
+fn is_terse(remark: SourceLine<'_>) -> bool {
+    words(remark.trimmed).count() <= TERSE
 }
 
 /// A terse remark right above a line that stays, where most of the lines that led to that one are lost. New code further
@@ -83,7 +105,7 @@ fn above_kept_line<'a>(
         let has_heir = |line: &SourceLine<'_>| site.added().any(|other| other.is_version_of(*line));
         let lost = led_to_it.iter().filter(|line| is_lost(line) && !has_heir(line)).count();
         let describes_code = stems(remark).any(|stem| stems(next).any(|other| other == stem));
-        let is_left = lost >= 2 && words(remark.trimmed).count() <= TERSE && !describes_code;
+        let is_left = lost >= 2 && is_terse(remark) && !describes_code;
         led_to_it.last().filter(|last| is_left && is_lost(last) && !has_heir(last)).map(|last| (remark, *last))
     })
 }
@@ -175,7 +197,7 @@ impl<'g, 'a> Gap<'g, 'a> {
             return true;
         }
         let neighbours = remarks.iter().filter(|line| line.row.abs_diff(remark.row) <= 2).count();
-        let is_terse = words(remark.trimmed).count() <= TERSE;
+        let is_terse = is_terse(remark);
         if describes_code || code.is_empty() {
             // Three full lines of comment have something to say.
             let ends_sentence = remarks.iter().any(|line| line.row + 1 == remark.row && !line.trimmed.ends_with(b"."));

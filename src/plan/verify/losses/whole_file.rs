@@ -3,11 +3,12 @@
 use bstr::ByteSlice;
 use foldhash::HashSet;
 
+use super::names::{is_assigned, is_used};
 use crate::patch::Action;
 use crate::plan::verify::site::Site;
 use crate::plan::verify::source::{SourceLine, SourceText};
 use crate::plan::verify::{EditKind, Flaw, Objection};
-use crate::syntax::{BlockKind, Definition, DefinitionKind, Language, first_word, is_among, is_word_byte, words};
+use crate::syntax::{BlockKind, Definition, DefinitionKind, Language, first_word, is_among, words};
 
 pub fn check(site: &Site<'_>) -> Option<Objection> {
     if site.edit.kind != EditKind::WholeFile || site.language.is_prose() {
@@ -114,25 +115,4 @@ fn imported_names<'a>(language: Language, line: SourceLine<'a>) -> impl Iterator
     let lists_names = (language.is_script() || language == Language::Python) && is_import(line) && !is_bare;
     let names = words(line.text).skip_while(|&word| word != b"import").skip(1).take_while(|&word| word != b"from");
     names.filter(move |name| lists_names && !is_among(name, "as type"))
-}
-
-/// What stands before and after each place where `name` is a whole word.
-fn around<'c>(code: &'c [u8], name: &'c [u8]) -> impl Iterator<Item = (&'c [u8], &'c [u8])> {
-    let parts = code.find_iter(name).map(move |at| (&code[..at], &code[at + name.len()..]));
-    parts.filter(|(head, rest)| !head.last().into_iter().chain(rest.first()).any(|&byte| is_word_byte(byte)))
-}
-
-fn is_assigned(code: &[u8], name: &[u8]) -> bool {
-    around(code, name).any(|(_, rest)| match rest.trim_ascii_start() {
-        [b'=', b'=', ..] | [b':', b':', ..] | [b':'] => false,
-        rest => matches!(rest, [b'=' | b':', ..]),
-    })
-}
-
-/// Whether the name is used by itself or on `self`, and not as a member of something else.
-fn is_used(code: &[u8], name: &[u8]) -> bool {
-    around(code, name).any(|(head, _)| {
-        let is_member = head.ends_with(b".") || head.ends_with(b"::") || head.ends_with(b"->");
-        !is_member || ["self.", "this.", "Self::", "this->"].iter().any(|own| head.ends_with(own.as_bytes()))
-    })
 }
