@@ -7,7 +7,7 @@ use super::site::{REACH, Site};
 use super::source::{SourceLine, SourceText};
 use super::{EditKind, Flaw, Objection, Revision};
 use crate::patch::Verb;
-use crate::syntax::{self, Definition, DefinitionKind, Language, Role};
+use crate::syntax::{self, BlockKind, Definition, DefinitionKind, Language, Role};
 use crate::text::{Rows, trim};
 
 /// Content that repeats what stays beside it.
@@ -16,7 +16,7 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
         || at_seams(site, |line| !site.language.is_comment(line.trimmed)).filter(|it| site.after.is_code(*it));
     let found = has_a_neighbour(site).then(|| at_seams(site, |_| true).or_else(past_comments)).flatten();
     let Some(line) = found.or_else(|| sent_again(site)).or_else(|| repeated_decorator(site)) else {
-        return repeated_anchor(site).or_else(|| repeated_snippet(site));
+        return repeated_anchor(site).or_else(|| repeated_snippet(site)).or_else(|| repeated_header(site));
     };
     let is_snippet = site.before.lines(site.edit.snippet.clone()).any(|quoted| site.after.says_the_same(quoted, line));
     let flaw = if site.is_insert() && is_snippet { Flaw::RepeatsSnippet } else { Flaw::RepeatsNeighbour };
@@ -137,6 +137,21 @@ fn repeated_snippet(site: &Site<'_>) -> Option<Objection> {
     };
     (!site.language.is_prose() && quoted.has_words() && content.clone().all(is_plain))
         .then(|| site.object(Flaw::RepeatsSnippet(far_end.shown()), far_end.rows()))
+}
+
+/// An insert that starts with the function's header which it quotes, and so defines that function anew beside itself.
+///
+/// [`defined_twice`] lets this pass where the function is a local one, or has a decorator.
+fn repeated_header(site: &Site<'_>) -> Option<Objection> {
+    let quoted = site.before.code(site.edit.snippet.clone()).next().filter(|_| site.is_insert())?;
+    let first = site.after.code(site.new.clone()).next().filter(|first| first.equals(quoted))?;
+    let Definition { kind, name } = site.before.definition(quoted)?;
+    let may_repeat = site.language == Language::Go && name == b"init";
+    let is_beside = site.before.code(quoted.row..site.old.start).all(|line| line.depth() >= quoted.depth());
+    let opens_function = kind == DefinitionKind::Function
+        && site.before.block(quoted).is_some_and(|block| block.kind == BlockKind::Function);
+    (opens_function && is_beside && !may_repeat && site.after.is_code(first))
+        .then(|| site.object(Flaw::RepeatsSnippet(first.shown()), first.rows()))
 }
 
 /// A row on which an edit defines a name that it does not also remove.

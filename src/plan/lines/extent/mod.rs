@@ -11,7 +11,7 @@ use crate::patch::Locator;
 use crate::plan::refusal::Rejection;
 use crate::plan::{Cause, LocatorPart, Repair};
 use crate::syntax::{Brackets, Language, depth, is_word_byte};
-use crate::text::{Rows, indent, non_blank_range};
+use crate::text::{Rows, indent, is_blank, non_blank_range, trim};
 use branches::unclear_end;
 use nesting::missed_closer;
 
@@ -93,6 +93,7 @@ fn tail_rows(
         return Ok((first.clone(), None));
     }
     let balancing = (wanted() == BALANCED).then(|| balancing(file, snippet.start, below)).flatten();
+    let balancing = closer_in_sample(file, edit, tail, snippet, below).or(balancing);
     let mut closing = balancing.unwrap_or(first);
     if let Some(end) = missed(closing.end) {
         let holder = below.get(below.partition_point(|rows| rows.end < end)).filter(|rows| rows.start < end);
@@ -102,6 +103,28 @@ fn tail_rows(
         return Err(unclear_end(closing.end, rival.end));
     }
     Ok((closing.clone(), (closing != first).then_some(Repair::ClosingTail)))
+}
+
+/// No brackets are counted in a document. There a tail such as `}`, written as deep as a snippet that opens a bracket, is
+/// the first match at that depth.
+fn closer_in_sample<'m>(
+    file: &Haystack<'_>,
+    edit: &TextEdit<'_>,
+    tail: Pattern<'_>,
+    snippet: &RowRange,
+    below: &'m [RowRange],
+) -> Option<&'m RowRange> {
+    let opener = edit.snippet.filter(|_| file.language.is_prose())?.first();
+    let is_level = |line: &[u8]| indent(line) == indent(opener);
+    let ends_deeper = !edit.is_insert() && edit.new_side().is_some_and(|content| !is_level(content.last()));
+    let is_pair =
+        matches!(trim(opener), [.., b'{' | b'(' | b'[']) && matches!(trim(tail.last()), [b'}' | b')' | b']', ..]);
+    if !is_pair || !is_level(tail.last()) || ends_deeper {
+        return None;
+    }
+    let (text, top) = (file.text, depth(file.text.line(snippet.start)));
+    let closer = (snippet.end..text.count()).find(|&row| !is_blank(text.line(row)) && depth(text.line(row)) <= top)?;
+    below.iter().find(|rows| rows.end == closer + 1)
 }
 
 /// In languages such as Python: the first match of the tail, within the snippet's block, that is indented as the tail

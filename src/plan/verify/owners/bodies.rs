@@ -46,6 +46,19 @@ pub fn closed_in_sample(site: &Site<'_>) -> Option<Objection> {
         .then(|| site.object(Flaw::KeepsOldBody(header.shown()), closer.row..below.row + 1))
 }
 
+/// The same for a Python function in a document: its header gives way to a function, and the old body stays below that.
+pub fn rewritten_in_sample(site: &Site<'_>) -> Option<Objection> {
+    let is_header =
+        |line: &SourceLine<'_>| is_among(first_word(line.trimmed), "def async") && line.trimmed.ends_with(b":");
+    let header = site.last_old.filter(|old| site.language.is_prose() && is_header(old))?;
+    let below = site.below.filter(|below| below.depth() > header.depth())?;
+    let written = Vec::from_iter(site.after.lines(site.new.clone()));
+    let body = &written[written.iter().rposition(|line| line.depth() <= header.depth())? + 1..];
+    let last = last_statement(body).filter(|last| last.depth() == below.depth())?;
+    (leaves(last) || body[0].equals(below))
+        .then(|| site.object(Flaw::KeepsOldBody(header.shown()), last.row..below.row + 1))
+}
+
 /// Whether the lines under the new header are a whole body, and not just new first lines for the old one.
 ///
 /// `below` is the first line of the old body that stays.

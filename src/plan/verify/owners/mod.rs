@@ -24,6 +24,7 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
     }
     bodies::dropped_body(site)
         .or_else(|| bodies::closed_in_sample(site))
+        .or_else(|| bodies::rewritten_in_sample(site))
         .or_else(|| changed_header(site))
         .or_else(|| taken_branch(site))
         .or_else(|| taken_insert(site))
