@@ -4,6 +4,7 @@
 //! nothing suggests that the grammar is at fault.
 
 pub(super) mod abridge;
+mod conditionals;
 mod data;
 mod error;
 mod gaps;
@@ -48,7 +49,7 @@ pub fn new_error_in_edited(language: Language, old: &[u8], new: &Content) -> Opt
 /// Stricter than [`new_error`], since a cut brings lines near each other that could excuse a fault.
 fn is_beyond_doubt(language: Language, old: &[u8], new: &[u8]) -> bool {
     let Some(faults) = grammar::faults(language, new) else { return false };
-    if pairs::new_in_conditionals(language, old, new).is_some() {
+    if conditionals::new_error(language, old, new).is_some() {
         return false;
     }
     if faults.is_empty() {
@@ -82,7 +83,7 @@ pub fn new_error(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxErr
         Ruby => pairs::new_in_ruby(old, new),
         Python => by_grammar(language, old, new).or_else(|| python::new_error(old, new)),
         _ if has_grammar(language) => {
-            pairs::new_in_conditionals(language, old, new).or_else(|| by_grammar(language, old, new))
+            conditionals::new_error(language, old, new).or_else(|| by_grammar(language, old, new))
         }
         _ => None,
     }

@@ -3,12 +3,13 @@
 use bstr::ByteSlice;
 
 use super::SyntaxError;
+use super::conditionals::splits_brackets_anew;
 use crate::syntax::block::nesting;
 use crate::syntax::brackets::closer_of;
 use crate::syntax::branches::Branches;
-use crate::syntax::code::{Code, depth, net_brackets};
+use crate::syntax::code::{Code, depth};
 use crate::syntax::lexer::{Lexer, lines};
-use crate::syntax::{Language, Role, first_word, is_among, last_word};
+use crate::syntax::{Language, first_word, is_among, last_word};
 use crate::text::trim;
 
 pub fn new_error(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxError> {
@@ -21,57 +22,9 @@ pub fn new_error(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxErr
     Some(after.swap_remove(after.iter().position(is_fresh).unwrap_or(0)))
 }
 
-/// An `#if` or an `#endif` that lacks its other end. The grammars take a stray one for any other directive.
-pub fn new_in_conditionals(language: Language, old: &[u8], new: &[u8]) -> Option<SyntaxError> {
-    let unpaired = |text| {
-        let rows: Vec<_> = lines(text).collect();
-        let (mut code, mut open) = (Code::new(language, &rows, 0), Vec::new());
-        while let Some(row) = code.next_filled() {
-            let name = code.text().strip_prefix(b"#").map_or(&[][..], |rest| first_word(trim(rest)));
-            if is_among(name, "if ifdef ifndef") {
-                open.push(row);
-            } else if name == b"endif" && open.pop().is_none() {
-                return Some(SyntaxError::new(row, "the `#endif` closes nothing"));
-            } else if is_among(name, "else elif") && open.is_empty() {
-                return Some(SyntaxError::new(row, "the branch has no `#if`"));
-            }
-        }
-        open.pop().map(|row| SyntaxError::new(row, "an `#endif` is missing"))
-    };
-    let has_any = language.has_preprocessor() && new.contains(&b'#');
-    has_any.then(|| unpaired(new))?.filter(|_| unpaired(old).is_none())
-}
-
 pub fn has_more_errors(language: Language, old: &[u8], new: &[u8]) -> bool {
     let count = errors(language, new).len();
     count > 0 && count > errors(language, old).len()
-}
-
-/// Whether the edit changed conditionals that each hold one end of a pair. Which of them go together, only their
-/// conditions tell: `#ifdef A` may open a brace, and the `#else` of `#ifndef A` close it.
-fn splits_brackets_anew(language: Language, old: &[u8], new: &[u8]) -> bool {
-    /// A longer branch holds whole statements.
-    const LONGEST_BRANCH: usize = 30;
-    let unpaired_branches = |text| {
-        let rows: Vec<_> = lines(text).collect();
-        let (mut code, mut branch, mut found) = (Code::new(language, &rows, 0), None, Vec::new());
-        while let Some(row) = code.next_filled() {
-            let role = code.text().starts_with(b"#").then(|| Role::of(code.text()));
-            match (role, &mut branch) {
-                (None, Some((_, open))) => *open += net_brackets(code.text()),
-                (None | Some(Role::Other), _) => {}
-                (Some(role), _) => {
-                    let ended = std::mem::replace(&mut branch, (role != Role::End).then_some((row, 0)));
-                    let short =
-                        ended.filter(|&(start, open)| role != Role::If && open != 0 && row - start <= LONGEST_BRANCH);
-                    found.extend(short.map(|(_, open)| open));
-                }
-            }
-        }
-        found
-    };
-    let after = unpaired_branches(new);
-    after.len() > 1 && after != unpaired_branches(old)
 }
 
 /// Ruby has literals that the lexer cannot follow. So an error counts only if the edges of the lines show it too.
