@@ -55,7 +55,8 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
     }
 
     let mut changes = differences(&old_texts, &new_texts);
-    changes.extend(other_readings(&old_texts, &changes));
+    let places = terse.iter().take(NEAR).map(|remark| new.partition_point(|line| line.row < remark.row));
+    changes.extend(places.filter_map(|at| between_neighbours(&old_texts, &new_texts, at)));
     // A long run of new lines is a rewrite, whatever comments it has.
     let mut changes = changes.into_iter().filter(|change| change.new.len() <= REACH);
     changes.find_map(|change| {
@@ -68,15 +69,22 @@ pub fn check(site: &Site<'_>) -> Option<Objection> {
     })
 }
 
-/// The other ways to read a change whose next kept lines stand again among the lines that the following change drops.
-/// The model may as well have kept the later ones.
-fn other_readings(old: &[&[u8]], changes: &[Difference]) -> Vec<Difference> {
-    let reading = |pair: &[Difference]| {
-        let (kept, dropped) = (&old[pair[0].old.end..pair[1].old.start], &pair[1].old);
-        let again = old[dropped.clone()].windows(kept.len()).take(REACH).position(|lines| lines == kept)?;
-        Some(Difference { old: pair[0].old.start..dropped.start + again, new: pair[0].new.clone() })
+/// The old lines between those that stand above and below the new line `at`, as a change to that line alone.
+///
+/// Where lines repeat, a comparison of the two sides may pair them otherwise, and part a remark from what it stands for.
+fn between_neighbours(old: &[&[u8]], new: &[&[u8]], at: usize) -> Option<Difference> {
+    let best_seam = |run_at: &dyn Fn(usize) -> usize| {
+        let runs = Vec::from_iter((0..=old.len()).map(run_at));
+        let longest = runs.iter().max().filter(|&&longest| longest > 0)?;
+        let first = runs.iter().position(|run| run == longest)?;
+        (!runs[first + 1..].contains(longest)).then_some(first)
     };
-    changes.windows(2).filter_map(reading).collect()
+    let is_pair = |(old, new): &(&&[u8], &&[u8])| old == new;
+    let above =
+        |seam: usize| old[..seam].iter().rev().zip(new[..at].iter().rev()).take(NEAR).take_while(is_pair).count();
+    let below = |seam: usize| old[seam..].iter().zip(&new[at + 1..]).take(NEAR).take_while(is_pair).count();
+    let old = best_seam(&above)?..best_seam(&below)?;
+    (!old.is_empty()).then_some(Difference { old, new: at..at + 1 })
 }
 
 fn is_terse(remark: SourceLine<'_>) -> bool {
