@@ -33,11 +33,9 @@ impl Locked<'_> {
         if history.turns.is_empty() {
             return Ok(Vec::new());
         }
-        let latest = history.latest();
-        let recent = history.turns.iter().rev().filter(|turn| turn.kind == TurnKind::Apply).take(RECENT_APPLIES);
         let mut wanted: HashSet<u64> = wanted.iter().copied().collect();
         let mut found = Vec::new();
-        for turn in recent.filter(|turn| latest[&turn.number].kind != TurnKind::Undo) {
+        for turn in history.applies_in_force(RECENT_APPLIES) {
             let edits = record::edits(&history.folder(turn)).unwrap_or_default();
             found.extend(edits.into_iter().filter(|edit| wanted.remove(edit)).map(|edit| (edit, turn.number)));
         }
@@ -50,10 +48,7 @@ impl Locked<'_> {
         is_wanted: impl Fn(&RelPath) -> bool,
     ) -> Result<Vec<(RelPath, [Bytes; 2])>, Error> {
         let history = History::read(self.workspace)?;
-        let latest = history.latest();
-        let is_in_force = |number: u64| latest[&number].kind != TurnKind::Undo;
-        let newest = history.turns.iter().rfind(|turn| turn.kind == TurnKind::Apply && is_in_force(turn.number));
-        let Some(turn) = newest else { return Ok(Vec::new()) };
+        let Some(turn) = history.applies_in_force(usize::MAX).next() else { return Ok(Vec::new()) };
         let Some(record) = history.sound_record(turn)? else { return Ok(Vec::new()) };
         let mut found = Vec::new();
         for (index, operation) in record.operations.iter().enumerate().filter(|(_, it)| is_wanted(it.path())) {

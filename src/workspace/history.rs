@@ -187,6 +187,13 @@ impl History {
         latest
     }
 
+    /// Those of the newest `limit` applies that are not undone, newest first.
+    pub fn applies_in_force(&self, limit: usize) -> impl Iterator<Item = &HistoryTurn> {
+        let latest = self.latest();
+        let applies = self.turns.iter().rev().filter(|turn| turn.kind == TurnKind::Apply).take(limit);
+        applies.filter(move |turn| latest[&turn.number].kind != TurnKind::Undo)
+    }
+
     pub fn describe(&self, turn: &HistoryTurn, record: Option<&Record>) -> Apply {
         let last = self.turns.iter().rfind(|last| last.number == turn.number);
         Apply {
