@@ -79,7 +79,7 @@ impl Checker<'_> {
                 .then(|| "The project's formatter has changed your files, so read them before you edit.".into()),
         ];
         let remarks = String::from_iter(remarks.into_iter().flatten().map(|remark| remark + "\n"));
-        Ok(Some(format!("The check `{}` {}:\n\n{output}\n{remarks}", masked(&failed.command), failed.finished.end,)))
+        Ok(Some(format!("The check `{}` {}:\n\n{output}\n{remarks}", masked(&failed.command), failed.finished.end)))
     }
 
     /// A check that asked such a server would test the code as it was. Gives the words for the model.

@@ -1,9 +1,9 @@
 //! A remark stands for code if the lines below it read a variable that only the lost lines set.
 //!
 //! ```text
-//! -    name := c.Use
-//! +    // (as before)
-//! +    return name
+//! -    total = weigh(crates)
+//! +    # weighed as ever
+//! +    return total
 //! ```
 
 use super::names::{is_used, variables_set};
